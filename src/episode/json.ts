@@ -1,0 +1,88 @@
+import { parse as parseLosslessly } from "lossless-json";
+
+/** A number that JavaScript would round or spell differently, such as `9007199254740993` or `1.0`. */
+export class ExactNumber {
+  readonly digits: string;
+
+  constructor(digits: string) {
+    this.digits = digits;
+  }
+
+  toString(): string {
+    return this.digits;
+  }
+
+  /** Only for reports that go through `JSON.stringify`. Anything sent to a server goes through `stringifyJson`. */
+  toJSON(): number | string {
+    const value = Number(this.digits);
+    return String(value) === numberIdentity(this) ? value : this.digits;
+  }
+}
+
+export type Scalar = string | number | ExactNumber | boolean | null;
+export type Json = Scalar | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
+}
+
+export function isNumber(value: unknown): value is number | ExactNumber {
+  return typeof value === "number" || value instanceof ExactNumber;
+}
+
+/** Reads a JSON number, keeping its digits when a double would not give them back. */
+export function exactNumber(digits: string): number | ExactNumber {
+  const value = Number(digits);
+  return String(value) === digits ? value : new ExactNumber(digits);
+}
+
+// Errs toward a match: digits inside a string only cost the slower parser.
+const MAY_HOLD_INEXACT_NUMBER = /(?:^|[:,[])\s*(?:-0|-?\d[\d.]{15}|-?\d+\.\d*0(?!\d)|-?[\d.]+[eE]|-?0\.0{6})/;
+
+/** Like `JSON.parse`, but every number keeps its digits. Throws on text that is not JSON or nests too deep. */
+export function parseJson(text: string): Json {
+  if (!MAY_HOLD_INEXACT_NUMBER.test(text)) return JSON.parse(text);
+  return parseLosslessly(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+}
+
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Compact JSON, with every number's digits as they were read. */
+export function stringifyJson(value: Json): string {
+  return serialise(value, Object.keys, String);
+}
+
+/** Compact JSON that is the same for equal values: keys are sorted, and `1.0` is `1`. */
+export function canonicalJson(value: Json): string {
+  return serialise(value, (object) => Object.keys(object).sort(), numberIdentity);
+}
+
+/** The same text for two numbers exactly when they are equal. */
+export function numberIdentity(value: number | ExactNumber): string {
+  if (typeof value === "number") return String(value);
+  const [mantissa = "", exponent = ""] = value.digits.toLowerCase().split("e");
+  const trimmed = mantissa.includes(".") ? mantissa.replace(/(?<!0)0+$/, "").replace(/\.$/, "") : mantissa;
+  const fitsDouble = trimmed.replace(/^[-0.]+/, "").replace(".", "").length <= 15 && exponent.length <= 3;
+  return fitsDouble ? String(Number(value.digits)) : exponent ? `${trimmed}e${exponent}` : trimmed;
+}
+
+function serialise(
+  value: Json,
+  keysOf: (object: JsonObject) => string[],
+  spell: (value: ExactNumber) => string,
+): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (value instanceof ExactNumber) return spell(value);
+  if (Array.isArray(value)) return `[${value.map((item) => serialise(item, keysOf, spell)).join(",")}]`;
+  const members = keysOf(value).map((key) => `${JSON.stringify(key)}:${serialise(value[key] ?? null, keysOf, spell)}`);
+  return `{${members.join(",")}}`;
+}

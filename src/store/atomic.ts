@@ -1,0 +1,35 @@
+import { randomBytes } from "node:crypto";
+import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { causeOf, StrettoError } from "../base/errors.ts";
+
+export const PRIVATE_FILE_MODE = 0o600;
+export const PRIVATE_FOLDER_MODE = 0o700;
+
+type Chunk = string | Uint8Array;
+
+/** Writes a file whole or not at all, making its folder if need be. An iterable is streamed. */
+export async function writeFileAtomically(
+  path: string,
+  content: Chunk | Iterable<Chunk> | AsyncIterable<Chunk>,
+  mode = PRIVATE_FILE_MODE,
+): Promise<void> {
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 48)}.${randomBytes(6).toString("hex")}.tmp`);
+  try {
+    await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+    const file = await open(temporary, "wx", mode);
+    try {
+      await writeFile(file, content);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(temporary, path);
+  } catch (error) {
+    await rm(temporary, { force: true }).catch(() => {});
+    if (error instanceof StrettoError) throw error;
+    throw new StrettoError(`cannot write ${path}: ${causeOf(error)}`, "Choose a place that you can write to.", {
+      cause: error,
+    });
+  }
+}

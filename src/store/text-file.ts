@@ -1,0 +1,77 @@
+import { createReadStream } from "node:fs";
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { causeOf, StrettoError } from "../base/errors.ts";
+import { detectEncoding } from "./encoding.ts";
+
+const DEFAULT_MAX_CHARS = 256 * 2 ** 20;
+
+/** Streams a file as text, whether it is gzipped, UTF-8 or UTF-16, with or without a byte order mark. */
+export async function* streamText(path: string): AsyncGenerator<string> {
+  let [head, bytes] = await peek(createReadStream(path));
+  if (head[0] === 0x1f && head[1] === 0x8b) {
+    // A failure reaches the reader through the gunzip stream, which the pipeline destroys with it.
+    [head, bytes] = await peek(pipeline(Readable.from(bytes), createGunzip(), () => {}));
+  }
+  const decoder = new TextDecoder(detectEncoding(head));
+  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
+  yield decoder.decode();
+}
+
+export interface Line {
+  text: string;
+  /** Counted from 1, blank lines included. */
+  number: number;
+  /** False for a last line without a newline, which may be torn. */
+  ended: boolean;
+}
+
+/** Streams the lines of a file that are not blank, without their LF or CRLF. */
+export async function* streamLines(path: string): AsyncGenerator<Line> {
+  let rest = "";
+  let number = 0;
+  for await (const chunk of streamText(path)) {
+    const lines = chunk.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
+    for (const line of lines) {
+      number++;
+      if (/\S/.test(line)) yield { text: line.endsWith("\r") ? line.slice(0, -1) : line, number, ended: true };
+    }
+  }
+  if (/\S/.test(rest)) yield { text: rest, number: number + 1, ended: false };
+}
+
+/** Reads a whole file as text. `what` names it in errors, as in "the flow". */
+export async function readText(path: string, what: string, maxChars = DEFAULT_MAX_CHARS): Promise<string> {
+  let text = "";
+  try {
+    for await (const chunk of streamText(path)) {
+      text += chunk;
+      if (text.length > maxChars) throw new Error(`it is larger than ${maxChars / 2 ** 20} MiB`);
+    }
+  } catch (error) {
+    throw new StrettoError(`cannot read ${what} ${path}: ${causeOf(error)}`, "Check the path.", { cause: error });
+  }
+  return text;
+}
+
+/** The first bytes of a stream, and the whole stream again. */
+async function peek(stream: AsyncIterable<Buffer>): Promise<[Buffer, AsyncIterable<Buffer>]> {
+  const iterator = stream[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < 2) {
+    const next = await iterator.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* whole() {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await iterator.return?.();
+    }
+  }
+  return [head, whole()];
+}

@@ -1,0 +1,22 @@
+// Runs before every test file: no test may touch this machine's own home, and property tests repeat exactly.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll } from "vitest";
+
+const root = mkdtempSync(join(tmpdir(), "stretto-"));
+for (const name of ["STRETTO_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "APPDATA"]) {
+  delete process.env[name];
+}
+for (const name of Object.keys(process.env)) {
+  if (/^(?:CLAUDE|TYPESAFE_|(?:https?|all|no)_proxy$)/i.test(name)) delete process.env[name];
+}
+process.env.HOME = process.env.USERPROFILE = mkdtempSync(join(root, "home-"));
+process.env.TMPDIR = root;
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+fc.configureGlobal({
+  seed: Number(process.env.FUZZ_SEED ?? 20_260_101),
+  numRuns: Number(process.env.FUZZ_RUNS ?? 100),
+});
