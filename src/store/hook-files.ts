@@ -1,0 +1,51 @@
+// What the hook program leaves in the context folder for the proxy. The hook runs before every tool call, so this
+// file imports nothing but Node itself.
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+
+/** A hook's word that a conversation is about to make a call. It holds none of the call's arguments. */
+export interface Claim {
+  conversation: string;
+  /** The tool's name as the host spells it, which may have the server's name in front. */
+  tool: string;
+  unix_ms: number;
+  /** The process that ran the hook: the host itself, unless a shell stayed in between. */
+  parent_pid: number;
+}
+
+/** A permission prompt can stand between a claim and its call for a long time. */
+export const CLAIM_LIFETIME_MS = 60 * 60_000;
+
+const MAX_PLAIN_ID_CHARS = 80;
+/** Gemini CLI adds this to its calls to order them. */
+const HOST_ARGUMENT = "wait_for_previous";
+
+/** Names a host's session, or a subagent in it, in a way that is safe as a file name. */
+export function conversationKey(session: string, agent?: string): string {
+  const plain = (id: string) => (/^\w[\w-]*$/.test(id) && id.length <= MAX_PLAIN_ID_CHARS ? id : digest(id));
+  return agent ? `${plain(session)}.${plain(agent)}` : plain(session);
+}
+
+export const conversationFile = (folder: string, key: string): string => join(folder, `${key}.jsonl`);
+
+export const claimsFolder = (folder: string): string => join(folder, "calls");
+
+/** Where a call is claimed when the host tells both the hook and the server its id. */
+export function claimsById(folder: string, id: string): string {
+  return join(claimsFolder(folder), `${digest(`id ${id}`)}.jsonl`);
+}
+
+/** Where a call is claimed when all that both sides see is its arguments. */
+export function claimsByArguments(folder: string, args: object): string {
+  const own = Object.fromEntries(Object.entries(args).filter(([name]) => name !== HOST_ARGUMENT));
+  return join(claimsFolder(folder), `${digest(JSON.stringify(own, withSortedKeys))}.jsonl`);
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 32);
+}
