@@ -1,0 +1,131 @@
+import { CANCELLED, type Fields, fieldsOf, INTERNAL_ERROR, isFields, type Message, type RequestId } from "./message.ts";
+import { childrenOf, rootSpan, type Span, textAt } from "./spans.ts";
+
+/** What a transport knows about a message beyond its bytes. The relay passes it on unchanged and never logs it. */
+export interface FrameContext {
+  /** The host's credential for this request. Lookups carry their trigger's, and conversations never span two. */
+  credential?: string;
+  /** Names the conversation, where the transport can tell and the message cannot. */
+  conversation?: string;
+  /** On a message from the server: the request on whose stream it came. */
+  related?: RequestId;
+  /** Set on the proxy's own requests and their cancellations. */
+  own?: boolean;
+  /** HTTP headers to pass on, with lower-case names. Lookups inherit none. */
+  headers?: Record<string, string>;
+  /** The HTTP status that carried a response. */
+  status?: number;
+  /** The id of the SSE event that carried the message. */
+  eventId?: string;
+}
+
+const NO_CONTEXT: FrameContext = Object.freeze({});
+
+interface Parsed {
+  /** Undefined when the bytes are not JSON. */
+  value: unknown;
+  messages: Message[];
+}
+
+/** One unit of a transport: a line, a body or an event. It is parsed once, when first asked about. */
+export class Frame {
+  /** Exactly as read. A line keeps its line end; a body or an event has none, and may hold newlines. */
+  readonly bytes: Buffer;
+  readonly context: FrameContext;
+  #parsed: Parsed | undefined;
+
+  constructor(bytes: Buffer | string, context = NO_CONTEXT) {
+    this.bytes = typeof bytes === "string" ? Buffer.from(bytes) : bytes;
+    this.context = context;
+  }
+
+  get isJson(): boolean {
+    return this.#parse().value !== undefined;
+  }
+
+  get isBatch(): boolean {
+    return Array.isArray(this.#parse().value);
+  }
+
+  /** The JSON-RPC messages inside: one, several for a batch, or none for anything else. */
+  get messages(): Message[] {
+    return this.#parse().messages;
+  }
+
+  /** The JSON text at a path inside one of `messages`, with every digit as written. */
+  textAt(message: Message, path: string[]): string | undefined {
+    return textAt(this.bytes, path, this.spanOf(message));
+  }
+
+  /** Where one of `messages` lies in the bytes. */
+  spanOf(message: Message): Span {
+    const root = rootSpan(this.bytes);
+    const index = batchIndex.get(message);
+    return index === undefined ? root : (this.#items()[index] ?? root);
+  }
+
+  #itemSpans: Span[] | undefined;
+
+  #items(): Span[] {
+    this.#itemSpans ??= childrenOf(this.bytes, rootSpan(this.bytes));
+    return this.#itemSpans;
+  }
+
+  #parse(): Parsed {
+    if (this.#parsed) return this.#parsed;
+    let value: unknown;
+    try {
+      value = JSON.parse(this.bytes.toString());
+    } catch {
+      // Not JSON: it is forwarded all the same.
+    }
+    const messages: Message[] = [];
+    if (Array.isArray(value)) {
+      value.forEach((item, index) => {
+        const message = isFields(item) && readMessage(item, () => textAt(this.bytes, ["id"], this.#items()[index]));
+        if (!message) return;
+        batchIndex.set(message, index);
+        messages.push(message);
+      });
+    } else if (isFields(value)) {
+      const message = readMessage(value, () => textAt(this.bytes, ["id"]));
+      if (message) messages.push(message);
+    }
+    this.#parsed = { value, messages };
+    return this.#parsed;
+  }
+}
+
+const batchIndex = new WeakMap<Message, number>();
+
+function readId(id: unknown, written: () => string | undefined): RequestId | undefined {
+  if (typeof id === "string" || Number.isSafeInteger(id)) return JSON.stringify(id);
+  return typeof id === "number" ? written() : undefined;
+}
+
+function readMessage(fields: Fields, writtenId: () => string | undefined): Message | undefined {
+  const id = readId(fields.id, writtenId);
+  const { method } = fields;
+  if (typeof method === "string") {
+    const params = fieldsOf(fields.params);
+    return id === undefined ? { kind: "notification", method, params } : { kind: "request", id, method, params };
+  }
+  if (isFields(fields.error)) return { kind: "response", id: id ?? "null", error: fields.error };
+  if (id === undefined || !("result" in fields)) return undefined;
+  return { kind: "response", id, result: fieldsOf(fields.result) };
+}
+
+/** The request that a message cancels, if it is a cancellation. */
+export function cancelledId(frame: Frame, message: Message): RequestId | undefined {
+  if (message.kind !== "notification" || message.method !== CANCELLED) return undefined;
+  return readId(message.params.requestId, () => frame.textAt(message, ["params", "requestId"]));
+}
+
+export function errorFrame(id: RequestId, message: string, code = INTERNAL_ERROR, context?: FrameContext): Frame {
+  return new Frame(`{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message })}}`, context);
+}
+
+export function cancelFrame(id: RequestId, reason: string, context?: FrameContext): Frame {
+  const params = `{"requestId":${id},"reason":${JSON.stringify(reason)}}`;
+  return new Frame(`{"jsonrpc":"2.0","method":"${CANCELLED}","params":${params}}`, context);
+}
