@@ -18,7 +18,7 @@ const MAY_USE: Record<string, string[]> = {
   store: ["flow", "episode"],
   oracle: ["flow", "episode"],
   proxy: BELOW_PROXY,
-  hosts: ["store", "episode"],
+  hosts: [...BELOW_PROXY, "proxy"],
   demo: ["mcp", "episode"],
   library: [...BELOW_PROXY, "proxy"],
   cli: [...BELOW_PROXY, "proxy", "hosts", "demo"],
