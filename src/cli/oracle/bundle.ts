@@ -1,0 +1,70 @@
+import { pipeline, Readable } from "node:stream";
+import { createGzip } from "node:zlib";
+import { z } from "zod";
+import { causeOf, StrettoError } from "../../base/errors.ts";
+import { responseSchema } from "../../oracle/answer.ts";
+import { ANSWER_VERSION, type AnswerCache, KEY_PATTERN } from "../../oracle/cache.ts";
+import { writeFileAtomically } from "../../store/atomic.ts";
+import { readJsonLines } from "./json-lines.ts";
+
+const versionSchema = z.object({ stretto_answer: z.number() });
+const lineSchema = responseSchema.extend({ key: z.string().regex(KEY_PATTERN) });
+
+/** Writes every sound answer of the cache to one gzipped file, in the order of their keys. */
+export async function exportAnswers(cache: AnswerCache, path: string): Promise<{ answers: number; damaged: number }> {
+  const counts = { answers: 0, damaged: 0 };
+  async function* lines() {
+    try {
+      for await (const key of cache.keys()) {
+        const response = await cache.get(key);
+        counts[response ? "answers" : "damaged"]++;
+        if (response) yield `${JSON.stringify({ stretto_answer: ANSWER_VERSION, key, ...response })}\n`;
+      }
+    } catch (error) {
+      throw new StrettoError(`cannot read the cache ${cache.folder}: ${causeOf(error)}`, "Check --oracle-cache.");
+    }
+    if (counts.answers === 0) {
+      throw new StrettoError(`the cache ${cache.folder} holds no answers`, "Name another with --oracle-cache.");
+    }
+  }
+  // A failure reaches the writer through the gzip stream, which the pipeline destroys with it.
+  await writeFileAtomically(
+    path,
+    pipeline(Readable.from(lines()), createGzip(), () => {}),
+  );
+  return counts;
+}
+
+export interface Imported {
+  imported: number;
+  alreadyCached: number;
+  damaged: number;
+}
+
+/** Adds a bundle's answers to the cache. An answer that the cache already has is kept. */
+export async function importAnswers(cache: AnswerCache, path: string, warn: (text: string) => void): Promise<Imported> {
+  const counts = { imported: 0, alreadyCached: 0, damaged: 0 };
+  let firstDamaged: number | undefined;
+  for await (const { value, line } of readJsonLines(path, "the answer bundle")) {
+    const version = versionSchema.safeParse(value).data?.stretto_answer ?? ANSWER_VERSION;
+    if (version > ANSWER_VERSION) {
+      throw new StrettoError(`cannot import ${path}: it has version ${version} of the format`, "Update stretto.");
+    }
+    const entry = lineSchema.safeParse(value).data;
+    if (!entry) {
+      counts.damaged++;
+      firstDamaged ??= line;
+    } else if (await cache.get(entry.key)) {
+      counts.alreadyCached++;
+    } else {
+      const { key, ...response } = entry;
+      await cache.put(key, response);
+      counts.imported++;
+    }
+  }
+  if (counts.imported + counts.alreadyCached === 0) {
+    throw new StrettoError(`cannot import ${path}: it holds no answers`, "Give a file that export-answers wrote.");
+  }
+  if (firstDamaged) warn(`${path}: skipped ${counts.damaged} of its lines as damaged, from line ${firstDamaged} on`);
+  return counts;
+}

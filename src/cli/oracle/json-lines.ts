@@ -1,0 +1,19 @@
+import { causeOf, StrettoError } from "../../base/errors.ts";
+import { streamLines } from "../../store/text-file.ts";
+
+/** Streams a JSON Lines file. `value` is undefined for a line that is not JSON. `what` names the file in errors. */
+export async function* readJsonLines(path: string, what: string): AsyncGenerator<{ value: unknown; line: number }> {
+  try {
+    for await (const { text, number } of streamLines(path)) yield { value: parseOrUndefined(text), line: number };
+  } catch (error) {
+    throw new StrettoError(`cannot read ${what} ${path}: ${causeOf(error)}`, "Check the path, and that it is whole.");
+  }
+}
+
+function parseOrUndefined(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { omitProblem } from "../../oracle/fields.ts";
+import type { OracleKind } from "../../oracle/oracle.ts";
+import { commaList, numberBetween, wholeNumber } from "../options.ts";
+
+const HEADING = "Asking the System-One model:";
+const DEFAULT_BUDGET_DOLLARS = 5;
+const DEFAULT_CONCURRENCY = 8;
+
+export interface CacheFlags {
+  oracleCache?: string;
+}
+
+export interface OracleFlags extends CacheFlags {
+  oracle?: OracleKind;
+  oracleDump?: string;
+  oracleOmit?: string[];
+  oracleBudget: number;
+  oracleConcurrency: number;
+}
+
+export const cacheOption = (): Option =>
+  new Option("--oracle-cache <dir>", "where answers are kept (default: oracle-cache in the data directory)");
+
+function stateFields(text: string, earlier?: string[]): string[] {
+  const fields = commaList(text, earlier);
+  const problem = omitProblem(fields);
+  if (problem) throw new InvalidArgumentError(problem);
+  return fields;
+}
+
+/** Adds the flags of every command that asks. `purpose` says what `--oracle` does for this one. */
+export function withOracleOptions(command: Command, purpose: string, parseFields = stateFields): Command {
+  const options = [
+    new Option("--oracle <kind>", `${purpose}; replay answers only from the cache`).choices(["jev", "replay"]),
+    cacheOption(),
+    new Option("--oracle-dump <file>", "write every request there in full; as sensitive as the sessions"),
+    new Option("--oracle-omit <fields>", "leave these fields out of the state, as A,B").argParser(parseFields),
+    new Option("--budget, --oracle-budget <dollars>", "stop before spending more")
+      .argParser(numberBetween(0))
+      .default(DEFAULT_BUDGET_DOLLARS),
+    new Option("--concurrency, --oracle-concurrency <n>", "requests at a time")
+      .argParser(wholeNumber(1))
+      .default(DEFAULT_CONCURRENCY),
+  ];
+  for (const option of options) command.addOption(option.helpGroup(HEADING));
+  return command;
+}

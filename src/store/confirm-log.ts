@@ -1,0 +1,71 @@
+import { appendFile, mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { z } from "zod";
+import { causeOf, StrettoError } from "../base/errors.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
+import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "./atomic.ts";
+import { streamLines } from "./text-file.ts";
+
+const CONFIRM_LOG_VERSION = 1;
+
+const json = z.custom<Json>((value) => value !== undefined);
+
+/** One judged write. There is no header, so that any number of sessions can append to one file. */
+const confirmationSchema = z.object({
+  session: z.string(),
+  conversation: z.string().optional(),
+  at_unix_ms: z.number(),
+  /** The id of the host's request. */
+  id: json,
+  mode: z.enum(["log", "enforce"]),
+  tool: z.string(),
+  arguments: z.custom<JsonObject>(isJsonObject),
+  /** Null without a conversation. */
+  word_list: z.enum(["assent", "no-assent"]).nullable(),
+  flagged: z.array(z.object({ argument: z.string(), value: json, named: z.array(json) })),
+  /** The model's probability that the user agreed. Null without an answer, and `unanswered` says why. */
+  probability: z.number().nullable(),
+  threshold: z.number(),
+  outcome: z.enum(["forwarded", "refused", "cancelled"]),
+  unanswered: z.string().optional(),
+  model: z.string().optional(),
+  cache_key: z.string().optional(),
+  cached: z.boolean().optional(),
+  ms: z.number(),
+});
+
+export type Confirmation = z.infer<typeof confirmationSchema>;
+
+/** The line for a judged write, without its newline. */
+export function confirmLine(confirmation: Confirmation): string {
+  const fields = Object.entries(confirmation).filter(([, value]) => value !== undefined);
+  return stringifyJson({ stretto_confirm_log: CONFIRM_LOG_VERSION, ...Object.fromEntries(fields) });
+}
+
+/** Undefined for a line that is damaged or of another kind. Throws on one from a newer stretto. */
+export function parseConfirmLine(text: string): Confirmation | undefined {
+  const line = tryParseJson(text);
+  if (!isJsonObject(line) || typeof line.stretto_confirm_log !== "number") return undefined;
+  if (line.stretto_confirm_log > CONFIRM_LOG_VERSION) {
+    throw new StrettoError(`the confirmation log has version ${line.stretto_confirm_log}`, "Update stretto.");
+  }
+  return confirmationSchema.safeParse(line).data;
+}
+
+export async function appendConfirmation(path: string, confirmation: Confirmation): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+    await appendFile(path, `${confirmLine(confirmation)}\n`, { mode: PRIVATE_FILE_MODE });
+  } catch (error) {
+    throw new StrettoError(`cannot write the confirmation log ${path}: ${causeOf(error)}`, "Check --confirm-log.");
+  }
+}
+
+/** The judged writes of a log. A torn last line is a normal end; any other damaged line is reported and skipped. */
+export async function* readConfirmLog(path: string, onWarning: (text: string) => void): AsyncGenerator<Confirmation> {
+  for await (const { text, number, ended } of streamLines(path)) {
+    const confirmation = parseConfirmLine(text);
+    if (confirmation) yield confirmation;
+    else if (ended) onWarning(`${path}, line ${number}: not a judged write, so it was skipped`);
+  }
+}
