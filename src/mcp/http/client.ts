@@ -1,0 +1,90 @@
+import type { ClientRequest, IncomingMessage } from "node:http";
+import { VERSION } from "../../base/version.ts";
+import { basicCredential, CONNECT_TIMEOUT_MS, type Route } from "./network.ts";
+
+const MAX_REDIRECTS = 5;
+// A 303 is left out: it says that the request was carried out, so sending it again could repeat a write.
+const REDIRECTS = new Set([301, 302, 307, 308]);
+/** A shorter value is a setting such as a region, and hiding it would garble the text around it. */
+const MIN_SECRET_CHARS = 6;
+
+export type Headers = Record<string, string>;
+
+export interface Outgoing {
+  method: "GET" | "POST" | "DELETE";
+  headers: Headers;
+  signal: AbortSignal;
+  body?: Buffer;
+  /** Defaults to the server's URL. */
+  url?: URL;
+  /** The host's own `Authorization` value, used where the user has set none. */
+  credential?: string;
+}
+
+/** Sends requests to one server, with the user's credentials, and to no other origin. */
+export class HttpClient {
+  readonly url: URL;
+  readonly #route: Route;
+  readonly #credentials: Headers;
+
+  constructor(url: URL, credentials: Headers, route: Route) {
+    this.url = url;
+    this.#route = route;
+    this.#credentials = { ...(url.username && { authorization: basicCredential(url) }), ...credentials };
+  }
+
+  /** Resolves when the response's headers have come, however long that takes. Aborting also ends the response. */
+  async request(outgoing: Outgoing): Promise<IncomingMessage> {
+    let url = outgoing.url ?? this.url;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      if (url.origin !== this.url.origin) {
+        throw new Error(`it points to another origin, ${url.origin}. If you trust that one, give it to --upstream`);
+      }
+      const response = await this.#send(url, outgoing);
+      const { location } = response.headers;
+      if (!location || !REDIRECTS.has(response.statusCode ?? 0)) return response;
+      response.destroy();
+      url = new URL(location, url);
+    }
+    throw new Error(`it redirected more than ${MAX_REDIRECTS} times`);
+  }
+
+  /** Servers quote a refused credential in their errors, and errors are logged. */
+  withoutSecrets(text: string, credential = ""): string {
+    return [...Object.values(this.#credentials), credential, ...this.url.searchParams.values()]
+      .flatMap((value) => [value, value.slice(value.indexOf(" ") + 1)])
+      .filter((secret) => secret.length >= MIN_SECRET_CHARS)
+      .reduce((rest, secret) => rest.replaceAll(secret, "<redacted>"), text);
+  }
+
+  #send(url: URL, { method, headers, body, signal, credential }: Outgoing): Promise<IncomingMessage> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const request = this.#route(method, url.pathname + url.search, {
+        "user-agent": `stretto/${VERSION}`,
+        ...(credential && { authorization: credential }),
+        ...this.#credentials,
+        ...headers,
+      });
+      const abort = () => request.destroy(signal.reason);
+      signal.addEventListener("abort", abort);
+      request.on("close", () => signal.removeEventListener("abort", abort));
+      if (!request.reusedSocket) limitConnecting(request);
+      request.on("error", reject).on("response", resolve).end(body);
+    });
+  }
+}
+
+function limitConnecting(request: ClientRequest): void {
+  const giveUp = () => request.destroy(new Error(`no connection after ${CONNECT_TIMEOUT_MS / 1000} s`));
+  const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
+  const clear = () => clearTimeout(timer);
+  request.on("close", clear).on("socket", (socket) => {
+    if (request.reusedSocket) clear();
+    else socket.once("encrypted" in socket ? "secureConnect" : "connect", clear);
+  });
+}
+
+export function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {
+  return statusCode >= 200 && statusCode < 300;
+}

@@ -1,0 +1,30 @@
+import type { Frame } from "../frame.ts";
+import type { RequestId, Response } from "../message.ts";
+
+/** One frame on its way to the server, and the wait for whatever answers it. */
+export class Exchange {
+  readonly frame: Frame;
+  readonly unanswered = new Set<RequestId>();
+  /** The request that the frame holds, unless it holds several. */
+  readonly id: RequestId | undefined;
+  /** Sees each answer first. Returns the frame to deliver, or nothing to keep it from the relay. */
+  onAnswer: ((response: Response, frame: Frame) => Frame | undefined) | undefined;
+  /** Called when no request of the frame is open any more: answered, failed or cancelled. */
+  onSettled: (() => void) | undefined;
+  readonly #controller = new AbortController();
+
+  constructor(frame: Frame) {
+    this.frame = frame;
+    for (const message of frame.messages) if (message.kind === "request") this.unanswered.add(message.id);
+    this.id = this.unanswered.size === 1 ? [...this.unanswered][0] : undefined;
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Closes its connection, or keeps it from making one. */
+  abort(): void {
+    this.#controller.abort();
+  }
+}

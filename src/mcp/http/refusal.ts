@@ -1,0 +1,62 @@
+import type { IncomingMessage } from "node:http";
+import { causeOf, errorCode } from "../../base/errors.ts";
+import { Frame, type FrameContext } from "../frame.ts";
+import { type Fields, textOf } from "../message.ts";
+import { mediaType, readBody } from "./body.ts";
+import type { Headers } from "./client.ts";
+
+const MAX_QUOTED_CHARS = 300;
+const BODY_WAIT_MS = 2000;
+const RELAYED_HEADERS = ["www-authenticate", "retry-after"];
+
+/** A response whose status is not a success. */
+export interface Refusal {
+  status: number;
+  /** The body, under the status and the headers that a host should see. */
+  frame: Frame;
+  /** The JSON-RPC error in the body, under whatever id. */
+  error: Fields | undefined;
+  cause: string;
+}
+
+export function isUnauthorized(status: number): boolean {
+  return status === 401 || status === 403;
+}
+
+export async function readRefusal(response: IncomingMessage, scrub: (text: string) => string): Promise<Refusal> {
+  const status = response.statusCode ?? 0;
+  const timer = setTimeout(() => response.destroy(), BODY_WAIT_MS);
+  const text = await readBody(response).then(
+    (body) => scrub(body.toString()),
+    () => "",
+  );
+  clearTimeout(timer);
+  const headers: Headers = {};
+  for (const name of RELAYED_HEADERS) {
+    const value = response.headers[name];
+    if (value) headers[name] = scrub(String(value));
+  }
+  const frame = new Frame(text, { status, headers } satisfies FrameContext);
+  const [message] = frame.messages;
+  const error = message?.kind === "response" ? message.error : undefined;
+  const said = textOf(error?.message) ?? (mediaType(response) === "text/html" ? "" : text);
+  const challenge = headers["www-authenticate"];
+  const cause = [
+    `it answered HTTP ${status} ${response.statusMessage ?? ""}`.trim(),
+    said.trim() && `: ${said.slice(0, MAX_QUOTED_CHARS).replace(/\s+/g, " ").trim()}`,
+    challenge && ` (WWW-Authenticate: ${challenge})`,
+    isUnauthorized(status) && ". Give it a credential with --upstream-header, or wrap mcp-remote if it needs OAuth",
+  ];
+  return { status, frame, error, cause: cause.filter(Boolean).join("") };
+}
+
+/** Why a request got no response, with the next step where there is a usual one. */
+export function networkCause(error: unknown): string {
+  const code = errorCode(error) ?? "";
+  if (code === "ENOTFOUND" || code === "EAI_AGAIN") return "its name could not be resolved";
+  if (code === "ECONNRESET" || code === "EPIPE") return "the connection closed before it answered";
+  const untrusted = /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code);
+  return (
+    causeOf(error) + (untrusted ? ". To trust its certificate authority, name the file in NODE_EXTRA_CA_CERTS" : "")
+  );
+}

@@ -1,0 +1,188 @@
+import type { IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Cursor, EVENT_STREAM_TYPE, mediaType, TooLarge } from "./body.ts";
+import { type Headers, isSuccess } from "./client.ts";
+import type { Exchange } from "./exchange.ts";
+import { isStatelessError, SESSION_HEADER, VERSION_HEADER } from "./mirror.ts";
+import { networkCause, type Refusal } from "./refusal.ts";
+import type { Traffic } from "./traffic.ts";
+
+const FIRST_RETRY_MS = 100;
+const MAX_RETRY_MS = 30_000;
+/** Reconnections in a row that bring nothing, after which a request's answer is given up. */
+const MAX_BARREN_RESUMPTIONS = 5;
+const ENDPOINT_WAIT_MS = 10_000;
+
+/** One session with a server of revision 2025-11-25 or older, over Streamable HTTP or the HTTP+SSE before it. */
+export class HttpSession {
+  /** The server has forgotten the session. */
+  lost = false;
+  readonly #traffic: Traffic;
+  readonly #credential: string | undefined;
+  readonly #headers: Headers = {};
+  readonly #ending = new AbortController();
+  /** Where messages are posted under HTTP+SSE, whose answers all come on one stream. */
+  #endpoint: URL | undefined;
+
+  constructor(traffic: Traffic, credential?: string) {
+    this.#traffic = traffic;
+    this.#credential = credential;
+  }
+
+  /** True when a request stays open after its POST has ended. */
+  get answersElsewhere(): boolean {
+    return this.#endpoint !== undefined;
+  }
+
+  useRevision(revision: string): void {
+    this.#headers[VERSION_HEADER] = revision;
+  }
+
+  /** Resolves when the exchange's own streams have ended. `opening` marks the initialize request. */
+  async send(exchange: Exchange, opening = false): Promise<void> {
+    const response = await this.#traffic.post(exchange, this.#headers, this.#endpoint);
+    if (isSuccess(response)) {
+      const id = response.headers[SESSION_HEADER];
+      if (opening && id) this.#headers[SESSION_HEADER] = String(id);
+      return this.#endpoint ? void response.resume() : this.#follow(exchange, response);
+    }
+    const refusal = await this.#refusalOf(response);
+    const mayBeOlder = [400, 404, 405].includes(refusal.status) && !isStatelessError(refusal.error);
+    if (opening && mayBeOlder && !this.#endpoint && (await this.#findEndpoint())) return this.send(exchange);
+    if (!this.#noteLoss(refusal)) return this.#traffic.refuse(exchange, refusal);
+    const cause = `its session has expired (HTTP ${refusal.status}), so it did not run the request`;
+    this.#traffic.fail(exchange, `${cause}. Send it again, and it will go to a new session`);
+  }
+
+  /** Keeps the stream of the server's own messages open. Resolves once the first attempt has its response. */
+  listen(): Promise<void> {
+    return new Promise((attempted) => {
+      if (this.#endpoint) attempted();
+      else this.#keepListening(attempted).catch(attempted);
+    });
+  }
+
+  /** Closes the streams, and tells the server if it still knows the session. */
+  async end(waitMs: number): Promise<void> {
+    if (this.#ending.signal.aborted) return;
+    this.#ending.abort();
+    if (this.lost || !this.#headers[SESSION_HEADER]) return;
+    await this.#traffic.client.request({ ...this.#outgoing(AbortSignal.timeout(waitMs)), method: "DELETE" }).then(
+      (response) => response.resume(),
+      () => "the server will expire the session itself",
+    );
+  }
+
+  /** Reads a response and, while its answer is missing, the connections that resume it. The POST is never repeated. */
+  async #follow(exchange: Exchange, first: IncomingMessage): Promise<void> {
+    const cursor: Cursor = { heard: 0 };
+    let connection = Promise.resolve(first);
+    for (let barren = 0; ; ) {
+      const heard = cursor.heard;
+      let failure: unknown;
+      try {
+        const response = await connection;
+        if (isSuccess(response)) await this.#traffic.read(response, cursor, exchange);
+        else {
+          const refusal = await this.#refusalOf(response);
+          failure = new Error(`its stream broke and could not be resumed: ${refusal.cause}`);
+          if (this.#noteLoss(refusal) || refusal.status < 500) barren = MAX_BARREN_RESUMPTIONS;
+        }
+      } catch (error) {
+        if (error instanceof TooLarge) throw error;
+        failure = error;
+      }
+      barren = cursor.heard > heard ? 0 : barren + 1;
+      if (exchange.unanswered.size === 0) return;
+      if (!cursor.lastEventId || barren >= MAX_BARREN_RESUMPTIONS) {
+        if (failure) throw failure;
+        return;
+      }
+      await sleep(retryDelayMs(cursor, barren), undefined, { signal: exchange.signal });
+      connection = this.#traffic.get(this.#outgoing(exchange.signal), cursor);
+    }
+  }
+
+  async #keepListening(attempted: () => void): Promise<void> {
+    const { signal } = this.#ending;
+    const cursor: Cursor = { heard: 0 };
+    let offered = false;
+    for (let barren = 0; ; barren++) {
+      const heard = cursor.heard;
+      try {
+        const response = await this.#traffic.get(this.#outgoing(signal), cursor).finally(attempted);
+        if (isEventStream(response)) {
+          offered = true;
+          await this.#traffic.read(response, cursor);
+        } else {
+          const refusal = await this.#refusalOf(response);
+          // A server without the stream may say so with any status. One that had it may not yet know that it closed.
+          if (offered ? this.#noteLoss(refusal) || refusal.status === 405 : refusal.status < 500) return;
+          if (refusal.status === 400) cursor.lastEventId = undefined;
+        }
+      } catch (error) {
+        // No request waits on this stream, so a break costs only a new connection, which must skip what was too large.
+        if (error instanceof TooLarge) cursor.lastEventId = undefined;
+      }
+      if (cursor.heard > heard) barren = 0;
+      await sleep(retryDelayMs(cursor, barren), undefined, { signal });
+    }
+  }
+
+  /** Tries HTTP+SSE, where a GET opens the session and its first event says where to post. */
+  #findEndpoint(): Promise<boolean> {
+    return new Promise((found) => {
+      const timer = setTimeout(() => this.#ending.abort(), ENDPOINT_WAIT_MS);
+      const onEvent = (data: Buffer, type: string) => {
+        if (type !== "endpoint") return;
+        clearTimeout(timer);
+        this.#endpoint = new URL(data.toString(), this.#traffic.client.url);
+        found(true);
+      };
+      const stream = async () => {
+        const response = await this.#traffic.get(this.#outgoing(this.#ending.signal), { heard: 0 });
+        if (isEventStream(response)) await this.#traffic.read(response, { heard: 0 }, undefined, onEvent);
+        else response.destroy();
+        return "it closed its event stream";
+      };
+      void stream()
+        .catch(networkCause)
+        .then((cause) => {
+          clearTimeout(timer);
+          found(false);
+          if (!this.#endpoint || this.#ending.signal.aborted) return;
+          this.lost = true;
+          this.#traffic.failAll(cause);
+        });
+    });
+  }
+
+  /** The specification's sign is 404, but many servers answer 400 with a word about the session. */
+  #noteLoss({ status, error, cause }: Refusal): boolean {
+    const hasSession = this.#endpoint !== undefined || SESSION_HEADER in this.#headers;
+    const unknownMethod = error?.code === -32601;
+    const lost =
+      hasSession && ((status === 404 && !unknownMethod) || (status === 400 && /session|not initialized/i.test(cause)));
+    this.lost ||= lost;
+    return lost;
+  }
+
+  #outgoing(signal: AbortSignal) {
+    return { headers: this.#headers, credential: this.#credential, signal };
+  }
+
+  #refusalOf(response: IncomingMessage): Promise<Refusal> {
+    return this.#traffic.refusalOf(response, this.#credential);
+  }
+}
+
+function isEventStream(response: IncomingMessage): boolean {
+  return isSuccess(response) && mediaType(response) === EVENT_STREAM_TYPE;
+}
+
+/** What the server asked for, or else a wait that doubles with each attempt that brought nothing. */
+function retryDelayMs({ retryMs }: Cursor, barren: number): number {
+  const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** barren, MAX_RETRY_MS);
+  // A timer past 31 bits would fire at once.
+  return Math.min(Math.max(retryMs ?? 0, backoffMs), 2 ** 31 - 1);
+}

@@ -1,0 +1,212 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { StrettoError } from "../../base/errors.ts";
+import { cancelledId, Frame } from "../frame.ts";
+import { type Fields, type Message, type Response, textOf } from "../message.ts";
+import { statelessRevision } from "../revision.ts";
+import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
+import { HttpClient } from "./client.ts";
+import { readCredentials } from "./credentials.ts";
+import type { Exchange } from "./exchange.ts";
+import { routeTo } from "./network.ts";
+import { oversizeRefuser } from "./oversize.ts";
+import { networkCause } from "./refusal.ts";
+import { HttpSession } from "./session.ts";
+import { StatelessLink } from "./stateless.ts";
+import { Traffic, type Warn } from "./traffic.ts";
+
+const INITIALIZED = "notifications/initialized";
+/** How long calls wait for the server to accept `notifications/initialized`, and then to open its own stream. */
+const INITIALIZED_WAIT_MS = 2000;
+const STREAM_WAIT_MS = 250;
+const RENEWAL_WAIT_MS = 30_000;
+const GOODBYE_WAIT_MS = 1000;
+const HURRIED_GOODBYE_WAIT_MS = 300;
+/** Past either, the host is asked to pause. */
+const MAX_OPEN_POSTS = 1024;
+const MAX_OPEN_BYTES = 2 * MAX_MESSAGE_BYTES;
+
+/** Checks the flags and the environment once. Each call of the result opens a connection of its own to the server. */
+export function upstreamOpener(url: URL, headerFlags: string[], warn: Warn = () => {}): () => Side {
+  if (url.protocol !== "http:" && url.protocol !== "https:") {
+    throw new StrettoError("cannot use --upstream: the URL must start with http:// or https://");
+  }
+  const client = new HttpClient(url, readCredentials(headerFlags, process.env), routeTo(url, process.env));
+  return () => new Upstream(client, warn);
+}
+
+/** A server behind a URL, in any revision. The host's own messages decide which. */
+class Upstream implements Side {
+  readonly #traffic: Traffic;
+  readonly #stateless: StatelessLink;
+  #session: HttpSession;
+  #receiver: Receiver | undefined;
+  /** The host's initialize request, kept to open a new session when the server forgets this one. */
+  #opening: { frame: Frame; params: Fields } | undefined;
+  /** POSTs overtake each other, so messages wait here while a session opens. */
+  readonly #queue: Exchange[] = [];
+  #holding = false;
+  readonly #unfinished = new Set<Exchange>();
+  #unfinishedBytes = 0;
+  #owesDrain = false;
+  #finishing = false;
+  #closing: Promise<void> | undefined;
+
+  constructor(client: HttpClient, warn: Warn) {
+    this.#traffic = new Traffic(client, (frame) => this.#closing ?? this.#receiver?.frame(frame), warn);
+    this.#stateless = new StatelessLink(this.#traffic);
+    this.#session = new HttpSession(this.#traffic);
+  }
+
+  start(receiver: Receiver): void {
+    this.#receiver = receiver;
+  }
+
+  send(frame: Frame): boolean {
+    const [message] = frame.messages;
+    // Blank lines and stray text on stdio have no meaning as a POST.
+    if (this.#closing || !message || this.#cancels(frame)) return true;
+    const exchange = this.#traffic.begin(frame);
+    this.#unfinished.add(exchange);
+    this.#unfinishedBytes += frame.bytes.length;
+    exchange.onSettled = () => this.#finished(exchange);
+    // The server may need this answer before it can finish the opening.
+    if (message.kind === "response") void this.#run(exchange, this.#session.send(exchange));
+    else this.#queue.push(exchange);
+    this.#pump();
+    this.#owesDrain ||= this.#isFull();
+    return !this.#owesDrain;
+  }
+
+  readonly sendPiece = oversizeRefuser((refusal, kind) => {
+    if (kind === "request") this.#receiver?.frame(refusal);
+    else this.send(refusal);
+  });
+
+  pause(): void {
+    this.#traffic.setPaused(true);
+  }
+
+  resume(): void {
+    this.#traffic.setPaused(false);
+  }
+
+  finish(): void {
+    this.#finishing = true;
+    if (this.#unfinished.size === 0) void this.close();
+  }
+
+  close(hurry = false): Promise<void> {
+    this.#closing ??= Promise.resolve().then(async () => {
+      for (const exchange of this.#unfinished) exchange.abort();
+      this.#traffic.cancelAll();
+      await this.#session.end(hurry ? HURRIED_GOODBYE_WAIT_MS : GOODBYE_WAIT_MS);
+      this.#receiver?.end({ reason: "the connection to the server was closed", status: 0 });
+    });
+    return this.#closing;
+  }
+
+  /** Closes the stream of each cancelled request. Returns true where that is all that the revision asks for. */
+  #cancels(frame: Frame): boolean {
+    const ids = frame.messages.flatMap((message) => cancelledId(frame, message) ?? []);
+    for (const id of ids) this.#traffic.cancel(id);
+    return ids.length > 0 && !this.#opening;
+  }
+
+  #pump(): void {
+    while (!this.#holding) {
+      const exchange = this.#queue.shift();
+      const message = exchange?.frame.messages[0];
+      if (!exchange || !message) return;
+      const hold = exchange.signal.aborted ? undefined : this.#dispatch(exchange, message);
+      this.#holding = hold !== undefined;
+      void hold?.then(() => {
+        this.#holding = false;
+        this.#pump();
+      });
+    }
+  }
+
+  /** Returns a promise if later messages must wait for it. */
+  #dispatch(exchange: Exchange, message: Message): Promise<unknown> | undefined {
+    if (message.kind !== "response" && statelessRevision(message.params)) {
+      return void this.#run(exchange, this.#stateless.send(exchange, message));
+    }
+    if (message.kind === "request" && message.method === "initialize") {
+      this.#opening = { frame: exchange.frame, params: message.params };
+      exchange.onAnswer = (response, frame) => {
+        this.#agree(response);
+        return frame;
+      };
+      void this.#run(exchange, this.#newSession(exchange));
+      return new Promise<void>((resolve) => {
+        exchange.onSettled = () => resolve(this.#finished(exchange));
+      });
+    }
+    if (message.kind === "notification" && message.method === INITIALIZED) return this.#confirm(exchange);
+    const send = () => void this.#run(exchange, this.#session.send(exchange));
+    if (!this.#session.lost) return send();
+    return this.#renew().then((failure) => (failure ? this.#run(exchange, Promise.reject(failure)) : send()));
+  }
+
+  #newSession(initialize: Exchange): Promise<void> {
+    void this.#session.end(GOODBYE_WAIT_MS);
+    this.#session = new HttpSession(this.#traffic, initialize.frame.context.credential);
+    return this.#session.send(initialize, true);
+  }
+
+  #agree({ result }: Response): void {
+    const revision = textOf(result?.protocolVersion);
+    if (revision) this.#session.useRevision(revision);
+  }
+
+  async #confirm(initialized: Exchange): Promise<void> {
+    await within(INITIALIZED_WAIT_MS, this.#run(initialized, this.#session.send(initialized)));
+    if (!this.#finishing) await within(STREAM_WAIT_MS, this.#session.listen());
+  }
+
+  /** A host on stdio cannot be told to start over, so its opening is made again for it. Returns why that failed. */
+  async #renew(): Promise<Error | undefined> {
+    if (!this.#opening) return undefined;
+    const { frame, params } = this.#opening;
+    const response = await this.#traffic.ask("initialize", params, frame, RENEWAL_WAIT_MS, (own) =>
+      this.#newSession(own),
+    );
+    if (response.error) {
+      this.#session.lost = true;
+      return new Error(`its session has expired, and no new one could be opened (${textOf(response.error.message)})`);
+    }
+    this.#agree(response);
+    await this.#confirm(this.#traffic.begin(new Frame(`{"jsonrpc":"2.0","method":"${INITIALIZED}"}`, frame.context)));
+    return undefined;
+  }
+
+  /** Waits for an exchange's streams to end, and answers with an error whatever they left open. */
+  async #run(exchange: Exchange, sending: Promise<void>): Promise<void> {
+    const awaited = exchange.unanswered.size > 0;
+    try {
+      await sending;
+      const missing = exchange.unanswered.size > 0 && !this.#session.answersElsewhere;
+      if (missing) this.#traffic.fail(exchange, "its response ended without an answer");
+    } catch (error) {
+      if (!awaited || exchange.unanswered.size > 0) this.#traffic.fail(exchange, networkCause(error));
+    }
+    if (exchange.unanswered.size === 0) this.#finished(exchange);
+  }
+
+  #finished(exchange: Exchange): void {
+    if (!this.#unfinished.delete(exchange)) return;
+    this.#unfinishedBytes -= exchange.frame.bytes.length;
+    if (this.#finishing) this.finish();
+    if (!this.#owesDrain || this.#isFull()) return;
+    this.#owesDrain = false;
+    this.#receiver?.drain();
+  }
+
+  #isFull(): boolean {
+    return this.#unfinished.size >= MAX_OPEN_POSTS || this.#unfinishedBytes >= MAX_OPEN_BYTES;
+  }
+}
+
+function within(ms: number, work: Promise<void>): Promise<void> {
+  return Promise.race([work, sleep(ms, undefined, { ref: false })]);
+}
