@@ -11,17 +11,27 @@ export function dataHome(): string {
   return expandPath(process.env.STRETTO_HOME || "~/.stretto");
 }
 
-/** Where things go in a data directory. `name` is a server's name, already safe as a file name. */
+const UNSAFE_IN_FILE_NAME = process.platform === "win32" ? /^\.|[. ]$|[\p{Cc}/\\:*?"<>|]/gu : /^\.|[\p{Cc}/\\]/gu;
+
+/** A server's name as one part of a path. Giving it its own result changes nothing. */
+export function fileNameOf(name: string): string {
+  return name.replace(
+    UNSAFE_IN_FILE_NAME,
+    (char) => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`,
+  );
+}
+
+/** Where things go in a data directory. `name` is a server's name. */
 export function dataLayout(home = dataHome()) {
   return {
     home,
     logsRoot: join(home, "logs"),
-    logs: (name: string) => join(home, "logs", name),
+    logs: (name: string) => join(home, "logs", fileNameOf(name)),
     flowsRoot: join(home, "flows"),
     /** The flow that is served. */
-    flow: (name: string) => join(home, "flows", `${name}.flow.json`),
+    flow: (name: string) => join(home, "flows", `${fileNameOf(name)}.flow.json`),
     /** The flow that was last learned and awaits review. */
-    candidate: (name: string) => join(home, "flows", `${name}.candidate.flow.json`),
+    candidate: (name: string) => join(home, "flows", `${fileNameOf(name)}.candidate.flow.json`),
     context: join(home, "context"),
     backups: join(home, "backups"),
     registry: join(home, "servers.json"),

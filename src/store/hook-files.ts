@@ -5,12 +5,13 @@ import { join } from "node:path";
 
 /** A hook's word that a conversation is about to make a call. It holds none of the call's arguments. */
 export interface Claim {
+  stretto_call: 1;
   conversation: string;
   /** The tool's name as the host spells it, which may have the server's name in front. */
   tool: string;
   unix_ms: number;
-  /** The process that ran the hook: the host itself, unless a shell stayed in between. */
-  parent_pid: number;
+  /** The process that ran the hook's command, which in a terminal host also runs the proxy. */
+  host_pid: number;
 }
 
 /** A permission prompt can stand between a claim and its call for a long time. */
@@ -30,16 +31,15 @@ export const conversationFile = (folder: string, key: string): string => join(fo
 
 export const claimsFolder = (folder: string): string => join(folder, "calls");
 
-/** Where a call is claimed when the host tells both the hook and the server its id. */
-export function claimsById(folder: string, id: string): string {
-  return join(claimsFolder(folder), `${digest(`id ${id}`)}.jsonl`);
-}
-
-/** Where a call is claimed when all that both sides see is its arguments. */
-export function claimsByArguments(folder: string, args: object): string {
-  const own = Object.fromEntries(Object.entries(args).filter(([name]) => name !== HOST_ARGUMENT));
-  return join(claimsFolder(folder), `${digest(JSON.stringify(own, withSortedKeys))}.jsonl`);
-}
+/** A claim's file is named by both parts, so that a call finds it by whichever the host shows both sides. */
+export const claimName = {
+  start(args: object): string {
+    const own = Object.fromEntries(Object.entries(args).filter(([name]) => name !== HOST_ARGUMENT));
+    return `${digest(JSON.stringify(own, withSortedKeys))}-`;
+  },
+  end: (callId: string): string => `-${digest(callId)}.json`,
+  whole: (args: object, callId: string): string => claimName.start(args) + claimName.end(callId).slice(1),
+};
 
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;

@@ -1,8 +1,10 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Call } from "../episode/episode.ts";
-import { isJsonObject, tryParseJson } from "../episode/json.ts";
-import { PRIVATE_FILE_MODE } from "./atomic.ts";
-import { CLAIM_LIFETIME_MS, type Claim, claimsByArguments, claimsById, claimsFolder } from "./hook-files.ts";
+import { isJsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
+import { CLAIM_LIFETIME_MS, type Claim, claimName, claimsFolder } from "./hook-files.ts";
+
+type FoundClaim = Claim & { file: string };
 
 /** Where Claude Code and Codex put the id that their hooks call `tool_use_id`. */
 const CALL_ID_KEYS = ["claudecode/toolUseId", "callId"];
@@ -13,40 +15,49 @@ export class HookJoin {
   #lastJoined: string | undefined;
 
   constructor(contextFolder: string) {
-    this.#folder = contextFolder;
+    this.#folder = claimsFolder(contextFolder);
   }
 
   /** The key of the conversation that makes this call, or undefined when no hook has told us. Never throws. */
   conversationOf(call: Call, meta: unknown): string | undefined {
     try {
-      if (!existsSync(claimsFolder(this.#folder))) return undefined;
+      if (!existsSync(this.#folder)) return undefined;
       const id = isJsonObject(meta) ? CALL_ID_KEYS.map((key) => meta[key]).find(isText) : undefined;
-      if (id !== undefined) return this.#take(claimsById(this.#folder, id), () => true);
-      const isThisTool = (claim: Claim) => lettersOf(claim.tool).endsWith(lettersOf(call.tool));
-      // These hosts say nothing on the wire, so an unclaimed call is best taken to go on from the last one.
-      return this.#take(claimsByArguments(this.#folder, call.args), isThisTool) ?? this.#lastJoined;
+      const names = readdirSync(this.#folder);
+      const end = id === undefined ? undefined : claimName.end(id);
+      const byId = end ? this.#read(names.filter((name) => name.endsWith(end))) : [];
+      const found = byId[0] ?? this.#choose(this.#sameCall(call, names));
+      // A host that gives no ids says nothing else on the wire, so its call is best taken to go on from the last one.
+      if (!found) return id === undefined ? this.#lastJoined : undefined;
+      rmSync(found.file, { force: true });
+      this.#lastJoined = found.conversation;
+      return found.conversation;
     } catch {
       return undefined;
     }
   }
 
-  #take(file: string, fits: (claim: Claim) => boolean): string | undefined {
-    const claims = readClaims(file);
-    const claim = this.#choose(claims.filter(fits));
-    if (!claim) return undefined;
-    const others = claims.filter((other) => other !== claim).map((other) => `${JSON.stringify(other)}\n`);
-    if (others.length > 0) writeFileSync(file, others.join(""), { mode: PRIVATE_FILE_MODE });
-    else rmSync(file, { force: true });
-    this.#lastJoined = claim.conversation;
-    return claim.conversation;
+  #sameCall(call: Call, names: string[]): FoundClaim[] {
+    // The hook reads numbers as doubles.
+    const start = claimName.start(JSON.parse(stringifyJson(call.args)));
+    const claims = this.#read(names.filter((name) => name.startsWith(start)));
+    return claims.filter((claim) => lettersOf(claim.tool).endsWith(lettersOf(call.tool)));
   }
 
   /** Two windows can make the same call at once. Joining neither is better than logging the other's words. */
-  #choose(claims: Claim[]): Claim | undefined {
-    const fromOurHost = claims.filter((claim) => claim.parent_pid === process.ppid);
+  #choose(claims: FoundClaim[]): FoundClaim | undefined {
+    const fromOurHost = claims.filter((claim) => claim.host_pid === process.ppid);
     const likely = fromOurHost.length > 0 ? fromOurHost : claims;
     if (likely.every((claim) => claim.conversation === likely[0]?.conversation)) return likely[0];
     return likely.find((claim) => claim.conversation === this.#lastJoined);
+  }
+
+  #read(names: string[]): FoundClaim[] {
+    return names.flatMap((name) => {
+      const file = join(this.#folder, name);
+      const claim: unknown = tryParseJson(readFileSync(file, "utf8"));
+      return isClaim(claim) && Date.now() - claim.unix_ms < CLAIM_LIFETIME_MS ? [{ ...claim, file }] : [];
+    });
   }
 }
 
@@ -63,14 +74,8 @@ export function sinceStart<Line extends { role?: unknown; unix_ms?: unknown }>(
   return lines.filter((line) => !isOld(line) || (line === lastSaid && line.role === "user"));
 }
 
-function readClaims(file: string): Claim[] {
-  if (!existsSync(file)) return [];
-  const lines: unknown[] = readFileSync(file, "utf8").split("\n").map(tryParseJson);
-  return lines.filter(isClaim).filter((claim) => Date.now() - claim.unix_ms < CLAIM_LIFETIME_MS);
-}
-
 function isClaim(value: unknown): value is Claim {
-  if (!isJsonObject(value)) return false;
+  if (!isJsonObject(value) || value.stretto_call !== 1) return false;
   const { conversation, tool, unix_ms } = value;
   return isText(conversation) && /^\w[\w.-]*$/.test(conversation) && isText(tool) && typeof unix_ms === "number";
 }

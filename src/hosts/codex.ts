@@ -1,0 +1,40 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { isBasicVariable } from "./conventions.ts";
+import type { Host } from "./host.ts";
+
+const codexHome = () => process.env.CODEX_HOME || join(homedir(), ".codex");
+
+export const codex: Host = {
+  id: "codex",
+  title: "Codex",
+  clientName: "codex-mcp-client",
+  syntax: "toml",
+  userConfig: () => join(codexHome(), "config.toml"),
+  projectConfig: join(".codex", "config.toml"),
+  serversKey: "mcp_servers",
+  remote: {
+    url: ["url"],
+    headers: "http_headers",
+    headerVariables: "env_http_headers",
+    bearerVariable: "bearer_token_env_var",
+    signIn: ["scopes", "oauth", "oauth_resource", "auth", "http_headers_helper"],
+  },
+  toolFilters: { only: "enabled_tools", except: "disabled_tools" },
+  forwarding: { listKey: "env_vars" },
+  passes: (name) => isBasicVariable(name) || /^(?:LANG|LC_ALL|TMPDIR|TZ)$/.test(name),
+  reload: "Start a new Codex session.",
+  caveat: "in code mode, which most of Codex's models use, the model sees only what its script prints",
+  hooks: {
+    file: () => join(codexHome(), "hooks.json"),
+    sessionField: "session_id",
+    events: {
+      UserPromptSubmit: { kind: "said", role: "user", field: "prompt" },
+      PreToolUse: { kind: "call", matcher: "mcp__.*" },
+      Stop: { kind: "said", role: "assistant", field: "last_assistant_message" },
+      SubagentStop: { kind: "said", role: "assistant", field: "last_assistant_message" },
+    },
+    timeoutUnitsPerSecond: 1,
+    activate: "Start Codex, type /hooks and trust the new hooks: until then it skips them without a word.",
+  },
+};

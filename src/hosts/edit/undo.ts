@@ -1,0 +1,87 @@
+// An edit can always be reversed by its meaning, but that forgets how things were spelled. These records remember.
+import { createHash } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { tryParseJson } from "../../episode/json.ts";
+import { isFields } from "../../mcp/message.ts";
+import { writeFileAtomically } from "../../store/atomic.ts";
+import type { DataLayout } from "../../store/home.ts";
+import type { Document } from "./document.ts";
+import { readIfThere } from "./file.ts";
+import { type Path, SyntaxFault } from "./syntax.ts";
+
+const UNDO_VERSION = 1;
+
+/** The stretch of text that an edit changed. */
+interface Patch {
+  before: string;
+  after: string;
+}
+
+/** The records that a plan uses up and makes. Nothing is written until `save`. */
+export class UndoRecords {
+  readonly #layout: DataLayout;
+  readonly #file: string;
+  readonly #pending = new Map<string, Patch | undefined>();
+
+  constructor(layout: DataLayout, file: string) {
+    this.#layout = layout;
+    this.#file = file;
+  }
+
+  /** Notes how to get back from `edited` to `original`, which differ at `path`. */
+  remember(path: Path, original: Document, edited: Document): void {
+    this.#pending.set(this.#recordPath(path, edited), patchBetween(original.text, edited.text));
+  }
+
+  /**
+   * The document as it was before our edit at `path`, with all that the user has changed elsewhere since.
+   * Undefined when they have changed that part too, or the record is gone.
+   */
+  async recall(path: Path, document: Document): Promise<Document | undefined> {
+    const record = this.#recordPath(path, document);
+    this.#pending.set(record, undefined);
+    const stored = tryParseJson((await readIfThere(record))?.toString() ?? "");
+    if (!isFields(stored) || stored.stretto_undo !== UNDO_VERSION) return undefined;
+    const { before, after } = stored;
+    if (typeof before !== "string" || typeof after !== "string" || after === "") return undefined;
+    const { text } = document;
+    // Two projects in one file can hold the same entry, so the right place is the one that changes this path.
+    for (let at = text.indexOf(after); at >= 0; at = text.indexOf(after, at + 1)) {
+      const restored = tryText(document, text.slice(0, at) + before + text.slice(at + after.length));
+      if (restored && this.#recordPath(path, restored) !== record) return restored;
+    }
+    return undefined;
+  }
+
+  async save(): Promise<void> {
+    for (const [record, patch] of this.#pending) {
+      if (patch) await writeFileAtomically(record, JSON.stringify({ stretto_undo: UNDO_VERSION, ...patch }));
+      else await rm(record, { force: true });
+    }
+  }
+
+  /** Named by what stands at the path, so a record applies only while that is as we left it. */
+  #recordPath(path: Path, document: Document): string {
+    const hash = createHash("sha256").update(JSON.stringify([this.#file, path, document.get(path)]));
+    return join(this.#layout.backups, `${hash.digest("hex").slice(0, 32)}.undo.json`);
+  }
+}
+
+function patchBetween(before: string, after: string): Patch {
+  const shorter = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shorter && before[head] === after[head]) head++;
+  let tail = 0;
+  while (tail < shorter - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { before: before.slice(head, before.length - tail), after: after.slice(head, after.length - tail) };
+}
+
+function tryText(document: Document, text: string): Document | undefined {
+  try {
+    return document.withText(text);
+  } catch (error) {
+    if (error instanceof SyntaxFault) return undefined;
+    throw error;
+  }
+}

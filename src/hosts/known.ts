@@ -1,0 +1,20 @@
+import { claudeCode } from "./claude-code.ts";
+import { claudeDesktop } from "./claude-desktop.ts";
+import { codex } from "./codex.ts";
+import { cursor } from "./cursor.ts";
+import { gemini } from "./gemini.ts";
+import type { Host, HostId } from "./host.ts";
+import { vscode } from "./vscode.ts";
+
+export const HOSTS: Record<HostId, Host> = {
+  "claude-code": claudeCode,
+  "claude-desktop": claudeDesktop,
+  cursor,
+  vscode,
+  codex,
+  gemini,
+};
+
+export function findHost(id: string | undefined): Host | undefined {
+  return Object.values(HOSTS).find((host) => host.id === id);
+}
