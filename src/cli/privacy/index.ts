@@ -1,3 +1,4 @@
 import type { Command } from "commander";
+import { pruneCommand } from "./prune.ts";
 
-export const privacyCommands: (() => Command)[] = [];
+export const privacyCommands: (() => Command)[] = [pruneCommand];

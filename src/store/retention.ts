@@ -1,0 +1,89 @@
+import type { Stats } from "node:fs";
+import { lstat, readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { isContext } from "./file-kinds.ts";
+import { dataHome } from "./home.ts";
+import { isOfOpenSession } from "./open-session.ts";
+import { deleteFile, headOf, type OwnFile, ownFiles } from "./own-files.ts";
+
+const DAY_MS = 86_400_000;
+const SESSION_PLACEHOLDER = "{session}";
+
+export interface PruneOptions {
+  days: number;
+  dryRun?: boolean;
+  home?: string;
+  onWarning(text: string): void;
+}
+
+export interface Pruned {
+  deleted: OwnFile[];
+  /** Old enough, but of a session that is still open. */
+  spared: OwnFile[];
+}
+
+const olderThan = (days: number) => (stats: Stats) => stats.mtimeMs < Date.now() - days * DAY_MS;
+
+/** Deletes our logs and cached answers, at or under some paths, that were last changed more than `days` ago. */
+export async function prune(paths: string[], options: PruneOptions): Promise<Pruned> {
+  const { days, dryRun, home = dataHome(), onWarning } = options;
+  const pruned: Pruned = { deleted: [], spared: [] };
+  for await (const file of ownFiles(paths, { home, only: olderThan(days), onWarning })) {
+    if (!file.kind.expires) continue;
+    if (await isOfOpenSession(file.path)) pruned.spared.push(file);
+    else if (dryRun || (await deleteFile(file.path, onWarning))) pruned.deleted.push(file);
+  }
+  return pruned;
+}
+
+export interface Retention {
+  days: number;
+  folders: (string | undefined)[];
+  /** Logs that a flag named, and that this process is about to append to. */
+  logs: (string | undefined)[];
+  /** The path given to `--context`. */
+  context?: string;
+  onWarning(text: string): void;
+}
+
+/**
+ * Prunes now and then daily. It resolves once the files that the proxy is about to open have been dealt with.
+ * Folders, which may be large, are swept in the background.
+ */
+export async function startRetention(retention: Retention): Promise<void> {
+  const { days, context, onWarning } = retention;
+  const folders = retention.folders.filter((path) => path !== undefined);
+  const logs = retention.logs.filter((path) => path !== undefined);
+  const perSession = context?.includes(SESSION_PLACEHOLDER);
+
+  // A flag says that these are ours, so any JSON lines will do; a flow or a config given by mistake is not that.
+  for (const path of logs) await pruneNamed(path, (head) => /^\{.*\}\r?\n/.test(head) && !path.endsWith(".flow.json"));
+  if (context && !perSession) await pruneNamed(context, (head) => isContext({ head }));
+
+  void sweep();
+  setInterval(sweep, DAY_MS).unref();
+
+  async function sweep(): Promise<void> {
+    for await (const file of ownFiles(folders, { home: dataHome(), only: olderThan(days), onWarning })) {
+      const inUse = logs.includes(file.path) || (await isOfOpenSession(file.path));
+      if (file.kind.expires && !inUse) await deleteFile(file.path, onWarning);
+    }
+    if (!context || !perSession) return;
+    for (const path of await filesOfTemplate(context)) await pruneNamed(path, (head) => isContext({ head }));
+  }
+
+  async function pruneNamed(path: string, isOurs: (head: string) => boolean): Promise<void> {
+    const stats = await lstat(path).catch(() => undefined);
+    if (!stats?.isFile() || !olderThan(days)(stats)) return;
+    if (isOurs(await headOf(path).catch(() => ""))) await deleteFile(path, onWarning);
+  }
+}
+
+/** The files that a path with `{session}` in its name can stand for. */
+async function filesOfTemplate(template: string): Promise<string[]> {
+  const [before = "", after = ""] = basename(template).split(SESSION_PLACEHOLDER);
+  const names = await readdir(dirname(template)).catch(() => []);
+  return names
+    .filter((name) => name.startsWith(before) && name.endsWith(after))
+    .map((name) => join(dirname(template), name));
+}
