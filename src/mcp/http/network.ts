@@ -12,7 +12,7 @@ const IDLE_SOCKET_MS = 4000;
 export const CONNECT_TIMEOUT_MS = 30_000;
 const POOL = { keepAlive: true, timeout: IDLE_SOCKET_MS, noDelay: true };
 
-type Environment = Record<string, string | undefined>;
+export type Environment = Record<string, string | undefined>;
 
 /** Starts a request to the origin that it was made for. */
 export type Route = (method: string, path: string, headers: Record<string, string>) => ClientRequest;

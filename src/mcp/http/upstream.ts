@@ -7,7 +7,7 @@ import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
 import { HttpClient } from "./client.ts";
 import { readCredentials } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";
-import { routeTo } from "./network.ts";
+import { type Environment, routeTo } from "./network.ts";
 import { oversizeRefuser } from "./oversize.ts";
 import { networkCause } from "./refusal.ts";
 import { HttpSession } from "./session.ts";
@@ -25,12 +25,20 @@ const HURRIED_GOODBYE_WAIT_MS = 300;
 const MAX_OPEN_POSTS = 1024;
 const MAX_OPEN_BYTES = 2 * MAX_MESSAGE_BYTES;
 
+export interface UpstreamOptions {
+  /** The variable that holds a bare bearer token. */
+  bearer?: string;
+  env?: Environment;
+  warn?: Warn;
+}
+
 /** Checks the flags and the environment once. Each call of the result opens a connection of its own to the server. */
-export function upstreamOpener(url: URL, headerFlags: string[], warn: Warn = () => {}): () => Side {
+export function upstreamOpener(url: URL, headerFlags: string[], options: UpstreamOptions = {}): () => Side {
+  const { bearer, env = process.env, warn = () => {} } = options;
   if (url.protocol !== "http:" && url.protocol !== "https:") {
     throw new StrettoError("cannot use --upstream: the URL must start with http:// or https://");
   }
-  const client = new HttpClient(url, readCredentials(headerFlags, process.env), routeTo(url, process.env));
+  const client = new HttpClient(url, readCredentials(headerFlags, bearer, env), routeTo(url, env));
   return () => new Upstream(client, warn);
 }
 
