@@ -1,4 +1,5 @@
 import { CANCELLED, type Fields, fieldsOf, INTERNAL_ERROR, isFields, type Message, type RequestId } from "./message.ts";
+import { skimJson } from "./skim.ts";
 import { childrenOf, rootSpan, type Span, textAt } from "./spans.ts";
 
 /** What a transport knows about a message beyond its bytes. The relay passes it on unchanged and never logs it. */
@@ -9,7 +10,9 @@ export interface FrameContext {
   conversation?: string;
   /** On a message from the server: the request on whose stream it came. */
   related?: RequestId;
-  /** Set on the proxy's own requests and their cancellations. */
+  /** Set on the last line of a stream that ended without a newline. */
+  unended?: boolean;
+  /** Set on the proxy's own messages: its requests, their cancellations, and answers in the server's place. */
   own?: boolean;
   /** HTTP headers to pass on, with lower-case names. Lookups inherit none. */
   headers?: Record<string, string>;
@@ -19,6 +22,7 @@ export interface FrameContext {
   eventId?: string;
 }
 
+const MAX_PARSED_BYTES = 4 * 2 ** 20;
 const NO_CONTEXT: FrameContext = Object.freeze({});
 
 interface Parsed {
@@ -33,6 +37,7 @@ export class Frame {
   readonly bytes: Buffer;
   readonly context: FrameContext;
   #parsed: Parsed | undefined;
+  #itemSpans: Span[] | undefined;
 
   constructor(bytes: Buffer | string, context = NO_CONTEXT) {
     this.bytes = typeof bytes === "string" ? Buffer.from(bytes) : bytes;
@@ -41,6 +46,11 @@ export class Frame {
 
   get isJson(): boolean {
     return this.#parse().value !== undefined;
+  }
+
+  /** True for a frame so large that `messages` holds only its outline, without the large values. */
+  get isSkimmed(): boolean {
+    return this.bytes.length > MAX_PARSED_BYTES;
   }
 
   get isBatch(): boolean {
@@ -64,8 +74,6 @@ export class Frame {
     return index === undefined ? root : (this.#items()[index] ?? root);
   }
 
-  #itemSpans: Span[] | undefined;
-
   #items(): Span[] {
     this.#itemSpans ??= childrenOf(this.bytes, rootSpan(this.bytes));
     return this.#itemSpans;
@@ -75,7 +83,7 @@ export class Frame {
     if (this.#parsed) return this.#parsed;
     let value: unknown;
     try {
-      value = JSON.parse(this.bytes.toString());
+      value = this.isSkimmed ? skimJson(this.bytes) : JSON.parse(this.bytes.toString());
     } catch {
       // Not JSON: it is forwarded all the same.
     }

@@ -7,6 +7,8 @@ export const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 export interface Ending {
   /** A clause for error messages, such as "the server exited with status 1". */
   reason: string;
+  /** What the user can do about it, where the server has had no chance to say. */
+  advice?: string;
   /** The exit status that stands for it. */
   status: number;
   /** True when the peer has only finished sending, and may still be reading. */
@@ -39,6 +41,11 @@ export interface Side {
   /** Takes the frame, or drops it if the peer is gone. Returns false to ask for a pause until `drain`. */
   send(frame: Frame): boolean;
   sendPiece(bytes: Buffer, last: boolean): boolean;
+  /**
+   * Only on a side that carries lines. Hands over the bytes as they arrive, ahead of the frames that they form, so that
+   * they can be passed to another such side's `sendPiece` without waiting for the end of a line.
+   */
+  tap?(listener: (bytes: Buffer, endsLine: boolean) => void): void;
   /** Stops reading from the peer. What was already read may still be delivered. */
   pause(): void;
   resume(): void;

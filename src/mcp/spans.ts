@@ -36,12 +36,12 @@ export function rootSpan(json: Buffer): Span {
 }
 
 /** The members or items of the value at `parent`; none for a scalar. */
-export function childrenOf(json: Buffer, parent: Span): Child[] {
+export function childrenOf(json: Buffer, parent: Span, most = Number.POSITIVE_INFINITY): Child[] {
   const children: Child[] = [];
   if (!opens(json[parent.start])) return children;
   const keyed = json[parent.start] === OPEN_OBJECT;
   let at = skipSpace(json, parent.start + 1);
-  while (at < parent.end && !closes(json[at])) {
+  while (at < parent.end && !closes(json[at]) && children.length < most) {
     const keyStart = at;
     let key: string | number = children.length;
     if (keyed) {

@@ -1,0 +1,33 @@
+import type { RequestId } from "./message.ts";
+
+const EDGE_BYTES = 512;
+const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")`;
+const PLAIN_MEMBER = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"`;
+const ID_AT_HEAD = new RegExp(String.raw`^\s*\{\s*(?:${PLAIN_MEMBER}\s*,\s*)*${ID}`);
+const ID_AT_TAIL = new RegExp(String.raw`,\s*${ID}\s*(?:,\s*${PLAIN_MEMBER}\s*)*\}\s*$`);
+const RESPONSE_HEAD = new RegExp(String.raw`^\s*\{\s*(?:(?:${PLAIN_MEMBER}|${ID})\s*,\s*)*"(?:result|error)"`);
+
+/** The two ends of a message that is too large to read. Writers put its id at one or the other. */
+export class OversizedMessage {
+  #head = "";
+  #tail = "";
+
+  add(piece: Buffer): void {
+    this.#head += piece.toString("utf8", 0, Math.max(0, EDGE_BYTES - this.#head.length));
+    this.#tail = (this.#tail + piece.toString("utf8", Math.max(0, piece.length - EDGE_BYTES))).slice(-EDGE_BYTES);
+  }
+
+  get isResponse(): boolean {
+    return RESPONSE_HEAD.test(this.#head);
+  }
+
+  /** The id, if it stands before the bulk of the message. */
+  get leadingId(): RequestId | undefined {
+    return ID_AT_HEAD.exec(this.#head)?.[1];
+  }
+
+  /** Only meaningful after the last piece. */
+  get id(): RequestId | undefined {
+    return this.leadingId ?? ID_AT_TAIL.exec(this.#tail)?.[1];
+  }
+}

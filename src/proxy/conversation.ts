@@ -1,0 +1,39 @@
+import type { Mode } from "../episode/episode.ts";
+import type { Utterance } from "../store/context-file.ts";
+
+const MAX_UTTERANCES = 64;
+/** Of a longer message the start and the end are kept. */
+const MAX_UTTERANCE_CHARS = 16_384;
+
+export interface ConversationIdentity {
+  /** Its key in the logs. A connection's first conversation has none, unless the host named it. */
+  label: string | undefined;
+  /** The host's own name for it, if it gave one. */
+  name: string | undefined;
+  mode: Mode;
+}
+
+/** One conversation on a connection. Other parts keep their own state for it in a `WeakMap`. */
+export class Conversation implements ConversationIdentity {
+  readonly label: string | undefined;
+  readonly name: string | undefined;
+  readonly mode: Mode;
+  /** What was said: the user's first message and the latest ones. */
+  readonly said: Utterance[] = [];
+  /** Told of each message from now on, in full. */
+  onHear: ((utterance: Utterance) => void) | undefined;
+
+  constructor({ label, name, mode }: ConversationIdentity) {
+    this.label = label;
+    this.name = name;
+    this.mode = mode;
+  }
+
+  hear({ role, content }: Utterance): void {
+    const half = MAX_UTTERANCE_CHARS / 2;
+    const kept = content.length > MAX_UTTERANCE_CHARS ? `${content.slice(0, half)}\n${content.slice(-half)}` : content;
+    this.said.push({ role, content: kept });
+    if (this.said.length > MAX_UTTERANCES) this.said.splice(this.said[0]?.role === "user" ? 1 : 0, 1);
+    this.onHear?.({ role, content });
+  }
+}

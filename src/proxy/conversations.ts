@@ -1,0 +1,120 @@
+import { hashText, seededRandom } from "../base/random.ts";
+import { RecentMap } from "../base/recent-map.ts";
+import type { Mode } from "../episode/episode.ts";
+import type { Frame } from "../mcp/frame.ts";
+import { fieldsOf, type Request, textOf } from "../mcp/message.ts";
+import type { SessionLogWriter } from "../store/session-log-writer.ts";
+import type { ContextSource } from "./context-source.ts";
+import { Conversation } from "./conversation.ts";
+import type { Options } from "./options.ts";
+
+/** Where the host names no conversation, a call after this much quiet begins a new one. */
+export const IDLE_GAP_MS = 30 * 60_000;
+const MAX_CONVERSATIONS = 256;
+
+interface Entry {
+  conversation: Conversation;
+  activeMs: number;
+}
+
+/** Tells apart the conversations that one connection carries, and feeds each what was said in it. */
+export class Conversations {
+  readonly #options: Pick<Options, "flow" | "flowShadow" | "flowHoldout">;
+  readonly #context: ContextSource | undefined;
+  readonly #log: SessionLogWriter | undefined;
+  readonly #entries = new RecentMap<string, Entry>(MAX_CONVERSATIONS);
+  readonly #byRequest = new WeakMap<Request, Conversation>();
+  readonly #salt = String(Math.random());
+  #latest: Entry | undefined;
+  #unnamed = 0;
+
+  constructor(
+    options: Pick<Options, "flow" | "flowShadow" | "flowHoldout">,
+    context?: ContextSource,
+    log?: SessionLogWriter,
+  ) {
+    this.#options = options;
+    this.#context = context;
+    this.#log = log;
+  }
+
+  /** The conversation that makes a call, having heard all that was said before it. */
+  of(frame: Frame, call: Request): Conversation {
+    const known = this.#byRequest.get(call);
+    if (known) return known;
+    const name = this.#context?.hookedName(call) ?? nameOnTheWire(call) ?? frame.context.conversation;
+    const { credential } = frame.context;
+    const key = name === undefined && credential === undefined ? "" : JSON.stringify([name, credential]);
+    const nowMs = Date.now();
+    let entry = this.#entries.get(key);
+    if (!entry || (name === undefined && nowMs - entry.activeMs > IDLE_GAP_MS)) {
+      entry = { conversation: this.#begin(name, credential), activeMs: nowMs };
+    }
+    entry.activeMs = nowMs;
+    if (entry !== this.#latest) this.#entries.set(key, entry);
+    this.#latest = entry;
+    this.#byRequest.set(call, entry.conversation);
+    this.listen(entry.conversation);
+    return entry.conversation;
+  }
+
+  /** Makes a request of the proxy's own part of the conversation that it serves. */
+  adopt(request: Request, conversation: Conversation): void {
+    this.#byRequest.set(request, conversation);
+  }
+
+  /** A slow call is not a quiet spell. */
+  noteResult(): void {
+    if (this.#latest) this.#latest.activeMs = Date.now();
+  }
+
+  /** Reads what has been said since the last time. */
+  listen(conversation: Conversation): void {
+    if (!this.#context) return;
+    const tags = { conversation: conversation.label };
+    for (const line of this.#context.readNew(conversation.name)) {
+      if (line.role === undefined) this.#log?.turn(tags);
+      else {
+        this.#log?.message("context", Buffer.from(JSON.stringify({ role: line.role, content: line.content })), tags);
+        conversation.hear(line);
+      }
+    }
+  }
+
+  /** The last reply comes after the last call. */
+  close(): void {
+    const conversations = [...this.#entries.values()].map(({ conversation }) => conversation).reverse();
+    for (const conversation of conversations.length > 0 ? conversations : [this.#begin(undefined, undefined)]) {
+      this.listen(conversation);
+    }
+  }
+
+  #begin(name: string | undefined, credential: string | undefined): Conversation {
+    // Two credentials may use one name, and the logs must not tell the credential.
+    const nameSuffices = name !== undefined && credential === undefined;
+    const ordinal = nameSuffices ? 1 : ++this.#unnamed;
+    const label = ordinal === 1 && credential === undefined ? name : `${name ?? "conversation"}~${ordinal}`;
+    return new Conversation({ label, name, mode: this.#modeOf(name ?? label ?? "") });
+  }
+
+  /** The draw depends on the name, so a conversation that was forgotten and comes back keeps its group. */
+  #modeOf(name: string): Mode {
+    const { flow, flowShadow, flowHoldout = 0 } = this.#options;
+    if (flow === undefined) return "record";
+    if (flowShadow) return "shadow";
+    return seededRandom(hashText(this.#salt + name))() < flowHoldout ? "holdout" : "serve";
+  }
+}
+
+/** The ids that Codex and VS Code put on their calls. */
+function nameOnTheWire({ params }: Request): string | undefined {
+  if (params._meta === undefined) return undefined;
+  const meta = fieldsOf(params._meta);
+  const ids = [
+    meta.threadId,
+    meta["vscode.conversationId"],
+    meta.sessionId,
+    fieldsOf(meta["x-codex-turn-metadata"]).session_id,
+  ];
+  return ids.map(textOf).find(Boolean);
+}

@@ -1,0 +1,123 @@
+import type { Frame } from "../mcp/frame.ts";
+import { singleLine } from "../mcp/lines.ts";
+import type { Message, Request } from "../mcp/message.ts";
+import type { Ending, Side } from "../mcp/side.ts";
+import { type EntryTags, type Sender, SessionLogWriter, sessionId } from "../store/session-log-writer.ts";
+import type { Conversation } from "./conversation.ts";
+import { Conversations } from "./conversations.ts";
+import { Relay, type RelayHooks } from "./relay.ts";
+import type { Settings } from "./settings.ts";
+import { guarded, warnOnce } from "./stderr.ts";
+
+/** The part of a session that makes requests of its own or changes answers. Only some flags need one. */
+export interface Assistant extends Omit<RelayHooks, "answered"> {
+  /** The server's side, behind whatever must stand in front of it. */
+  readonly server: Side;
+  close(): Promise<void>;
+}
+
+export const isToolCall = (message: Message): message is Request =>
+  message.kind === "request" && message.method === "tools/call";
+
+/** Starts relaying. `ordinal` tells apart the sessions of one process. */
+export function startSession(host: Side, server: Side, settings: Settings, ordinal?: number): Session {
+  const session = new Session(host, server, settings, ordinal);
+  session.relay.start();
+  return session;
+}
+
+/** One host connection with its server, its conversations and its log. */
+export class Session {
+  readonly id: string;
+  readonly relay: Relay;
+  readonly conversations: Conversations;
+  /** Whether its requests may come from several hosts. */
+  readonly shared: boolean;
+  /** The server's ending, once both sides are closed and the logs are written. Never rejects. */
+  readonly done: Promise<Ending>;
+  readonly #log: SessionLogWriter | undefined;
+  readonly #modeIsLogged = new WeakSet<Conversation>();
+
+  constructor(host: Side, server: Side, settings: Settings, ordinal?: number) {
+    const { options, hostSession } = settings;
+    const startedUnixMs = Date.now();
+    this.id = sessionId(startedUnixMs, ordinal);
+    this.shared = host.shared === true;
+    const header = {
+      session: this.id,
+      started_unix_ms: startedUnixMs,
+      server_command: settings.serverCommand,
+      domain: options.domain ?? null,
+      agent_model: options.agentModel ?? null,
+      host_session: hostSession,
+      server_name: options.serverName,
+    };
+    this.#log = options.record === undefined ? undefined : new SessionLogWriter(options.record, header, warnOnce);
+    this.conversations = new Conversations(options, settings.openContext?.(startedUnixMs), this.#log);
+    const assistant = settings.openAssistant?.(this, server);
+    this.relay = new Relay(host, assistant?.server ?? server, this.#hooks(assistant));
+    this.done = this.relay.done.then(async (ending) => {
+      if (ending.advice) warnOnce(`${ending.reason}. ${ending.advice}`);
+      guarded("reading the conversation", () => this.conversations.close());
+      await Promise.all([assistant?.close(), this.#log?.close()]);
+      return ending;
+    });
+  }
+
+  /** Ends the session without waiting for answers. */
+  stop(): void {
+    this.relay.stop();
+  }
+
+  record(from: Sender, frame: Frame, tags?: EntryTags): void {
+    if (!this.#log) return;
+    const line = singleLine(frame.bytes);
+    if (frame.isJson) this.#log.message(from, line, tags);
+    else if (line.length > 0) this.#log.raw(from, line);
+  }
+
+  #hooks(assistant: Assistant | undefined): RelayHooks {
+    return {
+      alters: assistant?.alters === true,
+      fromHost: (frame) => {
+        guarded("recording a message", () => this.#recordHost(frame));
+        if (assistant) guarded("following a call", () => assistant.fromHost(frame));
+      },
+      fromServer: (frame) => {
+        guarded("recording a message", () => this.#recordServer(frame));
+        return (assistant && guarded("adding lookups", () => assistant.fromServer(frame))) === true;
+      },
+      answered: (frame) => this.record("proxy", frame),
+      unread: (from, id) => {
+        warnOnce("a message is over the limit of 64 MiB, so it passes unread and the log has a gap there");
+        this.#log?.begin();
+        this.#log?.gap();
+        guarded("following a call", () => assistant?.unread(from, id));
+      },
+      isOwn: (message) => assistant?.isOwn(message) === true,
+      release: () => guarded("adding lookups", () => assistant?.release()),
+    };
+  }
+
+  #recordHost(frame: Frame): void {
+    if (!this.#log) return;
+    const [first] = frame.messages;
+    // Some hosts start a second process only to ask which revisions the server speaks.
+    if (first?.kind !== "request" || first.method !== "server/discover") this.#log.begin();
+    const call = frame.messages.find(isToolCall);
+    this.record("client", frame, call && this.#tagsOf(this.conversations.of(frame, call)));
+  }
+
+  #recordServer(frame: Frame): void {
+    const [first] = frame.messages;
+    if (first?.kind === "response" && first.result?.content) this.conversations.noteResult();
+    this.record(frame.context.own ? "proxy" : "server", frame);
+  }
+
+  #tagsOf(conversation: Conversation): EntryTags {
+    const { label, mode } = conversation;
+    if (mode === "record" || this.#modeIsLogged.has(conversation)) return { conversation: label };
+    this.#modeIsLogged.add(conversation);
+    return { conversation: label, mode };
+  }
+}

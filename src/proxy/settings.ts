@@ -1,0 +1,35 @@
+import type { Side } from "../mcp/side.ts";
+import { scrubCommand, scrubUrl } from "../privacy/credentials.ts";
+import type { ContextSource } from "./context-source.ts";
+import type { Options } from "./options.ts";
+import type { Assistant, Session } from "./session.ts";
+import { warn } from "./stderr.ts";
+
+/** What all the sessions of one process share. */
+export interface Settings {
+  options: Options;
+  /** For the log's header, without credentials. */
+  serverCommand: string[];
+  /** The session that started this process, where the host says so. */
+  hostSession?: string;
+  openContext?(startedUnixMs: number): ContextSource;
+  openAssistant?(session: Session, server: Side): Assistant;
+}
+
+/** Loads what the flags need, and nothing else. Throws a `StrettoError` if a file that they name will not do. */
+export async function loadSettings(options: Options): Promise<Settings> {
+  const { upstream, command, context, listen } = options;
+  const hostSession = (listen === undefined && process.env.CLAUDE_CODE_SESSION_ID) || undefined;
+  const serverCommand = upstream === undefined ? scrubCommand(command) : [scrubUrl(upstream)];
+  const settings: Settings = { options, serverCommand, hostSession };
+  if (context !== undefined) {
+    const { ContextSource, SESSION_PLACEHOLDER } = await import("./context-source.ts");
+    if (listen !== undefined && !context.includes(SESSION_PLACEHOLDER)) {
+      warn(
+        `every session will read the same --context file. Put ${SESSION_PLACEHOLDER} in its path to keep them apart.`,
+      );
+    }
+    settings.openContext = (startedUnixMs) => new ContextSource(context, startedUnixMs, hostSession);
+  }
+  return settings;
+}

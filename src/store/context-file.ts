@@ -1,0 +1,91 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { causeOf, errorCode } from "../base/errors.ts";
+import { isJsonObject } from "../episode/json.ts";
+import { detectEncoding } from "./encoding.ts";
+
+/** The most that is read at once. Of a longer backlog only the end is read, and a longer line is skipped. */
+const MAX_READ_BYTES = 4 * 2 ** 20;
+
+export interface Utterance {
+  role: "user" | "assistant";
+  content: string;
+}
+
+export type ContextLine = (Utterance | { role?: undefined; event: "turn" }) & { unix_ms?: number };
+
+/** Follows a file to which a host or its hook appends the conversation. */
+export class ContextFile {
+  readonly #path: string;
+  readonly #onProblem: (message: string) => void;
+  #inode: number | undefined;
+  #offset = 0;
+  #decoder = new TextDecoder();
+  #unended = "";
+
+  constructor(path: string, onProblem: (message: string) => void) {
+    this.#path = path;
+    this.#onProblem = onProblem;
+  }
+
+  /** The lines that have been ended since the last call. A missing file holds none. Never throws. */
+  readNew(): ContextLine[] {
+    try {
+      const text = this.#readText();
+      if (text === "") return [];
+      const lines = (this.#unended + text).split("\n");
+      this.#unended = (lines.pop() ?? "").slice(-MAX_READ_BYTES);
+      return lines.flatMap((line) => (line.trim() === "" ? [] : (this.#parse(line.trim()) ?? [])));
+    } catch (error) {
+      if (errorCode(error) === "ENOENT") return [];
+      this.#onProblem(
+        `cannot read the context file ${this.#path}: ${causeOf(error)}. Going on without the conversation.`,
+      );
+      return [];
+    }
+  }
+
+  #readText(): string {
+    const stats = statSync(this.#path, { throwIfNoEntry: false });
+    if (stats && !stats.isFile()) throw new Error("it is not a plain file");
+    if (stats?.ino !== this.#inode || (stats?.size ?? 0) < this.#offset) {
+      this.#inode = stats?.ino;
+      this.#offset = 0;
+      this.#unended = "";
+    }
+    // It takes two bytes to tell the encoding.
+    if (!stats || stats.size === this.#offset || stats.size < 2) return "";
+    const file = openSync(this.#path, "r");
+    try {
+      if (this.#offset === 0) this.#decoder = new TextDecoder(detectEncoding(read(file, 0, 2)));
+      // Skips an even number of bytes, to stay in step with UTF-16.
+      this.#offset += Math.max(0, 2 * Math.ceil((stats.size - this.#offset - MAX_READ_BYTES) / 2));
+      const bytes = read(file, this.#offset, stats.size - this.#offset);
+      this.#offset += bytes.length;
+      return this.#decoder.decode(bytes, { stream: true });
+    } finally {
+      closeSync(file);
+    }
+  }
+
+  #parse(line: string): ContextLine | undefined {
+    let value: unknown;
+    try {
+      value = JSON.parse(line);
+    } catch {
+      this.#onProblem(`skipped a line of the context file ${this.#path} that is not JSON. Write one object a line.`);
+    }
+    if (!isJsonObject(value)) return undefined;
+    const { role, content, event, unix_ms } = value;
+    const time = typeof unix_ms === "number" ? { unix_ms } : {};
+    if (event === "turn") return { event, ...time };
+    if (role !== "user" && role !== "assistant") return undefined;
+    if (typeof content === "string") return { role, content, ...time };
+    this.#onProblem(`skipped a line of the context file ${this.#path} whose content is not a string.`);
+    return undefined;
+  }
+}
+
+function read(file: number, position: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(file, bytes, 0, length, position));
+}
