@@ -36,11 +36,14 @@ export interface AgentCall extends Call {
   lookups?: Lookup[];
 }
 
-/** One thing that happened. A `reply` or a `calls` step is one LLM turn. */
+/**
+ * One thing that happened. A `reply` or a `calls` step is one LLM turn. Where one server's calls were picked from a
+ * transcript, `otherCalls` counts the turn's calls to other servers, which no lookup can answer.
+ */
 export type Step =
   | { kind: "user"; text: string; atMs?: number }
-  | { kind: "reply"; text: string; atMs?: number }
-  | { kind: "calls"; calls: AgentCall[]; text?: string }
+  | { kind: "reply"; text: string; atMs?: number; otherCalls?: number }
+  | { kind: "calls"; calls: AgentCall[]; text?: string; otherCalls?: number }
   /** Records are missing here, so the next step did not directly follow the last, and a write may lie between. */
   | { kind: "gap" };
 

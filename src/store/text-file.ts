@@ -27,10 +27,14 @@ export interface Line {
 }
 
 /** Streams the lines of a file that are not blank, without their LF or CRLF. */
-export async function* streamLines(path: string): AsyncGenerator<Line> {
+export function streamLines(path: string): AsyncGenerator<Line> {
+  return splitLines(streamText(path));
+}
+
+export async function* splitLines(chunks: AsyncIterable<string>): AsyncGenerator<Line> {
   let rest = "";
   let number = 0;
-  for await (const chunk of streamText(path)) {
+  for await (const chunk of chunks) {
     const lines = chunk.split("\n");
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? "";

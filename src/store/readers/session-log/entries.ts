@@ -24,8 +24,9 @@ export interface LogEntry {
   message?: Json;
   /** A line that was not JSON. */
   raw?: string;
-  /** `gap`, `mode` or `turn`. Others may be added, and mean nothing to this version. */
+  /** `gap` or `turn`. Others mean nothing to a reader of sessions. */
   event?: string;
+  /** How the proxy treats this entry's conversation. It is stated once. */
   mode?: string;
   conversation?: string;
   /** On a lookup: the id of the agent's call that carries it. */

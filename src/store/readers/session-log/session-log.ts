@@ -47,6 +47,8 @@ class SessionLog {
   }
 
   add(entry: LogEntry, line: number): void {
+    const mode = MODES.find((mode) => mode === entry.mode);
+    if (mode) this.#conversationOf(entry).mode = mode;
     if (entry.event !== undefined) {
       this.#event(entry);
     } else if (entry.from === "context") {
@@ -84,7 +86,6 @@ class SessionLog {
 
   #event(entry: LogEntry): void {
     if (entry.event === "turn") this.#conversationOf(entry).happenings.push({ kind: "mark" });
-    if (entry.event === "mode") this.#conversationOf(entry).mode = MODES.find((mode) => mode === entry.mode);
     if (entry.event !== "gap") return;
     // What went unread may have belonged to any conversation.
     const affected = entry.conversation === undefined ? this.#conversations.values() : [this.#conversationOf(entry)];
