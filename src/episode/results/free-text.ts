@@ -5,10 +5,11 @@ const LINK = /(?<![\w.@/-])(?:[a-z][a-z\d+]{1,15}:\/\/|www\.)[^\s<>"'`\\|\u3000-
 const WORD = /[\p{L}\p{N}_#@~./\\][\p{L}\p{N}\p{M}_@~./\\:+%-]*/gu;
 const QUOTED =
   /(?<![\p{L}\p{N}])(?:'([^'\n]{1,200})'|"([^"\n]{1,200})"|`([^`\n]{1,200})`|“([^“”\n]{1,200})”)(?![\p{L}\p{N}])/gu;
-const MAY_HOLD_TOKEN = /[\d_#@/\\'"`“]|\.\w/;
+const AFTER_COLON = /: ([\p{L}\p{N}_][^\s,;:()]{0,200})(?![^\s,;)])/gu;
+const MAY_HOLD_TOKEN = /[:\d_#@/\\'"`“]|\.\w/;
 const MAX_TOKEN_CHARS = 1_000;
 
-type Kind = "paths" | "emails" | "ids" | "quoted";
+type Kind = "paths" | "emails" | "ids" | "quoted" | "labelled";
 
 /** Gathers the links, paths, addresses, ids and quotations of a result's free text, each once, in order. */
 export class FreeText {
@@ -17,7 +18,9 @@ export class FreeText {
 
   /** A string inside a document. One word is a value already, and not free text. */
   searchString(text: string): void {
+    if (this.charsLeft <= 0) return;
     if (/[\s\u3000-\u303f\uff0c]/.test(text)) this.search(text);
+    else this.charsLeft -= Math.min(text.length, MAX_TEXT_CHARS / 100);
   }
 
   search(whole: string): void {
@@ -47,6 +50,10 @@ export class FreeText {
     for (const word of line.match(WORD) ?? []) {
       if (!MAY_HOLD_TOKEN.test(word) || word.length > MAX_TOKEN_CHARS) continue;
       this.takeWord(trimmedEnd(word, ".:-"));
+    }
+    // Labels that run on in one line of prose, where only a word after each colon can be told apart.
+    if (line.indexOf(": ") < line.lastIndexOf(": ")) {
+      for (const [, word = ""] of line.matchAll(AFTER_COLON)) this.add("labelled", trimmedEnd(word, "."));
     }
     if (/['"`“]/.test(line)) for (const match of line.matchAll(QUOTED)) this.add("quoted", match.slice(1).join(""));
   }

@@ -57,7 +57,7 @@ function blocksOf(lines: Line[]): Line[][] {
 
 /** A block is a list unless most lines after the first have labels. A label on a list's first line is its heading. */
 function itemsOf(block: Line[]): string[] {
-  const isList = 2 * block.slice(1).filter(({ field }) => field).length <= block.length - 1;
+  const isList = !block[0]?.indent && 2 * block.slice(1).filter(({ field }) => field).length <= block.length - 1;
   return block.flatMap(({ text, field }, index) => {
     if (/[:：]$/.test(text) || (field && !isList)) return [];
     return (field && index === 0 ? field[1] : bare(text)) || [];

@@ -10,6 +10,8 @@ const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const NAME = /-?[A-Za-z_][\w.]*|\.\.\./y;
 const KEYWORD = /[A-Za-z_]\w*(?==)/y;
 const OPAQUE = /<(?:[^<>\n]|<[^<>\n]{0,200}>){1,200}>/y;
+const ENUM_MEMBER = /^<[\w.]+: '([^'\\]*)'>$/;
+const FLAT_CALL = /\([^()\n]{0,200}\)/y;
 const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[nrt\\'"])/g;
 const CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const CONSTANTS = new Map(
@@ -52,7 +54,8 @@ class LiteralReader {
     if (this.take(QUOTE) !== undefined) return this.string();
     const digits = this.take(NUMBER);
     if (digits) return exactNumber(digits);
-    return this.take(OPAQUE) ?? this.named();
+    const opaque = this.take(OPAQUE);
+    return opaque ? (ENUM_MEMBER.exec(opaque)?.[1] ?? opaque) : this.named();
   }
 
   private string(): string | undefined {
@@ -77,12 +80,16 @@ class LiteralReader {
     if (!name) return undefined;
     if (this.text[this.at] !== "(") {
       if (CONSTANTS.has(name)) return CONSTANTS.get(name);
-      // A bare word would make a literal of "[DONE]".
-      return name.includes(".") || /^(?:-?inf|nan|NaN)$/.test(name) ? name : undefined;
+      // A bare word at the top would make a literal of "[DONE]".
+      return this.depth > 1 || this.text[start - 1] !== this.text[0] ? name : undefined;
     }
-    this.at++;
+    const [opening, depth] = [this.at++, this.depth];
     const members = this.members(")");
-    if (!members) return undefined;
+    if (!members) {
+      // A call that is no Python, such as Zone(+02:00), must not sink the rest.
+      [this.at, this.depth] = [opening, depth];
+      return this.take(FLAT_CALL) && this.text.slice(start, this.at);
+    }
     const [first] = members;
     if (first?.key !== undefined) return objectOf(members);
     // A wrapper such as UUID('…') stands for what it holds. Any other call, such as a date, stays as it was printed.

@@ -11,7 +11,7 @@ export const readTables: LineFormat = (lines) => {
   const rows: JsonObject[] = [];
   let header: string[] | undefined;
   let cellsLeft = MAX_VIEW_VALUES;
-  for (const [index, { source }] of lines.entries()) {
+  for (const [index, { source, kind }] of lines.entries()) {
     if (cellsLeft <= 0) break;
     if (isRule(source)) continue;
     if (!source.includes("|")) {
@@ -20,7 +20,7 @@ export const readTables: LineFormat = (lines) => {
       const cells = cellsOf(source);
       cellsLeft -= cells.length;
       rows.push(Object.fromEntries(header.slice(0, cells.length).flatMap((name, at) => column(name, cells[at]))));
-    } else if (isRule(lines[index + 1]?.source ?? "")) {
+    } else if (kind !== "long" && isRule(lines[index + 1]?.source ?? "")) {
       header = cellsOf(source);
     }
   }
