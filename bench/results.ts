@@ -31,10 +31,10 @@ function milliseconds(work: () => unknown, repeats = 1): number {
 
 function compare(title: string, baseline: string, texts: Record<string, string>, repeats: number): void {
   const unit = milliseconds(() => parseJson(baseline), repeats);
-  console.log(`\n${title} (1× is ${unit.toPrecision(2)} ms)`);
+  console.log(`\n${title} (1× is ${unit.toPrecision(2)} ms)\n\n| Result | Time |\n|---|--:|`);
   for (const [name, text] of Object.entries(texts)) {
     const ratio = milliseconds(() => viewsOf({ text, failed: false }), repeats) / unit;
-    console.log(`${ratio.toFixed(1).padStart(7)}×  ${name}`);
+    console.log(`| ${name} | ${ratio.toFixed(1)}× |`);
   }
 }
 
@@ -68,6 +68,11 @@ const awkward = {
   "strings that hold JSON": filled(`"[${"1.0,".repeat(200)}1]",`, "[", "1]"),
   "strings that nearly hold JSON": filled(`"[${"1.0,".repeat(200)}x y]",`, "[", "1]"),
   "tiny JSON Lines": filled('{"a":1.0}\n'),
+  "JSON Lines of long strings": filled(`[1.0,"${"a".repeat(60 * KIB)}"]\n`),
+  "Python lines of escapes": filled(`['${"\\n".repeat(30 * KIB)}']\n`),
+  "strings that hold Python escapes": filled(`"['${"\\\\n".repeat(20 * KIB)}']",`, "[", "1]"),
+  "strings that hold fenced JSON": filled(`"${"```\\n[1.0,}]\\n```\\n".repeat(900)}",`, "[", "1]"),
+  "fences of broken JSON": filled(`\`\`\`\n[${"1.0,".repeat(15_000)}x y]\n\`\`\`\n`),
   "broken JSON Lines": filled('{"a":}\n'),
   "lines that open a bracket": filled('["a"\n]]\n{"a'),
   "code fences": filled("```\n[1.0,x y]\n```\n"),
@@ -84,6 +89,7 @@ const awkward = {
   "lines of assignments": filled(`${"a=1 ".repeat(400)}\n`),
   "lines of labels": filled(`${"a: 1, ".repeat(300)}\n`),
   "lines of parts": filled(`- ${"a (b) - ".repeat(200)}\n`),
+  "lines of tabs": filled(`${"\t:".repeat(950)}\n`),
   "lines of lists": filled(`a: ${"b, ".repeat(600)}\n`),
   "lines of open brackets": filled(`${"a ( [ ".repeat(300)}\n`),
   "lines of open quotes": filled(`${" “a a='".repeat(200)}\n`),

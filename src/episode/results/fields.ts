@@ -1,9 +1,11 @@
+import { MAX_LINE_FIELDS } from "./limits.ts";
+
 export type Field = [label: string, value: string];
 
 const LABEL = /^(?:\*\*|__)?([^\s:：,;|([{"*][^:：,;|*]{0,79}?)(?:\*\*|__)? ?(?::(?:\*\*|__)?(?:\s|$)|：(?:\*\*)?)/;
 const NEXT_FIELD = /(?:[,;] | \| |\t|，)(?=[^\s:：,;|()][^:：,;|()，]{0,39}(?:: |：))/;
 const ASSIGNMENT = /(?<=^|[\s,;(])([A-Za-z_][\w.-]{0,39})=("[^"]*"|'[^']*'|[^\s,;)]*)/g;
-const SEPARATOR = /\s(?:[-–—|·•→]|->|=>)\s|\t|\s{2}/;
+const SEPARATOR = /\s(?:[-–—|·•→]|->|=>)\s|\s{2,}|\t/;
 const ASIDE =
   /(?:^|(?<=\s))[([]([^()[\]]{1,200})[)\]](?=[\s:,.]|$)|[(（]([^()（）:：]{1,40}[:：][^()（）]{1,160})[)）]/;
 const LINK = /^(?:\*\*)?\[([^[\]]{0,300})\]\(([^\s()]{1,2000})\)(?:\*\*)?:?/;
@@ -27,7 +29,7 @@ export function labelled(text: string): Field | undefined {
 
 /** `A: x, B: y`, or `a=x b=y`. */
 export function fieldsOf(text: string): Field[] {
-  if (labelled(text)) return text.split(NEXT_FIELD).flatMap((piece) => fieldAndAside(labelled(piece)));
+  if (labelled(text)) return text.split(NEXT_FIELD, MAX_LINE_FIELDS).flatMap((piece) => fieldAndAside(labelled(piece)));
   if (!text.includes("=")) return [];
   return Array.from(text.matchAll(ASSIGNMENT), ([, label = "", value = ""]): Field => [label, bare(value)]);
 }
@@ -53,9 +55,9 @@ export function partsOf(text: string): Field[] {
     add(bare(link[1] ?? ""));
     fields.push(["link", link[2] ?? ""]);
   }
-  for (const stretch of text.slice(link?.[0].length).split(ASIDE)) {
+  for (const stretch of text.slice(link?.[0].length).split(ASIDE, MAX_LINE_FIELDS)) {
     // A group of ASIDE that did not match leaves undefined.
-    for (const piece of stretch?.split(SEPARATOR) ?? []) {
+    for (const piece of stretch?.split(SEPARATOR, MAX_LINE_FIELDS) ?? []) {
       const part = bare(piece.replace(/^[:,.](?:\s|$)/, ""));
       const named = part.includes("(") ? [] : fieldsOf(part);
       if (named.length > 0) fields.push(...named);

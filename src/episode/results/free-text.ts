@@ -6,6 +6,8 @@ const WORD = /[\p{L}\p{N}_#@~./\\][\p{L}\p{N}\p{M}_@~./\\:+%-]*/gu;
 const QUOTED =
   /(?<![\p{L}\p{N}])(?:'([^'\n]{1,200})'|"([^"\n]{1,200})"|`([^`\n]{1,200})`|“([^“”\n]{1,200})”)(?![\p{L}\p{N}])/gu;
 const AFTER_COLON = /: ([\p{L}\p{N}_][^\s,;:()]{0,200})(?![^\s,;)])/gu;
+// A single letter on both sides of the dot is an abbreviation.
+const FILE_NAME = /^(?!.\..(?:\.|$))[^:]+\.[A-Za-z]\w*(?::|$)/;
 const MAY_HOLD_TOKEN = /[:\d_#@/\\'"`“]|\.\w/;
 const MAX_TOKEN_CHARS = 1_000;
 
@@ -61,7 +63,7 @@ export class FreeText {
   private takeWord(word: string): void {
     if (/^[^@/]+@[^@/.]+\.[^@/]+$/.test(word)) {
       this.add("emails", word);
-    } else if (/[/\\][^/\\]|^[^.:]{2,}(?:\.[^.:]+)*\.[A-Za-z]\w*(?::|$)/.test(word)) {
+    } else if (/[/\\][^/\\]/.test(word) || FILE_NAME.test(word)) {
       // Search tools put a line number after the path.
       this.add("paths", word.replace(/:\d.*/, ""));
     } else if (/[\d_]|^[#@]./.test(word)) {

@@ -12,11 +12,13 @@ export const MAX_VIEW_VALUES = 20_000;
 export const MAX_TEXT_LINES = 5_000;
 /** Text that is read as lines, and text that is searched for links and tokens. */
 export const MAX_TEXT_CHARS = 512 * 1024;
+/** Pieces that one line is split into at one kind of separator. */
+export const MAX_LINE_FIELDS = 50;
 export const MAX_TOKENS_PER_KIND = 500;
 /** Documents tried in one text, and in the strings of one view. */
 export const MAX_INNER_DOCUMENTS = 1_000;
 /** All the strings of one view that are tried as documents, together. */
-export const MAX_INNER_CHARS = 2 * 1024 * 1024;
+export const MAX_INNER_CHARS = MAX_RESULT_BYTES;
 export const MAX_YAML_CHARS = 128 * 1024;
 /** Line breaks and punctuation, which is what the YAML library's time follows. */
 export const MAX_YAML_MARKS = 6_000;

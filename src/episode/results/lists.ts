@@ -9,7 +9,7 @@ export const readLists: LineFormat = (lines) => {
   for (const { kind, tag, text } of lines) {
     if (kind === "bullet" || kind === "number") bullets.push(bare(text));
     // Padding sets off a further column, such as a size.
-    if (isKindTag(tag)) append(tagged, tag, bare(text.split(/\t| {2}/, 1).join("")));
+    if (isKindTag(tag)) append(tagged, tag, bare(text.split(/\t| {2}(?=\d)/, 1).join("")));
   }
   const plain = blocksOf(lines).flatMap(itemsOf);
   // Kept apart, so that a message in place of an empty list of paths is never taken for one of them.

@@ -80,8 +80,8 @@ class LiteralReader {
     if (!name) return undefined;
     if (this.text[this.at] !== "(") {
       if (CONSTANTS.has(name)) return CONSTANTS.get(name);
-      // A bare word at the top would make a literal of "[DONE]".
-      return this.depth > 1 || this.text[start - 1] !== this.text[0] ? name : undefined;
+      // A word right after the first bracket would make a literal of "[DONE]".
+      return start > 1 ? name : undefined;
     }
     const [opening, depth] = [this.at++, this.depth];
     const members = this.members(")");

@@ -1,9 +1,11 @@
 import { ExactNumber, type Json, type JsonObject } from "../json.ts";
 import { isBracketed } from "./brackets.ts";
 import { readLiteral } from "./embedded.ts";
-import { readFenced } from "./fenced.ts";
 import { TooDeep } from "./format.ts";
 import { MAX_DEPTH_LEVELS, MAX_INNER_CHARS, MAX_INNER_DOCUMENTS, MAX_VIEW_VALUES } from "./limits.ts";
+
+const MAY_OPEN = /^\s{0,80}[[{`]/;
+const FENCED = /^```\w{0,20}\n(.*)\n```$/s;
 
 /**
  * A tree as a view: cut to the limits, and with each string that holds a document replaced by that document.
@@ -33,14 +35,12 @@ export function viewOfTree(tree: Json, onText?: (text: string) => void): Json {
   }
 
   function documentIn(text: string): Json | undefined {
-    if (!"{[`\n ".includes(text[0] ?? "-") || documentsLeft <= 0 || text.length > charsLeft) return undefined;
+    if (!MAY_OPEN.test(text) || documentsLeft <= 0 || text.length > charsLeft) return undefined;
     const trimmed = text.trim();
-    const isFenced = trimmed.startsWith("```") && trimmed.endsWith("```") && !/^```\W*ya?ml/im.test(trimmed);
-    if (!isFenced && !isBracketed(trimmed)) return undefined;
+    const source = FENCED.exec(trimmed)?.[1]?.trim() ?? trimmed;
     documentsLeft--;
-    const parsed = isFenced ? readFenced(trimmed) : readLiteral(trimmed);
-    // What parses is paid for in values. What does not is paid for here, at a higher price.
-    const document = parsed?.rest?.trim() ? undefined : parsed?.data;
+    const document = isBracketed(source) ? readLiteral(source)?.data : undefined;
+    // What parses is paid for in values too. What does not is paid for only here, so at a higher price.
     charsLeft -= document === undefined ? 8 * text.length : text.length;
     return document;
   }
