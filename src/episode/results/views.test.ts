@@ -81,6 +81,11 @@ describe("limits", () => {
     expect(sizeOf(data)).toBeLessThanOrEqual(MAX_VIEW_VALUES);
   });
 
+  test("long YAML is cut between records", () => {
+    const { data } = views(`- tags:\n${"  - a\n".repeat(40)}  id: 1\n`.repeat(1000));
+    expect(data.at(-1)).toEqual({ tags: Array(40).fill("a"), id: 1 });
+  });
+
   test("YAML aliases cannot multiply past the limit", () => {
     const levels = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`);
     expect(sizeOf(views(`a0: &a0 x\n${levels.join("\n")}`).data)).toBe(MAX_VIEW_VALUES);

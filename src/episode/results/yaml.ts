@@ -32,8 +32,9 @@ function affordableStart(text: string): string {
   while (count < MAX_YAML_MARKS && marks.test(start)) count++;
   const kept = count < MAX_YAML_MARKS ? start : start.slice(0, marks.lastIndex);
   if (kept.length === text.length) return text;
-  const lastItem = Math.max(...["\n- ", "\n  - "].map((item) => kept.lastIndexOf(item)));
-  return kept.slice(0, Math.max(0, lastItem > 0 ? lastItem : kept.lastIndexOf("\n")));
+  // The outermost item first, since an inner one may be part of a record or of a quoted value.
+  const cuts = ["\n- ", "\n  - ", "\n"].map((boundary) => kept.lastIndexOf(boundary));
+  return kept.slice(0, cuts.find((cut) => cut > kept.length / 2) ?? Math.max(0, ...cuts));
 }
 
 class TreeReader {
