@@ -36,6 +36,11 @@ const isConfirmLog = opensWith("stretto_confirm_log");
 
 /** Every kind of file that we write. A file is of the first kind that matches it. */
 export const FILE_KINDS = {
+  unfinished: {
+    name: "Unfinished file",
+    matches: (file) => /^\..+\.[0-9a-f]{12}\.tmp$/.test(file.name),
+    expires: true,
+  },
   backup: {
     name: "Config backup",
     matches: at(/^backups\//),
@@ -62,7 +67,7 @@ export const FILE_KINDS = {
   trash: { name: "Trash", matches: at(/^console\/trash\//), expires: true },
   job: { name: "Job", matches: (file) => file.place.startsWith("console/jobs/") && !isFlow(file), expires: true },
   index: { name: "Console index", matches: at(/^console\/(?!jobs\/)/), expires: true },
-  call: { name: "Call note", matches: at(/^context\/calls\/\w+\.jsonl$/), expires: true },
+  call: { name: "Call note", matches: opensWith("stretto_call"), expires: true },
   context: {
     name: "Context file",
     matches: (file) => file.place.startsWith("context/") && isContext(file),

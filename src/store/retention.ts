@@ -12,7 +12,8 @@ const SESSION_PLACEHOLDER = "{session}";
 export interface PruneOptions {
   days: number;
   dryRun?: boolean;
-  home?: string;
+  /** Files to spare, whatever their age. */
+  inUse?: string[];
   onWarning(text: string): void;
 }
 
@@ -26,11 +27,11 @@ const olderThan = (days: number) => (stats: Stats) => stats.mtimeMs < Date.now()
 
 /** Deletes our logs and cached answers, at or under some paths, that were last changed more than `days` ago. */
 export async function prune(paths: string[], options: PruneOptions): Promise<Pruned> {
-  const { days, dryRun, home = dataHome(), onWarning } = options;
+  const { days, dryRun, inUse = [], onWarning } = options;
   const pruned: Pruned = { deleted: [], spared: [] };
-  for await (const file of ownFiles(paths, { home, only: olderThan(days), onWarning })) {
+  for await (const file of ownFiles(paths, { home: dataHome(), only: olderThan(days), onWarning })) {
     if (!file.kind.expires) continue;
-    if (await isOfOpenSession(file.path)) pruned.spared.push(file);
+    if (inUse.includes(file.path) || (await isOfOpenSession(file.path))) pruned.spared.push(file);
     else if (dryRun || (await deleteFile(file.path, onWarning))) pruned.deleted.push(file);
   }
   return pruned;
@@ -64,10 +65,7 @@ export async function startRetention(retention: Retention): Promise<void> {
   setInterval(sweep, DAY_MS).unref();
 
   async function sweep(): Promise<void> {
-    for await (const file of ownFiles(folders, { home: dataHome(), only: olderThan(days), onWarning })) {
-      const inUse = logs.includes(file.path) || (await isOfOpenSession(file.path));
-      if (file.kind.expires && !inUse) await deleteFile(file.path, onWarning);
-    }
+    await prune(folders, { days, inUse: logs, onWarning });
     if (!context || !perSession) return;
     for (const path of await filesOfTemplate(context)) await pruneNamed(path, (head) => isContext({ head }));
   }

@@ -1,0 +1,76 @@
+// The two passes: count every value, then write the copy.
+import { join } from "node:path";
+import { pipeline, Readable } from "node:stream";
+import { createGzip } from "node:zlib";
+import { causeOf, StrettoError } from "../../../base/errors.ts";
+import { stringifyJson } from "../../../episode/json.ts";
+import type { Census } from "../../../privacy/census.ts";
+import type { Redactor } from "../../../privacy/redactor.ts";
+import { RecordWalk } from "../../../privacy/walk/records.ts";
+import { writeFileAtomically } from "../../../store/atomic.ts";
+import type { ReadOptions } from "../../../store/readers/sessions.ts";
+import { recordsOf, type Source } from "./sources.ts";
+
+const CHUNK_CHARS = 64 * 1024;
+
+export interface Counted {
+  source: Source;
+  records: number;
+  sessions: number;
+}
+
+/** Gives the sources that were read to their end. The others are named, and left out with their side logs. */
+export async function countSources(sources: Source[], census: Census, options: ReadOptions): Promise<Counted[]> {
+  const counted = new Map<Source, Counted>();
+  for (const source of sources) {
+    if (source.beside && !counted.has(source.beside)) continue;
+    const walk = new RecordWalk(source.kind, census);
+    const count = { source, records: 0, sessions: 0 };
+    try {
+      for await (const { record, startsSession } of recordsOf(source, options)) {
+        if (startsSession) {
+          census.nextSession();
+          count.sessions++;
+        }
+        walk.record(record);
+        count.records++;
+      }
+      if (count.records > 0) counted.set(source, count);
+    } catch (error) {
+      options.onWarning(`left out ${source.path}: ${causeOf(error)}`);
+    }
+  }
+  return [...counted.values()];
+}
+
+export interface CopyOptions {
+  out: string;
+  server: string | undefined;
+  signal: AbortSignal;
+}
+
+/** Writes one file's copy, whole or not at all. */
+export async function writeCopy({ source, records }: Counted, redactor: Redactor, options: CopyOptions): Promise<void> {
+  const { out, server, signal } = options;
+
+  async function* chunks(): AsyncGenerator<string> {
+    const walk = new RecordWalk(source.kind, redactor);
+    let chunk = "";
+    let left = records;
+    for await (const { record } of recordsOf(source, { server, onWarning() {} })) {
+      if (signal.aborted) throw new StrettoError("interrupted", `The files in ${out} are whole, and some are missing.`);
+      const copy = walk.record(record);
+      if (copy !== undefined) chunk += `${stringifyJson(copy)}\n`;
+      // What an open session has logged since the first pass was not counted, so its named fields are not known.
+      if (--left === 0) break;
+      if (chunk.length < CHUNK_CHARS) continue;
+      yield chunk;
+      chunk = "";
+    }
+    yield chunk;
+  }
+
+  // A failure reaches the writer through the gzip stream, which the pipeline destroys with it.
+  const content = source.name.endsWith(".gz") ? pipeline(Readable.from(chunks()), createGzip(), () => {}) : chunks();
+  await writeFileAtomically(join(out, source.name), content);
+}

@@ -1,0 +1,40 @@
+import { plural, shellWord } from "../../../base/text.ts";
+import { table } from "../../output.ts";
+import type { Redaction } from "./run.ts";
+import type { Verification } from "./verify.ts";
+
+const MAX_FIELD_ROWS = 40;
+const MAX_LEAK_ROWS = 10;
+
+export function inWords(redaction: Redaction): string {
+  const { out, files, leftOut, sessions, people, dropped, looksPersonal, verification } = redaction;
+  const ofPeople = people === undefined ? "" : ` of ${plural(people, "person", "people")}`;
+  const drops = Object.entries(dropped).map(([what, count]) => `${what} (${count})`);
+  const advice = `--hash-field ${shellWord(looksPersonal.join(","))}`;
+  return [
+    `Wrote ${plural(sessions, "session")}${ofPeople} to ${out}, in ${plural(files.length, "file")}.`,
+    leftOut.length > 0 && `Left out ${plural(leftOut.length, "file")} that could not be read.`,
+    fieldTable(redaction),
+    drops.length > 0 && `Dropped what cannot be rewritten: ${drops.join(", ")}.`,
+    looksPersonal.length > 0 &&
+      `Some values were kept in fields that look personal. To hash them all, add:\n  ${advice}`,
+    verification ? verdict(verification) : "Before you share the copy, check it with --verify.",
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function fieldTable({ fields }: Redaction): string {
+  if (fields.length === 0) return "";
+  const rows = fields.slice(0, MAX_FIELD_ROWS).map(({ field, hashed, kept }) => [field, `${hashed}`, `${kept}`]);
+  const more = fields.length - rows.length;
+  const rest = more > 0 ? `\n  and ${plural(more, "smaller field")}, which --json lists` : "";
+  return `Distinct values, by field:\n${table([["field", "hashed", "kept"], ...rows], "  ")}${rest}`;
+}
+
+function verdict({ leaks }: Verification): string {
+  const places = leaks.slice(0, MAX_LEAK_ROWS).map(({ file, line, value }) => `  ${file}, line ${line}: ${value}`);
+  return leaks.length === 0
+    ? "Verified: no hashed value is left in the copy."
+    : [`Failed: the copy still holds ${plural(leaks.length, "hashed value")}.`, ...places].join("\n");
+}

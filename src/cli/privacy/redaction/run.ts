@@ -1,0 +1,79 @@
+import { StrettoError } from "../../../base/errors.ts";
+import { Census, type Rules } from "../../../privacy/census.ts";
+import { Redactor } from "../../../privacy/redactor.ts";
+import { type FieldSummary, looksPersonal, summarize, unmatchedFields } from "../../../privacy/summary.ts";
+import { readToolsFile } from "../../../store/tools-file.ts";
+import { warn } from "../../output.ts";
+import { type Counted, countSources, writeCopy } from "./copy.ts";
+import { findSources, refuseOverlap } from "./sources.ts";
+import type { Verification } from "./verify.ts";
+
+export interface Request {
+  paths: string[];
+  out: string;
+  salt: string;
+  rules: Rules;
+  tools?: string;
+  server?: string;
+  verify?: boolean;
+}
+
+export interface Redaction {
+  out: string;
+  files: string[];
+  leftOut: string[];
+  sessions: number;
+  /** With `--count-by`. Those whose sessions lack the field count as one. */
+  people?: number;
+  fields: FieldSummary[];
+  dropped: Record<string, number>;
+  looksPersonal: string[];
+  verification?: Verification;
+}
+
+export async function redact(request: Request): Promise<Redaction> {
+  const { paths, out, rules, server } = request;
+  const sources = await findSources(paths, warn);
+  await refuseOverlap([...paths, ...sources.map(({ path }) => path)], out);
+
+  const census = new Census(rules);
+  for (const tool of request.tools === undefined ? [] : await readToolsFile(request.tools)) census.declared(tool);
+  const counted = await countSources(sources, census, { server, onWarning: warn });
+  if (counted.length === 0)
+    throw new StrettoError(`found no sessions to redact in ${paths.join(", ")}`, "Check the path.");
+  for (const { name, near } of unmatchedFields(census, rules)) {
+    warn(`no session has a field "${name}".${near.length > 0 ? ` Did you mean ${near.join(" or ")}?` : ""}`);
+  }
+
+  const lexicon = census.finish();
+  const redactor = new Redactor(lexicon, request.salt);
+  await writeCopies(counted, redactor, request);
+
+  const copied = new Set(counted.map(({ source }) => source));
+  const fields = summarize(census, lexicon);
+  return {
+    out,
+    files: [...copied].map(({ name }) => name),
+    leftOut: sources.filter((source) => !copied.has(source)).map(({ path }) => path),
+    sessions: counted.reduce((sum, { sessions }) => sum + sessions, 0),
+    people: rules.countBy === undefined ? undefined : census.population(),
+    fields,
+    dropped: Object.fromEntries(redactor.drops),
+    looksPersonal: looksPersonal(fields),
+    verification: request.verify
+      ? await (await import("./verify.ts")).verify([...copied], lexicon, request)
+      : undefined,
+  };
+}
+
+/** A signal stops the writing at the next record, so that the file in hand is removed and not left half-written. */
+async function writeCopies(counted: Counted[], redactor: Redactor, { out, server }: Request): Promise<void> {
+  const interruption = new AbortController();
+  const stop = () => interruption.abort();
+  process.once("SIGINT", stop).once("SIGTERM", stop);
+  try {
+    for (const file of counted) await writeCopy(file, redactor, { out, server, signal: interruption.signal });
+  } finally {
+    process.off("SIGINT", stop).off("SIGTERM", stop);
+  }
+}

@@ -1,0 +1,132 @@
+// The files that a copy is made from, and their records.
+import { realpath, stat } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { StrettoError } from "../../../base/errors.ts";
+import { isJsonObject, type JsonObject } from "../../../episode/json.ts";
+import type { RecordKind } from "../../../privacy/walk/records.ts";
+import { episodeRecord } from "../../../store/episode-record.ts";
+import { findFiles, isSideLog } from "../../../store/readers/files.ts";
+import { Damage, notJson } from "../../../store/readers/format.ts";
+import { episodesFormat } from "../../../store/readers/formats/episodes.ts";
+import { streamRecords } from "../../../store/readers/records.ts";
+import { entryOf, headerOf, isLogHeader } from "../../../store/readers/session-log/entries.ts";
+import { sessionLogFormat } from "../../../store/readers/session-log/session-log.ts";
+import { detectFormat, type ReadOptions, readSessions } from "../../../store/readers/sessions.ts";
+
+export interface Source {
+  path: string;
+  /** The path of its copy, from the output folder. */
+  name: string;
+  kind: RecordKind;
+  /** Whether it is in another program's format, and becomes a file of episodes. */
+  imported?: boolean;
+  /** For a side log, the session log that it lies beside. */
+  beside?: Source;
+}
+
+const SIDE_LOG_ENDINGS = [".flow.jsonl", ".confirm.jsonl"];
+const EXTENSION = /(?:\.(?:jsonl?|ndjson))?(?:\.gz)?$/;
+
+/** Refuses an output folder that is, holds or lies in one of the inputs, by whatever links. */
+export async function refuseOverlap(inputs: string[], out: string): Promise<void> {
+  const target = await resolved(out);
+  for (const input of inputs) {
+    const source = await resolved(input);
+    if (!contains(source, target) && !contains(target, source)) continue;
+    throw new StrettoError(
+      `cannot write the copy to ${out}: it overlaps the input ${input}`,
+      "Choose an --out folder apart from the sessions, so that originals and copies cannot mix.",
+    );
+  }
+}
+
+const contains = (folder: string, path: string) => (path + sep).startsWith(join(folder, sep));
+
+/** The real path, for one whose last parts may not exist yet. */
+async function resolved(path: string): Promise<string> {
+  const full = resolve(path);
+  return realpath(full).catch(async () =>
+    dirname(full) === full ? full : join(await resolved(dirname(full)), basename(full)),
+  );
+}
+
+/** The files that hold sessions, each followed by its side logs. */
+export async function findSources(paths: string[], onWarning: (text: string) => void): Promise<Source[]> {
+  const sources: Source[] = [];
+  const names = new Set<string>();
+  const files = await findFiles(paths, onWarning);
+  for (const { path, named } of files.filter(({ path }) => !isSideLog(path))) {
+    if (!(await stat(path)).isFile()) {
+      throw new StrettoError(`cannot redact ${path}: it can be read only once`, "Save it to a file first.");
+    }
+    const format = await detectFormat(path);
+    if (!format) {
+      onWarning(`left out ${path}: it is damaged, or holds no sessions`);
+      continue;
+    }
+    const imported = format !== sessionLogFormat && format !== episodesFormat;
+    const folder = named
+      ? dirname(path)
+      : (paths.find((root) => contains(resolve(root), resolve(path))) ?? dirname(path));
+    const own = relative(folder, path);
+    const name = unusedName(imported ? own.replace(EXTENSION, ".jsonl") : own, folder, names);
+    const source: Source = { path, name, kind: format === sessionLogFormat ? "session-log" : "episodes", imported };
+    sources.push(source, ...(format === sessionLogFormat ? await sideLogsOf(source) : []));
+  }
+  const taken = new Set(sources.map(({ path }) => resolve(path)));
+  for (const { path } of files) {
+    if (isSideLog(path) && !taken.has(resolve(path))) onWarning(`left out ${path}: its session log is not beside it`);
+  }
+  return sources;
+}
+
+/** Where two inputs have a file of one name, the later goes in a folder named as its own is. */
+function unusedName(wanted: string, folder: string, names: Set<string>): string {
+  let name = wanted;
+  for (let count = 1; names.has(name.toLowerCase()); count++) {
+    name = join(`${basename(resolve(folder))}${count > 1 ? `-${count}` : ""}`, wanted);
+  }
+  names.add(name.toLowerCase());
+  return name;
+}
+
+async function sideLogsOf(session: Source): Promise<Source[]> {
+  const logs: Source[] = [];
+  for (const ending of SIDE_LOG_ENDINGS.flatMap((ending) => [ending, `${ending}.gz`])) {
+    const path = session.path.replace(EXTENSION, ending);
+    const isThere = (await stat(path).catch(() => undefined))?.isFile();
+    if (isThere) logs.push({ path, name: session.name.replace(EXTENSION, ending), kind: "side-log", beside: session });
+  }
+  return logs;
+}
+
+export interface SourceRecord {
+  record: JsonObject;
+  line: number;
+  startsSession: boolean;
+}
+
+/** Throws at damage that spoils the file. As when learning, a bad line among episodes spoils only itself. */
+export async function* recordsOf(source: Source, options: ReadOptions): AsyncGenerator<SourceRecord> {
+  const { path, kind, imported } = source;
+  if (imported) {
+    let line = 0;
+    for await (const { episode } of readSessions([path], options)) {
+      yield { record: episodeRecord(episode), line: ++line, startsSession: true };
+    }
+    return;
+  }
+  let isFirst = true;
+  for await (const read of streamRecords(path)) {
+    const { value, line } = read;
+    if (kind === "episodes" && !(isJsonObject(value) && episodesFormat.recognises(value))) {
+      options.onWarning(`left out part of ${path}: ${new Damage(line, "is not an episode").message}`);
+      continue;
+    }
+    const isHeader = kind === "session-log" && (isFirst || isLogHeader(value));
+    if (kind === "session-log") (isHeader ? headerOf : entryOf)(read);
+    if (!isJsonObject(value)) throw notJson(line);
+    isFirst = false;
+    yield { record: value, line, startsSession: isHeader || kind === "episodes" };
+  }
+}

@@ -1,0 +1,177 @@
+import type { Span } from "./shapes.ts";
+import type { Term, Terms } from "./terms.ts";
+import { coreOf, identityOf, isPlainName, segmentsOf, type Token, tokenize, UNSPACED } from "./tokens.ts";
+
+/** A stretch of text that is to be hashed. */
+export interface Hit extends Span {
+  identity: string;
+  /** Absent for a word that no session held. */
+  term: Term | undefined;
+}
+
+const MIN_PROSE_TOKENS = 4;
+const MAX_UNSPACED_NAME_CHARS = 12;
+const MIN_DISTINCTIVE_CHARS = 6;
+
+/** Knows which words and values are hashed, and finds them in text. */
+export class Lexicon {
+  readonly #terms: Terms;
+  /** By a phrase's first two tokens, the lengths of the phrases that start so, the longest first. */
+  readonly #phraseLengths = new Map<string, number[]>();
+
+  constructor(terms: Terms) {
+    this.#terms = terms;
+    const kept: string[] = [];
+    for (const [identity, term] of terms.spelled()) {
+      if (!term.isWhole && !term.mark && !term.listed) continue;
+      if (this.isHashed(term)) this.#index(identity);
+      else if (term.length > 2) kept.push(identity);
+    }
+    // Every session that holds a value also holds the phrases inside it.
+    for (const identity of kept) {
+      const tokens = tokenize(identity);
+      for (const at of tokens.keys()) for (const { term } of this.#phrasesAt(identity, tokens, at)) term.shared = true;
+    }
+  }
+
+  isHashed(term: Term | undefined): boolean {
+    if (!term) return true;
+    if (term.listed === "declared") return false;
+    if (term.mark) return true;
+    return !term.shared && !(term.listed === "described" && !term.isValue);
+  }
+
+  /** What to hash in a whole value: all of it, or else what running text would lose. */
+  inValue(text: string): Hit[] {
+    const tokens = tokenize(text);
+    if (tokens.length === 0) return [];
+    const core = coreOf(tokens);
+    const identity = identityOf(text, core);
+    const term = this.#terms.get(identity);
+    if (term?.listed === "declared") return [];
+    const byParts = (!term?.mark && segmentsOf(text)) || !this.isHashed(term) || this.#isProse(text, tokens, term);
+    if (byParts) return this.#scan(text, tokens);
+    return [{ start: keptLead(text, core.start, 0), end: text.length, identity, term }];
+  }
+
+  /** A shared field name is kept even where a person's street or name has the same word in it. */
+  inKey(text: string): Hit[] {
+    const term = isPlainName(text) && !/^\p{Lu}/u.test(text) ? this.#terms.get(text.toLowerCase()) : undefined;
+    return term?.shared && (!term.mark || term.mark === "word") ? [] : this.inValue(text);
+  }
+
+  inProse(text: string): Hit[] {
+    return this.#scan(text, tokenize(text));
+  }
+
+  /** Only the hashed values that cannot be in a text by chance, such as an id or an email address. */
+  distinctiveIn(text: string): Hit[] {
+    return this.inProse(text).filter(({ identity, term }) => {
+      if (term?.mark === "shape" || identity.includes("@")) return term !== undefined || identity.includes("@");
+      const looksLikeId = /\d{6}|\p{L}[_.-]?\d|\d\p{L}/u.test(identity) && identity.length >= MIN_DISTINCTIVE_CHARS;
+      return looksLikeId && term?.isValue === true;
+    });
+  }
+
+  #index(identity: string): void {
+    const tokens = /^\w*$/.test(identity) ? [] : tokenize(identity);
+    if (tokens.length < 2) return;
+    const opening = openingOf(tokens, 0);
+    const lengths = this.#phraseLengths.get(opening) ?? [];
+    if (!lengths.includes(tokens.length)) lengths.push(tokens.length);
+    this.#phraseLengths.set(
+      opening,
+      lengths.sort((a, b) => b - a),
+    );
+  }
+
+  #scan(text: string, tokens: Token[]): Hit[] {
+    const hits: Hit[] = [];
+    let reached = 0;
+    for (const [at, token] of tokens.entries()) {
+      if (token.start < reached) continue;
+      const phrase = this.#phrasesAt(text, tokens, at).find(
+        ({ term, inside }) => this.isHashed(term) && !this.#isProse(text, inside, term),
+      );
+      const hit = phrase ?? this.#wordHit(text, token);
+      if (!hit) continue;
+      const { start, end } = withTrims(text, hit, reached);
+      hits.push({ start, end, identity: hit.identity, term: hit.term });
+      reached = end;
+    }
+    return hits;
+  }
+
+  #phrasesAt(text: string, tokens: Token[], at: number): (Hit & { term: Term; inside: Token[] })[] {
+    return (this.#phraseLengths.get(openingOf(tokens, at)) ?? []).flatMap((length) => {
+      const inside = tokens.slice(at, at + length);
+      const core = coreOf(inside);
+      const identity = identityOf(text, core);
+      const term = inside.length === length ? this.#terms.get(identity) : undefined;
+      return term?.isWhole || term?.mark ? [{ ...core, identity, term, inside }] : [];
+    });
+  }
+
+  #wordHit(text: string, { start, end, identity, shaped }: Token): Hit | undefined {
+    // In "\nAnn", text that was escaped once too often has joined a letter to the name.
+    const isEscaped = text[start - 1] === "\\" && /^[nrt]./.test(identity);
+    const unescaped = isEscaped ? this.#terms.get(identity.slice(1)) : undefined;
+    if (unescaped?.mark && this.isHashed(unescaped)) {
+      return { start: start + 1, end, identity: identity.slice(1), term: unescaped };
+    }
+    const term = this.#terms.get(identity);
+    if (term?.listed === "declared") return undefined;
+    return shaped || this.isHashed(term) || this.#holdsNamedWord(identity) ? { start, end, identity, term } : undefined;
+  }
+
+  /** As `ann_notes` does, or a sentence in a script without spaces. */
+  #holdsNamedWord(word: string): boolean {
+    const parts = word.includes("_") ? word.split("_").filter((part) => part.length > 2) : [];
+    for (let start = UNSPACED.test(word) ? 0 : word.length; start < word.length; start++) {
+      for (let size = 2; size <= MAX_UNSPACED_NAME_CHARS; size++) parts.push(word.slice(start, start + size));
+    }
+    return parts.some((part) => {
+      const term = this.#terms.get(part);
+      return term?.mark !== undefined && this.isHashed(term);
+    });
+  }
+
+  /** A sentence with a link in it, or an id that some call passed, is read for those. Hashing it whole would hide them. */
+  #isProse(text: string, tokens: Token[], term: Term | undefined): boolean {
+    if (tokens.length < MIN_PROSE_TOKENS || term?.mark || term?.isPassed) return false;
+    const { start, end } = coreOf(tokens);
+    const words = text.slice(start, end).split(/\s+/);
+    return (
+      words.length >= MIN_PROSE_TOKENS && words.some((word) => /:\/\/|^\W?www\./.test(word) || this.#isPassedId(word))
+    );
+  }
+
+  #isPassedId(word: string): boolean {
+    if (!/[\d_/]/.test(word)) return false;
+    const name = segmentsOf(word)?.at(-1) ?? word;
+    const identity = identityOf(name, coreOf(tokenize(name)));
+    const term = this.#terms.get(identity);
+    return term?.isPassed === true && (this.isHashed(term) || /\p{L}/u.test(identity));
+  }
+}
+
+function openingOf(tokens: Token[], at: number): string {
+  return `${tokens[at]?.identity} ${tokens[at + 1]?.identity}`;
+}
+
+/** A number keeps its sign, and a hidden file its dot. Anything else before a value goes with it. */
+function keptLead(text: string, coreStart: number, leadStart: number): number {
+  const lead = text.slice(leadStart, coreStart);
+  return lead === "." || (lead === "-" && /\d/.test(text.charAt(coreStart))) ? coreStart : leadStart;
+}
+
+/** Takes in the punctuation that the value had where it stood whole, so that both become the same text. */
+function withTrims(text: string, { start, end, term }: Hit, floor: number): Span {
+  const trims = [...(term?.trims ?? []), ["#", ""] as const];
+  const [before = "", after = ""] =
+    trims.find(
+      ([before, after]) =>
+        start - before.length >= floor && text.endsWith(before, start) && text.startsWith(after, end),
+    ) ?? [];
+  return { start: keptLead(text, start, start - before.length), end: end + after.length };
+}

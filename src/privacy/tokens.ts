@@ -1,0 +1,67 @@
+import { exactNumber, numberIdentity } from "../episode/json.ts";
+import { findShapes, type Span } from "./shapes.ts";
+
+/** A word, a decimal number, or something with the shape of an email address, a phone number or a key. */
+export interface Token extends Span {
+  identity: string;
+  shaped: boolean;
+}
+
+const WORD = /(?<!\d\.)\d+\.\d+(?![\p{L}\p{N}_]|\.\d)|[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*/gu;
+const DECIMAL = /^(?:0|[1-9]\d*)\.\d+$/;
+
+/** Scripts that put no space between words, so that a name can stand inside a token. */
+export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
+
+export function tokenize(text: string): Token[] {
+  const tokens: Token[] = [];
+  const addWords = (from: number, to: number) => {
+    for (const { 0: word, index } of text.slice(from, to).matchAll(WORD)) {
+      tokens.push({ start: from + index, end: from + index + word.length, identity: fold(word), shaped: false });
+    }
+  };
+  let reached = 0;
+  for (const { start, end } of findShapes(text)) {
+    addWords(reached, start);
+    tokens.push({ start, end, identity: fold(text.slice(start, end)), shaped: true });
+    reached = end;
+  }
+  addWords(reached, text.length);
+  return tokens;
+}
+
+/** The stretch from a text's first token to its last: a value without the spaces, `#` or full stop around it. */
+export function coreOf(tokens: Token[]): Span {
+  return { start: tokens[0]?.start ?? 0, end: tokens.at(-1)?.end ?? 0 };
+}
+
+/** The text by which values compare. Case and Unicode composition do not count, and `1.50` is `1.5`. */
+export function identityOf(text: string, { start, end }: Span): string {
+  return fold(text.slice(start, end));
+}
+
+function fold(text: string): string {
+  if (DECIMAL.test(text)) return numberIdentity(exactNumber(text));
+  return (/[^\0-\x7f]/.test(text) ? text.normalize("NFC") : text).toLowerCase();
+}
+
+/** A field's name as lower-case words, so that `userId`, `user_id` and `User ID` are one field. */
+export function fieldWords(name: string): string {
+  const parted = name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ").toLowerCase();
+  return parted.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+}
+
+/** Whether a key reads as the name of a field, and not as an id. */
+export function isPlainName(key: string): boolean {
+  return /^[\p{L}_$][\p{L}_ -]{0,60}\d?$/u.test(key);
+}
+
+const PATH_SEPARATOR = /^\s*[a-z][a-z\d+]{1,15}:\/\/(?:www\.)?|^\s*www\.|[/\\]/i;
+
+/** The names in a path or a URL. They are values of their own, so that a folder and a name still join. */
+export function segmentsOf(text: string): string[] | undefined {
+  if (!PATH_SEPARATOR.test(text) || /\n|\s[/\\]\s/.test(text)) return undefined;
+  // A date is not a path, and its parts are too common to hide it.
+  if (/^\d+\/\d+(?:\/\d+)?(?:[\s,].*)?$/.test(text.trim())) return undefined;
+  return text.split(PATH_SEPARATOR).filter(Boolean);
+}
