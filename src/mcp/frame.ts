@@ -18,8 +18,6 @@ export interface FrameContext {
   headers?: Record<string, string>;
   /** The HTTP status that carried a response. */
   status?: number;
-  /** The id of the SSE event that carried the message. */
-  eventId?: string;
 }
 
 const MAX_PARSED_BYTES = 4 * 2 ** 20;

@@ -21,8 +21,9 @@ export async function main(argv: string[]): Promise<number> {
   try {
     const options = parseProxyArgs(argv);
     const openServer = await serverOpener(options);
+    const serve = options.listen === undefined ? serveStdio : await httpServing(options.listen, options);
     statusOnFailure = EXIT_CANNOT_START;
-    return await serveStdio(options, openServer);
+    return await serve(options, openServer);
   } catch (error) {
     if (!(error instanceof StrettoError)) throw error;
     warn(error.message);
@@ -52,6 +53,23 @@ async function serveStdio(options: Options, openServer: () => Side): Promise<num
     });
   }
   return (await session.done).status;
+}
+
+/** Checks the usage of `--listen`, and gives the function that serves it. */
+async function httpServing(address: string, options: Options): Promise<typeof serveStdio> {
+  const [{ listenOptions }, { listen }] = await Promise.all([
+    import("./listen/options.ts"),
+    import("./listen/listen.ts"),
+  ]);
+  const listening = listenOptions(address, options);
+  return async (_, openServer) => {
+    const settings = await loadSettings(options);
+    const stopped = new Promise((resolve) => {
+      for (const signal of STOP_SIGNALS) process.on(signal, resolve);
+    });
+    await listen(listening, (host, ordinal) => startSession(host, openServer(), settings, ordinal), stopped);
+    return 0;
+  };
 }
 
 function print(text: string): Promise<number> {

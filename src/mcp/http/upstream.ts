@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { StrettoError } from "../../base/errors.ts";
 import { cancelledId, Frame } from "../frame.ts";
 import { type Fields, type Message, type Response, textOf } from "../message.ts";
 import { statelessRevision } from "../revision.ts";
 import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
+import { within } from "../wait.ts";
 import { HttpClient } from "./client.ts";
 import { readCredentials } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";
@@ -213,8 +213,4 @@ class Upstream implements Side {
   #isFull(): boolean {
     return this.#unfinished.size >= MAX_OPEN_POSTS || this.#unfinishedBytes >= MAX_OPEN_BYTES;
   }
-}
-
-function within(ms: number, work: Promise<void>): Promise<void> {
-  return Promise.race([work, sleep(ms, undefined, { ref: false })]);
 }

@@ -1,0 +1,122 @@
+import type { ServerResponse } from "node:http";
+import { errorFrame, type Frame } from "../../mcp/frame.ts";
+import { oversizeRefuser } from "../../mcp/http/oversize.ts";
+import type { RequestId } from "../../mcp/message.ts";
+import type { Receiver, Side } from "../../mcp/side.ts";
+import { warnOnce } from "../stderr.ts";
+import { busy } from "./rejection.ts";
+
+/** How long a POST waits for a server that has stopped reading its input. */
+const PAUSED_WAIT_MS = 30_000;
+
+export interface HostOptions {
+  idleMs: number;
+  /** Called when the session has had no request and no open stream for `idleMs`. */
+  onIdle(): void;
+  /** Called once the session takes no more requests. */
+  onClosed(): void;
+}
+
+/** What the host's side of a session under `--listen` does in every revision. */
+export abstract class HttpHost implements Side {
+  readonly #options: HostOptions;
+  readonly #idle: NodeJS.Timeout;
+  #receiver: Receiver | undefined;
+  #connections = 0;
+  /** The POSTs that wait while the relay has asked for a pause. */
+  #waiting: Set<() => void> | undefined;
+  #closed = false;
+  #onSent: (() => void) | undefined;
+
+  constructor(options: HostOptions) {
+    this.#options = options;
+    this.#idle = setTimeout(() => this.#connections === 0 && options.onIdle(), options.idleMs).unref();
+  }
+
+  /** Passes a POST to the relay, and keeps its response for the answers. */
+  protected abstract take(frame: Frame, response: ServerResponse): void;
+  /** Finds the response on which a message from the server belongs. */
+  protected abstract route(frame: Frame): void;
+  /** The requests still unanswered, under the ids that the relay knows. */
+  protected abstract openRequests(): RequestId[];
+
+  async post(frame: Frame, response: ServerResponse): Promise<void> {
+    this.holdOpen(response);
+    while (this.#waiting) await this.#resumed(this.#waiting);
+    if (this.#closed) throw busy("The session ended before the request could be sent.");
+    if (!response.destroyed) this.take(frame, response);
+  }
+
+  /** Resolves when no request is open. */
+  answered(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onSent = () => this.openRequests().length === 0 && resolve();
+      this.#onSent();
+    });
+  }
+
+  start(receiver: Receiver): void {
+    this.#receiver = receiver;
+  }
+
+  send(frame: Frame): boolean {
+    if (frame.messages.length > 0) this.route(frame);
+    else if (frame.bytes.toString().trim())
+      warnOnce("the server wrote a line that is not JSON-RPC; HTTP cannot carry it");
+    this.#onSent?.();
+    return true;
+  }
+
+  readonly sendPiece = oversizeRefuser((refusal, kind) => {
+    if (kind === "response") this.route(refusal);
+    else this.deliver(refusal);
+  });
+
+  pause(): void {
+    this.#waiting ??= new Set();
+  }
+
+  resume(): void {
+    const waiting = this.#waiting ?? [];
+    this.#waiting = undefined;
+    for (const wake of waiting) wake();
+  }
+
+  finish(): void {
+    void this.close();
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    clearTimeout(this.#idle);
+    this.#options.onClosed();
+    this.resume();
+    for (const id of this.openRequests()) this.route(errorFrame(id, "The session ended before the server answered."));
+    this.#receiver?.end({ reason: "the session ended", status: 0 });
+  }
+
+  protected deliver(frame: Frame): void {
+    if (!this.#closed) this.#receiver?.frame(frame);
+  }
+
+  /** Keeps the session from counting as idle while a response is open. */
+  protected holdOpen(response: ServerResponse): void {
+    if (response.destroyed) return;
+    this.#connections++;
+    response.on("close", () => {
+      if (--this.#connections === 0 && !this.#closed) this.#idle.refresh();
+    });
+  }
+
+  #resumed(waiting: Set<() => void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const wake = () => resolve(clearTimeout(timer));
+      const timer = setTimeout(() => {
+        waiting.delete(wake);
+        reject(busy(`The server has not read its input for ${PAUSED_WAIT_MS / 1000} s, so the request was not sent.`));
+      }, PAUSED_WAIT_MS);
+      waiting.add(wake);
+    });
+  }
+}

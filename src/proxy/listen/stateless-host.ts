@@ -1,0 +1,135 @@
+import type { IncomingHttpHeaders, ServerResponse } from "node:http";
+import { cancelFrame, cancelledId, errorFrame, Frame } from "../../mcp/frame.ts";
+import { isStatelessError, type Mark, marksOf, paramHeaders } from "../../mcp/http/mirror.ts";
+import { CANCELLED, fieldsOf, type Message, type Request, type RequestId, type Response } from "../../mcp/message.ts";
+import { type Edit, spanAt, splice } from "../../mcp/spans.ts";
+import { HttpHost } from "./host.ts";
+import { checkHeaders, paramHeadersOf } from "./mirrored-headers.ts";
+import { Reply } from "./reply.ts";
+
+const METHOD_NOT_FOUND = -32601;
+const LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel";
+const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
+const LISTEN = "subscriptions/listen";
+/** How long a cancelled request may go on logging. */
+const STRAY_LOG_MS = 10_000;
+
+/** A request under way, with what the host called it. */
+interface Open {
+  reply: Reply;
+  method: string;
+  hostId: RequestId;
+  hostProgressToken: string | undefined;
+  wantsLogs: boolean;
+}
+
+/**
+ * All the hosts that send requests of revision 2026-07-28 or later under one credential. They share a server and each
+ * picks its own ids, so a request goes in under a number of ours, which is also its progress token.
+ */
+export class StatelessHost extends HttpHost {
+  readonly shared = true;
+  readonly #open = new Map<RequestId, Open>();
+  readonly #marks = new Map<unknown, Mark[]>();
+  #requests = 0;
+  #strayLogsUntilMs = 0;
+
+  protected take(frame: Frame, response: ServerResponse): void {
+    const [message] = frame.messages;
+    if (message?.kind === "request") this.#begin(frame, message, response, response.req.headers);
+    else {
+      response.writeHead(202, { "content-length": 0 }).end();
+      // A cancellation could name any host's request. Closing the stream is the only way to cancel here.
+      if (message?.kind === "notification" && message.method !== CANCELLED) this.deliver(frame);
+    }
+  }
+
+  protected route(frame: Frame): void {
+    const [message] = frame.messages;
+    if (!message || frame.isBatch) return;
+    if (message.kind === "response") this.#answer(frame, message);
+    else if (message.kind === "notification") this.#notify(frame, message, message.params);
+    else this.deliver(errorFrame(message.id, "A stateless host cannot be sent a request.", METHOD_NOT_FOUND));
+  }
+
+  protected openRequests(): RequestId[] {
+    return [...this.#open.keys()];
+  }
+
+  #begin(frame: Frame, request: Request, response: ServerResponse, headers: IncomingHttpHeaders): void {
+    const { method, params } = request;
+    if (method === "tools/call")
+      checkHeaders(headers, paramHeaders(this.#marks.get(params.name) ?? [], params.arguments));
+    const id = String(++this.#requests);
+    const meta = fieldsOf(params._meta);
+    const tokenPath = ["params", "_meta", "progressToken"];
+    const hostProgressToken = "progressToken" in meta ? frame.textAt(request, tokenPath) : undefined;
+    const wantsLogs = LOG_LEVEL_KEY in meta;
+    const { credential } = frame.context;
+    const onClose = () => {
+      if (!this.#open.delete(id)) return;
+      if (wantsLogs) this.#strayLogsUntilMs = performance.now() + STRAY_LOG_MS;
+      this.deliver(cancelFrame(id, "The host closed the response stream.", { credential }));
+    };
+    const reply = new Reply(response, [id], { onClose });
+    this.#open.set(id, { reply, method, hostId: request.id, hostProgressToken, wantsLogs });
+    const bytes = replacing(frame.bytes, [["id"], id], [tokenPath, hostProgressToken && id]);
+    this.deliver(new Frame(bytes, { credential, headers: paramHeadersOf(headers) }));
+  }
+
+  #answer(frame: Frame, response: Response): void {
+    const open = this.#open.get(response.id);
+    if (!open) return;
+    this.#open.delete(response.id);
+    const { reply, method, hostId } = open;
+    const { tools } = response.result ?? {};
+    if (method === "tools/list" && Array.isArray(tools)) {
+      for (const { name, inputSchema } of tools.map(fieldsOf)) this.#marks.set(name, marksOf(inputSchema) ?? []);
+    }
+    const subscription = method === LISTEN ? hostId : undefined;
+    const bytes = replacing(frame.bytes, [["id"], hostId], [["result", "_meta", SUBSCRIPTION_KEY], subscription]);
+    reply.send(new Frame(bytes, frame.context), [response.id], statusOf(frame, response, method));
+  }
+
+  /** A notification goes only to the request that it is known to belong to, since the others may be another host's. */
+  #notify(frame: Frame, message: Message, { progressToken, _meta }: Record<string, unknown>): void {
+    const subscription = fieldsOf(_meta)[SUBSCRIPTION_KEY];
+    const cancelled = cancelledId(frame, message);
+    const named = subscription ?? progressToken;
+    const id = frame.context.related ?? cancelled ?? (named === undefined ? this.#soleLogger(message) : String(named));
+    const open = id === undefined ? undefined : this.#open.get(id);
+    if (id === undefined || !open) return;
+    const bytes = replacing(
+      frame.bytes,
+      [["params", "progressToken"], open.hostProgressToken],
+      [["params", "_meta", SUBSCRIPTION_KEY], open.hostId],
+      [["params", "requestId"], cancelled && open.hostId],
+    );
+    if (open.reply.takesEvents) open.reply.send(new Frame(bytes));
+    if (cancelled && open.method === LISTEN && this.#open.delete(id)) open.reply.drop(id);
+  }
+
+  /** Over stdio nothing in a log message names its request. */
+  #soleLogger(message: Message): RequestId | undefined {
+    if (!("method" in message) || message.method !== "notifications/message") return undefined;
+    const loggers = [...this.#open].filter(([, { wantsLogs }]) => wantsLogs);
+    return loggers.length === 1 && performance.now() > this.#strayLogsUntilMs ? loggers[0]?.[0] : undefined;
+  }
+}
+
+/** Puts JSON text at each path that exists. */
+function replacing(json: Buffer, ...changes: [path: string[], text: string | undefined][]): Buffer {
+  const edits = changes.flatMap(([path, text]): Edit[] => {
+    const span = text === undefined ? undefined : spanAt(json, path);
+    return span && text ? [{ ...span, text }] : [];
+  });
+  return splice(json, edits);
+}
+
+/** Hosts tell a server's revision by the status of its errors, which a server on stdio does not give. */
+function statusOf({ context: { status } }: Frame, { error }: Response, method: string): number {
+  if (!error) return 200;
+  if (method === "server/discover") return status ?? 400;
+  if (status) return status < 500 ? status : 200;
+  return isStatelessError(error) ? 400 : error.code === METHOD_NOT_FOUND ? 404 : 200;
+}
