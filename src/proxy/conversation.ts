@@ -1,9 +1,16 @@
-import type { Mode } from "../episode/episode.ts";
+import type { Call, Mode, ToolResult } from "../episode/episode.ts";
 import type { Utterance } from "../store/context-file.ts";
 
 const MAX_UTTERANCES = 64;
 /** Of a longer message the start and the end are kept. */
 const MAX_UTTERANCE_CHARS = 16_384;
+const MAX_CALLS = 24;
+/** A larger result is remembered by its start alone. */
+const MAX_RESULT_CHARS = 128 * 1024;
+
+export interface AnsweredCall extends Call {
+  result: ToolResult;
+}
 
 export interface ConversationIdentity {
   /** Its key in the logs. A connection's first conversation has none, unless the host named it. */
@@ -20,6 +27,8 @@ export class Conversation implements ConversationIdentity {
   readonly mode: Mode;
   /** What was said: the user's first message and the latest ones. */
   readonly said: Utterance[] = [];
+  /** The latest answered calls, delivered lookups included. Only kept when the System-One model is in use. */
+  readonly calls: AnsweredCall[] = [];
   /** Told of each message from now on, in full. */
   onHear: ((utterance: Utterance) => void) | undefined;
 
@@ -27,6 +36,16 @@ export class Conversation implements ConversationIdentity {
     this.label = label;
     this.name = name;
     this.mode = mode;
+  }
+
+  noteCall({ tool, args }: Call, result: ToolResult): void {
+    const { text, failed } = result;
+    this.calls.push({
+      tool,
+      args,
+      result: text.length > MAX_RESULT_CHARS ? { text: text.slice(0, MAX_RESULT_CHARS), failed } : result,
+    });
+    if (this.calls.length > MAX_CALLS) this.calls.shift();
   }
 
   hear({ role, content }: Utterance): void {

@@ -1,0 +1,129 @@
+import { z } from "zod";
+import { StrettoError } from "../base/errors.ts";
+import { isJsonObject, type JsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
+import type { HandBack, Omission, Verdict } from "../flow/offer.ts";
+import { streamLines } from "./text-file.ts";
+
+const FLOW_LOG_VERSION = 1;
+
+/** Why the proxy, rather than the flow, made no lookup after a call. */
+export type Obstacle = "no-tool-list" | "not-initialized" | "result-cannot-carry" | "result-too-large";
+/** Why the proxy, rather than the flow, left out a lookup that was made. */
+export type Loss = "cancelled" | "not-text";
+
+const object = z.custom<JsonObject>(isJsonObject);
+/** A later release may add words, so any is read. */
+const word = <Word extends string>() => z.custom<Word>((value) => typeof value === "string");
+
+/** There is no header, so that any number of sessions can append to one file. */
+const common = {
+  session: z.string(),
+  conversation: z.string().optional(),
+  at_unix_ms: z.number(),
+  mode: z.enum(["serve", "shadow"]),
+  /** The id of the agent's call that carries the lookups, as JSON text. */
+  call: z.string(),
+  /** That call's tool. */
+  site: z.string(),
+};
+
+const offer = z.object({
+  tool: z.string(),
+  /** Only of a lookup that was chosen, unless the proxy explores. */
+  arguments: object.optional(),
+  binding: z.string(),
+  verdict: word<Verdict>(),
+  chance: z.number(),
+  threshold: z.number(),
+  propensity: z.number(),
+  evidence: z.array(z.object({ name: z.string(), weight: z.number() })),
+  origins: z.array(
+    z.object({
+      arg: z.string(),
+      source: z.string(),
+      from_tool: z.string().optional(),
+      /** The id of the call or lookup that held the value, as JSON text. */
+      from_call: z.string().optional(),
+    }),
+  ),
+  /** The id under which it was sent, as JSON text. */
+  request: z.string().optional(),
+});
+
+/** One round of choosing lookups. */
+const decision = z.object({
+  kind: z.literal("decision"),
+  ...common,
+  round: z.number(),
+  decider: z.string(),
+  /** The chosen ones first. */
+  offers: z.array(offer),
+  /** How many unlikely offers are left out. */
+  more_offers: z.number().optional(),
+  hand_back: word<HandBack | Obstacle>().optional(),
+  /** The arbiter's probabilities, answers, cache key and timing. */
+  arbiter: object.optional(),
+  ms: z.number(),
+});
+
+/** What became of the lookups that one result was to carry. */
+const run = z.object({
+  kind: z.literal("run"),
+  ...common,
+  rounds: z.number(),
+  lookups: z.array(
+    z.object({
+      tool: z.string(),
+      request: z.string().optional(),
+      round: z.number(),
+      chance: z.number(),
+      delivered: z.boolean(),
+      why: word<Omission | Loss>().optional(),
+      chars: z.number().optional(),
+      ms: z.number().optional(),
+    }),
+  ),
+  /** Where the agent's result carries them, if it does. */
+  delivery: z.enum(["text", "both", "unstructured"]).optional(),
+  /** How long the agent's result was held. */
+  held_ms: z.number(),
+});
+
+const lineSchema = z.discriminatedUnion("kind", [decision, run]);
+
+export type LoggedOffer = z.infer<typeof offer>;
+export type DecisionLine = z.infer<typeof decision>;
+export type RunLine = z.infer<typeof run>;
+export type FlowLogLine = DecisionLine | RunLine;
+
+/** The text of a line, without its newline. */
+export function flowLogLine(line: FlowLogLine): string {
+  return stringifyJson(withoutUndefined({ stretto_flow_log: FLOW_LOG_VERSION, ...line }));
+}
+
+function withoutUndefined(fields: object): JsonObject {
+  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
+  // Every list in a line holds our own objects. What came from a server is inside an object, and stays as it is.
+  return Object.fromEntries(
+    present.map(([key, value]) => [key, Array.isArray(value) ? value.map(withoutUndefined) : value]),
+  );
+}
+
+/** Undefined for a line that is damaged or of another kind. Throws on one from a newer stretto. */
+export function parseFlowLogLine(text: string): FlowLogLine | undefined {
+  const line = tryParseJson(text);
+  if (!isJsonObject(line) || typeof line.stretto_flow_log !== "number") return undefined;
+  if (line.stretto_flow_log > FLOW_LOG_VERSION) {
+    throw new StrettoError(`the flow log has version ${line.stretto_flow_log}`, "Update stretto.");
+  }
+  return lineSchema.safeParse(line).data;
+}
+
+/** The lines of a flow log. A torn last line is a normal end; any other damaged line is reported and skipped. */
+export async function* readFlowLog(path: string, onWarning: (text: string) => void): AsyncGenerator<FlowLogLine> {
+  for await (const { text, number, ended } of streamLines(path)) {
+    const line = parseFlowLogLine(text);
+    if (line) yield line;
+    else if (ended) onWarning(`${path}, line ${number}: not a decision or a run, so it was skipped`);
+  }
+}
