@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { StrettoError } from "../base/errors.ts";
+import { byText } from "../base/text.ts";
 import type { Episode } from "../episode/episode.ts";
 import type { Tool } from "../episode/tool.ts";
 import { dataLayout } from "../store/home.ts";
@@ -63,23 +64,32 @@ export async function scanInputs(
   visit: (session: Session) => void | Promise<void>,
 ): Promise<Tool[]> {
   const paths = sessionPaths(name, options);
-  const [{ readSessions }, { readToolsFile }, { ToolCatalog }] = await Promise.all([
+  const [{ readSessions }, { readToolsFile }, { ToolCatalog }, { serversIn }] = await Promise.all([
     import("../store/readers/sessions.ts"),
     import("../store/tools-file.ts"),
     import("../episode/tool-catalog.ts"),
+    import("../store/readers/pick-server.ts"),
   ]);
   const catalog = new ToolCatalog(options.tools === undefined ? [] : await readToolsFile(options.tools));
   let found = 0;
   let used = 0;
+  const servers = new Set<string>();
   for await (const session of readSessions(paths, { onWarning: warn, server: options.server })) {
     found++;
     catalog.add(session.episode);
     if (session.episode.steps.length === 0) continue;
     used++;
+    for (const server of serversIn(session.episode)) servers.add(server);
     await visit(session);
   }
   if (found === 0) throw noSessions(paths, options);
   if (used === 0) warn(`the sessions in ${paths.join(", ")} hold no calls yet`);
+  const names = [...servers].sort(byText);
+  if (names.length > 0) {
+    warn(
+      `these sessions call MCP servers by name (${names.join(", ")}). A flow serves one: pick it with --server NAME.`,
+    );
+  }
   return catalog.tools();
 }
 

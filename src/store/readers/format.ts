@@ -13,8 +13,6 @@ export interface FileRecord {
 export interface ReadContext {
   /** The file's name without folder or extensions, for episodes that have no id of their own. */
   name: string;
-  /** The MCP server whose calls are wanted, where a file holds those of several. */
-  server?: string | undefined;
   /** Reports a record that is left out while the rest of the file is read. */
   skip(damage: Damage): void;
 }
@@ -25,6 +23,8 @@ export interface Format {
   id: string;
   /** As it appears in messages, in the plural. */
   title: string;
+  /** True when the name of every MCP tool includes its server's, so that a plain name is the host's own tool. */
+  namesServers?: boolean;
   /** Whether a record near the start of a file shows it to be of this format. */
   recognises(value: Json): boolean;
   /** Throws `Damage` to give up on the file. */
@@ -42,3 +42,23 @@ export class Damage extends Error {
 }
 
 export const notJson = (line: number): Damage => new Damage(line, "is not JSON");
+
+/**
+ * Reads a format in which each record stands alone, so that a damaged one costs only itself.
+ *
+ * @param what what a record should be, as in "an episode"
+ * @param episodesIn returns undefined for a record that is not that
+ */
+export function eachRecord(
+  what: string,
+  episodesIn: (value: Json, fallbackId: string) => Episode[] | undefined,
+): Format["read"] {
+  return async function* (records, { name, skip }) {
+    let count = 0;
+    for await (const { value, line } of records) {
+      const episodes = value === undefined ? undefined : episodesIn(value, `${name}#${++count}`);
+      if (episodes) yield* episodes;
+      else skip(value === undefined ? notJson(line) : new Damage(line, `is not ${what}`));
+    }
+  };
+}

@@ -1,49 +1,30 @@
-import type { AgentCall, Step } from "../../../episode/episode.ts";
-import { isJsonObject, type JsonObject, tryParseJson } from "../../../episode/json.ts";
+import type { Episode } from "../../../episode/episode.ts";
+import type { Json } from "../../../episode/json.ts";
 import { labelAt, listAt, numberAt, objectsAt, stringAt } from "../../../episode/members.ts";
-import { Damage, type Format } from "../format.ts";
+import { isMessage, toolsOf } from "../chat/message.ts";
+import { stepsOfMessages } from "../chat/transcript.ts";
+import { eachRecord, type Format } from "../format.ts";
 
-/** One episode a line: OpenAI chat messages, with the task and the reward where they are known. */
+/** Objects that hold `messages`: labelled episodes, fine-tuning examples, saved requests. */
 export const episodesFormat: Format = {
   id: "episodes",
-  title: "episodes of chat messages",
-  recognises: (value) => listAt(value, "messages") !== undefined,
-  async *read(records, { name, skip }) {
-    for await (const { value, line } of records) {
-      if (!listAt(value, "messages")) {
-        skip(new Damage(line, "is not an episode"));
-        continue;
-      }
-      yield {
-        id: labelAt(value, "id") ?? `${name}#${line}`,
-        steps: stepsOf(objectsAt(value, "messages")),
-        task: labelAt(value, "task"),
-        domain: stringAt(value, "domain"),
-        agent: stringAt(value, "agent"),
-        reward: numberAt(value, "reward"),
-      };
-    }
-  },
+  title: 'objects with "messages"',
+  recognises: (value) => listAt(value, "messages")?.some(isMessage) === true,
+  read: eachRecord("an episode", (value, fallbackId) =>
+    listAt(value, "messages") ? [episodeOf(value, fallbackId)] : undefined,
+  ),
 };
 
-function stepsOf(messages: JsonObject[]): Step[] {
-  const steps: Step[] = [];
-  const open = new Map<string | undefined, AgentCall>();
-  for (const message of messages) {
-    const text = stringAt(message, "content") ?? "";
-    if (message.role === "user") steps.push({ kind: "user", text });
-    if (message.role === "tool") {
-      const call = open.get(stringAt(message, "tool_call_id"));
-      if (call) call.result = { text, failed: message.is_error === true };
-    }
-    if (message.role !== "assistant") continue;
-    const calls = objectsAt(message, "tool_calls").map((entry) => {
-      const args = tryParseJson(stringAt(entry, "function", "arguments") ?? "");
-      const call = { tool: stringAt(entry, "function", "name") ?? "", args: isJsonObject(args) ? args : {} };
-      open.set(stringAt(entry, "id"), call);
-      return call;
-    });
-    steps.push(calls.length > 0 ? { kind: "calls", calls, ...(text && { text }) } : { kind: "reply", text });
-  }
-  return steps;
+function episodeOf(value: Json, fallbackId: string): Episode {
+  const split = stringAt(value, "split");
+  return {
+    id: labelAt(value, "id") ?? fallbackId,
+    steps: stepsOfMessages(objectsAt(value, "messages")),
+    tools: toolsOf(objectsAt(value, "tools")),
+    task: labelAt(value, "task"),
+    split: split === "train" || split === "test" ? split : undefined,
+    reward: numberAt(value, "reward"),
+    domain: stringAt(value, "domain"),
+    agent: stringAt(value, "agent") ?? stringAt(value, "model"),
+  };
 }

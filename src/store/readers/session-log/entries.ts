@@ -37,6 +37,11 @@ export function isLogHeader(value: Json | undefined): boolean {
   return memberAt(value, "stretto_mcp_log") !== undefined;
 }
 
+/** Tells a log that has lost its header from a file of some unknown format. */
+export function isLogEntry(value: Json | undefined): boolean {
+  return numberAt(value, "t_ms") !== undefined && stringAt(value, "from") !== undefined;
+}
+
 export function headerOf({ value, line }: FileRecord): LogHeader {
   if (value === undefined) throw notJson(line);
   const version = numberAt(value, "stretto_mcp_log") ?? 0;

@@ -3,7 +3,7 @@ import { withoutHostArguments } from "../../../episode/mcp.ts";
 import { objectsAt, stringAt } from "../../../episode/members.ts";
 import type { Tool } from "../../../episode/tool.ts";
 import type { Format } from "../format.ts";
-import { entryOf, headerOf, isLogHeader, type LogEntry, type LogHeader } from "./entries.ts";
+import { entryOf, headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader } from "./entries.ts";
 import { Exchanges } from "./exchanges.ts";
 import { type Happening, inferSteps } from "./turns.ts";
 
@@ -14,8 +14,8 @@ const UNNAMED = "";
 /** The logs that the proxy writes. Logs joined end to end, as by `cat`, read as they would apart. */
 export const sessionLogFormat: Format = {
   id: "session-log",
-  title: "its own session logs",
-  recognises: isLogHeader,
+  title: "session logs",
+  recognises: (value) => isLogHeader(value) || isLogEntry(value),
   async *read(records, { name }) {
     let log: SessionLog | undefined;
     for await (const record of records) {
@@ -58,7 +58,7 @@ class SessionLog {
       if (kind) this.#conversationOf(entry).happenings.push({ kind, text, atMs: entry.t_ms });
     } else {
       for (const message of objectsAt([entry.message ?? null].flat())) {
-        const tracked = this.#exchanges.take(message, entry, { ms: entry.t_ms, line });
+        const tracked = this.#exchanges.take(message, entry, { ms: entry.t_ms, order: line });
         if (tracked) this.#conversationOf(entry).happenings.push({ kind: "call", tracked });
       }
     }

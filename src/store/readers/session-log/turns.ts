@@ -6,10 +6,10 @@ const SAME_TURN_MS = 500;
 /** How long a call that is never answered holds its turn open: the SDKs' request timeout. */
 const GIVEN_UP_MS = 60_000;
 
-/** A place in the log. Times can tie, so order goes by the line. */
+/** Times in a log can tie, so `order` says what came first. */
 export interface Moment {
   ms: number;
-  line: number;
+  order: number;
 }
 
 export interface TrackedCall {
@@ -78,7 +78,7 @@ class Turn {
     const shown = [call, ...(call.lookups ?? []).filter((lookup) => lookup.delivered)];
     for (const { result } of shown) if (result) this.#results.push(...searchableTexts(result));
     if (!ended) this.#neverAnsweredMs = sent.ms;
-    else if (ended.line > (this.#lastEnded?.line ?? 0)) this.#lastEnded = ended;
+    else if (ended.order > (this.#lastEnded?.order ?? 0)) this.#lastEnded = ended;
   }
 
   close(): void {
@@ -97,7 +97,7 @@ class Turn {
   /** @param earlier the texts that the agent had before this turn's results */
   takes({ call, sent }: TrackedCall, isMarked: boolean, earlier: string[]): boolean {
     if (this.#closed) return false;
-    if (this.#lastEnded && this.#lastEnded.line > sent.line) return true;
+    if (this.#lastEnded && this.#lastEnded.order > sent.order) return true;
     if (this.#interrupted) return false;
     if (isMarked || sent.ms - this.#neverAnsweredMs <= GIVEN_UP_MS) return true;
     if (!this.#lastEnded || sent.ms - this.#lastEnded.ms > SAME_TURN_MS) return false;

@@ -1,0 +1,32 @@
+import type { JsonObject } from "../../../episode/json.ts";
+import { labelAt, listAt, numberAt, objectAt, objectsAt, stringAt } from "../../../episode/members.ts";
+import type { Span } from "../traces/span.ts";
+import { traceFormat } from "../traces/trace-format.ts";
+
+/** Spans as the Python SDK holds and prints them: under `spans`, in an array, or one after another. */
+export const spanDumpFormat = traceFormat("span-dump", "span dumps", (value) => {
+  const spans = objectsAt(listAt(value, "spans") ?? [value]);
+  return spans.some((span) => objectAt(span, "attributes") && "start_time" in span) ? spans.map(spanOf) : undefined;
+});
+
+function spanOf(span: JsonObject): Span {
+  const context = objectAt(span, "context") ?? span;
+  const events = objectsAt(span, "events").map((event) => objectAt(event, "attributes"));
+  return {
+    trace: labelAt(context, "trace_id") ?? "",
+    id: labelAt(context, "span_id") ?? "",
+    parent: labelAt(span, "parent", "span_id") ?? labelAt(span, "parent_id") ?? labelAt(span, "parent_span_id"),
+    name: stringAt(span, "name") ?? "",
+    startMs: milliseconds(span, "start_time"),
+    endMs: milliseconds(span, "end_time"),
+    failed: stringAt(span, "status", "status_code")?.toLowerCase() === "error",
+    attributes: Object.assign({}, ...events, objectAt(span, "attributes")),
+  };
+}
+
+/** A time is in nanoseconds, or an ISO date with microseconds, which order spans that start in one millisecond. */
+function milliseconds(span: JsonObject, key: string): number {
+  const date = stringAt(span, key);
+  if (date === undefined) return (numberAt(span, key) ?? 0) / 1e6;
+  return Date.parse(date) + Number(`0.${/\.\d{3}(\d+)/.exec(date)?.[1] ?? 0}`) || 0;
+}
