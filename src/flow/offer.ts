@@ -29,6 +29,8 @@ export interface Offer extends Call {
   threshold: number;
   evidence: Evidence[];
   origins: ArgumentOrigin[];
+  /** What the scoring saw, weighted or not. It is for learning, and is not logged. */
+  basis?: { facts: string[]; pick: string; list: string; listSize: number };
 }
 
 /** What became of an offer. Only `make` and `explore` are looked up. */

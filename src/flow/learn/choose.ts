@@ -1,0 +1,74 @@
+import { entryOf, sumOf } from "../../base/collections.ts";
+import { slotsOf } from "../binding/describe.ts";
+import { PATH_ROOTS } from "../format.ts";
+import type { ScriptedCall } from "../rehearsal/script.ts";
+import { T } from "../tuning.ts";
+import type { Explained, Explanation } from "./discover.ts";
+import { countTasks } from "./lesson.ts";
+
+const MAX_BINDINGS = 120;
+
+/** A flag that would let the flow explain more of the agent's reads. */
+export interface Suggestion {
+  flags: string[];
+  tool: string;
+  calls: number;
+  sessions: number;
+}
+
+const tasksOf = (explains: Explained[]) => countTasks(explains.map(({ lesson }) => lesson));
+
+/** A little under 1, and lower for a binding that is a longer shot, so that the plainest of equals wins. */
+function plainness({ binding, explains, gave }: Explanation): number {
+  const oddness = sumOf(slotsOf(binding.args), ({ source }) => {
+    if (!("path" in source)) return "join" in source ? 3 : 0;
+    const root = PATH_ROOTS.findIndex((name) => source.path.startsWith(name));
+    return 1 + root / 4 + (source.tool ? 2 : 0) + (source.list === "named" ? 2 : 0);
+  });
+  return (0.85 + 0.15 * Math.min(1, explains.length / gave)) * 0.995 ** oddness;
+}
+
+/**
+ * Picks a small set of bindings that explains the agent's reads: again and again, the one that explains the most of
+ * what is left. A read that follows from a write is explained apart, since only the write tells which record changed.
+ */
+export function chooseBindings(explanations: Explanation[], isRead: (tool: string) => boolean) {
+  const covered = new Map<boolean, Set<ScriptedCall>>();
+  const coveredFor = ({ binding }: Explanation) => entryOf(covered, isRead(binding.site), () => new Set());
+  const left = (explanation: Explanation) =>
+    explanation.explains.filter(({ call }) => !coveredFor(explanation).has(call));
+
+  function cover(candidates: Explanation[]) {
+    const picks: { explanation: Explanation; added: Explained[] }[] = [];
+    let open = candidates;
+    while (picks.length < MAX_BINDINGS) {
+      const gains = open
+        .map((explanation) => ({ explanation, added: left(explanation) }))
+        .filter(({ added }) => tasksOf(added) >= T.minTasks)
+        .map((gain) => ({
+          ...gain,
+          worth: sumOf(gain.added, ({ lesson }) => lesson.weight) * plainness(gain.explanation),
+        }));
+      const [best] = gains.toSorted((a, b) => b.worth - a.worth);
+      if (!best) break;
+      picks.push(best);
+      for (const { call } of best.added) coveredFor(best.explanation).add(call);
+      open = gains.map(({ explanation }) => explanation);
+    }
+    return picks;
+  }
+
+  const chosen = cover(explanations.filter(({ needs }) => needs.length === 0)).map(({ explanation }) => explanation);
+  const byFlags = new Map<string, { flags: string[]; tool: string; added: Explained[] }>();
+  for (const { explanation, added } of cover(explanations.filter(({ needs }) => needs.length > 0))) {
+    const { needs: flags, binding } = explanation;
+    entryOf(byFlags, `${binding.tool} ${flags}`, () => ({ flags, tool: binding.tool, added: [] })).added.push(...added);
+  }
+  const suggestions: Suggestion[] = [...byFlags.values()].map(({ flags, tool, added }) => ({
+    flags,
+    tool,
+    calls: new Set(added.map(({ call }) => call)).size,
+    sessions: new Set(added.map(({ lesson }) => lesson)).size,
+  }));
+  return { chosen, suggestions: suggestions.sort((a, b) => b.calls - a.calls) };
+}

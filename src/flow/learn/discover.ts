@@ -1,0 +1,147 @@
+import { entryOf } from "../../base/collections.ts";
+import { byText } from "../../base/text.ts";
+import type { Tool } from "../../episode/tool.ts";
+import { type BoundCall, compileBinding } from "../binding/bind.ts";
+import { assemble, type Binding, bindingName, followsLinks, slotName } from "../binding/describe.ts";
+import { namedMatches } from "../evidence/naming.ts";
+import { Speech } from "../evidence/speech.ts";
+import type { Source, ValueSource } from "../format.ts";
+import type { ScriptedCall } from "../rehearsal/script.ts";
+import { constantSource, isImpersonal, namesRecord } from "./constants.ts";
+import type { FieldNames } from "./fields.ts";
+import type { Lesson } from "./lesson.ts";
+import { type Filled, filledSlots, Sightings, soughtValues } from "./propose.ts";
+
+const MAX_ANCHOR_AGE_CALLS = 24;
+const MAX_PROPOSALS_PER_ANCHOR = 24;
+const MAX_SLOTS = 12;
+
+export interface Permissions {
+  tools: Map<string, Tool>;
+  /** `TOOL.ARG`, for each argument that may be any constant. */
+  constants: ReadonlySet<string>;
+  followLinks: boolean;
+}
+
+/** One of the agent's reads that a binding would have made. */
+export interface Explained {
+  lesson: Lesson;
+  call: ScriptedCall;
+}
+
+export interface Explanation {
+  binding: Binding;
+  name: string;
+  /** The flags without which the binding may not be used, such as `--follow-links`. */
+  needs: string[];
+  explains: Explained[];
+  /** All the calls that it gave on the results where it explained one. */
+  gave: number;
+}
+
+interface Anchor {
+  sightings: Sightings;
+  beat: number;
+  /** The latest call of each tool before it. */
+  before: Map<string, Sightings>;
+  bound: Map<string, BoundCall[]>;
+}
+
+interface Option {
+  source: ValueSource;
+  anchored?: boolean;
+  needs?: string;
+}
+
+/** Finds every binding that would have given one of the agent's reads from what it had seen before. */
+export function discover(lessons: Lesson[], fields: FieldNames, permissions: Permissions): Explanation[] {
+  const found = new Map<string, Explanation & { bind: ReturnType<typeof compileBinding> }>();
+  for (const lesson of lessons) {
+    const isTarget = (call: ScriptedCall) => call.fresh && call.result?.failed === false;
+    const sought = soughtValues(lesson.calls.filter(isTarget));
+    const user = new Speech();
+    const latest = new Map<string, Sightings>();
+    let anchors: Anchor[] = [];
+
+    const explain = (call: ScriptedCall, anchor: Anchor) => {
+      const justBefore = anchor.beat === anchors.at(-1)?.beat;
+      for (const { binding, needs } of proposals(call, anchor, justBefore, permissions)) {
+        const name = bindingName(binding);
+        const entry = found.get(name) ?? { binding, name, needs, explains: [], gave: 0, bind: compileBinding(binding) };
+        const firstUse = !anchor.bound.has(name);
+        const calls = entryOf(anchor.bound, name, () =>
+          entry.bind({
+            site: anchor.sightings.call,
+            latest: (tool) => anchor.before.get(tool)?.call,
+            named: (matches) => namedMatches(matches, user),
+          }),
+        );
+        if (firstUse) entry.gave += calls.length;
+        if (entry.explains.at(-1)?.call === call || !calls.some(({ key }) => key === call.key)) continue;
+        entry.explains.push({ lesson, call });
+        found.set(name, entry);
+      }
+    };
+
+    for (const [index, beat] of lesson.beats.entries()) {
+      if (beat.kind === "user") user.add(beat.text);
+      if (beat.kind === "gap") anchors = [];
+      if (!("calls" in beat)) continue;
+      for (const call of beat.calls.filter(isTarget)) for (const anchor of anchors) explain(call, anchor);
+      for (const { tool, args, result } of beat.calls) {
+        if (!result || result.failed) continue;
+        const sightings = new Sightings({ tool, args, result }, sought, fields);
+        anchors.push({ sightings, beat: index, before: new Map(latest), bound: new Map() });
+        latest.set(tool, sightings);
+      }
+      anchors = anchors.slice(-MAX_ANCHOR_AGE_CALLS);
+    }
+  }
+  return [...found.values()].sort((a, b) => byText(a.name, b.name));
+}
+
+/** The bindings on one earlier call that might give this one. A call with no source is tied to the turn before it. */
+function proposals(call: ScriptedCall, anchor: Anchor, justBefore: boolean, permissions: Permissions) {
+  const slots = filledSlots(call).sort((a, b) => byText(slotName(a), slotName(b)));
+  if (slots.length > MAX_SLOTS) return [];
+  const own = slots.map((slot) => anchor.sightings.sourcesFor(slot, call.tool));
+  if (!justBefore && own.every((sources) => sources.length === 0)) return [];
+  let combinations: Option[][] = [[]];
+  for (const [i, slot] of slots.entries()) {
+    const options = optionsFor(slot, own[i] ?? [], call.tool, anchor, permissions);
+    combinations = combinations.flatMap((chosen) => options.map((option) => [...chosen, option]));
+    combinations = combinations.slice(0, MAX_PROPOSALS_PER_ANCHOR);
+  }
+  return combinations.flatMap((options) => {
+    const constant = options.every(({ source }) => "constant" in source);
+    if (constant ? !justBefore : !options.some((option) => option.anchored)) return [];
+    const filled = slots.flatMap((slot, i) => (options[i] ? [{ ...slot, value: options[i].source }] : []));
+    const args = assemble<ValueSource, Source>(filled, (fields) => ({ fields }));
+    const binding = { site: anchor.sightings.call.tool, tool: call.tool, args };
+    const needs = options.flatMap((option) => option.needs ?? []);
+    if (followsLinks(binding) && !permissions.followLinks) needs.push("--follow-links");
+    return [{ binding, needs: [...new Set(needs)] }];
+  });
+}
+
+function optionsFor(
+  slot: Filled,
+  own: ValueSource[],
+  tool: string,
+  anchor: Anchor,
+  permissions: Permissions,
+): Option[] {
+  const flag = `${tool}.${slot.arg}`;
+  const impersonal = isImpersonal(slot.value, permissions.tools.get(tool), slot);
+  const allowed = impersonal || permissions.constants.has(flag);
+  const source = constantSource(slot.value, !impersonal);
+  const constant = source ? [{ source, ...(!allowed && { needs: `--constant ${flag}` }) }] : [];
+  // Counting ids upward would walk into other people's records.
+  const anchored = own
+    .filter((source) => !("plus" in source && namesRecord(slot)))
+    .map((source) => ({ source, anchored: true }));
+  if (anchored.length > 0) return allowed ? [...constant, ...anchored] : [...anchored, ...constant];
+  const others = [...anchor.before.values()].filter((other) => other.call.tool !== anchor.sightings.call.tool);
+  const earlier = others.flatMap((other) => other.sourcesForLater(slot)).map((source) => ({ source }));
+  return [...earlier.slice(0, 3), ...constant];
+}

@@ -1,0 +1,76 @@
+import { plural } from "../../base/text.ts";
+import { readVoucher, type Tool } from "../../episode/tool.ts";
+import { lookupsOf } from "../binding/describe.ts";
+import type { Flow } from "../format.ts";
+import type { Explanation } from "./discover.ts";
+import type { Lesson } from "./lesson.ts";
+
+const MAX_TOOLS_NAMED = 8;
+
+/** Why a flow makes no lookup, and what to do about it. */
+export interface Shortfall {
+  reason: string;
+  next: string;
+}
+
+interface Findings {
+  flow: Flow;
+  lessons: Lesson[];
+  tools: Map<string, Tool>;
+  explanations: Explanation[];
+  chosen: Explanation[];
+}
+
+export function whyNothing({ flow, lessons, tools, explanations, chosen }: Findings): Shortfall | undefined {
+  const scorings = lookupsOf(flow).flatMap(({ lookup }) => [lookup.with_conversation, lookup.without_conversation]);
+  if (scorings.some((scoring) => scoring?.made)) return undefined;
+  const calls = lessons.flatMap((lesson) => lesson.calls);
+  const { sessions, tasks } = flow.trained_on;
+  if (calls.length === 0) {
+    return { reason: "the sessions hold no tool calls", next: "Use the agent through the proxy, then learn again." };
+  }
+  if (tools.size === 0) {
+    return {
+      reason: "the sessions hold no tool list, so no tool is known to be a read",
+      next: "Save the list with `stretto tools` and pass it as --tools FILE, or name the reads with --reads A,B.",
+    };
+  }
+  const unmarked = [...new Set(calls.filter(({ write }) => write).map(({ tool }) => tool))]
+    .filter((name) => readVoucher(tools.get(name), true))
+    .sort();
+  if (unmarked.length > 0 && explanations.length === 0) {
+    return {
+      reason: `the server does not say whether these tools only read: ${unmarked.slice(0, MAX_TOOLS_NAMED).join(", ")}`,
+      next: "Vouch for those that do with --reads A,B.",
+    };
+  }
+  if (calls.every(({ write }) => write)) {
+    return {
+      reason: "the agent called no read-only tool",
+      next: "A flow only reads, so there is nothing to save here.",
+    };
+  }
+  if (chosen.length === 0 && lessons.some(({ given }) => given.size > 0)) {
+    return {
+      reason: "a flow served these sessions, so they do not show which of its lookups the agent wanted",
+      next: "Add sessions that were only recorded, or serve with --flow-holdout 0.1 to keep collecting some.",
+    };
+  }
+  if (explanations.length === 0 || (tasks > 1 && explanations.every(({ needs }) => needs.length > 0))) {
+    return {
+      reason: "no read took its arguments from an earlier call",
+      next: "Run `stretto phase0` on these sessions to see where the arguments come from.",
+    };
+  }
+  if (chosen.length === 0) {
+    const few =
+      sessions > 1 && tasks === 1
+        ? `all ${sessions} sessions repeat one task`
+        : `no read followed from a result in two different tasks of the ${plural(tasks, "task")} recorded`;
+    return { reason: few, next: "Record more sessions, on different records; ten are usually enough." };
+  }
+  return {
+    reason: "no lookup was used often enough to pay for its detours in cross-validation",
+    next: "Record more sessions, pass the conversation with `stretto hook install`, or lower --detour-cost.",
+  };
+}

@@ -1,0 +1,161 @@
+import type { Call, ToolResult } from "../episode/episode.ts";
+import { valuesIn } from "../episode/values.ts";
+import type { BoundCall } from "./binding/bind.ts";
+import { type Answered, cachedViews } from "./binding/roots.ts";
+import { featureFacts } from "./evidence/features.ts";
+import { type Handles, handlesOf, namedMatches } from "./evidence/naming.ts";
+import { type Phrase, phraseOf, Speech } from "./evidence/speech.ts";
+import { callStep, REPLY_STEP, withStep } from "./habit.ts";
+import type { Plan, Rule } from "./plan.ts";
+
+/** A result stays a source of offers for this many of the agent's calls. */
+const SOURCE_LIFE_CALLS = 10;
+const MAX_LISTINGS_PER_RULE = 12;
+const MAX_REMEMBERED_CALLS = 2048;
+const MAX_VALUES_MATCHED = 300;
+const MAX_TOOLS = 1024;
+
+/** A result that the agent has, or is about to be given. */
+export interface Observation extends Answered {
+  key: string;
+  /** The run that made this lookup, until it is delivered. Other runs may not build on it. */
+  owner?: object;
+  /** Our chance for it, if it is a lookup. */
+  chance?: number;
+  at: { calls: number; writes: number; userMessages: number };
+  /** Its text values that the result before it did not already hold, to match against the user's words. */
+  phrases: Phrase[];
+}
+
+/** The calls that one binding gives on one result. */
+export interface Listing {
+  rule: Rule;
+  source: Observation;
+  candidates: (BoundCall & { handles: Handles; facts: string[] })[];
+}
+
+/** A read that the agent asked for or was given. */
+export interface Holding {
+  by: "agent" | "lookup";
+  /** How many writes had begun by then. */
+  writes: number;
+  phrases?: Phrase[];
+}
+
+/** What one conversation has seen, within fixed bounds. */
+export class Memory {
+  readonly user = new Speech();
+  readonly agent = new Speech();
+  readonly holdings = new Map<string, Holding>();
+  /** The agent's calls so far, by tool. */
+  readonly callsOf = new Map<string, number>();
+  listings: Listing[] = [];
+  steps: string[] = [];
+  calls = 0;
+  writes = 0;
+  /** Whether the agent has made several calls at once. */
+  batches = false;
+  #latest: Observation[] = [];
+
+  hear(role: "user" | "assistant", text: string): void {
+    (role === "user" ? this.user : this.agent).add(text);
+    if (role === "assistant") this.steps = withStep(this.steps, REPLY_STEP);
+  }
+
+  countCall(tool: string): void {
+    this.calls++;
+    if (this.callsOf.size < MAX_TOOLS) this.callsOf.set(tool, (this.callsOf.get(tool) ?? 0) + 1);
+  }
+
+  hold(key: string, holding: Omit<Holding, "writes">): void {
+    this.holdings.delete(key);
+    this.holdings.set(key, { ...holding, writes: this.writes });
+    for (const oldest of this.holdings.keys()) {
+      if (this.holdings.size <= MAX_REMEMBERED_CALLS) break;
+      this.holdings.delete(oldest);
+    }
+  }
+
+  /** The agent's hold on a read, unless a write has come since. */
+  current(key: string): Holding | undefined {
+    const holding = this.holdings.get(key);
+    return holding?.writes === this.writes ? holding : undefined;
+  }
+
+  /** Takes in a result, and lists the calls that the flow can bind from it. */
+  observe(
+    plan: Plan,
+    call: Call & { key: string },
+    result: ToolResult,
+    lookup?: { owner: object; chance: number },
+  ): Observation | undefined {
+    this.steps = withStep(this.steps, callStep(call.tool, result.failed));
+    if (result.failed) return undefined;
+    const visible = this.#latest.filter(({ owner }) => !owner || owner === lookup?.owner);
+    const source: Observation = {
+      tool: call.tool,
+      args: call.args,
+      key: call.key,
+      result,
+      ...lookup,
+      at: { calls: this.calls, writes: this.writes, userMessages: this.user.messages },
+      phrases: this.user.messages ? newPhrases(result, visible.find(({ tool }) => tool !== call.tool)?.result) : [],
+    };
+    const holding = this.current(call.key);
+    if (holding) holding.phrases = source.phrases;
+    const fresh = (plan.rulesAt.get(call.tool) ?? []).flatMap((rule) => this.#list(rule, source, visible));
+    this.#latest = [source, ...this.#latest.filter(({ tool }) => tool !== call.tool)].slice(0, MAX_TOOLS);
+    this.listings = this.#stillOpen([...fresh, ...this.listings.filter((listing) => listing.source.key !== call.key)]);
+    return source;
+  }
+
+  /** Forgets lookups that the agent never got, and makes the others everyone's to build on. */
+  release(owner: object, delivered: ReadonlySet<string>): void {
+    const kept = ({ owner: its, key }: Observation) => its !== owner || delivered.has(key);
+    this.listings = this.listings.filter(({ source }) => kept(source));
+    this.#latest = this.#latest.filter(kept);
+    for (const source of [...this.#latest, ...this.listings.map((listing) => listing.source)]) {
+      if (source.owner === owner) source.owner = undefined;
+    }
+  }
+
+  #list(rule: Rule, source: Observation, earlier: Observation[]): Listing[] {
+    const calls = rule.bind({
+      site: source,
+      latest: (tool) => earlier.find((observation) => observation.tool === tool),
+      named: (matches) => namedMatches(matches, this.user),
+    });
+    const handles = handlesOf(calls);
+    const candidates = calls.map((call, i) => ({
+      ...call,
+      handles: handles[i] ?? { values: [], labels: [], words: [] },
+      facts: featureFacts(rule, source, call),
+    }));
+    return candidates.length ? [{ rule, source, candidates }] : [];
+  }
+
+  #stillOpen(listings: Listing[]): Listing[] {
+    const kept = new Map<Rule, number>();
+    return listings.filter(({ rule, source }) => {
+      kept.set(rule, (kept.get(rule) ?? 0) + 1);
+      return this.calls - source.at.calls <= SOURCE_LIFE_CALLS && (kept.get(rule) ?? 0) <= MAX_LISTINGS_PER_RULE;
+    });
+  }
+}
+
+const valueCache = new WeakMap<ToolResult, Map<string, Phrase>>();
+
+function phrasesByValue(result: ToolResult): Map<string, Phrase> {
+  let phrases = valueCache.get(result);
+  if (!phrases) {
+    const { data, lines } = cachedViews(result);
+    phrases = new Map(valuesIn(data ?? lines ?? null, MAX_VALUES_MATCHED).map((value) => [value, phraseOf(value)]));
+    valueCache.set(result, phrases);
+  }
+  return phrases;
+}
+
+function newPhrases(result: ToolResult, before: ToolResult | undefined): Phrase[] {
+  const known = before && phrasesByValue(before);
+  return [...phrasesByValue(result)].flatMap(([value, phrase]) => (known?.has(value) ? [] : [phrase]));
+}

@@ -1,0 +1,67 @@
+import type { z } from "zod";
+import { causeOf, StrettoError } from "../base/errors.ts";
+import { isJsonObject } from "../episode/json.ts";
+import { lookupsOf } from "./binding/describe.ts";
+import { FLOW_FORMAT, FLOW_VERSION, type Flow, flowSchema } from "./format.ts";
+
+const LEARN_AGAIN = "Learn it again from the session logs with `stretto learn`.";
+const MEND = "Mend that field, or learn the flow again with `stretto learn`.";
+
+/** Reads a flow's text. `name` is what errors call it. */
+export function parseFlow(text: string, name: string): Flow {
+  const refuse = (why: string, next: string) => new StrettoError(`cannot use the flow ${name}: ${why}`, next);
+  let data: unknown;
+  try {
+    data = JSON.parse(text);
+  } catch (error) {
+    throw refuse(text.trim() ? `it is not JSON (${syntaxFault(error, text)})` : "the file is empty", LEARN_AGAIN);
+  }
+  if (isJsonObject(data) && "stretto_flow" in data) {
+    throw refuse('it has a "stretto_flow" key, so it is another program\'s flow', LEARN_AGAIN);
+  }
+  if (!isJsonObject(data) || data.format !== FLOW_FORMAT) {
+    throw refuse(
+      `it is not a flow, as its field "format" is not "${FLOW_FORMAT}"`,
+      "Give the file that `stretto learn` wrote.",
+    );
+  }
+  if (typeof data.version === "number" && data.version > FLOW_VERSION) {
+    throw refuse(
+      `its field "version" is ${data.version}, which is newer than this stretto's ${FLOW_VERSION}`,
+      "Upgrade stretto, or learn the flow again with `stretto learn`.",
+    );
+  }
+  const parsed = flowSchema.safeParse(data);
+  if (!parsed.success) throw refuse(firstFault(parsed.error.issues), MEND);
+  for (const { site, lookup } of lookupsOf(parsed.data)) {
+    if (Object.hasOwn(parsed.data.tools, lookup.tool)) continue;
+    const field = fieldPath(["sites", site, parsed.data.sites[site]?.indexOf(lookup) ?? 0, "tool"]);
+    throw refuse(`${field}: "${lookup.tool}" is not among the flow's read-only tools`, MEND);
+  }
+  return parsed.data;
+}
+
+function syntaxFault(error: unknown, text: string): string {
+  return causeOf(error).replace(/ in JSON at position (\d+).*/s, (_, position) => {
+    return ` on line ${text.slice(0, Number(position)).split("\n").length}`;
+  });
+}
+
+function fieldPath(path: PropertyKey[]): string {
+  return path.map((step, i) => (typeof step === "number" ? `[${step}]` : `${i ? "." : ""}${String(step)}`)).join("");
+}
+
+/** A misspelt key is also a missing one. The misspelling is what the reader must find, so it goes first. */
+function firstFault(issues: z.core.$ZodIssue[], under: PropertyKey[] = []): string {
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
+  const path = [...under, ...(issue?.path ?? [])];
+  if (issue?.code === "unrecognized_keys")
+    return `${fieldPath([...path, issue.keys[0] ?? ""])}: there is no such field`;
+  if (issue?.code === "invalid_union") {
+    const distance = (faults: z.core.$ZodIssue[]) =>
+      faults.flatMap((fault) => ("keys" in fault ? fault.keys : [""])).length;
+    const [nearest] = issue.errors.toSorted((a, b) => distance(a) - distance(b));
+    if (nearest) return firstFault(nearest, path);
+  }
+  return `${fieldPath(path)}: ${issue?.message.replace(/^Invalid \w+: /, "")}`;
+}

@@ -1,0 +1,19 @@
+import { StrettoError } from "../base/errors.ts";
+import type { Flow } from "../flow/format.ts";
+import { parseFlow } from "../flow/parse.ts";
+import { writeFileAtomically } from "./atomic.ts";
+import { readText } from "./text-file.ts";
+
+const MAX_FLOW_CHARS = 32 * 2 ** 20;
+
+export async function readFlowFile(path: string): Promise<Flow> {
+  const text = await readText(path, "the flow", MAX_FLOW_CHARS).catch((error) => {
+    if (!(error instanceof StrettoError)) throw error;
+    throw new StrettoError(`${error.message} To make a flow, run \`stretto learn\`.`, undefined, { cause: error });
+  });
+  return parseFlow(text, path);
+}
+
+export function writeFlowFile(path: string, flow: Flow): Promise<void> {
+  return writeFileAtomically(path, `${JSON.stringify(flow, null, 2)}\n`);
+}
