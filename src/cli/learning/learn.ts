@@ -1,0 +1,59 @@
+import { Command } from "commander";
+import { StrettoError } from "../../base/errors.ts";
+import { shellWord } from "../../base/text.ts";
+import { callsOf } from "../../episode/episode.ts";
+import { dataLayout } from "../../store/home.ts";
+import { type InputOptions, scanInputs, withInputs } from "../inputs.ts";
+import { jsonOption, withExamples } from "../options.ts";
+import { note, report } from "../output.ts";
+import { startProgress } from "../progress.ts";
+import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
+
+interface Options extends InputOptions, LearnFlags {
+  out?: string;
+  json?: boolean;
+}
+
+export function learnCommand(): Command {
+  const command = withLearnFlags(
+    withInputs(new Command("learn").description("learn a flow from recorded sessions")).option(
+      "--out <FLOW>",
+      "where to write the flow (default: the named server's candidate)",
+    ),
+  );
+  return withExamples(
+    command.addOption(jsonOption()),
+    "stretto learn shop",
+    "stretto learn --sessions logs/ --out shop.flow.json",
+  ).action(learn);
+}
+
+async function learn(name: string | undefined, options: Options): Promise<void> {
+  const out = options.out ?? (name === undefined ? undefined : dataLayout().candidate(name));
+  if (out === undefined)
+    throw new StrettoError("there is nowhere to write the flow", "Give a server's name or --out FLOW.");
+  const [{ TrainingSample }, { learnFlow }, { writeFlowFile }, { learnSummary, learnSummaryInWords }] =
+    await Promise.all([
+      import("../../flow/learn/sample.ts"),
+      import("../../flow/learn/learn.ts"),
+      import("../../store/flow-file.ts"),
+      import("./learn-summary.ts"),
+    ]);
+  const progress = startProgress();
+  const sample = new TrainingSample();
+  const called = new Set<string>();
+  const tools = await scanInputs(name, options, ({ episode }) => {
+    sample.add(episode);
+    for (const { tool } of callsOf(episode)) called.add(tool);
+    progress.update("Reading sessions", sample.offered);
+  });
+  const learned = learnFlow(sample, {
+    ...learnOptionsOf(options, tools, called),
+    onProgress: (done, total) => progress.update("Learning", done, total),
+  });
+  progress.end();
+  const { format, version, ...rest } = learned.flow;
+  await writeFlowFile(out, { format, version, compiled_at: new Date().toISOString(), ...rest });
+  report(options, learnSummary(learned, out), learnSummaryInWords);
+  if (!learned.shortfall && !options.json) note(`Next, review it: stretto flow-show ${shellWord(out)}`);
+}

@@ -1,0 +1,87 @@
+import { Command, Option } from "commander";
+import type { Decider } from "../../flow/score.ts";
+import type { SweepPoint } from "../../replay/replay.ts";
+import { writeFileAtomically } from "../../store/atomic.ts";
+import { flowPath, type InputOptions, readInputs, withInputs } from "../inputs.ts";
+import { commaList, jsonOption, numberBetween, wholeNumber, withExamples } from "../options.ts";
+import { note, report, warn } from "../output.ts";
+import { startProgress } from "../progress.ts";
+
+interface Options extends InputOptions {
+  flow?: string;
+  flowDecider?: Decider;
+  flowThreshold?: number;
+  flowTools?: string[];
+  flowExclude?: string[];
+  flowPerCall?: number;
+  flowPerSession?: number;
+  flowMaxChars?: number;
+  context: boolean;
+  html?: string;
+  json?: boolean;
+}
+
+export function replayCommand(): Command {
+  const command = withInputs(new Command("replay").description("score a flow on recorded sessions, offline"))
+    .option("--flow <FILE>", "the flow (default: the named server's candidate, else the one that it serves)")
+    .addOption(
+      new Option("--flow-decider <NAME>", "how chances are found (default: reach)").choices(["reach", "habit"]),
+    )
+    .option(
+      "--flow-threshold <P>",
+      "the chance from which a lookup is made (default: from the flow's costs)",
+      numberBetween(0, 1),
+    )
+    .option("--flow-tools <A,B>", "look up only these tools", commaList)
+    .option("--flow-exclude <GLOB>", "never pass a path that matches", (glob, globs: string[] = []) => [...globs, glob])
+    .option("--flow-per-call <N>", "the most lookups on one call", wholeNumber(0))
+    .option("--flow-per-session <N>", "the most lookups in one session", wholeNumber(0))
+    .option("--flow-max-chars <N>", "the most characters in one result, lookups included", wholeNumber(0))
+    .option("--no-context", "replay as if the proxy were not given the conversation")
+    .option("--html <FILE>", "also write the report as one page with plots")
+    .addOption(jsonOption());
+  return withExamples(
+    command,
+    "stretto replay shop",
+    "stretto replay --flow shop.flow.json --sessions new-logs/ --html report.html",
+  ).action(run);
+}
+
+async function run(name: string | undefined, options: Options): Promise<void> {
+  const [{ readFlowFile }, { trainedOn }, { replay, replayReport, sweep, SWEEP_THRESHOLDS }, { replayInWords }] =
+    await Promise.all([
+      import("../../store/flow-file.ts"),
+      import("../../flow/learn/sample.ts"),
+      import("../../replay/replay.ts"),
+      import("./replay-text.ts"),
+    ]);
+  const flow = await readFlowFile(flowPath(name, options));
+  const { episodes, tools } = await readInputs(name, options);
+  if (episodes.some((episode) => trainedOn(flow, episode)))
+    warn("some of these sessions trained the flow, so the figures flatter it");
+  if (episodes.some(({ mode }) => mode === "serve"))
+    warn("some sessions were served; the turns that were saved in them are not counted again");
+  const policy = {
+    tools,
+    decider: options.flowDecider,
+    threshold: options.flowThreshold,
+    only: options.flowTools,
+    excludes: options.flowExclude,
+    perCall: options.flowPerCall,
+    perSession: options.flowPerSession,
+    maxChars: options.flowMaxChars,
+    conversation: options.context,
+  };
+  const progress = startProgress();
+  const score = replay(flow, episodes, policy);
+  const points: SweepPoint[] = [];
+  for (const point of sweep(flow, episodes, policy))
+    progress.update("Trying thresholds", points.push(point), SWEEP_THRESHOLDS.length);
+  progress.end();
+  const data = replayReport(flow, policy, score, points);
+  report(options, data, replayInWords);
+  if (options.html === undefined) return;
+  const { replayPage } = await import("../../replay/page/page.ts");
+  await writeFileAtomically(options.html, replayPage(data, flow.domain));
+  note(`Wrote ${options.html}.`);
+}

@@ -1,0 +1,35 @@
+import { isJsonObject, type Json } from "../episode/json.ts";
+import type { Script } from "../flow/rehearsal/script.ts";
+
+function scalarTexts(value: Json): string[] {
+  if (Array.isArray(value)) return value.flatMap(scalarTexts);
+  return isJsonObject(value) ? Object.values(value).flatMap(scalarTexts) : [String(value).toLowerCase()];
+}
+
+/**
+ * The turns that only make new reads and follow an earlier call, by their place in the script. Each is marked true if
+ * all its arguments occur in the text of earlier results. Those make up the ceiling.
+ */
+export function readTurns({ beats }: Script): Map<number, boolean> {
+  const turns = new Map<number, boolean>();
+  const results: string[] = [];
+  const occurs = (text: string) => results.findLast((result) => result.includes(text)) !== undefined;
+  for (const [index, beat] of beats.entries()) {
+    if (!("calls" in beat)) continue;
+    const { calls } = beat;
+    if (
+      beat.kind === "calls" &&
+      !beat.needed &&
+      results.length > 0 &&
+      calls.length > 0 &&
+      calls.every(({ fresh }) => fresh)
+    ) {
+      turns.set(
+        index,
+        calls.every(({ args }) => scalarTexts(args).every(occurs)),
+      );
+    }
+    for (const { result } of calls) results.push(!result || result.failed ? "" : result.text.toLowerCase());
+  }
+  return turns;
+}
