@@ -1,0 +1,52 @@
+// What the proxy costs, as ratios to other programs in the same run. Arguments choose rows: stdio, listen, upstream, served.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Matchup, startMatchups } from "./proxy/contenders.ts";
+import { LARGE, type Pair, roundTrip, SMALL, startAndMemory } from "./proxy/measure.ts";
+import { servedCall } from "./proxy/served.ts";
+import { machine, markdownTable } from "./support/markdown.ts";
+
+/** The most that ours may take, as a multiple of the other's. */
+const STDIO_TARGETS = { small: 1.4, large: 1.4, start: 1.4, memory: 1.25 };
+const HTTP_TARGETS = { small: 1 / 2.5, large: 1, start: 1, memory: 1 };
+const SERVED_TARGET = 2.5;
+
+function row(measure: string, against: string, [ours, other]: Pair, unit: string, target: number): string[] {
+  const amount = (value: number) => `${Number(value.toPrecision(3))} ${unit}`;
+  const ratio = ours / other;
+  const verdict = `≤ ${target}×${ratio <= target ? "" : ", **missed**"}`;
+  return [measure, amount(ours), `${against}, ${amount(other)}`, `${ratio.toFixed(2)}×`, verdict];
+}
+
+async function rowsOf(matchup: Matchup): Promise<string[][]> {
+  const { transport, peerName } = matchup;
+  const targets = transport === "stdio" ? STDIO_TARGETS : HTTP_TARGETS;
+  console.error(`Timing ${transport} against ${peerName}...`);
+  const { start, memory } = await startAndMemory(matchup);
+  return [
+    row(`${transport}, round trip at 1 KB`, peerName, await roundTrip(matchup, SMALL), "ms", targets.small),
+    row(`${transport}, round trip at 1 MB`, peerName, await roundTrip(matchup, LARGE), "ms", targets.large),
+    row(`${transport}, start to first answer`, peerName, start, "ms", targets.start),
+    row(`${transport}, idle memory`, peerName, memory, "MB", targets.memory),
+  ];
+}
+
+const chosen = process.argv.slice(2);
+const isChosen = (name: string) => chosen.length === 0 || chosen.some((word) => name.includes(word));
+const home = mkdtempSync(join(tmpdir(), "stretto-bench-"));
+const { matchups, stop } = await startMatchups(home);
+try {
+  const rows = [["With `--record` on", "stretto", "Against", "Ratio", "Target"]];
+  for (const matchup of matchups) if (isChosen(matchup.transport)) rows.push(...(await rowsOf(matchup)));
+  if (isChosen("served")) {
+    console.error("Timing a served call...");
+    rows.push(
+      row("A 50 ms call served with eight lookups", "the bare call", await servedCall(home), "ms", SERVED_TARGET),
+    );
+  }
+  console.log(`${markdownTable(rows)}\n\n${machine()}.`);
+} finally {
+  stop();
+  rmSync(home, { recursive: true, force: true });
+}

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { median } from "../support/statistics.ts";
+import type { Client } from "./clients.ts";
+import type { Matchup } from "./contenders.ts";
+
+/** Ours, then the other's. */
+export type Pair = [number, number];
+
+const STARTS = 7;
+const SETTLE_MS = 200;
+export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 20, calls: 100 };
+export const LARGE = { bytes: 1_000_000, warmUp: 5, rounds: 12, calls: 5 };
+
+/** Text as tools return it: lines, quotes and a little that is not ASCII. */
+function payload(bytes: number): string {
+  const line = 'The parcel marked "fragile" left the depot in Zürich at noon and is due on Friday, 14 March.\n';
+  return line.repeat(Math.round(bytes / Buffer.byteLength(JSON.stringify(line))));
+}
+
+/** Runs two things in turn, swapping their order each round, and gives the median of each one's samples. */
+export async function interleaved<T>(
+  both: [T, T],
+  rounds: number,
+  sample: (one: T) => Promise<number[]>,
+): Promise<Pair> {
+  const samples: [number[], number[]] = [[], []];
+  for (let round = 0; round < rounds; round++) {
+    for (const side of round % 2 ? ([1, 0] as const) : ([0, 1] as const))
+      samples[side].push(...(await sample(both[side])));
+  }
+  return [median(samples[0]), median(samples[1])];
+}
+
+/** Milliseconds from starting the process to the answer to initialize, and megabytes when it then sits idle. */
+export async function startAndMemory({ ours, peer }: Matchup): Promise<{ start: Pair; memory: Pair }> {
+  const resident = new Map([ours, peer].map((launch) => [launch, [] as number[]]));
+  const start = await interleaved([ours, peer], STARTS, async (launch) => {
+    const client = await launch();
+    try {
+      const startMs = await client.open();
+      await client.call("echo", { text: "hello" });
+      await sleep(SETTLE_MS);
+      resident.get(launch)?.push(client.residentMegabytes());
+      return [startMs];
+    } finally {
+      await client.close();
+    }
+  });
+  return { start, memory: [median(resident.get(ours) ?? []), median(resident.get(peer) ?? [])] };
+}
+
+/** The median milliseconds of a call that carries `bytes` each way, one call at a time. */
+export async function roundTrip(
+  { ours, peer }: Matchup,
+  { bytes, warmUp, rounds, calls }: typeof SMALL,
+): Promise<Pair> {
+  const text = payload(bytes);
+  const params = JSON.stringify({ name: "echo", arguments: { text } });
+  const expected = JSON.stringify(text);
+  const timed = async (client: Client, count: number) => {
+    const times = [];
+    for (let call = 0; call < count; call++) {
+      const before = performance.now();
+      const answer = await client.request("tools/call", params);
+      times.push(performance.now() - before);
+      if (!answer.includes(expected)) throw new Error(`The echo came back wrong: ${answer.slice(0, 200)}`);
+    }
+    return times;
+  };
+  const clients: [Client, Client] = [await ours(), await peer()];
+  try {
+    for (const client of clients) await client.open().then(() => timed(client, warmUp));
+    return await interleaved(clients, rounds, (client) => timed(client, calls));
+  } finally {
+    await Promise.all(clients.map((client) => client.close()));
+  }
+}
