@@ -1,3 +1,4 @@
+import { closest } from "../base/spelling.ts";
 import { byText } from "../base/text.ts";
 import type { Census, Rules } from "./census.ts";
 import type { Lexicon } from "./lexicon.ts";
@@ -48,31 +49,13 @@ const MAX_NEAR_MATCHES = 4;
 /** The names in the rules that no session has as a key, each with the keys that it may have meant. */
 export function unmatchedFields(census: Census, { hashFields, countBy }: Rules): UnmatchedField[] {
   const known = new Set([...census.fields.values()].map(({ words }) => words));
+  const keys = [...census.fields.keys()].sort(byText);
   const names = [...new Set(countBy ? [...hashFields, countBy] : hashFields)];
-  const squeezed = (name: string) => fieldWords(name).replaceAll(" ", "");
   return names
     .filter((name) => !known.has(fieldWords(name)))
     .map((name) => {
-      const wanted = squeezed(name);
-      const near = [...census.fields.keys()]
-        .map((key) => ({ key, text: squeezed(key), distance: editDistance(wanted, squeezed(key)) }))
-        .filter(({ text, distance }) => {
-          const overlaps = text.includes(wanted) || (text.length > 3 && wanted.includes(text));
-          return overlaps || distance <= Math.max(2, wanted.length / 3);
-        })
-        .sort((a, b) => a.distance - b.distance || byText(a.key, b.key));
-      return { name, near: near.slice(0, MAX_NEAR_MATCHES).map(({ key }) => key) };
+      const longer = keys.filter((key) => fieldWords(key).includes(fieldWords(name)));
+      const near = new Set([closest(name, keys) ?? [], longer].flat());
+      return { name, near: [...near].slice(0, MAX_NEAR_MATCHES) };
     });
-}
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(Math.min((next[j] ?? 0) + 1, (row[j + 1] ?? 0) + 1, (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1)));
-    }
-    row = next;
-  }
-  return row.at(-1) ?? 0;
 }

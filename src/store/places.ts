@@ -1,10 +1,10 @@
-import { appendFile, mkdir } from "node:fs/promises";
+import { appendFile, mkdir, readFile } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { causeOf, errorCode, StrettoError } from "../base/errors.ts";
 import { isJsonObject, tryParseJson } from "../episode/json.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "./atomic.ts";
 import { dataHome } from "./home.ts";
-import { streamLines } from "./text-file.ts";
+import { decodeText } from "./encoding.ts";
 
 const FORMAT_VERSION = 1;
 
@@ -32,7 +32,7 @@ export async function readPlaces(home: string): Promise<string[]> {
   const file = placesFile(home);
   const places: string[] = [];
   try {
-    for await (const { text } of streamLines(file)) {
+    for (const text of decodeText(await readFile(file)).split("\n")) {
       const line = tryParseJson(text);
       if (!isJsonObject(line) || typeof line.path !== "string") continue;
       if (line.stretto_place !== FORMAT_VERSION) throw new Error("a newer stretto wrote it");

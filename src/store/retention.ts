@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { sep } from "node:path";
 import { isContext } from "./file-kinds.ts";
 import { dataHome } from "./home.ts";
 import { isOfOpenSession } from "./open-session.ts";
@@ -51,7 +51,7 @@ export interface Retention {
  * Prunes now and then daily. It resolves once the files that the proxy is about to open have been dealt with.
  * Folders, which may be large, are swept in the background.
  */
-export async function startRetention(retention: Retention): Promise<void> {
+export async function startRetention(retention: Retention): Promise<{ swept: Promise<void> }> {
   const { days, context, onWarning } = retention;
   const folders = retention.folders.filter((path) => path !== undefined);
   const logs = retention.logs.filter((path) => path !== undefined);
@@ -61,8 +61,8 @@ export async function startRetention(retention: Retention): Promise<void> {
   for (const path of logs) await pruneNamed(path, (head) => /^\{.*\}\r?\n/.test(head) && !path.endsWith(".flow.json"));
   if (context && !perSession) await pruneNamed(context, (head) => isContext({ head }));
 
-  void sweep();
   setInterval(sweep, DAY_MS).unref();
+  return { swept: sweep() };
 
   async function sweep(): Promise<void> {
     await prune(folders, { days, inUse: logs, onWarning });
@@ -77,11 +77,13 @@ export async function startRetention(retention: Retention): Promise<void> {
   }
 }
 
-/** The files that a path with `{session}` in its name can stand for. */
+/** The files that a path with `{session}` in it can stand for. */
 async function filesOfTemplate(template: string): Promise<string[]> {
-  const [before = "", after = ""] = basename(template).split(SESSION_PLACEHOLDER);
-  const names = await readdir(dirname(template)).catch(() => []);
+  const parts = template.split(sep);
+  const at = parts.findIndex((part) => part.includes(SESSION_PLACEHOLDER));
+  const [before = "", after = ""] = parts[at]?.split(SESSION_PLACEHOLDER) ?? [];
+  const names = await readdir(parts.slice(0, at).join(sep) + sep).catch(() => []);
   return names
     .filter((name) => name.startsWith(before) && name.endsWith(after))
-    .map((name) => join(dirname(template), name));
+    .map((name) => template.replaceAll(SESSION_PLACEHOLDER, () => name.slice(before.length, name.length - after.length)));
 }

@@ -1,0 +1,24 @@
+import { within } from "../mcp/wait.ts";
+import { dataLayout } from "../store/home.ts";
+import { rememberPlaces } from "../store/places.ts";
+import type { Options } from "./options.ts";
+import { warnOnce } from "./stderr.ts";
+
+/** How long an exit waits for a sweep that a short session did not outlast. */
+const FINISH_MS = 1500;
+
+/**
+ * Starts `--retain-days`, and notes where this proxy writes. Both go on in the background.
+ * Gives the function that lets them finish before the process exits.
+ */
+export async function startHousekeeping(options: Options): Promise<() => Promise<unknown>> {
+  const { retainDays: days, record, oracleCache, flowLog, confirmLog, context, flow } = options;
+  const work = [rememberPlaces([record, oracleCache, flowLog, confirmLog, flow])];
+  if (days !== undefined) {
+    const { startRetention } = await import("../store/retention.ts");
+    const folders = [record, oracleCache ?? dataLayout().oracleCache];
+    const { swept } = await startRetention({ days, folders, logs: [flowLog, confirmLog], context, onWarning: warnOnce });
+    work.push(swept);
+  }
+  return () => within(FINISH_MS, Promise.all(work));
+}
