@@ -32,7 +32,8 @@ export function matcherOf(value: string): ((text: string) => boolean) | undefine
         token.identity === first.identity && identityOf(text, coreOf(all.slice(at, at + tokens.length))) === identity,
     );
   };
-  return (text) => holds(text) || (text.includes("\\") && holds(unescaped(text).replaceAll(/\\+/g, "\\")));
+  return (text) =>
+    holds(text) || (text.includes("\\") && (holds(unescaped(text)) || holds(text.replace(/\\+/g, "\\"))));
 }
 
 function standsIn(text: string, words: string): boolean {

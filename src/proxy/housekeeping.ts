@@ -17,7 +17,13 @@ export async function startHousekeeping(options: Options): Promise<() => Promise
   if (days !== undefined) {
     const { startRetention } = await import("../store/retention.ts");
     const folders = [record, oracleCache ?? dataLayout().oracleCache];
-    const { swept } = await startRetention({ days, folders, logs: [flowLog, confirmLog], context, onWarning: warnOnce });
+    const { swept } = await startRetention({
+      days,
+      folders,
+      logs: [flowLog, confirmLog],
+      context,
+      onWarning: warnOnce,
+    });
     work.push(swept);
   }
   return () => within(FINISH_MS, Promise.all(work));

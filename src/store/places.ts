@@ -3,8 +3,8 @@ import { join, resolve, sep } from "node:path";
 import { causeOf, errorCode, StrettoError } from "../base/errors.ts";
 import { isJsonObject, tryParseJson } from "../episode/json.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "./atomic.ts";
-import { dataHome } from "./home.ts";
 import { decodeText } from "./encoding.ts";
+import { dataHome } from "./home.ts";
 
 const FORMAT_VERSION = 1;
 

@@ -85,5 +85,7 @@ async function filesOfTemplate(template: string): Promise<string[]> {
   const names = await readdir(parts.slice(0, at).join(sep) + sep).catch(() => []);
   return names
     .filter((name) => name.startsWith(before) && name.endsWith(after))
-    .map((name) => template.replaceAll(SESSION_PLACEHOLDER, () => name.slice(before.length, name.length - after.length)));
+    .map((name) =>
+      template.replaceAll(SESSION_PLACEHOLDER, () => name.slice(before.length, name.length - after.length)),
+    );
 }
