@@ -4,6 +4,7 @@ import { ChildServer, EXIT_CANNOT_START, spawnServer } from "../mcp/child.ts";
 import type { Side } from "../mcp/side.ts";
 import { StdioHost } from "../mcp/stdio.ts";
 import { helpText } from "./help.ts";
+import { startHousekeeping } from "./housekeeping.ts";
 import { type Options, parseProxyArgs } from "./options.ts";
 import { startSession } from "./session.ts";
 import { loadSettings } from "./settings.ts";
@@ -23,7 +24,8 @@ export async function main(argv: string[]): Promise<number> {
     const openServer = await serverOpener(options);
     const serve = options.listen === undefined ? serveStdio : await httpServing(options.listen, options);
     statusOnFailure = EXIT_CANNOT_START;
-    return await serve(options, openServer);
+    const finishHousekeeping = await startHousekeeping(options);
+    return await serve(options, openServer).finally(finishHousekeeping);
   } catch (error) {
     if (!(error instanceof StrettoError)) throw error;
     warn(error.message);
