@@ -23,6 +23,12 @@ export function searchableTexts({ text, structured, resources = [] }: ToolResult
   return hidden.length > 0 ? [text, hidden.join("\n")] : [text];
 }
 
+/** The last part of a path, which may be all that a result gave of it. Empty for any other value. */
+export function fileNameOf(value: string): string {
+  const slash = Math.max(value.lastIndexOf("/"), value.lastIndexOf("\\"));
+  return slash < 0 ? "" : value.slice(slash + 1);
+}
+
 /** Whether the value stands in the text on its own: `12` is in "id 12", and not in "id 3125". */
 export function mentions(text: string, value: string): boolean {
   if (value === "") return false;

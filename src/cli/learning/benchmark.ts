@@ -1,0 +1,53 @@
+import { basename } from "node:path";
+import { StrettoError } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
+import type { Episode } from "../../episode/episode.ts";
+import type { Tool } from "../../episode/tool.ts";
+import { splitByTask } from "../../replay/split.ts";
+import { readSplitFile } from "../../store/split-file.ts";
+import { type InputOptions, scanInputs } from "../inputs.ts";
+import { warn } from "../output.ts";
+
+export interface BenchmarkOptions extends InputOptions {
+  split?: string;
+  testShare: number;
+  minReward: number;
+}
+
+export interface Benchmark {
+  tools: Tool[];
+  /** The sessions of the training tasks that earned enough reward. */
+  train: Episode[];
+  test: Episode[];
+  /** Whether the benchmark gave the split, or we drew it. */
+  split: "given" | "drawn";
+  belowReward: number;
+}
+
+/** Reads a benchmark's results, and parts them into sessions to learn from and sessions to score on. */
+export async function readBenchmark(name: string | undefined, options: BenchmarkOptions): Promise<Benchmark> {
+  const sides = options.split === undefined ? undefined : await readSplitFile(options.split);
+  const episodes: Episode[] = [];
+  let unlisted = 0;
+  const tools = await scanInputs(name, options, ({ episode, file }) => {
+    const split = sides ? sides.get(episode.task) : (episode.split ?? sideInName(file));
+    if (sides && !split) unlisted++;
+    else episodes.push({ ...episode, split });
+  });
+  if (unlisted > 0) warn(`left out ${plural(unlisted, "session")} of tasks that ${options.split} does not list`);
+  const { train: all, test, given } = splitByTask(episodes, options.testShare);
+  const train = all.filter(({ reward }) => reward === undefined || reward >= options.minReward);
+  if (all.length === 0) {
+    throw new StrettoError("no session is of a training task", "Add the training sessions, or check the task split.");
+  }
+  if (train.length === 0) {
+    const problem = `no training session has a reward of ${options.minReward} or more`;
+    throw new StrettoError(problem, "Give --min-reward 0 to learn from all of them.");
+  }
+  return { tools, train, test, split: given ? "given" : "drawn", belowReward: all.length - train.length };
+}
+
+/** Data sets often keep each side in a file named for it. */
+function sideInName(file: string): Episode["split"] {
+  return (["train", "test"] as const).find((side) => basename(file).startsWith(`${side}.`));
+}

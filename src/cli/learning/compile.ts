@@ -1,0 +1,50 @@
+import { Command } from "commander";
+import { StrettoError } from "../../base/errors.ts";
+import { callsOf } from "../../episode/episode.ts";
+import { dataLayout } from "../../store/home.ts";
+import { withInputs } from "../inputs.ts";
+import { jsonOption, numberBetween, withExamples } from "../options.ts";
+import { report } from "../output.ts";
+import { startProgress } from "../progress.ts";
+import type { BenchmarkOptions } from "./benchmark.ts";
+import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
+
+interface Options extends BenchmarkOptions, LearnFlags {
+  out?: string;
+  json?: boolean;
+}
+
+export function compileCommand(): Command {
+  const command = withInputs(new Command("compile"))
+    .description("learn a flow from a benchmark's results, and score it on held-out tasks")
+    .option("--out <FLOW>", "where to write the flow (default: the named server's candidate)")
+    .option("--split <FILE>", 'the task split, as {"train": [ids], "test": [ids]}, where the results hold none')
+    .option("--test-share <SHARE>", "the share of tasks to hold out, where there is no split", numberBetween(0, 1), 0.3)
+    .option("--min-reward <N>", "learn only from sessions with this reward or more, or none", numberBetween(0), 1);
+  return withExamples(
+    withLearnFlags(command).addOption(jsonOption()),
+    "stretto compile --sessions results.json --tools tools.json --split split_tasks.json --out bench.flow.json",
+  ).action(run);
+}
+
+async function run(name: string | undefined, options: Options): Promise<void> {
+  const out = options.out ?? (name === undefined ? undefined : dataLayout().candidate(name));
+  if (out === undefined) throw new StrettoError("there is nowhere to write the flow", "Give --out FLOW.");
+  const [{ readBenchmark }, { learnFlow }, { writeFlowFile }, { compileReport, compileInWords }] = await Promise.all([
+    import("./benchmark.ts"),
+    import("../../flow/learn/learn.ts"),
+    import("../../store/flow-file.ts"),
+    import("./compile-report.ts"),
+  ]);
+  const benchmark = await readBenchmark(name, options);
+  const called = [...benchmark.train, ...benchmark.test].flatMap(callsOf).map(({ tool }) => tool);
+  const progress = startProgress();
+  const learned = learnFlow(benchmark.train, {
+    ...learnOptionsOf(options, benchmark.tools, called),
+    onProgress: (done, total) => progress.update("Learning", done, total),
+  });
+  progress.end();
+  const { format, version, ...rest } = learned.flow;
+  await writeFlowFile(out, { format, version, compiled_at: new Date().toISOString(), ...rest });
+  report(options, compileReport(benchmark, learned, out), compileInWords);
+}

@@ -1,0 +1,65 @@
+import { entryOf, sumOf } from "../../base/collections.ts";
+import { byText } from "../../base/text.ts";
+import type { Episode } from "../../episode/episode.ts";
+
+/** `unmarked`: neither the server nor the user has said whether the tool only reads. */
+export type ToolKind = "read" | "write" | "unmarked";
+
+/** A turn that calls tools has the kind of its least harmless call. `otherServers` comes only with `--server`. */
+export type TurnKinds = Record<ToolKind | "reply" | "otherServers", number>;
+
+/** Counts sessions, turns and calls as they stream by, before it is known which tools are reads. */
+export class Census {
+  sessions = 0;
+  sessionsWithConversation = 0;
+  servedSessions = 0;
+  calls = 0;
+  answeredCalls = 0;
+  /** Turns with more than one call. */
+  parallelTurns = 0;
+  #replies = 0;
+  #otherServers = 0;
+  readonly #callsByTool = new Map<string, number>();
+  readonly #turnsByTools = new Map<string, { tools: string[]; turns: number }>();
+
+  add({ steps }: Episode): void {
+    this.sessions++;
+    this.sessionsWithConversation += Number(steps.some(({ kind }) => kind === "user"));
+    let served = false;
+    for (const step of steps) {
+      if (step.kind === "user" || step.kind === "gap") continue;
+      if (step.otherCalls) this.#otherServers++;
+      else if (step.kind === "reply") this.#replies++;
+      if (step.kind === "reply") continue;
+      this.parallelTurns += Number(step.calls.length > 1);
+      for (const { tool, result, lookups } of step.calls) {
+        this.calls++;
+        this.answeredCalls += Number(result !== undefined);
+        this.#callsByTool.set(tool, (this.#callsByTool.get(tool) ?? 0) + 1);
+        served ||= lookups?.some(({ delivered }) => delivered) === true;
+      }
+      const tools = [...new Set(step.calls.map(({ tool }) => tool))].sort(byText);
+      if (!step.otherCalls) entryOf(this.#turnsByTools, JSON.stringify(tools), () => ({ tools, turns: 0 })).turns++;
+    }
+    this.servedSessions += Number(served);
+  }
+
+  get turns(): number {
+    return this.#replies + this.#otherServers + sumOf(this.#turnsByTools.values(), ({ turns }) => turns);
+  }
+
+  /** The most called first. */
+  tools(): { name: string; calls: number }[] {
+    const tools = [...this.#callsByTool].map(([name, calls]) => ({ name, calls }));
+    return tools.sort((a, b) => b.calls - a.calls || byText(a.name, b.name));
+  }
+
+  turnsByKind(kindOf: (tool: string) => ToolKind): TurnKinds {
+    const counts = { reply: this.#replies, read: 0, write: 0, unmarked: 0, otherServers: this.#otherServers };
+    for (const { tools, turns } of this.#turnsByTools.values()) {
+      const kinds = tools.map(kindOf);
+      counts[kinds.includes("write") ? "write" : kinds.includes("unmarked") ? "unmarked" : "read"] += turns;
+    }
+    return counts;
+  }
+}

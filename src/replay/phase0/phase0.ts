@@ -1,0 +1,108 @@
+import { sumOf } from "../../base/collections.ts";
+import { countTurns, type Episode } from "../../episode/episode.ts";
+import { readVoucher } from "../../episode/tool.ts";
+import { netTurns } from "../../flow/costs.ts";
+import { type LearnOptions, learnFlow } from "../../flow/learn/learn.ts";
+import { TrainingSample } from "../../flow/learn/sample.ts";
+import type { Shortfall } from "../../flow/learn/why-nothing.ts";
+import { scriptOf } from "../../flow/rehearsal/script.ts";
+import { readTurns } from "../ceiling.ts";
+import { Census, type ToolKind, type TurnKinds } from "./census.ts";
+import { type ArgumentOrigins, type OriginCounts, Origins } from "./origins.ts";
+import { type Run, Runs } from "./runs.ts";
+
+const MAX_RUNS_REPORTED = 20;
+
+/** What the sessions do not hold, and a figure therefore lacks. */
+export type Lack = "toolMarks" | "results" | "conversation";
+
+/** Shares are of all LLM turns, from 0 to 1. */
+export interface Phase0Report {
+  sessions: number;
+  servedSessions: number;
+  turns: number;
+  calls: number;
+  parallelTurns: number;
+  turnsByKind: TurnKinds;
+  /** The ceiling and the projection come from an even sample of this many sessions; from all, if they are few. */
+  sampledSessions: number;
+  /** Null when no tool that was called is marked either way. */
+  ceiling: number | null;
+  /** What the ceiling would be if the unmarked tools all turned out to be reads. Absent if there are none. */
+  ceilingIfUnmarkedAreReads?: number;
+  /** What a flow learned from these sessions would save, cross-validated by task. */
+  projected: { saved: number; net: number; shortfall?: Shortfall } | null;
+  tools: { name: string; calls: number; kind: ToolKind }[];
+  argumentOrigins: OriginCounts;
+  arguments: ArgumentOrigins[];
+  runs: Run[];
+  lacks: Lack[];
+}
+
+/** Measures how predictable an agent is, from any number of sessions, in bounded memory. */
+export class Phase0 {
+  readonly sample = new TrainingSample();
+  readonly #census = new Census();
+  readonly #origins = new Origins();
+  readonly #runs = new Runs();
+
+  add(episode: Episode): void {
+    for (const part of [this.sample, this.#census, this.#origins, this.#runs]) part.add(episode);
+  }
+
+  calledTools(): string[] {
+    return this.#census.tools().map(({ name }) => name);
+  }
+
+  report(options: LearnOptions): Phase0Report {
+    const census = this.#census;
+    const kindOf = toolKinds(options);
+    const tools = census.tools().map((tool) => ({ ...tool, kind: kindOf(tool.name) }));
+    const someUnmarked = tools.some(({ kind }) => kind === "unmarked");
+    const allUnmarked = someUnmarked && tools.every(({ kind }) => kind === "unmarked");
+    const episodes = this.sample.episodes();
+    const lacks: Record<Lack, boolean> = {
+      toolMarks: someUnmarked,
+      results: census.answeredCalls < census.calls / 2,
+      conversation: census.sessionsWithConversation < census.sessions / 2,
+    };
+    return {
+      sessions: census.sessions,
+      servedSessions: census.servedSessions,
+      turns: census.turns,
+      calls: census.calls,
+      parallelTurns: census.parallelTurns,
+      turnsByKind: census.turnsByKind(kindOf),
+      sampledSessions: episodes.length,
+      ceiling: allUnmarked ? null : ceilingOf(episodes, (tool) => kindOf(tool) === "read"),
+      ceilingIfUnmarkedAreReads: someUnmarked ? ceilingOf(episodes, (tool) => kindOf(tool) !== "write") : undefined,
+      projected: allUnmarked ? null : projection(this.sample, options),
+      tools,
+      argumentOrigins: this.#origins.totals(),
+      arguments: this.#origins.arguments(),
+      runs: this.#runs.commonest(MAX_RUNS_REPORTED),
+      lacks: (["toolMarks", "results", "conversation"] as const).filter((lack) => lacks[lack]),
+    };
+  }
+}
+
+function toolKinds({ tools, reads = [] }: LearnOptions): (name: string) => ToolKind {
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  return (name) => {
+    if (readVoucher(byName.get(name), reads.includes(name))) return "read";
+    return readVoucher(byName.get(name), true) ? "unmarked" : "write";
+  };
+}
+
+function ceilingOf(episodes: Episode[], isRead: (tool: string) => boolean): number {
+  const turns = sumOf(episodes, (episode) => sumOf(readTurns(scriptOf(episode, isRead)).values(), Number));
+  return turns / (sumOf(episodes, countTurns) || 1);
+}
+
+function projection(sample: TrainingSample, options: LearnOptions): Phase0Report["projected"] {
+  const { flow, estimates, shortfall } = learnFlow(sample, options);
+  const estimate = estimates.with_conversation ?? estimates.without_conversation;
+  if (shortfall || !estimate) return { saved: 0, net: 0, shortfall };
+  const { saved, detours, turns } = estimate;
+  return { saved: saved / turns, net: netTurns(flow.costs, saved, detours) / turns };
+}
