@@ -23,7 +23,13 @@ export interface Failure {
   next: string;
 }
 
-export function failure(kind: FailureKind, status?: number): { failure: Failure } {
+export interface NoAnswer {
+  failure: Failure;
+  response?: undefined;
+  cached?: undefined;
+}
+
+export function failure(kind: FailureKind, status?: number): NoAnswer {
   const [cause, next] = FAILURES[kind];
   return { failure: { kind, cause: status ? `${cause} (HTTP ${status})` : cause, next } };
 }

@@ -2,7 +2,7 @@ import { causeOf } from "../base/errors.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { type Response, responseTo } from "./answer.ts";
 import type { AnswerCache } from "./cache.ts";
-import { type Failure, failure } from "./failure.ts";
+import { type Failure, failure, type NoAnswer } from "./failure.ts";
 import { type Query, type Request, toRequest } from "./request.ts";
 
 const DEFAULT_MODEL = "jev-latest";
@@ -18,9 +18,7 @@ export interface OracleOptions {
   warn: (text: string) => void;
 }
 
-export type Reply =
-  | { response: Response; cached: boolean; failure?: undefined }
-  | { failure: Failure; response?: undefined; cached?: undefined };
+export type Reply = { response: Response; cached: boolean; failure?: undefined } | NoAnswer;
 
 /** The one way to the System-One model. It never throws, and only a whole answer is cached. */
 export class Oracle {

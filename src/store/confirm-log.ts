@@ -1,9 +1,6 @@
-import { appendFile, mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
 import { z } from "zod";
-import { causeOf, StrettoError } from "../base/errors.ts";
+import { StrettoError } from "../base/errors.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
-import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "./atomic.ts";
 import { streamLines } from "./text-file.ts";
 
 const CONFIRM_LOG_VERSION = 1;
@@ -22,7 +19,7 @@ const confirmationSchema = z.object({
   arguments: z.custom<JsonObject>(isJsonObject),
   /** Null without a conversation. */
   word_list: z.enum(["assent", "no-assent"]).nullable(),
-  flagged: z.array(z.object({ argument: z.string(), value: json, named: z.array(json) })),
+  flagged: z.array(z.object({ argument: z.string(), value: z.string(), named: z.array(z.string()) })),
   /** The model's probability that the user agreed. Null without an answer, and `unanswered` says why. */
   probability: z.number().nullable(),
   threshold: z.number(),
@@ -50,15 +47,6 @@ export function parseConfirmLine(text: string): Confirmation | undefined {
     throw new StrettoError(`the confirmation log has version ${line.stretto_confirm_log}`, "Update stretto.");
   }
   return confirmationSchema.safeParse(line).data;
-}
-
-export async function appendConfirmation(path: string, confirmation: Confirmation): Promise<void> {
-  try {
-    await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
-    await appendFile(path, `${confirmLine(confirmation)}\n`, { mode: PRIVATE_FILE_MODE });
-  } catch (error) {
-    throw new StrettoError(`cannot write the confirmation log ${path}: ${causeOf(error)}`, "Check --confirm-log.");
-  }
 }
 
 /** The judged writes of a log. A torn last line is a normal end; any other damaged line is reported and skipped. */

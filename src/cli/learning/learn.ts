@@ -5,11 +5,12 @@ import { callsOf } from "../../episode/episode.ts";
 import { dataLayout } from "../../store/home.ts";
 import { type InputOptions, scanInputs, withInputs } from "../inputs.ts";
 import { jsonOption, withExamples } from "../options.ts";
+import { type ArbiterFlags, withArbiterOptions } from "../oracle/arbiter-options.ts";
 import { note, report } from "../output.ts";
 import { startProgress } from "../progress.ts";
 import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
 
-interface Options extends InputOptions, LearnFlags {
+interface Options extends InputOptions, LearnFlags, ArbiterFlags {
   out?: string;
   json?: boolean;
 }
@@ -22,7 +23,7 @@ export function learnCommand(): Command {
     ),
   );
   return withExamples(
-    command.addOption(jsonOption()),
+    withArbiterOptions(command.addOption(jsonOption())),
     "stretto learn shop",
     "stretto learn --sessions logs/ --out shop.flow.json",
   ).action(learn);
@@ -47,13 +48,25 @@ async function learn(name: string | undefined, options: Options): Promise<void> 
     for (const { tool } of callsOf(episode)) called.add(tool);
     progress.update("Reading sessions", sample.offered);
   });
+  const learnOptions = learnOptionsOf(options, tools, called);
   const learned = learnFlow(sample, {
-    ...learnOptionsOf(options, tools, called),
+    ...learnOptions,
     onProgress: (done, total) => progress.update("Learning", done, total),
   });
   progress.end();
-  const { format, version, ...rest } = learned.flow;
+  const arbiter =
+    options.oracle || options.arbiterFrom
+      ? await (await import("../oracle/add-arbiter.ts")).addArbiter(
+          learned.flow,
+          sample.episodes(),
+          learnOptions,
+          options,
+        )
+      : undefined;
+  const { format, version, ...rest } = arbiter?.flow ?? learned.flow;
   await writeFlowFile(out, { format, version, compiled_at: new Date().toISOString(), ...rest });
-  report(options, learnSummary(learned, out), learnSummaryInWords);
+  report(options, { ...learnSummary(learned, out), arbiter: arbiter?.summary }, (summary) =>
+    [learnSummaryInWords(summary), arbiter?.inWords ?? []].flat().join("\n"),
+  );
   if (!learned.shortfall && !options.json) note(`Next, review it: stretto flow-show ${shellWord(out)}`);
 }

@@ -4,12 +4,14 @@ import type { SweepPoint } from "../../replay/replay.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { flowPath, type InputOptions, readInputs, withInputs } from "../inputs.ts";
 import { commaList, jsonOption, numberBetween, wholeNumber, withExamples } from "../options.ts";
+import { arbiterOf } from "../oracle/arbiter-of.ts";
+import { type OracleFlags, withOracleOptions } from "../oracle/options.ts";
 import { note, report, warn } from "../output.ts";
 import { startProgress } from "../progress.ts";
 
-interface Options extends InputOptions {
+interface Options extends InputOptions, OracleFlags {
   flow?: string;
-  flowDecider?: Decider;
+  flowDecider?: Decider | "arbiter";
   flowThreshold?: number;
   flowTools?: string[];
   flowExclude?: string[];
@@ -25,7 +27,11 @@ export function replayCommand(): Command {
   const command = withInputs(new Command("replay").description("score a flow on recorded sessions, offline"))
     .option("--flow <FILE>", "the flow (default: the named server's candidate, else the one that it serves)")
     .addOption(
-      new Option("--flow-decider <NAME>", "how chances are found (default: reach)").choices(["reach", "habit"]),
+      new Option("--flow-decider <NAME>", "how chances are found (default: reach)").choices([
+        "arbiter",
+        "reach",
+        "habit",
+      ]),
     )
     .option(
       "--flow-threshold <P>",
@@ -41,7 +47,7 @@ export function replayCommand(): Command {
     .option("--html <FILE>", "also write the report as one page with plots")
     .addOption(jsonOption());
   return withExamples(
-    command,
+    withOracleOptions(command, "who answers the arbiter's questions (default: jev)"),
     "stretto replay shop",
     "stretto replay --flow shop.flow.json --sessions new-logs/ --html report.html",
   ).action(run);
@@ -55,7 +61,11 @@ async function run(name: string | undefined, options: Options): Promise<void> {
       import("../../replay/replay.ts"),
       import("./replay-text.ts"),
     ]);
-  const flow = await readFlowFile(flowPath(name, options));
+  const path = flowPath(name, options);
+  const flow = await readFlowFile(path);
+  const decider = options.flowDecider ?? (options.oracle ? "arbiter" : undefined);
+  const arbiter = decider === "arbiter" ? arbiterOf(flow, path) : undefined;
+  if (flow.arbiter && !decider) note("This replay decides by reach. To ask the model, add --flow-decider arbiter.");
   const { episodes, tools } = await readInputs(name, options);
   if (episodes.some((episode) => trainedOn(flow, episode)))
     warn("some of these sessions trained the flow, so the figures flatter it");
@@ -63,7 +73,7 @@ async function run(name: string | undefined, options: Options): Promise<void> {
     warn("some sessions were served; the turns that were saved in them are not counted again");
   const policy = {
     tools,
-    decider: options.flowDecider,
+    decider: decider === "arbiter" ? undefined : decider,
     threshold: options.flowThreshold,
     only: options.flowTools,
     excludes: options.flowExclude,
@@ -73,12 +83,15 @@ async function run(name: string | undefined, options: Options): Promise<void> {
     conversation: options.context,
   };
   const progress = startProgress();
-  const score = replay(flow, episodes, policy);
+  const score = arbiter
+    ? await (await import("../oracle/replay-arbiter.ts")).replayWithArbiter(flow, arbiter, episodes, policy, options)
+    : replay(flow, episodes, policy);
   const points: SweepPoint[] = [];
-  for (const point of sweep(flow, episodes, policy))
+  // Another threshold leads to other decisions, each of which an arbiter would have to pay for.
+  for (const point of arbiter ? [] : sweep(flow, episodes, policy))
     progress.update("Trying thresholds", points.push(point), SWEEP_THRESHOLDS.length);
   progress.end();
-  const data = replayReport(flow, policy, score, points);
+  const data = { ...replayReport(flow, policy, score, points), ...(arbiter && { decider: "arbiter" }) };
   report(options, data, replayInWords);
   if (options.html === undefined) return;
   const { replayPage } = await import("../../replay/page/page.ts");

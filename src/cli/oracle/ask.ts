@@ -9,7 +9,7 @@ export function askCommand(): Command {
   const command = new Command("ask")
     .summary("answer a file of requests")
     .description("Answer a file of requests to the System-One model. Prints one line of JSON for each, in order.")
-    .argument("<file>", "one {state, questions} object a line, as --oracle-dump writes them")
+    .argument("<FILE>", "one {state, questions} object a line, as --oracle-dump writes them")
     .addOption(jsonOption().hideHelp())
     .action(ask);
   // These states are the user's own, so any field name may be omitted.

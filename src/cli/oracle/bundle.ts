@@ -5,6 +5,7 @@ import { causeOf, StrettoError } from "../../base/errors.ts";
 import { responseSchema } from "../../oracle/answer.ts";
 import { ANSWER_VERSION, type AnswerCache, KEY_PATTERN } from "../../oracle/cache.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
+import { rememberPlaces } from "../../store/places.ts";
 import { readJsonLines } from "./json-lines.ts";
 
 const versionSchema = z.object({ stretto_answer: z.number() });
@@ -32,6 +33,7 @@ export async function exportAnswers(cache: AnswerCache, path: string): Promise<{
     path,
     pipeline(Readable.from(lines()), createGzip(), () => {}),
   );
+  await rememberPlaces([path]);
   return counts;
 }
 
@@ -65,6 +67,7 @@ export async function importAnswers(cache: AnswerCache, path: string, warn: (tex
   if (counts.imported + counts.alreadyCached === 0) {
     throw new StrettoError(`cannot import ${path}: it holds no answers`, "Give a file that export-answers wrote.");
   }
+  await rememberPlaces([cache.folder]);
   if (firstDamaged) warn(`${path}: skipped ${counts.damaged} of its lines as damaged, from line ${firstDamaged} on`);
   return counts;
 }

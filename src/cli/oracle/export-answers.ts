@@ -14,7 +14,7 @@ export function exportAnswersCommand(): Command {
     .summary("write the answer cache to one file")
     .description("Write the answer cache to one gzipped file. It holds request keys and answers, and no states.")
     .addOption(cacheOption())
-    .option("--out <file>", "where to write it (default: answers-TIME.jsonl.gz)")
+    .option("--out <FILE>", "where to write it (default: answers-TIME.jsonl.gz)")
     .addOption(jsonOption())
     .action(async (flags: Flags) => {
       const { exportAnswers } = await import("./bundle.ts");

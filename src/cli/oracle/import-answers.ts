@@ -8,7 +8,7 @@ export function importAnswersCommand(): Command {
   const command = new Command("import-answers")
     .summary("add exported answers to the cache")
     .description("Add the answers that export-answers wrote to the cache, so that they are not paid for again.")
-    .argument("<files...>", "answers-*.jsonl.gz files")
+    .argument("<FILE...>", "answers-*.jsonl.gz files")
     .addOption(cacheOption())
     .addOption(jsonOption())
     .action(async (files: string[], flags: CacheFlags & { json?: boolean }) => {

@@ -20,7 +20,7 @@ export interface OracleFlags extends CacheFlags {
 }
 
 export const cacheOption = (): Option =>
-  new Option("--oracle-cache <dir>", "where answers are kept (default: oracle-cache in the data directory)");
+  new Option("--oracle-cache <DIR>", "where answers are kept (default: oracle-cache in the data directory)");
 
 function stateFields(text: string, earlier?: string[]): string[] {
   const fields = commaList(text, earlier);
@@ -32,14 +32,14 @@ function stateFields(text: string, earlier?: string[]): string[] {
 /** Adds the flags of every command that asks. `purpose` says what `--oracle` does for this one. */
 export function withOracleOptions(command: Command, purpose: string, parseFields = stateFields): Command {
   const options = [
-    new Option("--oracle <kind>", `${purpose}; replay answers only from the cache`).choices(["jev", "replay"]),
+    new Option("--oracle <KIND>", `${purpose}; replay answers only from the cache`).choices(["jev", "replay"]),
     cacheOption(),
-    new Option("--oracle-dump <file>", "write every request there in full; as sensitive as the sessions"),
-    new Option("--oracle-omit <fields>", "leave these fields out of the state, as A,B").argParser(parseFields),
-    new Option("--budget, --oracle-budget <dollars>", "stop before spending more")
+    new Option("--oracle-dump <FILE>", "write every request there in full; as sensitive as the sessions"),
+    new Option("--oracle-omit <FIELDS>", "leave these fields out of the state, as A,B").argParser(parseFields),
+    new Option("--budget, --oracle-budget <DOLLARS>", "stop before spending more")
       .argParser(numberBetween(0))
       .default(DEFAULT_BUDGET_DOLLARS),
-    new Option("--concurrency, --oracle-concurrency <n>", "requests at a time")
+    new Option("--concurrency, --oracle-concurrency <N>", "requests at a time")
       .argParser(wholeNumber(1))
       .default(DEFAULT_CONCURRENCY),
   ];

@@ -8,10 +8,10 @@ import type { Request } from "../../oracle/request.ts";
 import { type Estimate, Survey } from "../../oracle/survey.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE, writeFileAtomically } from "../../store/atomic.ts";
 import { dataLayout, expandPath } from "../../store/home.ts";
+import { rememberPlaces } from "../../store/places.ts";
 import { note, warn } from "../output.ts";
+import { startProgress } from "../progress.ts";
 import type { CacheFlags, OracleFlags } from "./options.ts";
-
-const PROGRESS_EVERY_MS = 2000;
 
 export function openCache({ oracleCache }: CacheFlags): AnswerCache {
   return new AnswerCache(oracleCache ? expandPath(oracleCache) : dataLayout().oracleCache, writeFileAtomically);
@@ -23,13 +23,17 @@ export function openCache({ oracleCache }: CacheFlags): AnswerCache {
  */
 export async function runSurvey<Result>(flags: OracleFlags, work: (survey: Survey) => Promise<Result>) {
   const kind = flags.oracle ?? "jev";
-  const dump = flags.oracleDump ? openDump(expandPath(flags.oracleDump)) : undefined;
-  const survey = new Survey(new Oracle({ kind, cache: openCache(flags), omit: flags.oracleOmit ?? [], warn }), {
+  const cache = openCache(flags);
+  const dumpPath = flags.oracleDump && expandPath(flags.oracleDump);
+  const dump = dumpPath ? openDump(dumpPath) : undefined;
+  await rememberPlaces([cache.folder, dumpPath]);
+  const progress = startProgress();
+  const survey = new Survey(new Oracle({ kind, cache, omit: flags.oracleOmit ?? [], warn }), {
     budgetDollars: flags.oracleBudget,
     concurrency: flags.oracleConcurrency,
     onRequest: dump?.add,
     onEstimate: (estimate) => note(estimateInWords(estimate, kind === "jev" ? flags.oracleBudget : undefined)),
-    onProgress: progressReporter(),
+    onProgress: (done, total) => (done < total ? progress.update("Asking", done, total) : progress.end()),
   });
   try {
     const result = await work(survey);
@@ -46,7 +50,7 @@ export async function runSurvey<Result>(flags: OracleFlags, work: (survey: Surve
 }
 
 /** Fails if the survey stopped early, or if the service answered nothing of what it was asked. */
-export function stopIfCutShort({ stopped, failures, tally }: Survey): void {
+function stopIfCutShort({ stopped, failures, tally }: Survey): void {
   const refusal = [...failures.values()].find(({ failure }) => failure.kind !== "not-cached")?.failure;
   const reason = stopped ?? (tally.unanswered === tally.requests ? refusal : undefined);
   if (!reason) return;
@@ -63,15 +67,6 @@ function estimateInWords({ requests, cached, dollars: cost }: Estimate, budget: 
   return budget === undefined
     ? `Estimated cost: $0.00, since replay sends nothing (${counts}; the rest would cost ${dollars(cost)}).`
     : `Estimated cost: ${dollars(cost)} (${counts}; the budget is ${dollars(budget)}).`;
-}
-
-function progressReporter(): (done: number, total: number) => void {
-  let lastMs = performance.now();
-  return (done, total) => {
-    if (performance.now() - lastMs < PROGRESS_EVERY_MS) return;
-    lastMs = performance.now();
-    note(`Asking: ${done} of ${total} done.`);
-  };
 }
 
 /** One request a line, exactly as it is sent, so that `stretto ask` can read a dump and a line hashes to its key. */

@@ -1,0 +1,71 @@
+import { StrettoError } from "../../base/errors.ts";
+import { percent, plural } from "../../base/text.ts";
+import type { Episode } from "../../episode/episode.ts";
+import type { Flow } from "../../flow/format.ts";
+import { type LearnOptions, learnFlow } from "../../flow/learn/learn.ts";
+import { type TrainedArbiter, trainArbiter } from "../../oracle/arbiter/train.ts";
+import type { Tally } from "../../oracle/survey.ts";
+import { stageOf } from "../../replay/stage.ts";
+import { readArbiterFile } from "../../store/arbiter-file.ts";
+import { note } from "../output.ts";
+import type { ArbiterFlags } from "./arbiter-options.ts";
+import { runSurvey } from "./run-survey.ts";
+
+export type ArbiterSummary =
+  | { model: string; from: string }
+  | ({ model: string; beatCounting: boolean } & Omit<TrainedArbiter, "arbiter"> & Tally);
+
+export interface WithArbiter {
+  flow: Flow;
+  /** Absent when there was nothing to fit one on. */
+  summary?: ArbiterSummary;
+  inWords: string;
+}
+
+/** Gives a flow the arbiter that the flags ask for. `episodes` and `options` are what the flow was learned with. */
+export async function addArbiter(
+  flow: Flow,
+  episodes: Episode[],
+  options: LearnOptions,
+  flags: ArbiterFlags,
+): Promise<WithArbiter> {
+  if (flags.arbiterFrom !== undefined) {
+    const arbiter = await readArbiterFile(flags.arbiterFrom);
+    const summary = { model: arbiter.model, from: flags.arbiterFrom };
+    return { flow: { ...flow, arbiter }, summary, inWords: `Attached the arbiter of ${summary.from}.\n${SERVING}` };
+  }
+  const holdOut = (training: Episode[], heldOut: Episode[]) => {
+    const partial = { ...learnFlow(training, options).flow, goal: flow.goal };
+    const stage = stageOf(partial, heldOut, { tools: options.tools });
+    return stage.scripts.map((script) => ({ script, flow: partial, options: stage.options }));
+  };
+  note("Fitting the arbiter. If the answers help, checking it asks up to about as much again as the estimate.");
+  const { trained, tally } = await runSurvey(flags, async (survey) => {
+    return { trained: await trainArbiter({ flow, episodes, holdOut, survey }), tally: survey.tally };
+  });
+  if (trained) {
+    const { arbiter, ...figures } = trained;
+    const summary = {
+      model: arbiter.model,
+      beatCounting: figures.net.arbiter > figures.net.reach,
+      ...figures,
+      ...tally,
+    };
+    return { flow: { ...flow, arbiter }, summary, inWords: `${verdict(trained)}\n${SERVING}` };
+  }
+  if (tally.requests > 0) {
+    throw new StrettoError("cannot fit an arbiter: no question got an answer", "Pass --oracle jev, or leave it out.");
+  }
+  return { flow, inWords: "The flow has no arbiter: on tasks that it had not seen, it offered no lookup to rank." };
+}
+
+const SERVING =
+  "Serving this flow sends parts of each conversation to the model, unless you pass --flow-decider reach.";
+
+function verdict({ arbiter, decisions, informative, net }: TrainedArbiter): string {
+  const fitted = `The arbiter was fitted on ${plural(decisions, "decision")} that ${arbiter.model} answered.`;
+  const outcome = `It ${net.arbiter > net.reach ? "beat" : "did not beat"} counting in cross-validation`;
+  return informative
+    ? `${fitted}\n${outcome}: net ${percent(net.arbiter)} of turns, against ${percent(net.reach)}.`
+    : `${fitted}\n${outcome}: the answers added nothing, so they have no weight (net ${percent(net.reach)} either way).`;
+}

@@ -1,0 +1,15 @@
+import { percent } from "../../base/text.ts";
+import type { Agreement, GroupedAgreement } from "../../oracle/agreement.ts";
+import { table } from "../output.ts";
+
+export function agreementTable(heading: string, baseline: string, { groups, ...all }: GroupedAgreement): string {
+  const row = (name: string, counts: Agreement) => {
+    return [
+      name,
+      String(counts.answered),
+      ...[counts.agreed, counts.baseline].map((n) => percent(n / counts.answered)),
+    ];
+  };
+  const rows = [...groups.map((group) => row(group.name, group)), row("all", all)];
+  return table([[heading, "answered", "as the agent", baseline], ...rows], "  ");
+}

@@ -1,0 +1,29 @@
+import { byText } from "../base/text.ts";
+
+/** One answered choice, against what the agent did. */
+export interface Guess {
+  group: string;
+  agreed: boolean;
+  /** The chance that a guess made without the state would have agreed. */
+  baseline: number;
+}
+
+export interface Agreement {
+  answered: number;
+  agreed: number;
+  /** How many such guesses would agree, on average. */
+  baseline: number;
+}
+
+export type GroupedAgreement = Agreement & { groups: ({ name: string } & Agreement)[] };
+
+export function agreementOf(guesses: Guess[]): GroupedAgreement {
+  const count = (some: Guess[]): Agreement => ({
+    answered: some.length,
+    agreed: some.filter(({ agreed }) => agreed).length,
+    baseline: some.reduce((sum, { baseline }) => sum + baseline, 0),
+  });
+  const names = [...new Set(guesses.map(({ group }) => group))].sort(byText);
+  const groups = names.map((name) => ({ name, ...count(guesses.filter(({ group }) => group === name)) }));
+  return { ...count(guesses), groups };
+}

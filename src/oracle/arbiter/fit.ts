@@ -1,0 +1,94 @@
+import { sumOf } from "../../base/collections.ts";
+import type { Episode } from "../../episode/episode.ts";
+import type { Flow } from "../../flow/format.ts";
+import { lessonsOf } from "../../flow/learn/lesson.ts";
+import { FOLDS } from "../../flow/learn/train.ts";
+import type { Posed } from "./play.ts";
+import type { Opinion, Predicate } from "./question.ts";
+import { inputsOf, OWN_INPUTS } from "./rank.ts";
+import { logLoss, regress, type Sample } from "./regression.ts";
+
+/** How hard the weights are pulled toward the flow's own estimate. Cross-validation picks one. */
+const PENALTIES = [1, 10, 100];
+/** The answers must help by this many standard errors across tasks, or they get no weight. */
+const STANDARD_ERRORS = 2;
+
+/** Where a session stands in cross-validation. Repeats of one task share a fold, and weigh less. */
+export interface TaskPlace {
+  task: number;
+  fold: number;
+  weight: number;
+}
+
+/** A decision with the model's answers, and with what the agent went on to do. */
+export interface Answered {
+  place: TaskPlace;
+  offers: Posed["offers"];
+  opinion: Opinion;
+}
+
+/** One offer at one decision. */
+type TaskSample = Sample & TaskPlace;
+
+export interface Fit {
+  weights: number[];
+  /** Whether the answers told anything that the flow did not know. If not, the weights are the neutral ones. */
+  informative: boolean;
+  /** For each offer, on tasks that the weights did not see. */
+  logLoss: { flow: number; arbiter: number };
+  /** The weights that the other folds give. */
+  weightsWithout(fold: number): number[];
+}
+
+export function taskPlaces(flow: Flow, episodes: Episode[]): TaskPlace[] {
+  const lessons = lessonsOf(episodes, (tool) => Object.hasOwn(flow.tools, tool));
+  return lessons.map(({ task, weight }) => ({ task, fold: task % FOLDS, weight }));
+}
+
+export function samplesOf(decisions: Answered[], predicates: Predicate[]): TaskSample[] {
+  return decisions.flatMap(({ place, offers, opinion }) =>
+    inputsOf(offers, opinion, predicates).flatMap((inputs, index) => {
+      const used = offers[index]?.used;
+      return used === undefined ? [] : [{ ...place, inputs, used }];
+    }),
+  );
+}
+
+/** Fits the arbiter's weights, and keeps them only if they beat the flow's own estimate on held-out tasks. */
+export function fitWeights(samples: TaskSample[], neutral: number[]): Fit {
+  const folds = [...new Set(samples.map(({ fold }) => fold))];
+  const trial = (fit: (training: Sample[]) => number[]) => {
+    const byFold = new Map(folds.map((fold) => [fold, fit(samples.filter((sample) => sample.fold !== fold))]));
+    const byTask = new Map<number, number>();
+    for (const sample of samples) {
+      byTask.set(sample.task, (byTask.get(sample.task) ?? 0) + logLoss(byFold.get(sample.fold) ?? neutral, sample));
+    }
+    const losses = [...byTask.values()];
+    return { fit, byFold, losses, loss: sumOf(losses, Number) };
+  };
+  const bestWith = (free: number) =>
+    PENALTIES.map((penalty) => trial((training) => regress(training, neutral, penalty, free))).reduce((best, next) =>
+      next.loss < best.loss ? next : best,
+    );
+
+  const flow = trial(() => neutral);
+  const answered = bestWith(neutral.length);
+  // Answers that are noise can still seem to help, by shifting the flow's estimate as a whole.
+  const informative = [flow, bestWith(OWN_INPUTS)].every(({ losses }) =>
+    isClearlyPositive(losses.map((loss, task) => loss - (answered.losses[task] ?? 0))),
+  );
+  const kept = informative ? answered : flow;
+  const totalWeight = sumOf(samples, ({ weight }) => weight) || 1;
+  return {
+    weights: kept.fit(samples),
+    informative,
+    logLoss: { flow: flow.loss / totalWeight, arbiter: answered.loss / totalWeight },
+    weightsWithout: (fold) => kept.byFold.get(fold) ?? neutral,
+  };
+}
+
+function isClearlyPositive(gains: number[]): boolean {
+  const mean = sumOf(gains, Number) / gains.length;
+  const variance = sumOf(gains, (gain) => (gain - mean) ** 2) / (gains.length - 1);
+  return gains.length > 1 && mean > STANDARD_ERRORS * Math.sqrt(variance / gains.length);
+}

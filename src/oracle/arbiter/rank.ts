@@ -1,0 +1,64 @@
+import type { Arbiter } from "../../flow/arbiter.ts";
+import type { Offer } from "../../flow/offer.ts";
+import { logistic } from "../../flow/score.ts";
+import type { Opinion, Predicate } from "./question.ts";
+
+/** The service rounds to two decimals, so its 0 stands for anything below this. */
+const LEAST_ANSWER = 0.005;
+const LEAST_CHANCE = 1e-6;
+
+/** The order of an offer's inputs. The predicates follow. */
+const INPUTS = ["bias", "flow", "next", "next_if_best", "reply", "looks_up"] as const;
+
+/** The inputs that owe nothing to the model come first. */
+export const OWN_INPUTS = 2;
+
+export type Rated = Pick<Offer, "tool" | "chance">;
+
+function logOdds(probability: number, least = LEAST_ANSWER): number {
+  const clamped = Math.min(Math.max(probability, least), 1 - least);
+  return Math.log(clamped / (1 - clamped));
+}
+
+/** What the arbiter weighs, for each offer of a decision. */
+export function inputsOf(offers: readonly Rated[], opinion: Opinion, predicates: Predicate[]): number[][] {
+  const best = new Map<string, Rated>();
+  for (const offer of offers) if (offer.chance > (best.get(offer.tool)?.chance ?? -1)) best.set(offer.tool, offer);
+  const shared = [opinion.reply, opinion.looks_up, ...predicates.map(({ name }) => opinion.predicates[name] ?? 0.5)];
+  return offers.map((offer) => {
+    const next = logOdds(opinion.next[offer.tool] ?? 0);
+    const nextIfBest = best.get(offer.tool) === offer ? next : 0;
+    return [1, logOdds(offer.chance, LEAST_CHANCE), next, nextIfBest, ...shared.map((answer) => logOdds(answer))];
+  });
+}
+
+/** The weights that give the flow's own estimate back. */
+export function neutralWeights(predicates: Predicate[]): number[] {
+  return [...INPUTS.map((input) => (input === "flow" ? 1 : 0)), ...predicates.map(() => 0)];
+}
+
+export function toArbiter(model: string, predicates: Predicate[], weights: number[]): Arbiter {
+  const rounded = weights.map((weight) => Math.round(weight * 1e4) / 1e4 || 0);
+  const [bias = 0, flow = 1, next = 0, next_if_best = 0, reply = 0, looks_up = 0, ...rest] = rounded;
+  return {
+    model,
+    weights: { bias, flow, next, next_if_best, reply, looks_up },
+    predicates: predicates.map(({ name, question }, index) => ({ name, question, weight: rest[index] ?? 0 })),
+  };
+}
+
+export function weighedSum(weights: ArrayLike<number>, inputs: number[]): number {
+  return inputs.reduce((sum, input, index) => sum + input * (weights[index] ?? 0), 0);
+}
+
+/** The same offers with the arbiter's chances. The model supplies no tool and no argument. */
+export function rank(arbiter: Arbiter, offers: Offer[], opinion: Opinion): Offer[] {
+  const weights = [...INPUTS.map((input) => arbiter.weights[input]), ...arbiter.predicates.map(({ weight }) => weight)];
+  const inputs = inputsOf(offers, opinion, arbiter.predicates);
+  return offers.map((offer, index) => {
+    const sum = weighedSum(weights, inputs[index] ?? []);
+    const shift = sum - logOdds(offer.chance, LEAST_CHANCE);
+    if (shift === 0) return offer;
+    return { ...offer, chance: logistic(sum), evidence: [...offer.evidence, { name: "the arbiter", weight: shift }] };
+  });
+}
