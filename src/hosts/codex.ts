@@ -23,6 +23,7 @@ export const codex: Host = {
   toolFilters: { only: "enabled_tools", except: "disabled_tools" },
   forwarding: { listKey: "env_vars" },
   passes: (name) => isBasicVariable(name) || /^(?:LANG|LC_ALL|TMPDIR|TZ)$/.test(name),
+  discovers: true,
   reload: "Start a new Codex session.",
   caveat: "in code mode, which most of Codex's models use, the model sees only what its script prints",
   hooks: {
@@ -35,6 +36,7 @@ export const codex: Host = {
       SubagentStop: { kind: "said", role: "assistant", field: "last_assistant_message" },
     },
     timeoutUnitsPerSecond: 1,
+    trustTable: ["hooks", "state"],
     activate: "Start Codex, type /hooks and trust the new hooks: until then it skips them without a word.",
   },
 };

@@ -44,6 +44,8 @@ export interface Host {
   expand?(text: string, surroundings: Surroundings): string;
   /** Whether a server gets this variable without its entry naming it. */
   passes(variable: string): boolean;
+  /** Whether it tries the revisions that have no `initialize` on a command. */
+  discovers?: boolean;
   /** What makes it read a changed config, as a sentence. */
   reload: string;
   /** When the model may not see our lookups. */
@@ -84,6 +86,8 @@ export interface Hooks {
   takesArguments?: boolean;
   /** What the file must hold besides `hooks`. */
   required?: Record<string, number>;
+  /** Where in its config the host notes the hooks that the user trusts, under keys that start with their file. */
+  trustTable?: string[];
   /** What the user must still do before the hooks run, as a sentence. */
   activate: string;
 }

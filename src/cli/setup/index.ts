@@ -1,3 +1,18 @@
 import type { Command } from "commander";
+import { doctorCommand } from "./doctor.ts";
+import { hookCommand } from "./hook.ts";
+import { initCommand } from "./init.ts";
+import { statusCommand } from "./status.ts";
+import { toolsCommand } from "./tools.ts";
+import { unwrapCommand } from "./unwrap.ts";
+import { wrapCommand } from "./wrap.ts";
 
-export const setupCommands: (() => Command)[] = [];
+export const setupCommands: (() => Command)[] = [
+  wrapCommand,
+  statusCommand,
+  doctorCommand,
+  hookCommand,
+  initCommand,
+  toolsCommand,
+  unwrapCommand,
+];

@@ -12,7 +12,7 @@ export async function runHook([hostId, folder, hostPid]: string[]): Promise<void
     const hooks = findHost(hostId)?.hooks;
     if (hooks && folder) recordEvent(hooks, fieldsOf(JSON.parse(input)), folder, Number(hostPid) || process.ppid);
   } catch {
-    // Only this event is lost. `stretto doctor` tries the hook and says what is wrong.
+    // Only this event is lost. `stretto doctor` checks the hooks and their folder.
   }
 }
 

@@ -1,0 +1,44 @@
+// What `wrap` and `unwrap` do with a plan: show it, ask, and apply it.
+import { applyPlan, changedFiles } from "../../hosts/wrap/apply.ts";
+import type { FilePlan, Plan, ServerChange } from "../../hosts/wrap/plan.ts";
+import { note, print, report } from "../output.ts";
+import { consent } from "./consent.ts";
+
+export interface CarryOptions {
+  yes?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+const DOING = { record: "record", shadow: "shadow its flow", serve: "serve its flow" };
+
+/** `advice` is printed after a change. */
+export async function carryOut(plan: Plan, options: CarryOptions, advice: () => Promise<string[]>): Promise<void> {
+  const files = plan.files.filter(({ servers }) => servers.length > 0);
+  const copies = plan.installs.map(({ from, to }) => `Copy ${from}\n  to ${to}, which learning again leaves alone.`);
+  (options.json ? note : print)([...files.map(describeFile), ...copies].join("\n\n"));
+
+  const hasChanges = changedFiles(plan).length + plan.installs.length > 0;
+  const agreed = !options.dryRun && (!hasChanges || (await consent("\nMake these changes?", options)));
+  // Even with no change to a config, the registry learns of its servers.
+  const backups = agreed ? await applyPlan(plan) : [];
+  const applied = agreed && hasChanges;
+  const configs = files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
+  if (options.json) return report(options, { applied, configs, backups }, String);
+  if (!hasChanges) return print("\nNothing to change.");
+  if (!applied) return;
+  const touched = files.filter((file) => changedFiles(plan).includes(file) || plan.installs.length > 0);
+  const reloads = new Set(touched.map(({ host }) => host.reload));
+  print(["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...reloads, ...(await advice())].join("\n"));
+}
+
+function describeFile({ host, file, servers }: FilePlan): string {
+  return [`${file.path} (${host.title})`, ...servers.map(describeServer)].join("\n");
+}
+
+function describeServer({ name, project, outcome, mode, reason, before, after }: ServerChange): string {
+  const label = `  ${name}${project ? ` (in ${project})` : ""}:`;
+  if (outcome === "skipped") return `${label} left alone: ${reason}.`;
+  if (outcome === "unchanged") return `${label} ${mode ? `already set to ${DOING[mode]}` : "not wrapped"}`;
+  return `${label} ${mode ? DOING[mode] : "unwrap"}\n    - ${before}\n    + ${after}`;
+}

@@ -1,0 +1,57 @@
+import { causeOf, StrettoError } from "../base/errors.ts";
+import { parseJson } from "../episode/json.ts";
+import { toolOf } from "../episode/mcp.ts";
+import type { Tool } from "../episode/tool.ts";
+import { spawnServer } from "../mcp/child.ts";
+import { type Handshake, McpClient } from "../mcp/client.ts";
+import { upstreamOpener } from "../mcp/http/upstream.ts";
+import type { Fields } from "../mcp/message.ts";
+import { scrubCommand, scrubUrl } from "../privacy/credentials.ts";
+import type { Environment } from "./host.ts";
+
+/** npx may first have to download the server. */
+const DEFAULT_TIMEOUT_MS = 30_000;
+const KEPT_STDERR_CHARS = 2000;
+const SHOWN_STDERR_LINES = 6;
+
+export type ServerAddress =
+  | { command: string[]; env?: Environment; cwd?: string }
+  | { upstream: string; /** Each as `NAME=ENV_VAR`. */ headers?: string[] };
+
+export interface Inspection extends Handshake {
+  tools: Tool[];
+  /** The tools with all that the server says of them. */
+  listed: Fields[];
+}
+
+/** Starts or reaches a server, lists its tools and lets it go. */
+export async function inspectServer(address: ServerAddress, timeoutMs = DEFAULT_TIMEOUT_MS): Promise<Inspection> {
+  let stderr = "";
+  const keep = (chunk: Buffer) => {
+    stderr = (stderr + chunk.toString()).slice(-KEPT_STDERR_CHARS);
+  };
+  const server =
+    "command" in address
+      ? spawnServer(address.command, { env: address.env, cwd: address.cwd, stderr: keep })
+      : upstreamOpener(parseUrl(address.upstream), address.headers ?? [])();
+  const client = new McpClient(server, timeoutMs);
+  try {
+    const handshake = await client.open();
+    const listed = await client.listTools();
+    return { ...handshake, listed, tools: listed.flatMap((tool) => toolOf(parseJson(JSON.stringify(tool))) ?? []) };
+  } catch (error) {
+    await client.close();
+    const lines = scrubCommand(stderr.split(/\r?\n/).filter((line) => line.trim() && !/^\s+at /.test(line)));
+    const said = lines.slice(-SHOWN_STDERR_LINES).map((line) => `\n  ${line}`);
+    const next = "command" in address ? "Check its command." : `Check ${scrubUrl(address.upstream)}.`;
+    const problem = `cannot list the server's tools: ${causeOf(error).replace(/\.$/, "")}`;
+    throw new StrettoError(problem, said.length > 0 ? `It said:${said.join("")}` : next);
+  } finally {
+    await client.close();
+  }
+}
+
+function parseUrl(url: string): URL {
+  if (URL.canParse(url)) return new URL(url);
+  throw new StrettoError(`${scrubUrl(url)} is not a URL`, "Write it as in https://example.com/mcp.");
+}

@@ -1,0 +1,102 @@
+// What a user can ask of a wrapped server, turned into the proxy's flags.
+import { existsSync } from "node:fs";
+import { StrettoError } from "../base/errors.ts";
+import { shellWord } from "../base/text.ts";
+import { parseProxyArgs } from "../proxy/options.ts";
+import { writeFileAtomically } from "../store/atomic.ts";
+import { readFlowFile } from "../store/flow-file.ts";
+import { type DataLayout, expandPath } from "../store/home.ts";
+import { backUp, readIfThere } from "./edit/file.ts";
+import { type Flag, flagValue, type Launch, proxyArguments } from "./launch.ts";
+
+/** What is absent stays as it is. */
+export interface ModeChange {
+  /** A flow's file, or true for the one that was last learned for the server. */
+  flow?: string | true;
+  shadow?: boolean;
+  /** The share of conversations that get no lookups. */
+  holdout?: number;
+  /** Go back to recording. */
+  recordOnly?: boolean;
+  set?: Flag[];
+  unset?: string[];
+}
+
+/** A candidate on its way to being the served flow, so that learning again does not change what is served. */
+export interface FlowInstall {
+  from: string;
+  to: string;
+  bytes: Buffer;
+}
+
+export interface Configured {
+  flags: Flag[];
+  install?: FlowInstall;
+  /** The variables that the proxy must be given. */
+  variables: string[];
+}
+
+/** Hosts start servers in any folder, so these are made absolute. */
+const PATH_FLAGS = ["record", "context", "flow-log", "confirm-log", "oracle-cache"];
+export const ORACLE_KEY = "TYPESAFE_API_KEY";
+
+/** The flags of a launch after a change, checked as the proxy will check them. */
+export async function configure(name: string, launch: Launch, change: ModeChange, layout: DataLayout): Promise<Configured> {
+  if (!asksForChange(change)) return { flags: launch.flags, variables: [] };
+  const chosen = change.flow === undefined ? undefined : await chooseFlow(name, change.flow, layout);
+  let flags = changedFlags(launch.flags, change, chosen?.path);
+  if (flagValue(flags, "flow") === undefined && (change.shadow || change.holdout)) {
+    throw new StrettoError(`${name} has no flow to ${change.shadow ? "shadow" : "hold out from"}`, "Add --flow.");
+  }
+  const decider = flagValue(flags, "flow-decider") ?? (chosen?.hasArbiter ? "arbiter" : undefined);
+  const asksOracle = decider === "arbiter" || flagValue(flags, "confirm-judge") !== undefined;
+  if (asksOracle && flagValue(flags, "oracle-cache") === undefined) {
+    flags = [...flags, { name: "oracle-cache", value: layout.oracleCache }];
+  }
+  parseProxyArgs(proxyArguments({ flags, command: launch.command }));
+  const needsKey = asksOracle && flagValue(flags, "oracle") !== "replay";
+  return { flags, install: chosen?.install, variables: needsKey ? [ORACLE_KEY] : [] };
+}
+
+export function asksForChange({ flow, shadow, holdout, recordOnly, set = [], unset = [] }: ModeChange): boolean {
+  return Boolean(flow || shadow || recordOnly) || holdout !== undefined || set.length + unset.length > 0;
+}
+
+/** Returns the path of the backup of the flow that it replaces. */
+export async function installFlow({ to, bytes }: FlowInstall, layout: DataLayout): Promise<string | undefined> {
+  const replaced = await readIfThere(to);
+  const backup = replaced && (await backUp(to, replaced, layout));
+  await writeFileAtomically(to, bytes);
+  return backup;
+}
+
+function changedFlags(before: Flag[], change: ModeChange, flow: string | undefined): Flag[] {
+  const set = (change.set ?? []).map((flag) =>
+    flag.value && PATH_FLAGS.includes(flag.name) ? { ...flag, value: expandPath(flag.value) } : flag,
+  );
+  const dropped = new Set(change.unset);
+  if (flow !== undefined) set.unshift({ name: "flow", value: flow });
+  if (change.shadow) set.push({ name: "flow-shadow" });
+  else if (flow !== undefined || change.holdout) dropped.add("flow-shadow");
+  if (change.holdout) set.push({ name: "flow-holdout", value: String(change.holdout) });
+  else if (change.holdout === 0 || change.shadow) dropped.add("flow-holdout");
+  const stays = ({ name }: Flag) => !dropped.has(name) && !(change.recordOnly && /^flow(?:-|$)/.test(name));
+  // A flag that is set again keeps its place, so that asking twice changes nothing.
+  const kept = before.filter(stays);
+  const names = new Set([...kept, ...set].map((flag) => flag.name));
+  const named = (flags: Flag[], name: string) => flags.filter((flag) => flag.name === name);
+  return [...names].flatMap((name) => named(named(set, name).length > 0 ? set : kept, name));
+}
+
+async function chooseFlow(name: string, choice: string | true, layout: DataLayout) {
+  const [candidate, served] = [layout.candidate(name), layout.flow(name)];
+  const file = choice === true ? [candidate, served].find((path) => existsSync(path)) : expandPath(choice);
+  if (!file) {
+    throw new StrettoError(`no flow has been learned for ${name}`, `Run \`stretto learn ${shellWord(name)}\` first.`);
+  }
+  const hasArbiter = (await readFlowFile(file)).arbiter !== undefined;
+  if (file !== candidate) return { path: file, hasArbiter };
+  const [bytes, current] = [await readIfThere(candidate), await readIfThere(served)];
+  const install = bytes && !current?.equals(bytes) ? { from: candidate, to: served, bytes } : undefined;
+  return { path: served, hasArbiter, install };
+}

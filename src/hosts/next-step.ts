@@ -1,0 +1,59 @@
+import { plural, shellWord } from "../base/text.ts";
+import type { Mode } from "../episode/episode.ts";
+import type { ServerMode } from "./launch.ts";
+
+/** Flows learned from fewer sessions than this miss much of what the agent does. */
+const ENOUGH_SESSIONS = 10;
+const SUGGESTED_HOLDOUT = 0.1;
+
+export interface NextStep {
+  command: string;
+  /** A sentence. */
+  why: string;
+}
+
+/** How far a server has come. */
+export interface Progress {
+  name: string;
+  /** `off` for a server that no config that we know of wraps. */
+  mode: ServerMode | "off";
+  /** Whether a config that we know of has it, wrapped or not. */
+  configured: boolean;
+  sessionsByMode: Record<Mode, number>;
+  /** A flow that was learned or promoted, and is not in use yet. */
+  candidate?: { promoted: boolean };
+}
+
+/** The one command that takes a server further along: wrap, learn, shadow, promote, serve, measure. */
+export function nextStep({ name, mode, configured, sessionsByMode, candidate }: Progress): NextStep {
+  const server = shellWord(name);
+  const step = (command: string, why: string) => ({ command: `stretto ${command}`, why });
+  const sessions = Object.values(sessionsByMode).reduce((sum, count) => sum + count);
+  const review = `Review it with \`stretto flow-show ${server}\``;
+
+  if (mode === "off" && configured) return step(`wrap ${server}`, "Put the proxy in front of it to record sessions.");
+  if (mode === "off" && (sessions === 0 || candidate)) {
+    const flags = candidate ? " --flow --shadow" : "";
+    return step(`init --host HOST --domain ${server}${flags} -- COMMAND`, "No config that stretto knows of has it.");
+  }
+  if (candidate && mode === "serve") return step(`wrap ${server} --flow`, `A newer flow is ready. ${review}.`);
+  if (candidate?.promoted) {
+    const why = "Serve the promoted flow, holding some conversations out to measure the saving.";
+    return step(`wrap ${server} --flow --holdout ${SUGGESTED_HOLDOUT}`, why);
+  }
+  if (candidate) return step(`wrap ${server} --flow --shadow`, `A flow is ready. ${review}, then try it in shadow.`);
+  if (mode === "shadow") {
+    const why = sessionsByMode.shadow > 0 ? "Keep the lookups that proved useful in shadow." : workFirst("in shadow");
+    return step(`promote ${server}`, why);
+  }
+  if (mode === "serve") {
+    return step(`savings ${server}`, sessionsByMode.serve > 0 ? "See what the flow saves." : workFirst("with the flow"));
+  }
+  if (sessions === 0) return step(`doctor ${server}`, "No sessions yet. Check the setup, then work as usual.");
+  const few = `It can learn from ${plural(sessions, "session")}, and does better with ${ENOUGH_SESSIONS} or more.`;
+  return step(`learn ${server}`, sessions < ENOUGH_SESSIONS ? few : "There are enough sessions to learn from.");
+}
+
+function workFirst(how: string): string {
+  return `No sessions ${how} yet. Restart the host and work as usual first.`;
+}

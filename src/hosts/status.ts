@@ -1,0 +1,102 @@
+import { existsSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { causeOf } from "../base/errors.ts";
+import { byText } from "../base/text.ts";
+import { callsOf, type Mode } from "../episode/episode.ts";
+import { readFlowFile } from "../store/flow-file.ts";
+import { type DataLayout, expandPath, fileNameOf } from "../store/home.ts";
+import { readSessions } from "../store/readers/sessions.ts";
+import type { ConfigChoice } from "./configs.ts";
+import { readIfThere } from "./edit/file.ts";
+import type { HostId } from "./host.ts";
+import { type ConfiguredServer, takeInventory } from "./inventory.ts";
+import { flagValue, modeOf } from "./launch.ts";
+import { type NextStep, nextStep, type Progress } from "./next-step.ts";
+
+export interface ServerStatus {
+  name: string;
+  mode: Progress["mode"];
+  configs: { host: HostId; file: string; mode: Progress["mode"] }[];
+  /** Conversations with at least one call. */
+  sessions: number;
+  sessionsByMode: Record<Mode, number>;
+  /** The flow that is served or shadowed. */
+  flow?: string;
+  /** A flow that was learned since, and is not in use. */
+  candidate?: string;
+  next: NextStep;
+}
+
+export interface Status {
+  home: string;
+  servers: ServerStatus[];
+  warnings: string[];
+}
+
+/** Every server that a config, the registry or the logs know of, or only those in `names`. */
+export async function readStatus(names: string[], choice: ConfigChoice, layout: DataLayout): Promise<Status> {
+  const { configured, registered, problems: warnings } = await takeInventory(choice, layout);
+  const known = new Set([...configured.map(({ entry }) => entry.name), ...registered.map(({ name }) => name)]);
+  const knownFolders = new Set([...known].map(fileNameOf));
+  const folders = existsSync(layout.logsRoot) ? await readdir(layout.logsRoot, { withFileTypes: true }) : [];
+  for (const folder of folders) if (folder.isDirectory() && !knownFolders.has(folder.name)) known.add(folder.name);
+
+  const servers: ServerStatus[] = [];
+  for (const name of [...known].filter((name) => names.length === 0 || names.includes(name)).sort(byText)) {
+    const entries = configured.filter(({ entry }) => entry.name === name);
+    servers.push(await statusOf(name, entries, layout, (warning) => warnings.push(warning)));
+  }
+  return { home: layout.home, servers, warnings };
+}
+
+type Warn = (warning: string) => void;
+
+async function statusOf(name: string, entries: ConfiguredServer[], layout: DataLayout, warn: Warn): Promise<ServerStatus> {
+  const launches = entries.flatMap(({ entry }) => entry.launch ?? []);
+  const flags = (launches.find((launch) => modeOf(launch.flags) !== "record") ?? launches[0])?.flags;
+  const pathOf = (flag: string) => {
+    const path = flags && flagValue(flags, flag);
+    return path && expandPath(path);
+  };
+  const mode = flags ? modeOf(flags) : "off";
+  const flow = pathOf("flow");
+  const sessionsByMode = await countSessions(pathOf("record") ?? layout.logs(name), warn);
+  const candidate = await waitingCandidate(layout.candidate(name), flow, warn);
+  return {
+    name,
+    mode,
+    configs: entries.map(({ host, file, entry: { launch } }) => ({
+      host: host.id,
+      file: file.path,
+      mode: launch ? modeOf(launch.flags) : "off",
+    })),
+    sessions: Object.values(sessionsByMode).reduce((sum, count) => sum + count),
+    sessionsByMode,
+    flow,
+    candidate: candidate && layout.candidate(name),
+    next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate }),
+  };
+}
+
+async function countSessions(folder: string, onWarning: Warn): Promise<Record<Mode, number>> {
+  const counts = { record: 0, shadow: 0, serve: 0, holdout: 0 };
+  if (!existsSync(folder)) return counts;
+  for await (const { episode } of readSessions([folder], { onWarning })) {
+    if (callsOf(episode).length > 0) counts[episode.mode ?? "record"]++;
+  }
+  return counts;
+}
+
+/** The candidate, if it would look something up and is newer than the flow in use. */
+async function waitingCandidate(path: string, inUse: string | undefined, warn: Warn): Promise<Progress["candidate"]> {
+  try {
+    const [bytes, used] = [await readIfThere(path), inUse && (await readIfThere(inUse))];
+    if (!bytes) return undefined;
+    if (used && (used.equals(bytes) || (await stat(path)).mtimeMs < (await stat(inUse)).mtimeMs)) return undefined;
+    const flow = await readFlowFile(path);
+    return Object.keys(flow.sites).length > 0 ? { promoted: false } : undefined;
+  } catch (error) {
+    warn(causeOf(error));
+    return undefined;
+  }
+}

@@ -1,0 +1,116 @@
+import { VERSION } from "../base/version.ts";
+import { errorFrame, Frame } from "./frame.ts";
+import { type Fields, fieldsOf, isFields, type Message, textOf } from "./message.ts";
+import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "./revision.ts";
+import type { Side } from "./side.ts";
+import { Signal, within } from "./wait.ts";
+
+const LAST_SESSION_REVISION = "2025-11-25";
+const STATELESS_REVISION = "2026-07-28";
+const METHOD_NOT_FOUND = -32601;
+const MAX_PAGES = 1000;
+const CLIENT_INFO = { name: "stretto", version: VERSION };
+
+export interface Handshake {
+  revision: string;
+  /** True when the server refused `initialize`, and speaks only the revisions that have none. */
+  statelessOnly: boolean;
+}
+
+/** An error that the server answered with, as opposed to its silence or its end. */
+class Refusal extends Error {}
+
+/** Just enough of a client to see whether a server answers and which tools it has. It calls none of them. */
+export class McpClient {
+  readonly #server: Side;
+  readonly #timeoutMs: number;
+  readonly #waiting = new Map<string, Signal<Fields | Error>>();
+  readonly #ended = new Signal<Error>();
+  #requests = 0;
+  #meta: Fields | undefined;
+  #capabilities: Fields = {};
+
+  constructor(server: Side, timeoutMs: number) {
+    this.#server = server;
+    this.#timeoutMs = timeoutMs;
+    server.start({
+      frame: (frame) => {
+        for (const message of frame.messages) this.#receive(frame, message);
+      },
+      piece: () => this.#ended.fire(new Error("it sent a message that is too large to read")),
+      drain: () => {},
+      end: ({ reason }) => this.#ended.fire(new Error(reason)),
+    });
+  }
+
+  /** Tries `initialize` first, as most hosts do. */
+  async open(): Promise<Handshake> {
+    const params = { protocolVersion: LAST_SESSION_REVISION, capabilities: {}, clientInfo: CLIENT_INFO };
+    try {
+      const result = await this.#ask("initialize", params);
+      this.#capabilities = fieldsOf(result.capabilities);
+      this.#send({ method: "notifications/initialized" });
+      return { revision: textOf(result.protocolVersion) ?? LAST_SESSION_REVISION, statelessOnly: false };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#meta = {
+        [PROTOCOL_VERSION_KEY]: STATELESS_REVISION,
+        [CLIENT_CAPABILITIES_KEY]: {},
+        [CLIENT_INFO_KEY]: CLIENT_INFO,
+      };
+      const result = await this.#ask("server/discover", {}).catch(() => Promise.reject(error));
+      this.#capabilities = fieldsOf(result.capabilities);
+      return { revision: STATELESS_REVISION, statelessOnly: true };
+    }
+  }
+
+  /** Every page of the list, with each tool as the server describes it. */
+  async listTools(): Promise<Fields[]> {
+    const tools: Fields[] = [];
+    const cursors = new Set<string>();
+    for (let cursor: string | undefined; cursors.size < MAX_PAGES; ) {
+      const page = await this.#ask("tools/list", { cursor }).catch((error): Fields => {
+        if (error instanceof Refusal && !this.#capabilities.tools) return {};
+        throw error;
+      });
+      if (Array.isArray(page.tools)) tools.push(...page.tools.filter(isFields));
+      cursor = textOf(page.nextCursor);
+      if (cursor === undefined || cursors.has(cursor)) return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+      cursors.add(cursor);
+    }
+    throw new Error(`its list of tools has more than ${MAX_PAGES} pages`);
+  }
+
+  close(): Promise<void> {
+    return this.#server.close();
+  }
+
+  async #ask(method: string, params: Fields): Promise<Fields> {
+    const id = ++this.#requests;
+    const answer = new Signal<Fields | Error>();
+    this.#waiting.set(String(id), answer);
+    this.#send({ id, method, params: { ...params, _meta: this.#meta } });
+    const outcome = Promise.race([answer.promise, this.#ended.promise]);
+    if (!(await within(this.#timeoutMs, outcome))) {
+      throw new Error(`it did not answer ${method} within ${this.#timeoutMs / 1000} s`);
+    }
+    const result = await outcome;
+    if (result instanceof Error) throw result;
+    return result;
+  }
+
+  #send(message: Fields): void {
+    this.#server.send(new Frame(JSON.stringify({ jsonrpc: "2.0", ...message })));
+  }
+
+  #receive(frame: Frame, message: Message): void {
+    if (message.kind === "request") {
+      const pong = new Frame(`{"jsonrpc":"2.0","id":${message.id},"result":{}}`);
+      this.#server.send(message.method === "ping" ? pong : errorFrame(message.id, "Method not found", METHOD_NOT_FOUND));
+    } else if (message.kind === "response") {
+      const refusal = message.error && new Refusal(textOf(message.error.message) ?? "it answered with an error");
+      // A large frame's `messages` leave its large values out.
+      this.#waiting.get(message.id)?.fire(refusal ?? fieldsOf(JSON.parse(frame.textAt(message, ["result"]) ?? "{}")));
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { causeOf, StrettoError } from "../base/errors.ts";
+import { byText } from "../base/text.ts";
+import { writeFileAtomically } from "./atomic.ts";
+import type { DataLayout } from "./home.ts";
+import { readText } from "./text-file.ts";
+
+const REGISTRY_VERSION = 1;
+const REBUILD = "Mend it, or delete it and run `stretto wrap` to list the wrapped servers again.";
+
+export const serverSchema = z.object({
+  name: z.string().min(1),
+  /** With credential-looking arguments redacted. */
+  command: z.array(z.string()).optional(),
+  url: z.string().optional(),
+  /** Names, never values. */
+  env: z.array(z.string()).default([]),
+  /** Names, never values. */
+  headers: z.array(z.string()).default([]),
+  mode: z.enum(["record", "shadow", "serve"]).default("record"),
+  flow: z.string().optional(),
+  decider: z.string().optional(),
+  threshold: z.number().optional(),
+  holdout: z.number().optional(),
+  /** The hosts' files in which it is wrapped. Those files, and not this one, are what the hosts run. */
+  configs: z.array(z.object({ host: z.string(), file: z.string() })).default([]),
+});
+
+const registrySchema = z.object({ stretto_servers: z.number().int().positive(), servers: z.array(serverSchema) });
+
+export type RegisteredServer = z.infer<typeof serverSchema>;
+
+/** The servers of `servers.json`, or none when there is no such file. */
+export async function readRegistry({ registry }: DataLayout): Promise<RegisteredServer[]> {
+  if (!existsSync(registry)) return [];
+  const text = await readText(registry, "the server registry");
+  const unreadable = (cause: string, next = REBUILD) =>
+    new StrettoError(`cannot read the server registry ${registry}: ${cause}`, next);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw unreadable(causeOf(error));
+  }
+  const version = registrySchema.pick({ stretto_servers: true }).safeParse(value).data?.stretto_servers ?? 0;
+  if (version > REGISTRY_VERSION) {
+    throw unreadable(`it has version ${version}, and this stretto reads ${REGISTRY_VERSION}`, "Upgrade stretto.");
+  }
+  const { data, error } = registrySchema.safeParse(value);
+  if (data) return data.servers;
+  throw unreadable(`${error.issues[0]?.path.join(".") || "the top level"}: ${error.issues[0]?.message}`);
+}
+
+/** Reads the registry, and writes what `change` makes of it if that differs. */
+export async function updateRegistry(
+  layout: DataLayout,
+  change: (servers: RegisteredServer[]) => RegisteredServer[],
+): Promise<void> {
+  const before = await readRegistry(layout);
+  const unchanged = registryText(before);
+  const text = registryText(change(before));
+  if (text !== unchanged) await writeFileAtomically(layout.registry, text);
+}
+
+function registryText(servers: RegisteredServer[]): string {
+  const sorted = servers.map((server) => serverSchema.parse(server)).sort((a, b) => byText(a.name, b.name));
+  return `${JSON.stringify({ stretto_servers: REGISTRY_VERSION, servers: sorted }, null, 2)}\n`;
+}
