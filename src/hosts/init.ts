@@ -6,6 +6,7 @@ import { type DataLayout, expandPath } from "../store/home.ts";
 import { SYNTAXES } from "./edit/document.ts";
 import type { Value } from "./edit/syntax.ts";
 import type { Host } from "./host.ts";
+import { parseUrl } from "./inspect.ts";
 import { type Flag, launchWords, ownProgram, parseFlag, recordingFlags } from "./launch.ts";
 import { configure, type FlowInstall, type ModeChange } from "./mode.ts";
 
@@ -32,6 +33,7 @@ export interface PrintedConfig {
 export async function printConfig(host: Host, server: NewServer, layout: DataLayout): Promise<PrintedConfig> {
   const { name, upstream, upstreamHeaders = [] } = server;
   if (!name.trim()) throw new StrettoError("the server's name is empty", "Give it one with --domain NAME.");
+  if (upstream !== undefined) parseUrl(upstream);
   const notes: string[] = [];
   const command = absoluteCommand(server.command, notes);
   const upstreamFlags: Flag[] = upstreamHeaders.map((value) => ({ name: "upstream-header", value }));
@@ -82,7 +84,9 @@ function checkVariableName(name: string): void {
 /** Our own PATH, for servers such as npx that look for further programs. `npm run` adds folders that do not last. */
 function searchPath(): string[] {
   const folders = [...(process.env.PATH ?? "").split(delimiter), dirname(process.execPath)];
-  return [...new Set(folders)].filter((folder) => isAbsolute(folder) && !/node_modules/.test(folder) && existsSync(folder));
+  return [...new Set(folders)].filter(
+    (folder) => isAbsolute(folder) && !/node_modules/.test(folder) && existsSync(folder),
+  );
 }
 
 function absoluteCommand([program, ...args]: string[], notes: string[]): string[] {

@@ -16,7 +16,7 @@ const SHOWN_STDERR_LINES = 6;
 
 export type ServerAddress =
   | { command: string[]; env?: Environment; cwd?: string }
-  | { upstream: string; /** Each as `NAME=ENV_VAR`. */ headers?: string[] };
+  | { upstream: string /** Each as `NAME=ENV_VAR`. */; headers?: string[] };
 
 export interface Inspection extends Handshake {
   tools: Tool[];
@@ -51,7 +51,7 @@ export async function inspectServer(address: ServerAddress, timeoutMs = DEFAULT_
   }
 }
 
-function parseUrl(url: string): URL {
-  if (URL.canParse(url)) return new URL(url);
-  throw new StrettoError(`${scrubUrl(url)} is not a URL`, "Write it as in https://example.com/mcp.");
+export function parseUrl(url: string): URL {
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return new URL(url);
+  throw new StrettoError(`cannot use ${scrubUrl(url)}: a URL must start with http:// or https://`, "Write it in full.");
 }

@@ -41,7 +41,12 @@ const PATH_FLAGS = ["record", "context", "flow-log", "confirm-log", "oracle-cach
 export const ORACLE_KEY = "TYPESAFE_API_KEY";
 
 /** The flags of a launch after a change, checked as the proxy will check them. */
-export async function configure(name: string, launch: Launch, change: ModeChange, layout: DataLayout): Promise<Configured> {
+export async function configure(
+  name: string,
+  launch: Launch,
+  change: ModeChange,
+  layout: DataLayout,
+): Promise<Configured> {
   if (!asksForChange(change)) return { flags: launch.flags, variables: [] };
   const chosen = change.flow === undefined ? undefined : await chooseFlow(name, change.flow, layout);
   let flags = changedFlags(launch.flags, change, chosen?.path);

@@ -47,7 +47,10 @@ export function nextStep({ name, mode, configured, sessionsByMode, candidate }: 
     return step(`promote ${server}`, why);
   }
   if (mode === "serve") {
-    return step(`savings ${server}`, sessionsByMode.serve > 0 ? "See what the flow saves." : workFirst("with the flow"));
+    return step(
+      `savings ${server}`,
+      sessionsByMode.serve > 0 ? "See what the flow saves." : workFirst("with the flow"),
+    );
   }
   if (sessions === 0) return step(`doctor ${server}`, "No sessions yet. Check the setup, then work as usual.");
   const few = `It can learn from ${plural(sessions, "session")}, and does better with ${ENOUGH_SESSIONS} or more.`;

@@ -51,7 +51,12 @@ export async function readStatus(names: string[], choice: ConfigChoice, layout: 
 
 type Warn = (warning: string) => void;
 
-async function statusOf(name: string, entries: ConfiguredServer[], layout: DataLayout, warn: Warn): Promise<ServerStatus> {
+async function statusOf(
+  name: string,
+  entries: ConfiguredServer[],
+  layout: DataLayout,
+  warn: Warn,
+): Promise<ServerStatus> {
   const launches = entries.flatMap(({ entry }) => entry.launch ?? []);
   const flags = (launches.find((launch) => modeOf(launch.flags) !== "record") ?? launches[0])?.flags;
   const pathOf = (flag: string) => {
@@ -92,7 +97,8 @@ async function waitingCandidate(path: string, inUse: string | undefined, warn: W
   try {
     const [bytes, used] = [await readIfThere(path), inUse && (await readIfThere(inUse))];
     if (!bytes) return undefined;
-    if (used && (used.equals(bytes) || (await stat(path)).mtimeMs < (await stat(inUse)).mtimeMs)) return undefined;
+    if (inUse && used && (used.equals(bytes) || (await stat(path)).mtimeMs < (await stat(inUse)).mtimeMs))
+      return undefined;
     const flow = await readFlowFile(path);
     return Object.keys(flow.sites).length > 0 ? { promoted: false } : undefined;
   } catch (error) {

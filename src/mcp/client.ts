@@ -75,7 +75,8 @@ export class McpClient {
       });
       if (Array.isArray(page.tools)) tools.push(...page.tools.filter(isFields));
       cursor = textOf(page.nextCursor);
-      if (cursor === undefined || cursors.has(cursor)) return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+      if (cursor === undefined || cursors.has(cursor))
+        return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
       cursors.add(cursor);
     }
     throw new Error(`its list of tools has more than ${MAX_PAGES} pages`);
@@ -106,7 +107,9 @@ export class McpClient {
   #receive(frame: Frame, message: Message): void {
     if (message.kind === "request") {
       const pong = new Frame(`{"jsonrpc":"2.0","id":${message.id},"result":{}}`);
-      this.#server.send(message.method === "ping" ? pong : errorFrame(message.id, "Method not found", METHOD_NOT_FOUND));
+      this.#server.send(
+        message.method === "ping" ? pong : errorFrame(message.id, "Method not found", METHOD_NOT_FOUND),
+      );
     } else if (message.kind === "response") {
       const refusal = message.error && new Refusal(textOf(message.error.message) ?? "it answered with an error");
       // A large frame's `messages` leave its large values out.

@@ -10,7 +10,8 @@ export async function consent(question: string, { yes }: { yes?: boolean }): Pro
   for await (answer of createInterface({ input: process.stdin })) break;
   process.stdin.destroy();
   if (!process.stdin.isTTY || answer === undefined) note("");
-  if (answer === undefined) throw new StrettoError("nothing was changed, as there was no answer", "Add --yes to agree.");
+  if (answer === undefined)
+    throw new StrettoError("nothing was changed, as there was no answer", "Add --yes to agree.");
   const agreed = /^y(?:es)?$/i.test(answer.trim());
   if (!agreed) note("Nothing was changed.");
   return agreed;

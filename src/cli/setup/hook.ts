@@ -58,7 +58,8 @@ async function uninstall(options: Options): Promise<void> {
   const plan = await planHookUninstall(HOSTS[options.host], layout);
   if (!changes(plan)) return print(`There are no hooks of stretto's in ${plan.file.path}.`);
   print(`This removes stretto's hooks from ${plan.file.path}.`);
-  if (await apply(plan, "Remove them?", options)) print(`What they stored is still in ${layout.context}, which you may delete.`);
+  if (await apply(plan, "Remove them?", options))
+    print(`What they stored is still in ${layout.context}, which you may delete.`);
 }
 
 function changes({ file, edited }: HookPlan): boolean {

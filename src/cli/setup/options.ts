@@ -10,7 +10,9 @@ export const hostOption = (description: string): Option => new Option("--host <H
 export const yesOption = (): Option => new Option("-y, --yes", "make the change without asking");
 
 export const timeoutOption = (): Option =>
-  new Option("--timeout <SECONDS>", "how long to wait for each answer (default: 30)").argParser(numberBetween(0.1, 3600));
+  new Option("--timeout <SECONDS>", "how long to wait for each answer (default: 30)").argParser(
+    numberBetween(0.1, 3600),
+  );
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -49,7 +51,11 @@ export function withAddress(command: Command): Command {
     .usage("[options] (-- COMMAND... | --upstream URL)")
     .argument("[COMMAND...]", "the server's command, after --")
     .option("--upstream <URL>", "an HTTP server, in place of a command")
-    .option("--upstream-header <NAME=ENV_VAR>", "send it a header whose value is in that variable (repeatable)", repeated);
+    .option(
+      "--upstream-header <NAME=ENV_VAR>",
+      "send it a header whose value is in that variable (repeatable)",
+      repeated,
+    );
 }
 
 export function checkAddress(command: string[], { upstream, upstreamHeader }: AddressOptions): void {

@@ -21,7 +21,8 @@ async function run(names: string[], options: ConfigChoice & { json?: boolean }):
   const status = await readStatus(names, options, dataLayout());
   status.warnings.forEach(warn);
   const unknown = names.find((name) => !status.servers.some((server) => server.name === name));
-  if (unknown !== undefined) throw new StrettoError(`found no server named ${unknown}`, "Run `stretto status` to see all.");
+  if (unknown !== undefined)
+    throw new StrettoError(`found no server named ${unknown}`, "Run `stretto status` to see all.");
   report(options, status, describe);
 }
 

@@ -35,7 +35,10 @@ async function run(command: string[], options: Options): Promise<void> {
 
 function describe(tools: Tool[]): string {
   const isUnmarked = (tool: Tool) => readVoucher(tool, true) === "user";
-  const rows = tools.map((tool) => [tool.name, isRead(tool) ? "read" : isUnmarked(tool) ? "write (unmarked)" : "write"]);
+  const rows = tools.map((tool) => [
+    tool.name,
+    isRead(tool) ? "read" : isUnmarked(tool) ? "write (unmarked)" : "write",
+  ]);
   const lines = [table([["tool", "counts as"], ...rows]), ""];
   lines.push(`${tools.filter(isRead).length} of ${plural(tools.length, "tool")} can be looked up.`);
   if (tools.some(isUnmarked)) lines.push("If an unmarked tool only reads, say so with `stretto learn --reads A,B`.");

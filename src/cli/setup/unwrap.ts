@@ -16,7 +16,10 @@ export function unwrapCommand(): Command {
 }
 
 async function run(servers: string[], options: ConfigChoice & CarryOptions): Promise<void> {
-  const [{ planUnwrap }, { carryOut }] = await Promise.all([import("../../hosts/wrap/plan.ts"), import("./carry-out.ts")]);
+  const [{ planUnwrap }, { carryOut }] = await Promise.all([
+    import("../../hosts/wrap/plan.ts"),
+    import("./carry-out.ts"),
+  ]);
   const layout = dataLayout();
   const plan = await planUnwrap({ servers, host: options.host, config: options.config }, layout);
   await carryOut(plan, options, async () => [

@@ -28,7 +28,10 @@ export function wrapCommand(): Command {
 }
 
 async function run(servers: string[], options: ConfigChoice & ModeChange & CarryOptions): Promise<void> {
-  const [{ planWrap }, { carryOut }] = await Promise.all([import("../../hosts/wrap/plan.ts"), import("./carry-out.ts")]);
+  const [{ planWrap }, { carryOut }] = await Promise.all([
+    import("../../hosts/wrap/plan.ts"),
+    import("./carry-out.ts"),
+  ]);
   const plan = await planWrap({ servers, host: options.host, config: options.config }, options, dataLayout());
   await carryOut(plan, options, () => adviceAfter(plan));
   const wasRefused = plan.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));

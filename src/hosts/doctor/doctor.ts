@@ -29,7 +29,10 @@ export async function diagnose(selection: Selection, layout: DataLayout, timeout
     throw new StrettoError(`found no server named ${unknown}`, "Run `stretto status`, or name its file with --config.");
   }
 
-  const general = [checkFolder(layout.home), ...problems.map((problem) => failure("config", problem, "Then run this again."))];
+  const general = [
+    checkFolder(layout.home),
+    ...problems.map((problem) => failure("config", problem, "Then run this again.")),
+  ];
   if (chosen.length === 0) general.push(warning("config", "no server is wrapped", "Run `stretto wrap`."));
   const sections: Section[] = [{ subject: "stretto", findings: general }];
   const wrapped = chosen.filter(({ entry }) => entry.launch);

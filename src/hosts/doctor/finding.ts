@@ -11,6 +11,16 @@ export interface Finding {
 
 export const ok = (check: Check, detail: string): Finding => ({ check, result: "ok", detail });
 
-export const warning = (check: Check, detail: string, fix: string): Finding => ({ check, result: "warning", detail, fix });
+export const warning = (check: Check, detail: string, fix: string): Finding => ({
+  check,
+  result: "warning",
+  detail,
+  fix,
+});
 
-export const failure = (check: Check, detail: string, fix: string): Finding => ({ check, result: "failure", detail, fix });
+export const failure = (check: Check, detail: string, fix: string): Finding => ({
+  check,
+  result: "failure",
+  detail,
+  fix,
+});

@@ -11,7 +11,8 @@ export function checkFolder(folder: string): Finding {
   while (!existsSync(nearest)) nearest = dirname(nearest);
   const info = statSync(nearest);
   const path = shellWord(nearest);
-  if (!info.isDirectory()) return failure("folders", `${nearest} is a file, where a folder must be`, `Move ${path} away.`);
+  if (!info.isDirectory())
+    return failure("folders", `${nearest} is a file, where a folder must be`, `Move ${path} away.`);
   try {
     accessSync(nearest, constants.W_OK | constants.X_OK);
   } catch {

@@ -14,7 +14,8 @@ export async function checkHooks(host: Host, layout: DataLayout): Promise<Findin
   try {
     const state = await hookState(host, layout);
     if (state === "absent") return [warning("hooks", "not installed, so flows do without the conversation", install)];
-    if (state === "stale") return [failure("hooks", "some are missing, or Node, stretto or its data has moved", install)];
+    if (state === "stale")
+      return [failure("hooks", "some are missing, or Node, stretto or its data has moved", install)];
     const found = (await isTrusted(host, hooks))
       ? ok("hooks", `installed in ${hooks.file()}`)
       : warning("hooks", `installed, but ${host.title} has not been told to trust them`, hooks.activate);

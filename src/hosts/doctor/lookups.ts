@@ -43,7 +43,8 @@ export function checkFlow({ host, entry, tools, options, flow }: LiveServer, env
     findings.push(failure("flow", `the server does not mark ${unmarked.join(", ")} read-only`, relearn));
   }
   const [only, except] = [host.toolFilters?.only, host.toolFilters?.except].map((key) => entry.fields[key ?? ""]);
-  const isHidden = (tool: string) => listOf(except).includes(tool) || (only !== undefined && !listOf(only).includes(tool));
+  const isHidden = (tool: string) =>
+    listOf(except).includes(tool) || (only !== undefined && !listOf(only).includes(tool));
   if (wanted.some(isHidden)) {
     const allowed = wanted.filter((tool) => !isHidden(tool));
     const change = allowed.length > 0 ? `--set flow-tools=${shellWord(allowed.join(","))}` : "--record-only";

@@ -60,6 +60,8 @@ async function shakeHands(server: ConfiguredServer, start: Start, timeoutMs?: nu
       const detail = `it did not start without ${unfilled}, which has no value here`;
       return [warning("handshake", detail, `See in ${host.title} whether it starts.`)];
     }
-    return [failure("handshake", causeOf(error), `Mend its command, URL or variables in ${file.path}, or run ${unwrap}.`)];
+    return [
+      failure("handshake", causeOf(error), `Mend its command, URL or variables in ${file.path}, or run ${unwrap}.`),
+    ];
   }
 }

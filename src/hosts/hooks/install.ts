@@ -38,7 +38,10 @@ export async function planHookInstall(host: Host, layout: DataLayout): Promise<H
   for (const [name, event] of Object.entries(plan.hooks.events)) {
     const list = edited.get([...HOOKS, name]) ?? [];
     if (!Array.isArray(list) || !isFields(edited.get(HOOKS) ?? {})) {
-      throw new StrettoError(`cannot add hooks to ${plan.file.path}: hooks.${name} is not a list`, "Mend it and try again.");
+      throw new StrettoError(
+        `cannot add hooks to ${plan.file.path}: hooks.${name} is not a list`,
+        "Mend it and try again.",
+      );
     }
     edited = edited.set([...HOOKS, name, list.length], listItem(plan, event, layout));
   }

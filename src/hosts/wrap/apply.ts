@@ -41,7 +41,8 @@ function register(servers: RegisteredServer[], { host, file, edited, servers: ch
   }
   return [...byName.values()].flatMap((server) => {
     const configs = elsewhere(server.name);
-    if (configs.length === server.configs.length || wrapped.some((entry) => entry.name === server.name)) return [server];
+    if (configs.length === server.configs.length || wrapped.some((entry) => entry.name === server.name))
+      return [server];
     return configs.length > 0 ? [{ ...server, configs }] : [];
   });
 }

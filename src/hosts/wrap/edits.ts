@@ -10,7 +10,10 @@ import { type Flag, flagValue, flagValues, type Launch, launchWords, parseFlag }
 export function upstreamFlags({ remote }: Host, { fields, urlKey }: Entry): Flag[] {
   if (!remote || !urlKey) return [];
   const bearer = textOf(fields[remote.bearerVariable ?? ""]);
-  const headers = [...headerVariables(fields[remote.headers]), ...Object.entries(textsOf(fields[remote.headerVariables ?? ""]))];
+  const headers = [
+    ...headerVariables(fields[remote.headers]),
+    ...Object.entries(textsOf(fields[remote.headerVariables ?? ""])),
+  ];
   return [
     { name: "upstream", value: String(fields[urlKey]) },
     ...headers.map(([header, variable]) => ({ name: "upstream-header", value: `${header}=${variable}` })),
@@ -20,7 +23,10 @@ export function upstreamFlags({ remote }: Host, { fields, urlKey }: Entry): Flag
 
 /** Makes an entry start `launch`, whether it has a command, a URL or the proxy already. */
 export function writeLaunch(host: Host, document: Document, entry: Entry, launch: Launch): Document {
-  const [command, args] = [[...entry.path, "command"], [...entry.path, "args"]];
+  const [command, args] = [
+    [...entry.path, "command"],
+    [...entry.path, "args"],
+  ];
   const [program = "", ...words] = launchWords(launch);
   const spell = (word: string) => document.spell(word);
   if (host.remote && entry.urlKey) {
@@ -51,7 +57,10 @@ export function forwardVariables(host: Host, document: Document, path: Path, nam
 
 /** Takes the proxy out of an entry, going by what the entry now says. Undefined when the host has no way to say it. */
 export function removeLaunch(host: Host, document: Document, entry: Entry, launch: Launch): Document | undefined {
-  const [command, args] = [[...entry.path, "command"], [...entry.path, "args"]];
+  const [command, args] = [
+    [...entry.path, "command"],
+    [...entry.path, "args"],
+  ];
   if (launch.command.length === 0) return host.remote && restoreUrl(host, host.remote, document, entry, launch.flags);
   const spellings = document.itemSpellings(args);
   const count = spellings.length - launch.command.length + 1;
@@ -75,7 +84,10 @@ function dropRemoteKeys(host: Host, remote: RemoteKeys, document: Document, { pa
   for (const key of [...remote.url, remote.headerVariables, remote.bearerVariable]) {
     if (key) edited = edited.remove([...path, key]);
   }
-  const variables = [...Object.values(textsOf(fields[remote.headerVariables ?? ""])), ...listOf([fields[remote.bearerVariable ?? ""]])];
+  const variables = [
+    ...Object.values(textsOf(fields[remote.headerVariables ?? ""])),
+    ...listOf([fields[remote.bearerVariable ?? ""]]),
+  ];
   return forwardVariables(host, edited, path, variables);
 }
 
@@ -87,7 +99,10 @@ function restoreUrl(host: Host, remote: RemoteKeys, document: Document, entry: E
   const inEnv = ({ value = "" }: Flag) => Object.hasOwn(fieldsOf(fields.env), value);
   // A host that has a second key for URLs takes it with any `type`.
   const urlKey = (fields.type === undefined ? undefined : remote.url[1]) ?? remote.url[0];
-  let edited = document.remove([...path, "args"]).set([...path, "command"], url).rename([...path, "command"], urlKey);
+  let edited = document
+    .remove([...path, "args"])
+    .set([...path, "command"], url)
+    .rename([...path, "command"], urlKey);
   if (host.namesType || fields.type !== undefined) {
     edited = edited.set([...path, "type"], /\/sse\/?$/.test(url) ? "sse" : "http");
   }
@@ -102,7 +117,8 @@ function restoreUrl(host: Host, remote: RemoteKeys, document: Document, entry: E
   }
   // A host that lists its variables refuses an environment on an entry with a URL.
   edited = edited.remove([...path, "env"]).remove([...path, forwarding?.listKey ?? ""]);
-  for (const { name, value = "" } of byVariable) edited = edited.set([...path, remote.headerVariables ?? "", name], value);
+  for (const { name, value = "" } of byVariable)
+    edited = edited.set([...path, remote.headerVariables ?? "", name], value);
   return bearer ? edited.set([...path, remote.bearerVariable ?? ""], bearer) : edited;
 }
 

@@ -112,7 +112,10 @@ async function choose(selection: Selection, known: RegisteredServer[]): Promise<
   if (places.length === 0) {
     const hosts = selection.host ? [HOSTS[selection.host]] : Object.values(HOSTS);
     const looked = hosts.flatMap(usualPlaces).map((path) => `\n  ${path}`);
-    throw new StrettoError("found no host's config", `Name one with --config FILE. None of these exists:${looked.join("")}`);
+    throw new StrettoError(
+      "found no host's config",
+      `Name one with --config FILE. None of these exists:${looked.join("")}`,
+    );
   }
   const configs = await Promise.all(places.map(readConfig));
   const all = configs.map((config) => ({ ...config, entries: entriesOf(config.host, config.file.document) }));
@@ -120,7 +123,8 @@ async function choose(selection: Selection, known: RegisteredServer[]): Promise<
   const missing = selection.servers.find((name) => !names.includes(name));
   if (missing !== undefined || names.length === 0) {
     const what = missing === undefined ? "no MCP server" : `no server named ${missing}`;
-    const next = names.length > 0 ? `Choose from: ${names.join(", ")}.` : "`stretto init` prints an entry for a new one.";
+    const next =
+      names.length > 0 ? `Choose from: ${names.join(", ")}.` : "`stretto init` prints an entry for a new one.";
     throw new StrettoError(`found ${what} in ${places.map((place) => place.path).join(", ")}`, next);
   }
   return selection.servers.length === 0 ? all : only(all, (entry) => selection.servers.includes(entry.name));
@@ -137,7 +141,10 @@ function narrow(chosen: Chosen[], { servers }: Selection, change: ModeChange, la
     );
   const byFlow = servers.length === 0 && entries.some(hasThisFlow);
   const isWrappedElsewhere = (entry: Entry) => entries.some((other) => other.name === entry.name && other.launch);
-  return only(chosen, (entry) => (!byFlow || hasThisFlow(entry)) && Boolean(entry.launch || !isWrappedElsewhere(entry)));
+  return only(
+    chosen,
+    (entry) => (!byFlow || hasThisFlow(entry)) && Boolean(entry.launch || !isWrappedElsewhere(entry)),
+  );
 }
 
 function only(chosen: Chosen[], wanted: (entry: Entry) => boolean): Chosen[] {
