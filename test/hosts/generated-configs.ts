@@ -65,6 +65,7 @@ function writeJson(value: unknown, pick: Pick, trailingCommas: boolean, comment:
         () => ` /* ${comment()} */`,
         () => (lines ? ` // ${comment()}` : ""),
       )() + (lines ? `\n${indent.repeat(level)}` : pick("", " "));
+    const scattered = host === "codex" && pick(true, false, false);
     const body =
       parts.map((part) => gap(depth + 1) + part).join(",") + (trailingCommas && parts.length > 0 ? pick("", ",") : "");
     return Array.isArray(item) ? `[${body}${gap(depth)}]` : `{${body}${gap(depth)}}`;
@@ -72,7 +73,7 @@ function writeJson(value: unknown, pick: Pick, trailingCommas: boolean, comment:
   return write(value, 0);
 }
 
-function writeToml(servers: Record<string, any>, pick: Pick, comment: () => string): string {
+function writeToml(servers: Record<string, any>, pick: Pick, comment: () => string, scattered: boolean): string {
   const text = (string: string) =>
     /^[ -&(-~]*$/.test(string) ? pick(`'${string}'`, JSON.stringify(string)) : JSON.stringify(string);
   const key = (string: string) => (/^[\w-]+$/.test(string) ? pick(string, string, text(string)) : text(string));
@@ -112,6 +113,7 @@ function writeToml(servers: Record<string, any>, pick: Pick, comment: () => stri
           );
       }
     }
+    if (!scattered) tables.push(...subtables.splice(0));
   }
   return [`model = "m"${end()}`, "[mcp_servers]", ...underRoot, ...tables, ...subtables].join("\n");
 }
@@ -126,27 +128,32 @@ export interface GeneratedConfig {
   text: string;
   /** Each appears once in the text. */
   comments: string[];
+  /** Whether a server's subtables may come after other servers. */
+  scattered: boolean;
   encode(text: string): Buffer;
 }
 
 export function generatedConfig(host: HostName, serversKey: string): fc.Arbitrary<GeneratedConfig> {
   const servers = fc.dictionary(name, entry(host), { minKeys: 1, maxKeys: 3, noNullPrototype: true });
-  return fc.tuple(servers, fc.array(fc.nat(59), { minLength: 97, maxLength: 97 })).map(([servers, dice]) => {
-    let rolls = 0;
-    const pick: Pick = (...choices) => choices[dice[rolls++ % dice.length] % choices.length];
-    const comments: string[] = [];
-    const comment = () => comments[comments.push(`note, ${comments.length}.`) - 1];
-    const body =
-      host === "codex"
-        ? writeToml(servers, pick, comment)
-        : writeJson({ other: [1], [serversKey]: servers }, pick, host === "vscode", comment);
-    const text = (body + pick("\n", "", "\n\n")).replaceAll("\n", pick("\n", "\r\n"));
-    const encode = pick(
-      (plain: string) => Buffer.from(plain),
-      (plain: string) => Buffer.from(`\uFEFF${plain}`),
-      (plain: string) => Buffer.from(`\uFEFF${plain}`, "utf16le"),
-      (plain: string) => Buffer.from(`\uFEFF${plain}`, "utf16le").swap16(),
-    );
-    return { host, servers, text, comments, encode };
-  });
+  return fc
+    .tuple(servers, fc.noShrink(fc.array(fc.nat(59), { minLength: 97, maxLength: 97 })))
+    .map(([servers, dice]) => {
+      let rolls = 0;
+      const pick: Pick = (...choices) => choices[dice[rolls++ % dice.length] % choices.length];
+      const comments: string[] = [];
+      const comment = () => comments[comments.push(`note, ${comments.length}.`) - 1];
+      const scattered = host === "codex" && pick(true, false, false);
+      const body =
+        host === "codex"
+          ? writeToml(servers, pick, comment, scattered)
+          : writeJson({ other: [1], [serversKey]: servers }, pick, host === "vscode", comment);
+      const text = (body + pick("\n", "", "\n\n")).replaceAll("\n", pick("\n", "\r\n"));
+      const encode = pick(
+        (plain: string) => Buffer.from(plain),
+        (plain: string) => Buffer.from(`\uFEFF${plain}`),
+        (plain: string) => Buffer.from(`\uFEFF${plain}`, "utf16le"),
+        (plain: string) => Buffer.from(`\uFEFF${plain}`, "utf16le").swap16(),
+      );
+      return { host, servers, text, comments, scattered, encode };
+    });
 }

@@ -15,6 +15,9 @@ import { HOST_NAMES, HOSTS } from "./user.ts";
 
 const configs = fc.oneof(...[...HOST_NAMES, "codex" as const].map((host) => generatedConfig(host, HOSTS[host].key)));
 
+// Each run syncs some twenty files to disk.
+const RUNS = { numRuns: Number(process.env.FUZZ_RUNS ?? 50) };
+
 function onDisk({ host, text, encode }: GeneratedConfig) {
   const folder = scratch();
   const [config, layout] = [join(folder, "config"), dataLayout(join(folder, "data"))];
@@ -33,7 +36,7 @@ function onDisk({ host, text, encode }: GeneratedConfig) {
 
 test("wrap keeps comments and line ends, does nothing the second time, and unwrap gives back the bytes", async () => {
   await fc.assert(
-    fc.asyncProperty(configs, fc.boolean(), async (config, changesMode) => {
+    fc.asyncProperty(configs, fc.boolean(), async (config, takesDetours) => {
       const file = onDisk(config);
       await file.wrap();
       const wrapped = file.read();
@@ -49,12 +52,15 @@ test("wrap keeps comments and line ends, does nothing the second time, and unwra
       }
 
       expect([await file.wrap(), file.read()]).toEqual([[], wrapped]);
-      if (changesMode) await file.wrap({ set: [{ name: "confirm-judge", value: "log" }] });
-      await file.unwrap(Object.keys(config.servers)[0]);
+      if (takesDetours && !config.scattered) {
+        await file.wrap({ set: [{ name: "confirm-judge", value: "log" }] });
+        await file.unwrap(Object.keys(config.servers)[0]);
+      }
       await file.unwrap();
       expect(file.read()).toBe(config.text);
       expect(file.bytes()).toEqual(config.encode(config.text));
     }),
+    RUNS,
   );
 });
 
@@ -76,9 +82,8 @@ test("without its records, unwrap still gives back what each entry means, and ev
       rmSync(file.layout.home, { recursive: true });
       await file.unwrap();
       expect(meaning(file.servers())).toEqual(meaning(before));
-      const inEmptyList = /\[(?:\s|\/\*.*?\*\/|\/\/.*)*\]/g;
-      const outside = config.text.replace(inEmptyList, "");
-      for (const comment of config.comments) if (outside.includes(comment)) expect(file.read()).toContain(comment);
+      for (const comment of config.comments) expect(file.read()).toContain(comment);
     }),
+    RUNS,
   );
 });

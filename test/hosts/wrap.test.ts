@@ -143,7 +143,7 @@ test("wrapping again mends an entry whose Node is gone, and a name with slashes 
   const user = new User();
   user.configure("cursor", { "../@a/b": SMALL });
   await user.ok("wrap", "--yes");
-  user.write(CURSOR, user.read(CURSOR).replace(process.execPath, join(user.home, "old/node")));
+  user.write(CURSOR, user.read(CURSOR).replace(process.execPath, "/gone/node"));
   await user.ok("wrap", "--yes");
   await callOnce("cursor", user.servers("cursor")["../@a/b"]);
   expect(readdirSync(join(user.data, "logs"))).toEqual(["%2E.%2F@a%2Fb"]);

@@ -1,4 +1,4 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import {
   insertAt,
   lineBreakBefore,
@@ -57,7 +57,13 @@ export function jsonSyntax({ allowTrailingComma }: { allowTrailingComma: boolean
       const node = nodeAt(text, path);
       const member = node?.parent?.type === "property" ? node.parent : node;
       const row = member?.parent?.children;
-      return member && row ? removeFromRow(text, row.map(spanOf), row.indexOf(member)) : text;
+      if (!member || !row) return text;
+      const span = spanOf(member);
+      const comments = commentsIn(text, span, lineBreakBefore(text, span.start) ?? lineEndOf(text));
+      if (!comments) return removeFromRow(text, row.map(spanOf), row.indexOf(member));
+      // With its comments moved out in front, the member can go without them.
+      const stub = member.type === "property" ? `${spell(String(path.at(-1)))}: 0` : "0";
+      return this.remove(replaceSpan(text, span, comments + stub), path);
     },
     print: (table, name, entry) => JSON.stringify({ [table]: { [name]: entry } }, null, 2),
   };
@@ -68,6 +74,16 @@ function childOf(node: Node | undefined, step: string | number): Node | undefine
   if (typeof step === "number") return node?.type === "array" ? node.children?.[step] : undefined;
   if (node?.type !== "object") return undefined;
   return node.children?.findLast((property) => property.children?.[0]?.value === step)?.children?.[1];
+}
+
+function commentsIn(text: string, { start, end }: Span, lineBreak: string): string {
+  let comments = "";
+  visit(text, {
+    onComment(offset, length) {
+      if (offset > start && offset < end) comments += text.slice(offset, offset + length) + lineBreak;
+    },
+  });
+  return comments;
 }
 
 function spanOf({ offset, length }: Node): Span {

@@ -37,14 +37,16 @@ export const tomlSyntax: Syntax = {
     const parent = path.slice(0, -1);
     const below = statementsOf(text).filter((statement) => startsWith(statement.path, parent));
     const siblings = below.filter(({ node, scope }) => node.type === "TOMLKeyValue" && scope <= parent.length);
-    const anchor = siblings.find((sibling) => sibling.path[parent.length] === after) ?? siblings.at(-1) ?? below[0];
+    const named = after === undefined ? undefined : siblings.find((sibling) => sibling.path[parent.length] === after);
+    const anchor = named ?? siblings.at(-1) ?? below[0];
     if (!anchor) throw new Error(`no table at ${parent.join(".")}`);
     const { node, scope } = anchor;
     const pair = (from: number) => `${path.slice(from).map(spellKey).join(".")} = ${spell(value)}`;
     if (node.type === "TOMLTable") {
       return insertAt(text, endOfLine(text, node.key.range[1]), lineEndOf(text) + pair(parent.length));
     }
-    if (anchor.path.length === parent.length) return insertIntoInline(text, node.value, pair(parent.length));
+    if (anchor.path.length === parent.length)
+      return insertAt(text, node.value.range[0] + 1, ` ${pair(parent.length)} `);
     if (node.parent.type === "TOMLInlineTable") return insertAt(text, node.range[1], `, ${pair(scope)}`);
     const lineBreak = lineBreakBefore(text, node.range[0]) ?? lineEndOf(text);
     return insertAt(text, endOfLine(text, node.range[1]), lineBreak + pair(scope));
@@ -80,18 +82,21 @@ function statementsOf(text: string): Statement[] {
   );
 }
 
-function insertIntoInline(text: string, table: AST.TOMLContentNode, pair: string): string {
-  return insertAt(text, table.range[0] + 1, ` ${pair} `);
-}
-
-/** A table's pairs are gone by the time that its header is removed. A comment on the line stays. */
+/** A table's pairs are gone by the time that its header is removed. Comments stay, on lines of their own if need be. */
 function removeStatement(text: string, node: Statement["node"]): string {
-  if (node.type === "TOMLKeyValue" && node.parent.type === "TOMLInlineTable") {
-    return removeFromRow(text, node.parent.body.map(spanOf), node.parent.body.indexOf(node));
-  }
   const { start, end } = spanOf(node);
+  const inside = parseProgram(text).comments.filter(({ range }) => range[0] > start && range[1] < end);
+  const comments = inside.map(({ range }) => text.slice(...range) + lineEndOf(text)).join("");
+  let outermost: Statement["node"] = node;
+  while (outermost.parent.type === "TOMLInlineTable" && outermost.parent.parent.type === "TOMLKeyValue") {
+    outermost = outermost.parent.parent;
+  }
+  if (node.type === "TOMLKeyValue" && node.parent.type === "TOMLInlineTable") {
+    const removed = removeFromRow(text, node.parent.body.map(spanOf), node.parent.body.indexOf(node));
+    return insertAt(removed, outermost.range[0], comments);
+  }
   const lineEnd = endOfLine(text, end);
-  if (text.slice(end, lineEnd).trim()) return replaceSpan(text, { start, end }, "");
+  if (comments || text.slice(end, lineEnd).trim()) return replaceSpan(text, { start, end }, comments);
   return replaceSpan(text, { start: start - (lineBreakBefore(text, start)?.length ?? 0), end: lineEnd }, "");
 }
 

@@ -84,11 +84,14 @@ export async function planWrap(selection: Selection, change: ModeChange, layout:
 
 export async function planUnwrap(selection: Selection, layout: DataLayout): Promise<Plan> {
   const chosen = await choose(selection, await readRegistry(layout));
-  const files = await planFiles(chosen, layout, async ({ host, edited: document, undo }, entry) => {
+  // Last in, first out: in TOML one server's tables can lie between another's.
+  const lastFirst = chosen.map((config) => ({ ...config, entries: config.entries.toReversed() }));
+  const files = await planFiles(lastFirst, layout, async ({ host, edited: document, undo }, entry) => {
     if (!entry.launch) return document;
     const original = (await undo.recall(entry.path, document)) ?? removeLaunch(host, document, entry, entry.launch);
     return original ?? `${host.title} cannot reach a URL without the proxy. Remove the entry yourself`;
   });
+  for (const file of files) file.servers.reverse();
   return { layout, files, installs: [] };
 }
 
