@@ -1,6 +1,7 @@
 // Where the System-One model joins the proxy.
 import type { JsonObject } from "../episode/json.ts";
 import type { Tool } from "../episode/tool.ts";
+import type { Flow } from "../flow/format.ts";
 import type { Offer } from "../flow/offer.ts";
 import type { Frame } from "../mcp/frame.ts";
 import type { Request } from "../mcp/message.ts";
@@ -26,6 +27,7 @@ export interface SessionView {
 export type Gate = (server: Side, session: SessionView) => Side;
 
 export interface RescoringInput {
+  flow: Flow;
   site: string;
   offers: Offer[];
   said: Utterance[];

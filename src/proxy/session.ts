@@ -3,20 +3,14 @@ import { singleLine } from "../mcp/lines.ts";
 import type { Message, Request } from "../mcp/message.ts";
 import type { Ending, Side } from "../mcp/side.ts";
 import { type EntryTags, type Sender, SessionLogWriter, sessionId } from "../store/session-log-writer.ts";
+import type { Assistant } from "./assist/assistant.ts";
 import type { Conversation } from "./conversation.ts";
 import { Conversations } from "./conversations.ts";
 import { Relay, type RelayHooks } from "./relay.ts";
 import type { Settings } from "./settings.ts";
 import { guarded, warnOnce } from "./stderr.ts";
 
-/** The part of a session that makes requests of its own or changes answers. Only some flags need one. */
-export interface Assistant extends Omit<RelayHooks, "answered"> {
-  /** The server's side, behind whatever must stand in front of it. */
-  readonly server: Side;
-  close(): Promise<void>;
-}
-
-export const isToolCall = (message: Message): message is Request =>
+export const isToolCall = (message: Message): message is Request & { method: "tools/call" } =>
   message.kind === "request" && message.method === "tools/call";
 
 /** Starts relaying. `ordinal` tells apart the sessions of one process. */

@@ -1,8 +1,10 @@
+import type { Flow } from "../flow/format.ts";
 import type { Side } from "../mcp/side.ts";
 import { scrubCommand, scrubUrl } from "../privacy/credentials.ts";
+import type { Assistant } from "./assist/assistant.ts";
 import type { ContextSource } from "./context-source.ts";
 import type { Options } from "./options.ts";
-import type { Assistant, Session } from "./session.ts";
+import type { Session } from "./session.ts";
 import { warn } from "./stderr.ts";
 
 /** What all the sessions of one process share. */
@@ -16,8 +18,11 @@ export interface Settings {
   openAssistant?(session: Session, server: Side): Assistant;
 }
 
-/** Loads what the flags need, and nothing else. Throws a `StrettoError` if a file that they name will not do. */
-export async function loadSettings(options: Options): Promise<Settings> {
+/**
+ * Loads what the flags need, and nothing else. Throws a `StrettoError` if a file that they name will not do.
+ * A `flow` that is given stands in for the file that `options.flow` names.
+ */
+export async function loadSettings(options: Options, flow?: Flow): Promise<Settings> {
   const { upstream, command, context, listen } = options;
   const hostSession = (listen === undefined && process.env.CLAUDE_CODE_SESSION_ID) || undefined;
   const serverCommand = upstream === undefined ? scrubCommand(command) : [scrubUrl(upstream)];
@@ -30,6 +35,10 @@ export async function loadSettings(options: Options): Promise<Settings> {
       );
     }
     settings.openContext = (startedUnixMs) => new ContextSource(context, startedUnixMs, hostSession);
+  }
+  if (options.flow !== undefined || options.confirmJudge !== undefined) {
+    const { loadAssistant } = await import("./assist/load.ts");
+    settings.openAssistant = await loadAssistant(options, flow);
   }
   return settings;
 }

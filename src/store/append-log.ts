@@ -42,17 +42,14 @@ export class AppendLog {
       this.#report("the disk is not keeping up");
       return false;
     }
-    for (const part of parts) {
-      const bytes = typeof part === "string" ? Buffer.from(part) : part;
-      this.#queue.push(bytes);
-      this.#queuedBytes += bytes.length;
-    }
+    for (const part of parts) this.#enqueue(part);
     this.#schedule(GATHER_MS);
     return true;
   }
 
-  /** Writes what is queued, within a bounded time. Never rejects. */
-  async close(): Promise<void> {
+  /** Writes what is queued, and then a last line that is never dropped, within a bounded time. Never rejects. */
+  async close(lastLine = ""): Promise<void> {
+    if (lastLine) this.#enqueue(lastLine);
     this.#closed = true;
     clearTimeout(this.#timer);
     let timer: NodeJS.Timeout | undefined;
@@ -61,6 +58,12 @@ export class AppendLog {
     });
     await Promise.race([this.#finish(), late]);
     clearTimeout(timer);
+  }
+
+  #enqueue(part: Buffer | string): void {
+    const bytes = typeof part === "string" ? Buffer.from(part) : part;
+    this.#queue.push(bytes);
+    this.#queuedBytes += bytes.length;
   }
 
   async #finish(): Promise<void> {

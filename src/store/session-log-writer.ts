@@ -85,12 +85,15 @@ export class SessionLogWriter {
   }
 
   close(): Promise<void> {
-    if (this.#dropped) this.gap();
-    return this.#log.close();
+    return this.#log.close(this.#dropped ? opening(this.#elapsedMs(), "proxy") + GAP : "");
+  }
+
+  #elapsedMs(): number {
+    return Math.floor(performance.now() - this.#startedMs);
   }
 
   #append(from: Sender, tags: EntryTags | undefined, rest: (Buffer | string)[]): void {
-    const atMs = Math.floor(performance.now() - this.#startedMs);
+    const atMs = this.#elapsedMs();
     const gap = this.#dropped ? opening(atMs, "proxy") + GAP : "";
     const parts = [gap + opening(atMs, from, tags), ...rest];
     if (this.#prelude) {

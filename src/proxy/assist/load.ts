@@ -1,0 +1,20 @@
+import type { Flow } from "../../flow/format.ts";
+import type { Options } from "../options.ts";
+import { ServedFlow } from "../serving/served-flow.ts";
+import { Serving } from "../serving/serving.ts";
+import { servingSetup } from "../serving/setup.ts";
+import type { Settings } from "../settings.ts";
+import { Assistant, type AssistantParts } from "./assistant.ts";
+
+/** Reads and checks what `--flow` and `--confirm-judge` need. */
+export async function loadAssistant(options: Options, flow?: Flow): Promise<Settings["openAssistant"]> {
+  const parts: AssistantParts = { keepsCalls: false };
+  if (options.flow !== undefined) {
+    const setup = servingSetup(options, flow ? new ServedFlow(flow) : await ServedFlow.open(options.flow));
+    parts.serve = (session, requests) => new Serving(setup, session, requests);
+    parts.shadow = options.flowShadow;
+    parts.keepsCalls = setup.rescorer !== undefined;
+  }
+  parts.keepsCalls ||= parts.gate !== undefined;
+  return (session, server) => new Assistant(session, server, parts);
+}

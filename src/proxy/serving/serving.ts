@@ -1,0 +1,240 @@
+import { join } from "node:path";
+import type { ToolResult } from "../../episode/episode.ts";
+import type { Outcome } from "../../flow/offer.ts";
+import { isRead, type Speculator, type Ticket } from "../../flow/speculator.ts";
+import { fieldsOf, type RequestId } from "../../mcp/message.ts";
+import type { LiveTools } from "../assist/live-tools.ts";
+import type { CallFollower, OpenCall } from "../assist/open-call.ts";
+import type { Answer, OwnRequests } from "../assist/own-requests.ts";
+import { type Carrier, carrierOf } from "../delivery/carrier.ts";
+import { hostProfile } from "../delivery/host-profile.ts";
+import { OutputSchemas, toleranceOf } from "../delivery/output-schemas.ts";
+import { DEFAULT_FLOW_DEADLINE_MS } from "../flags.ts";
+import type { Session } from "../session.ts";
+import { guarded, warnOnce } from "../stderr.ts";
+import { DecisionLog } from "./decision-log.ts";
+import { HeldResult, type Plan } from "./held-result.ts";
+import type { Lookup } from "./lookup.ts";
+import { refusalNotice } from "./refusals.ts";
+import { Repeats } from "./repeats.ts";
+import { Resting } from "./resting.ts";
+import type { ServingSetup } from "./setup.ts";
+import { Speculators } from "./speculators.ts";
+import { startedTask, type Write, Writes } from "./writes.ts";
+
+/** How long a write counts as under way when its end is never seen. */
+const CANCELLED_WRITE_MS = 30_000;
+const UNWATCHED_WRITE_MS = 15 * 60_000;
+/** However slow the agent's call was, lookups get this share of the deadline. */
+const LEAST_DEADLINE_SHARE = 1 / 8;
+
+/** One of the agent's calls, as its conversation's speculator knows it. */
+interface Tracked {
+  open: OpenCall;
+  speculator: Speculator;
+  ticket: Ticket;
+}
+
+/** Serves the flow in one session: tells each conversation's speculator of its calls, and holds their results. */
+export class Serving {
+  readonly setup: ServingSetup;
+  readonly session: Session;
+  readonly requests: OwnRequests;
+  readonly shadow: boolean;
+  readonly log: DecisionLog | undefined;
+  readonly resting = new Resting();
+  readonly writes = new Writes();
+  /** Whether the server has ever answered with a task, and so may be at work when no request is open. */
+  usesTasks = false;
+  readonly #speculators: Speculators;
+  readonly #schemas: OutputSchemas;
+  readonly #repeats = new Repeats();
+  /** Each with what to do should it end before its speculator has seen the result. */
+  readonly #held = new Map<HeldResult, () => void>();
+  #released = false;
+
+  constructor(setup: ServingSetup, session: Session, requests: OwnRequests) {
+    const { flowLog, record, flowShadow = false, flowExplore, flowDelivery = "both" } = setup.options;
+    this.setup = setup;
+    this.session = session;
+    this.requests = requests;
+    this.shadow = flowShadow;
+    this.#speculators = new Speculators(setup, this.resting, session.shared);
+    this.#schemas = new OutputSchemas(flowDelivery);
+    const path = flowLog ?? (record && join(record, `${session.id}.flow.jsonl`));
+    const mode = flowShadow ? "shadow" : "serve";
+    this.log = path
+      ? new DecisionLog(path, {
+          session: session.id,
+          mode,
+          decider: setup.decider,
+          explores: flowExplore !== undefined,
+        })
+      : undefined;
+  }
+
+  /** A page of the tool list is on its way to the host. Returns true if another was sent in its place. */
+  listed(answer: Answer, tools: LiveTools): boolean {
+    this.#noticeRefusals(tools);
+    const { sites } = this.setup.flow.current;
+    const adapted = this.shadow
+      ? undefined
+      : this.#schemas.adapt(answer, (tool) => Object.hasOwn(sites, tool) && sites[tool]?.length !== 0);
+    if (!adapted) return false;
+    this.session.relay.toHost(adapted);
+    this.session.record("proxy", adapted);
+    return true;
+  }
+
+  called(open: OpenCall): CallFollower {
+    const { call, tools, conversation } = open;
+    this.writes.expire();
+    void this.setup.flow.refresh();
+    const speculator = conversation.mode === "holdout" ? undefined : this.#speculators.of(open);
+    const tracked = speculator && { open, speculator, ticket: speculator.called(call) };
+    const writes = tracked ? tracked.ticket.write : !isRead(this.setup.flow.current, call.tool, tools.get(call.tool));
+    const write = writes ? this.#beginWrite(speculator) : undefined;
+    if (tracked) {
+      this.log?.sent(call, open.request.id);
+      this.#repeats.called(tracked.speculator, tracked.ticket);
+      void this.#fetchTools(open);
+    }
+    const abandon = abandoner(speculator, tracked?.ticket);
+    return {
+      cancelled: () => (write ? this.writes.detach(write, CANCELLED_WRITE_MS, abandon) : void abandon()),
+      answered: (answer, result) => {
+        const task = answer && startedTask(answer.response);
+        this.usesTasks ||= task !== undefined;
+        if (write && task !== undefined) {
+          this.writes.detach(write, UNWATCHED_WRITE_MS, abandon, task);
+          return false;
+        }
+        if (write) this.writes.end(write);
+        if (tracked && answer && result) return this.#hold(tracked, answer, result, abandon);
+        abandon();
+        if (tracked && answer?.frame.isSkimmed) {
+          warnOnce(`a result of ${call.tool} is over the limit of 4 MiB, so no lookups are made from it`);
+          this.log?.handedBack(open, "result-too-large");
+        }
+        return false;
+      },
+    };
+  }
+
+  /** A request passed unread, and may be a write. Returns what to call when it is answered. */
+  unreadRequest(): () => void {
+    this.#speculators.gap();
+    return this.writes.detach(this.#beginWrite(undefined), UNWATCHED_WRITE_MS, () => {});
+  }
+
+  holds(id: RequestId): boolean {
+    return [...this.#held.keys()].some(({ open }) => open.request.id === id);
+  }
+
+  cancelHeld(id: RequestId): void {
+    for (const held of this.#held.keys()) if (held.open.request.id === id) held.cancel();
+  }
+
+  /** The session is ending, so nothing is held from now on. */
+  release(): void {
+    this.#released = true;
+    for (const held of this.#held.keys()) held.release();
+  }
+
+  forget(held: HeldResult): void {
+    this.#held.get(held)?.();
+    this.#held.delete(held);
+  }
+
+  noteOutcome({ open, owner }: HeldResult, lookups: Lookup[], outcome: Outcome | undefined): void {
+    if (this.#released) return;
+    for (const tool of new Set(lookups.map(({ offer }) => offer.tool))) {
+      this.resting.noteRun(
+        tool,
+        lookups.some((lookup) => lookup.offer.tool === tool && lookup.worked),
+      );
+    }
+    for (const { offer, result } of outcome?.delivered ?? []) {
+      this.#repeats.delivered(owner, offer.key);
+      if (this.setup.rescorer || this.setup.options.confirmJudge) open.conversation.noteCall(offer, result);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.log?.close();
+  }
+
+  #beginWrite(owner: Speculator | undefined): Write {
+    // Conversations are apart, but the server's state is one.
+    for (const held of this.#held.keys()) if (held.started || held.owner !== owner) held.overtake();
+    return this.writes.begin(owner);
+  }
+
+  #hold(tracked: Tracked, answer: Answer, result: ToolResult, abandon: () => void): boolean {
+    const { open, speculator } = tracked;
+    const deadlineMs = this.setup.options.flowDeadline ?? DEFAULT_FLOW_DEADLINE_MS;
+    const tookMs = performance.now() - open.sentMs;
+    // Some hosts give up on a call after a few seconds.
+    const waitMs = Math.min(deadlineMs, Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - tookMs));
+    const awaited = result.failed ? [] : [this.setup.flow.refresh(), this.#fetchTools(open)].filter(Boolean);
+    const held = new HeldResult(this, open, speculator, answer.frame, waitMs);
+    this.#held.set(held, () => held.started || abandon());
+    const begin = () => held.begin(() => this.#plan(tracked, answer, result));
+    if (this.#released) held.release();
+    else if (awaited.length > 0) void Promise.all(awaited).then(begin);
+    else begin();
+    return !this.shadow;
+  }
+
+  #fetchTools(open: OpenCall): Promise<void> | undefined {
+    if (this.shadow || !open.mayAsk) return undefined;
+    return open.tools.fetch(open)?.then(() => guarded("checking the tools", () => this.#noticeRefusals(open.tools)));
+  }
+
+  #noticeRefusals(tools: LiveTools): void {
+    const notice = tools.known && refusalNotice(this.setup.flow.current, tools, this.setup.options.flowTools);
+    if (notice) warnOnce(notice);
+  }
+
+  #plan({ open, speculator, ticket }: Tracked, answer: Answer, result: ToolResult): Plan | undefined {
+    this.session.conversations.listen(open.conversation);
+    speculator.useFlow(this.setup.flow.current);
+    const carrier = result.failed ? undefined : this.#carrierOf(open, answer);
+    const run = speculator.returned(ticket, result, { maxChars: carrier?.room ?? 0, measure: carrier?.measure });
+    const obstacle = result.failed ? "call-failed" : this.#obstacle(open, speculator);
+    if (carrier && !obstacle) return { run, carrier };
+    run.abandon();
+    this.log?.handedBack(open, obstacle ?? "result-cannot-carry");
+    return undefined;
+  }
+
+  #obstacle({ mayAsk, tools }: OpenCall, speculator: Speculator) {
+    if (this.writes.anyBesides(speculator)) return "write-in-flight";
+    if (this.shadow) return undefined;
+    return !mayAsk ? "not-initialized" : tools.known ? undefined : "no-tool-list";
+  }
+
+  #carrierOf({ call: { tool }, tools, client, request }: OpenCall, answer: Answer): Carrier | undefined {
+    const { flowMaxChars, flowDelivery: wanted = "both" } = this.setup.options;
+    const profile = hostProfile(client, fieldsOf(request.params._meta));
+    const host = { ...profile, maxChars: flowMaxChars ?? profile.maxChars };
+    const live = tools.get(tool);
+    const unlisted = live ? toleranceOf(live.outputSchema) : "nothing";
+    // Shadow decides as if it had widened the list.
+    const tolerance = this.shadow
+      ? "our-key"
+      : ((this.session.shared ? undefined : this.#schemas.given(tool)) ?? unlisted);
+    const carrier = carrierOf(answer, { wanted, host, tolerance });
+    if (!carrier && !answer.frame.isBatch && Object.hasOwn(this.setup.flow.current.sites, tool)) {
+      warnOnce(
+        `no lookups follow ${tool}: this host shows only its structuredContent, which cannot safely take them. If the host cached the tool list, have it list again; else try --flow-delivery unstructured.`,
+      );
+    }
+    return carrier;
+  }
+}
+
+/** Made out here so that a write which outlives its call does not keep the call's bytes. */
+function abandoner(speculator: Speculator | undefined, ticket: Ticket | undefined): () => void {
+  return () => ticket && speculator?.abandoned(ticket);
+}
