@@ -7,6 +7,7 @@ const ENOUGH_SESSIONS = 10;
 const SUGGESTED_HOLDOUT = 0.1;
 
 export interface NextStep {
+  kind: "wrap" | "init" | "doctor" | "learn" | "shadow" | "promote" | "serve" | "savings";
   command: string;
   /** A sentence. */
   why: string;
@@ -27,34 +28,46 @@ export interface Progress {
 /** The one command that takes a server further along: wrap, learn, shadow, promote, serve, measure. */
 export function nextStep({ name, mode, configured, sessionsByMode, candidate }: Progress): NextStep {
   const server = shellWord(name);
-  const step = (command: string, why: string) => ({ command: `stretto ${command}`, why });
+  const step = (kind: NextStep["kind"], command: string, why: string) => ({ kind, command: `stretto ${command}`, why });
   const sessions = Object.values(sessionsByMode).reduce((sum, count) => sum + count);
   const review = `Review it with \`stretto flow-show ${server}\``;
 
-  if (mode === "off" && configured) return step(`wrap ${server}`, "Put the proxy in front of it to record sessions.");
+  if (mode === "off" && configured)
+    return step("wrap", `wrap ${server}`, "Put the proxy in front of it to record sessions.");
   if (mode === "off" && (sessions === 0 || candidate)) {
     const flags = candidate ? " --flow --shadow" : "";
-    return step(`init --host HOST --domain ${server}${flags} -- COMMAND`, "No config that stretto knows of has it.");
+    return step(
+      "init",
+      `init --host HOST --domain ${server}${flags} -- COMMAND`,
+      "No config that stretto knows of has it.",
+    );
   }
-  if (candidate && mode === "serve") return step(`wrap ${server} --flow`, `A newer flow is ready. ${review}.`);
+  if (candidate && mode === "serve") return step("serve", `wrap ${server} --flow`, `A newer flow is ready. ${review}.`);
   if (candidate?.promoted) {
     const why = "Serve the promoted flow, holding some conversations out to measure the saving.";
-    return step(`wrap ${server} --flow --holdout ${SUGGESTED_HOLDOUT}`, why);
+    return step("serve", `wrap ${server} --flow --holdout ${SUGGESTED_HOLDOUT}`, why);
   }
-  if (candidate) return step(`wrap ${server} --flow --shadow`, `A flow is ready. ${review}, then try it in shadow.`);
+  if (candidate)
+    return step("shadow", `wrap ${server} --flow --shadow`, `A flow is ready. ${review}, then try it in shadow.`);
   if (mode === "shadow") {
     const why = sessionsByMode.shadow > 0 ? "Keep the lookups that proved useful in shadow." : workFirst("in shadow");
-    return step(`promote ${server}`, why);
+    return step("promote", `promote ${server}`, why);
   }
   if (mode === "serve") {
     return step(
+      "savings",
       `savings ${server}`,
       sessionsByMode.serve > 0 ? "See what the flow saves." : workFirst("with the flow"),
     );
   }
-  if (sessions === 0) return step(`doctor ${server}`, "No sessions yet. Check the setup, then work as usual.");
+  if (sessions === 0)
+    return step("doctor", `doctor ${server}`, "No sessions yet. Check the setup, then work as usual.");
   const few = `It can learn from ${plural(sessions, "session")}, and does better with ${ENOUGH_SESSIONS} or more.`;
-  return step(`learn ${server}`, sessions < ENOUGH_SESSIONS ? few : "There are enough sessions to learn from.");
+  return step(
+    "learn",
+    `learn ${server}`,
+    sessions < ENOUGH_SESSIONS ? few : "There are enough sessions to learn from.",
+  );
 }
 
 function workFirst(how: string): string {

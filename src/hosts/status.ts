@@ -33,8 +33,16 @@ export interface Status {
   warnings: string[];
 }
 
-/** Every server that a config, the registry or the logs know of, or only those in `names`. */
-export async function readStatus(names: string[], choice: ConfigChoice, layout: DataLayout): Promise<Status> {
+/** How many sessions a server has in each mode. */
+type Count = (name: string) => Record<Mode, number>;
+
+/** Every server that a config, the registry or the logs know of, or only those in `names`. With `count`, reads no log. */
+export async function readStatus(
+  names: string[],
+  choice: ConfigChoice,
+  layout: DataLayout,
+  count?: Count,
+): Promise<Status> {
   const { configured, registered, problems: warnings } = await takeInventory(choice, layout);
   const known = new Set([...configured.map(({ entry }) => entry.name), ...registered.map(({ name }) => name)]);
   const knownFolders = new Set([...known].map(fileNameOf));
@@ -44,7 +52,7 @@ export async function readStatus(names: string[], choice: ConfigChoice, layout: 
   const servers: ServerStatus[] = [];
   for (const name of [...known].filter((name) => names.length === 0 || names.includes(name)).sort(byText)) {
     const entries = configured.filter(({ entry }) => entry.name === name);
-    servers.push(await statusOf(name, entries, layout, (warning) => warnings.push(warning)));
+    servers.push(await statusOf(name, entries, layout, (warning) => warnings.push(warning), count));
   }
   return { home: layout.home, servers, warnings };
 }
@@ -56,6 +64,7 @@ async function statusOf(
   entries: ConfiguredServer[],
   layout: DataLayout,
   warn: Warn,
+  count: Count | undefined,
 ): Promise<ServerStatus> {
   const launches = entries.flatMap(({ entry }) => entry.launch ?? []);
   const flags = (launches.find((launch) => modeOf(launch.flags) !== "record") ?? launches[0])?.flags;
@@ -65,7 +74,7 @@ async function statusOf(
   };
   const mode = flags ? modeOf(flags) : "off";
   const flow = pathOf("flow");
-  const sessionsByMode = await countSessions(pathOf("record") ?? layout.logs(name), warn);
+  const sessionsByMode = count?.(name) ?? (await countSessions(pathOf("record") ?? layout.logs(name), warn));
   const candidate = await waitingCandidate(layout.candidate(name), flow, warn);
   return {
     name,

@@ -65,7 +65,6 @@ function writeJson(value: unknown, pick: Pick, trailingCommas: boolean, comment:
         () => ` /* ${comment()} */`,
         () => (lines ? ` // ${comment()}` : ""),
       )() + (lines ? `\n${indent.repeat(level)}` : pick("", " "));
-    const scattered = host === "codex" && pick(true, false, false);
     const body =
       parts.map((part) => gap(depth + 1) + part).join(",") + (trailingCommas && parts.length > 0 ? pick("", ",") : "");
     return Array.isArray(item) ? `[${body}${gap(depth)}]` : `{${body}${gap(depth)}}`;

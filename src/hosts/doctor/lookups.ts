@@ -1,6 +1,7 @@
 // Whether a flow's lookups will be made, and then seen.
 import { plural, shellWord } from "../../base/text.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
+import { toolsLookedUp } from "../../flow/binding/describe.ts";
 import type { Flow } from "../../flow/format.ts";
 import type { Options } from "../../proxy/options.ts";
 import { listOf } from "../entry.ts";
@@ -30,8 +31,7 @@ export function checkFlow({ host, entry, tools, options, flow }: LiveServer, env
   if (!flow) return options.flow === undefined ? [ok("flow", "none yet: it only records")] : [];
   const name = shellWord(entry.name);
   const relearn = `Run \`stretto learn ${name}\`, then \`stretto wrap ${name} --flow\`.`;
-  const named = new Set(Object.values(flow.sites).flatMap((lookups) => lookups.map((lookup) => lookup.tool)));
-  const wanted = [...named].filter((tool) => options.flowTools?.includes(tool) ?? true);
+  const wanted = toolsLookedUp(flow).filter((tool) => options.flowTools?.includes(tool) ?? true);
   if (wanted.length === 0) return [warning("flow", "it looks nothing up", `Record more sessions. ${relearn}`)];
 
   const findings: Finding[] = [];

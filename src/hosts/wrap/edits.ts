@@ -11,7 +11,7 @@ export function upstreamFlags({ remote }: Host, { fields, urlKey }: Entry): Flag
   if (!remote || !urlKey) return [];
   const bearer = textOf(fields[remote.bearerVariable ?? ""]);
   const headers = [
-    ...headerVariables(fields[remote.headers]),
+    ...headerVariables(Object.keys(textsOf(fields[remote.headers]))),
     ...Object.entries(textsOf(fields[remote.headerVariables ?? ""])),
   ];
   return [
@@ -68,9 +68,10 @@ export function removeLaunch(host: Host, document: Document, entry: Entry, launc
   return count === spellings.length ? edited.remove(args) : edited.replaceFirstItems(args, count, []);
 }
 
-function headerVariables(headers: unknown): [header: string, variable: string][] {
+/** The variable that carries each header to the proxy. */
+export function headerVariables(headers: string[]): [header: string, variable: string][] {
   const taken = new Set<string>();
-  return Object.keys(textsOf(headers)).map((header) => {
+  return headers.map((header) => {
     let variable = `STRETTO_HEADER_${header.toUpperCase().replace(/\W/g, "_")}`;
     while (taken.has(variable)) variable += "_";
     taken.add(variable);
@@ -79,7 +80,13 @@ function headerVariables(headers: unknown): [header: string, variable: string][]
 }
 
 function dropRemoteKeys(host: Host, remote: RemoteKeys, document: Document, { path, fields }: Entry): Document {
-  let edited = moveMembers(document, path, remote.headers, "env", headerVariables(fields[remote.headers]));
+  let edited = moveMembers(
+    document,
+    path,
+    remote.headers,
+    "env",
+    headerVariables(Object.keys(textsOf(fields[remote.headers]))),
+  );
   if (fields.type !== undefined) edited = edited.set([...path, "type"], "stdio");
   for (const key of [...remote.url, remote.headerVariables, remote.bearerVariable]) {
     if (key) edited = edited.remove([...path, key]);
