@@ -4,12 +4,14 @@ import { callsOf } from "../../episode/episode.ts";
 import { dataLayout } from "../../store/home.ts";
 import { withInputs } from "../inputs.ts";
 import { jsonOption, numberBetween, withExamples } from "../options.ts";
+import { type ArbiterFlags, withArbiter, withArbiterOptions } from "../oracle/arbiter-options.ts";
 import { report } from "../output.ts";
 import { startProgress } from "../progress.ts";
 import type { BenchmarkOptions } from "./benchmark.ts";
 import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
 
-interface Options extends BenchmarkOptions, LearnFlags {
+interface Options extends BenchmarkOptions, LearnFlags, ArbiterFlags {
+  goal?: string;
   out?: string;
   json?: boolean;
 }
@@ -20,9 +22,10 @@ export function compileCommand(): Command {
     .option("--out <FLOW>", "where to write the flow (default: the named server's candidate)")
     .option("--split <FILE>", 'the task split, as {"train": [ids], "test": [ids]}, where the results hold none')
     .option("--test-share <SHARE>", "the share of tasks to hold out, where there is no split", numberBetween(0, 1), 0.3)
-    .option("--min-reward <N>", "learn only from sessions with this reward or more, or none", numberBetween(0), 1);
+    .option("--min-reward <N>", "learn only from sessions with this reward or more, or none", numberBetween(0), 1)
+    .option("--goal <TEXT>", "what the flow is for; an arbiter sends it to the model as flow_goal");
   return withExamples(
-    withLearnFlags(command).addOption(jsonOption()),
+    withArbiterOptions(withLearnFlags(command).addOption(jsonOption())),
     "stretto compile --sessions results.json --tools tools.json --split split_tasks.json --out bench.flow.json",
   ).action(run);
 }
@@ -39,12 +42,16 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   const benchmark = await readBenchmark(name, options);
   const called = [...benchmark.train, ...benchmark.test].flatMap(callsOf).map(({ tool }) => tool);
   const progress = startProgress();
+  const learnOptions = learnOptionsOf(options, benchmark.tools, called);
   const learned = learnFlow(benchmark.train, {
-    ...learnOptionsOf(options, benchmark.tools, called),
+    ...learnOptions,
     onProgress: (done, total) => progress.update("Learning", done, total),
   });
   progress.end();
-  const { format, version, ...rest } = learned.flow;
+  const arbiter = await withArbiter({ ...learned.flow, goal: options.goal }, benchmark.train, learnOptions, options);
+  const { format, version, ...rest } = arbiter.flow;
   await writeFlowFile(out, { format, version, compiled_at: new Date().toISOString(), ...rest });
-  report(options, compileReport(benchmark, learned, out), compileInWords);
+  report(options, { ...compileReport(benchmark, learned, out), arbiter: arbiter.summary }, (data) =>
+    [compileInWords(data), ...arbiter.lines].join("\n"),
+  );
 }

@@ -5,7 +5,7 @@ import { callsOf } from "../../episode/episode.ts";
 import { dataLayout } from "../../store/home.ts";
 import { type InputOptions, scanInputs, withInputs } from "../inputs.ts";
 import { jsonOption, withExamples } from "../options.ts";
-import { type ArbiterFlags, withArbiterOptions } from "../oracle/arbiter-options.ts";
+import { type ArbiterFlags, withArbiter, withArbiterOptions } from "../oracle/arbiter-options.ts";
 import { note, report } from "../output.ts";
 import { startProgress } from "../progress.ts";
 import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
@@ -54,19 +54,11 @@ async function learn(name: string | undefined, options: Options): Promise<void> 
     onProgress: (done, total) => progress.update("Learning", done, total),
   });
   progress.end();
-  const arbiter =
-    options.oracle || options.arbiterFrom
-      ? await (await import("../oracle/add-arbiter.ts")).addArbiter(
-          learned.flow,
-          sample.episodes(),
-          learnOptions,
-          options,
-        )
-      : undefined;
-  const { format, version, ...rest } = arbiter?.flow ?? learned.flow;
+  const arbiter = await withArbiter(learned.flow, sample.episodes(), learnOptions, options);
+  const { format, version, ...rest } = arbiter.flow;
   await writeFlowFile(out, { format, version, compiled_at: new Date().toISOString(), ...rest });
-  report(options, { ...learnSummary(learned, out), arbiter: arbiter?.summary }, (summary) =>
-    [learnSummaryInWords(summary), arbiter?.inWords ?? []].flat().join("\n"),
+  report(options, { ...learnSummary(learned, out), arbiter: arbiter.summary }, (summary) =>
+    [learnSummaryInWords(summary), ...arbiter.lines].join("\n"),
   );
   if (!learned.shortfall && !options.json) note(`Next, review it: stretto flow-show ${shellWord(out)}`);
 }

@@ -1,18 +1,22 @@
 import { Command } from "commander";
 import { type InputOptions, scanInputs, withInputs } from "../inputs.ts";
 import { jsonOption, withExamples } from "../options.ts";
+import { asksModel, type OracleFlags, withOracleOptions } from "../oracle/options.ts";
 import { report } from "../output.ts";
 import { startProgress } from "../progress.ts";
 import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
 
-interface Options extends InputOptions, LearnFlags {
+interface Options extends InputOptions, LearnFlags, OracleFlags {
   json?: boolean;
 }
 
 export function phase0Command(): Command {
   const command = new Command("phase0").description("see from existing sessions whether a flow would pay");
   return withExamples(
-    withLearnFlags(withInputs(command)).addOption(jsonOption()),
+    withOracleOptions(
+      withLearnFlags(withInputs(command)).addOption(jsonOption()),
+      "also see how well the model foretells the agent",
+    ),
     "stretto phase0 shop",
     "stretto phase0 --sessions ~/.claude/projects --server shop --tools tools.json",
   ).action(run);
@@ -36,5 +40,13 @@ async function run(name: string | undefined, options: Options): Promise<void> {
     onProgress: (done, total) => progress.update("Projecting", done, total),
   });
   progress.end();
-  report(options, { formats, ...findings }, phase0InWords);
+  if (!asksModel(options)) return report(options, { formats, ...findings }, phase0InWords);
+  const { askPredictions, predictionsInWords } = await import("../oracle/predictions.ts");
+  await askPredictions({ episodes: phase0.sample.episodes(), tools }, options, (oracle) => {
+    report(
+      options,
+      { formats, ...findings, oracle },
+      (data) => `${phase0InWords(data)}\n\n${predictionsInWords(oracle)}`,
+    );
+  });
 }

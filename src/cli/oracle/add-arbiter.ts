@@ -8,7 +8,8 @@ import type { Tally } from "../../oracle/survey.ts";
 import { stageOf } from "../../replay/stage.ts";
 import { readArbiterFile } from "../../store/arbiter-file.ts";
 import { note } from "../output.ts";
-import type { ArbiterFlags } from "./arbiter-options.ts";
+import { startProgress } from "../progress.ts";
+import type { OracleFlags } from "./options.ts";
 import { runSurvey } from "./run-survey.ts";
 
 export type ArbiterSummary =
@@ -19,24 +20,29 @@ export interface WithArbiter {
   flow: Flow;
   /** Absent when there was nothing to fit one on. */
   summary?: ArbiterSummary;
-  inWords: string;
+  /** The summary in words. */
+  lines: string[];
 }
 
-/** Gives a flow the arbiter that the flags ask for. `episodes` and `options` are what the flow was learned with. */
-export async function addArbiter(
+export async function attachArbiter(flow: Flow, from: string): Promise<WithArbiter> {
+  const arbiter = await readArbiterFile(from);
+  const lines = [`Attached the arbiter of ${from}.`, SERVING];
+  return { flow: { ...flow, arbiter }, summary: { model: arbiter.model, from }, lines };
+}
+
+export async function fitArbiter(
   flow: Flow,
   episodes: Episode[],
   options: LearnOptions,
-  flags: ArbiterFlags,
+  flags: OracleFlags,
 ): Promise<WithArbiter> {
-  if (flags.arbiterFrom !== undefined) {
-    const arbiter = await readArbiterFile(flags.arbiterFrom);
-    const summary = { model: arbiter.model, from: flags.arbiterFrom };
-    return { flow: { ...flow, arbiter }, summary, inWords: `Attached the arbiter of ${summary.from}.\n${SERVING}` };
-  }
+  const progress = startProgress();
+  let folds = 0;
   const holdOut = (training: Episode[], heldOut: Episode[]) => {
+    progress.update("Learning again without each fold of tasks", ++folds);
     const partial = { ...learnFlow(training, options).flow, goal: flow.goal };
     const stage = stageOf(partial, heldOut, { tools: options.tools });
+    progress.end();
     return stage.scripts.map((script) => ({ script, flow: partial, options: stage.options }));
   };
   note("Fitting the arbiter. If the answers help, checking it asks up to about as much again as the estimate.");
@@ -51,12 +57,12 @@ export async function addArbiter(
       ...figures,
       ...tally,
     };
-    return { flow: { ...flow, arbiter }, summary, inWords: `${verdict(trained)}\n${SERVING}` };
+    return { flow: { ...flow, arbiter }, summary, lines: [verdict(trained), SERVING] };
   }
   if (tally.requests > 0) {
     throw new StrettoError("cannot fit an arbiter: no question got an answer", "Pass --oracle jev, or leave it out.");
   }
-  return { flow, inWords: "The flow has no arbiter: on tasks that it had not seen, it offered no lookup to rank." };
+  return { flow, lines: ["The flow has no arbiter: on tasks that it had not seen, it offered no lookup to rank."] };
 }
 
 const SERVING =

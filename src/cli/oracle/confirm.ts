@@ -7,7 +7,7 @@ import { type InputOptions, readInputs, withInputs } from "../inputs.ts";
 import { commaList, jsonOption, numberBetween, withExamples } from "../options.ts";
 import { report, table } from "../output.ts";
 import { writeTest } from "./judged-tools.ts";
-import { type OracleFlags, withOracleOptions } from "./options.ts";
+import { asksModel, type OracleFlags, withOracleOptions } from "./options.ts";
 
 const EXAMPLES_SHOWN = 5;
 const QUOTE_CHARS = 100;
@@ -45,7 +45,7 @@ async function confirm(name: string | undefined, flags: Flags): Promise<void> {
   const review = async (survey?: Survey) => {
     report(flags, { ...(await reviewWrites(episodes, { ...options, survey })), oracle: survey?.tally }, inWords);
   };
-  if (flags.oracle) await (await import("./run-survey.ts")).runSurvey(flags, review);
+  if (asksModel(flags)) await (await import("./run-survey.ts")).runSurvey(flags, review);
   else await review();
 }
 

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { omitProblem } from "../../oracle/fields.ts";
 import type { OracleKind } from "../../oracle/oracle.ts";
 import { commaList, numberBetween, wholeNumber } from "../options.ts";
+import { warn } from "../output.ts";
 
 const HEADING = "Asking the System-One model:";
 const DEFAULT_BUDGET_DOLLARS = 5;
@@ -21,6 +22,12 @@ export interface OracleFlags extends CacheFlags {
 
 export const cacheOption = (): Option =>
   new Option("--oracle-cache <DIR>", "where answers are kept (default: oracle-cache in the data directory)");
+
+/** For a command that asks only when it is told to. */
+export function asksModel({ oracle, oracleDump }: OracleFlags): boolean {
+  if (!oracle && oracleDump) warn("--oracle-dump does nothing without --oracle. Add --oracle replay to send nothing.");
+  return oracle !== undefined;
+}
 
 function stateFields(text: string, earlier?: string[]): string[] {
   const fields = commaList(text, earlier);

@@ -30,6 +30,7 @@ test.each([
   ["names it by a label, beside another", "Lend Moby Dick, and keep Emma?", "Yes."],
   ["has the user name it", "Lend Emma?", "No, Moby Dick."],
   ["names it by what it shares with a third", "Lend Emma, and one from the north shelf?", "Yes."],
+  ["names it by one word", "Lend Emma, and the Moby one?", "Yes."],
   ["names no record", "Lend it?", "Yes."],
 ])("an exchange that %s raises no flag", (_, agent, user) => {
   expect(check(BOOKS, { book: "B-17" }, agent, user)).toEqual([]);

@@ -7,6 +7,8 @@ import { type ListedRecord, picksOf } from "./records.ts";
 
 /** A shorter value is too likely to be said by chance. */
 const MIN_LABEL_CHARS = 4;
+/** People shorten a name of up to this many words to one of them. */
+const MAX_NAME_WORDS = 3;
 const MAX_EXCHANGE_CHARS = 32_000;
 /** People name a long id by its last digits. */
 const ENDING = / (?:ending|ends)(?: in| with)? (\d{3,})(?= )/g;
@@ -18,55 +20,56 @@ export interface Flag {
   named: string[];
 }
 
+type IsSaid = (value: string) => boolean;
+
 /**
  * Flags each id in a write that belongs to one record of a list, when the exchange names only others of that list.
- * To raise few false alarms, the write's record counts as named by any value that sets it apart from the other,
- * while the other must be named by an id or by a text field that no third record shares.
+ * To raise fewer false alarms, the write's record counts as named by anything that sets it apart from the other,
+ * while the other must be named by an id or by a whole text field that no third record shares.
  */
 export function checkProposal(call: Call, { agent, user }: Exchange, earlier: History["calls"]): Flag[] {
   const said = phrase(`${agent.slice(-MAX_EXCHANGE_CHARS)} ${user.slice(0, MAX_EXCHANGE_CHARS)}`);
-  const isSaid = (value: string) => phrase(value).trim() !== "" && said.includes(phrase(value));
+  const isSaid: IsSaid = (value) => /\S/.test(phrase(value)) && said.includes(phrase(value));
   const endings = [...said.matchAll(ENDING)].map(([, digits = ""]) => digits);
   const picks = picksOf(call, earlier);
   return picks.flatMap(({ argument, id: value, lists }) => {
+    const ownIds = lists.flatMap(({ chosen }) => chosen.ids);
+    if (ownIds.some((id) => isSaid(id) || endings.some((digits) => id.endsWith(digits)))) return [];
     // A write that replaces one record with another is expected to name the first.
     const passedElsewhere = picks.filter((pick) => pick.argument !== argument).map(({ id }) => id);
-    const named = new Set<string>();
-    for (const { records, chosen } of lists) {
-      if (chosen.ids.some((id) => isSaid(id) || endings.some((digits) => id.endsWith(digits)))) return [];
-      const saidOfChosen = labels(scalarsOf(chosen.value)).filter(isSaid);
-      const isTelling = tellsApart(records);
-      if (saidOfChosen.some(isTelling)) return [];
-      for (const other of records) {
-        const isNamed = other.ids.some(isSaid) || labels(textFields(other.value)).filter(isTelling).some(isSaid);
-        if (!isNamed || other.ids.some((id) => passedElsewhere.includes(id))) continue;
-        if (saidOfChosen.some((label) => !scalarsOf(other.value).includes(label))) continue;
-        const id = other.ids.find(isSaid) ?? other.ids[0];
-        if (id !== undefined) named.add(id);
-      }
-    }
-    return named.size > 0 ? [{ argument, value, named: [...named] }] : [];
+    const named = lists.flatMap(({ records, chosen }) => {
+      const hints = hintsOf(chosen).filter((hint) => isSaid(hint) || isSaid(`${hint}s`));
+      return namedRecords(records, isSaid)
+        .filter(({ ids }) => !ids.some((id) => passedElsewhere.includes(id)))
+        .filter((other) => hints.every((hint) => phrase(scalarsOf(other.value).join(" ")).includes(phrase(hint))))
+        .flatMap((other) => (other === chosen ? [] : (other.ids.find(isSaid) ?? other.ids.slice(0, 1))));
+    });
+    return named.length > 0 ? [{ argument, value, named: [...new Set(named)] }] : [];
   });
 }
 
-/** Text as its words between spaces, so that `includes` finds whole words, and `gift_box` is "gift box". */
+/** Text as its words between spaces, so that `includes` finds whole words, and `snake_case` is two. */
 function phrase(text: string): string {
   return ` ${wordsOf(text.replaceAll("_", " ")).join(" ")} `;
 }
 
-function labels(values: string[]): string[] {
-  return values.filter((label) => label.length >= MIN_LABEL_CHARS);
-}
+const isLabel = (value: string) => value.length >= MIN_LABEL_CHARS;
 
 function textFields(record: Json): string[] {
   return isJsonObject(record) ? Object.values(record).filter((value) => typeof value === "string") : [];
 }
 
-/** Tests whether only one of the records holds a value. */
-function tellsApart(records: ListedRecord[]): (label: string) => boolean {
+/** Whatever someone might say of a record: any of its values, or one word of a short name. */
+function hintsOf({ value }: ListedRecord): string[] {
+  const names = textFields(value).map(wordsOf);
+  return [...scalarsOf(value), ...names.filter((words) => words.length <= MAX_NAME_WORDS).flat()].filter(isLabel);
+}
+
+function namedRecords(records: ListedRecord[], isSaid: IsSaid): ListedRecord[] {
   const holders = new Map<string, number>();
   for (const { value } of records) {
-    for (const label of new Set(labels(scalarsOf(value)))) holders.set(label, (holders.get(label) ?? 0) + 1);
+    for (const label of new Set(textFields(value))) holders.set(label, (holders.get(label) ?? 0) + 1);
   }
-  return (label) => holders.get(label) === 1;
+  const names = (label: string) => isLabel(label) && holders.get(label) === 1 && isSaid(label);
+  return records.filter(({ ids, value }) => ids.some(isSaid) || textFields(value).some(names));
 }
