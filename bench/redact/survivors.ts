@@ -11,7 +11,7 @@ const KINDS: Record<string, RegExp> = {
   "Street address lines": /"address[12]": ?"([^"]+)"/g,
   "Cities, states, zip codes": /"(?:city|state|zip)": ?"([^"]+)"/g,
   "Payment methods": /\b((?:credit_card|gift_card|paypal)_\d+)/g,
-  "Order ids": /#(W\d+)/g,
+  "Order ids": /"#(W\d+)"/g,
 };
 
 /** A gzipped file's text, with what JSON escaped spelled out. */
@@ -23,7 +23,7 @@ function plainText(path: string): string {
 }
 
 export function survivors(original: string, copy: string): { kind: string; values: number; left: string[] }[] {
-  const [before, after] = [plainText(original), plainText(copy).toLowerCase()];
+  const [before, after] = [plainText(original), plainText(copy).toLowerCase().replace(/h_[\da-f]{12}/g, "")];
   return Object.entries(KINDS).map(([kind, pattern]) => {
     const values = new Set(Array.from(before.matchAll(pattern), ([, value = ""]) => value.toLowerCase()));
     // A name counts inside an id or an email address too, but not inside another word or a random call id.

@@ -12,8 +12,14 @@ const ENTRY_FIXED = new Set(["t_ms", "from", "event", "mode", "for", "dropped", 
 const EPISODE_FIXED = new Set(["id", "task", "domain", "agent", "reward", "split", "trial"]);
 const CHAT_FIXED = new Set(["role", "id", "type", "index", "tool_call_id", "is_error"]);
 const SIDE_LOG_DATA = /^(?:args|arguments|values?|named)$/;
-const SIDE_LOG_FIXED =
-  /^(?:session|id|for|call|tools?|site|after|mode|event|decider|action|outcome|reason|why|stop|word_list|model)$/;
+const SIDE_LOG_FIXED = new Set(
+  [
+    "session id call request from_call kind mode decider site tool from_tool arg argument name",
+    "verdict hand_back why delivery outcome word_list unanswered model action",
+  ].flatMap((names) => names.split(" ")),
+);
+/** A flow's own words, in which only a constant or a key, both quoted, came from a session. */
+const SIDE_LOG_QUOTING = new Set(["binding", "source"]);
 
 /** Walks the lines of one file. Whatever it does not know to be ours or the protocol's, it treats as data. */
 export class RecordWalk {
@@ -110,6 +116,9 @@ export class RecordWalk {
     }
     if (typeof value !== "string") return value;
     if (key === "conversation") return this.#visitor.opaque(value);
-    return SIDE_LOG_FIXED.test(key) ? this.#visitor.label(value) : this.#data.message(value);
+    if (SIDE_LOG_QUOTING.has(key)) {
+      return this.#visitor.label(value).replace(/"(?:[^"\\]|\\.)*"/g, (quoted) => this.#data.text(quoted));
+    }
+    return SIDE_LOG_FIXED.has(key) ? this.#visitor.label(value) : this.#data.message(value);
   }
 }
