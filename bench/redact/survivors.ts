@@ -23,7 +23,12 @@ function plainText(path: string): string {
 }
 
 export function survivors(original: string, copy: string): { kind: string; values: number; left: string[] }[] {
-  const [before, after] = [plainText(original), plainText(copy).toLowerCase().replace(/h_[\da-f]{12}/g, "")];
+  const [before, after] = [
+    plainText(original),
+    plainText(copy)
+      .toLowerCase()
+      .replace(/h_[\da-f]{12}/g, ""),
+  ];
   return Object.entries(KINDS).map(([kind, pattern]) => {
     const values = new Set(Array.from(before.matchAll(pattern), ([, value = ""]) => value.toLowerCase()));
     // A name counts inside an id or an email address too, but not inside another word or a random call id.

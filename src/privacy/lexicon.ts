@@ -107,8 +107,10 @@ export class Lexicon {
       const inside = tokens.slice(at, at + length);
       const core = coreOf(inside);
       const identity = identityOf(text, core);
-      const term = inside.length === length ? this.#terms.get(identity) : undefined;
-      return term?.isWhole || term?.mark ? [{ ...core, identity, term, inside }] : [];
+      if (inside.length < length) return [];
+      const term = this.#terms.get(identity);
+      const found = term?.isWhole || term?.mark ? { ...core, identity, term } : this.#singular({ ...core, identity });
+      return found ? [{ ...found, inside }] : [];
     });
   }
 
@@ -121,7 +123,15 @@ export class Lexicon {
     }
     const term = this.#terms.get(identity);
     if (term?.listed === "declared") return undefined;
+    const singular = term?.isWhole || term?.mark ? undefined : this.#singular({ start, end, identity });
+    if (singular && this.isHashed(singular.term) && (singular.term.mark || this.isHashed(term))) return singular;
     return shaped || this.isHashed(term) || this.#holdsNamedWord(identity) ? { start, end, identity, term } : undefined;
+  }
+
+  /** "Desk lamps" and "the Lees" name a value as much as its own spelling does. The s stays. */
+  #singular({ start, end, identity }: Span & { identity: string }): (Hit & { term: Term }) | undefined {
+    const term = /\p{L}{3}s$/u.test(identity) ? this.#terms.get(identity.slice(0, -1)) : undefined;
+    return term?.isWhole || term?.mark ? { start, end: end - 1, identity: identity.slice(0, -1), term } : undefined;
   }
 
   /** As `ann_notes` does, or a sentence in a script without spaces. */
@@ -156,7 +166,8 @@ export class Lexicon {
 }
 
 function openingOf(tokens: Token[], at: number): string {
-  return `${tokens[at]?.identity} ${tokens[at + 1]?.identity}`;
+  const second = tokens[at + 1]?.identity;
+  return `${tokens[at]?.identity} ${second?.replace(/s{1,3}$/, "")}`;
 }
 
 /** A number keeps its sign, and a hidden file its dot. Anything else before a value goes with it. */

@@ -107,6 +107,11 @@ describe("the rule", () => {
     expect(spoken[0]).toBe(`I am ${h("ann")}, on ${h("main")}`);
   });
 
+  test("a plural keeps its s after the value's hash", () => {
+    const logs = thrice(() => log(said("the Lees have desk lamps"), call("get", {}, { name: ["Lee", "Desk Lamp"] })));
+    expect(redact(logs, { hashFields: ["name"] }).spoken[0]).toBe(`the ${h("lee")}s have ${h("desk lamp")}s`);
+  });
+
   test("a name is found inside a script without spaces", () => {
     const logs = thrice(() => log(said("我叫张三请查询"), call("get", {}, { name: "张三" })));
     expect(redact(logs, { hashFields: ["name"] }).all).not.toContain("张三");

@@ -43,7 +43,7 @@ export const FILE_KINDS = {
   },
   backup: {
     name: "Config backup",
-    matches: at(/^backups\//),
+    matches: (file) => file.place.startsWith("backups/") && !isFlow(file),
     expires: false,
     insteadOfDeleting: "delete it once you no longer need to unwrap",
   },
@@ -66,7 +66,6 @@ export const FILE_KINDS = {
   },
   trash: { name: "Trash", matches: at(/^console\/trash\//), expires: true },
   job: { name: "Job", matches: (file) => file.place.startsWith("console/jobs/") && !isFlow(file), expires: true },
-  index: { name: "Console index", matches: at(/^console\/(?!jobs\/)/), expires: true },
   call: { name: "Call note", matches: opensWith("stretto_call"), expires: true },
   context: {
     name: "Context file",
@@ -95,7 +94,8 @@ export const FILE_KINDS = {
   },
   spareFlow: {
     name: "Candidate or previous flow",
-    matches: (file) => isFlow(file) && /\.(?:candidate|previous)\b/.test(file.name),
+    matches: (file) =>
+      isFlow(file) && (/\.(?:candidate|previous)\b/.test(file.name) || file.place.startsWith("backups/")),
     expires: false,
   },
   flow: {

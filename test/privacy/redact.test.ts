@@ -36,6 +36,7 @@ test("the copy has the same private files, and the report counts by field and su
   expect([statSync(out).mode & 0o777, statSync(join(out, "s000.jsonl")).mode & 0o777]).toEqual([0o700, 0o600]);
   expect(stdout).toMatch(/user_id +12 +0\n/);
   expect(stdout).toContain("--hash-field last_name");
+  expect(stdout).toContain("the copy teaches the same flow, with 1 lookup");
   expect(stdout).not.toContain("Lee");
 });
 
@@ -91,6 +92,13 @@ test("--verify exits 1 when a hashed value is left where redaction keeps the tex
   const { status, stdout } = await redact([logs], ["--verify"]);
   expect(status).toBe(1);
   expect(stdout).toContain("s000.jsonl, line 3: user_100");
+});
+
+test("--verify exits 1 when the copy teaches another flow", async () => {
+  const { status, stdout } = await redact([shop()], ["--verify", "--keep-shared", "99", "--json"]);
+  const { verification } = JSON.parse(stdout);
+  expect([status, verification.leaks]).toEqual([1, []]);
+  expect(verification.flowChanges).toEqual([expect.stringContaining("$.orders[*]")]);
 });
 
 test.each([undefined, "", "short"])("the salt %j is refused, with the command that makes one", async (salt) => {

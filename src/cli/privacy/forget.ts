@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import { Command } from "commander";
 import { StrettoError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
@@ -6,6 +5,7 @@ import type { Holder } from "../../store/holders.ts";
 import { dataHome } from "../../store/home.ts";
 import { jsonOption, withExamples } from "../options.ts";
 import { note, print, report, table, warn } from "../output.ts";
+import { consent } from "../setup/consent.ts";
 import { placesArgument, placesToSearch } from "./places.ts";
 
 interface Options {
@@ -44,7 +44,7 @@ async function run(value: string, paths: string[], options: Options): Promise<vo
   if (holders.length > 0 && (asks || !options.json)) (options.json ? note : print)(listing(holders));
 
   const deleted = new Set<Holder>();
-  if (!options.dryRun && (!asks || (await agrees(`Delete ${plural(doomed.length, "file")}?`)))) {
+  if (!options.dryRun && (!asks || (await consent(`Delete ${plural(doomed.length, "file")}?`, options)))) {
     for (const holder of doomed) if (await deleteFile(holder.path, onWarning)) deleted.add(holder);
   }
   const files = holders.map((holder) => ({
@@ -71,15 +71,4 @@ function noteOn({ kind, isOpen, byAssociation }: Holder): string | undefined {
   if (kind.insteadOfDeleting) return `kept: ${kind.insteadOfDeleting}`;
   if (isOpen) return "its session is still open, and what it logs from now on is lost too";
   return byAssociation ? "belongs to a session that holds the value" : undefined;
-}
-
-async function agrees(question: string): Promise<boolean> {
-  process.stderr.write(`${question} [y/N] `);
-  const lines = createInterface({ input: process.stdin });
-  const answer = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  if (!process.stdin.isTTY || answer.done) note("");
-  if (answer.done)
-    throw new StrettoError("deleted nothing: the question got no answer", "To delete without asking, add --yes.");
-  return /^\s*y(?:es)?\s*$/i.test(answer.value);
 }

@@ -15,6 +15,7 @@ interface Options extends InputOptions {
   hashField?: string[];
   countBy?: string;
   verify?: boolean;
+  reads?: string[];
   json?: boolean;
 }
 
@@ -26,6 +27,7 @@ export function redactCommand(): Command {
     .option("--hash-field <A,B>", "hash these fields' values, and each word of them, however common", commaList)
     .option("--count-by <FIELD>", "count people, not sessions: those that share a value of FIELD count once")
     .option("--verify", "exit 1 if the copy teaches another flow, or still holds a hashed value")
+    .option("--reads <A,B>", "for --verify: tools that you vouch only read, where the server marks nothing", commaList)
     .addOption(jsonOption())
     .action(run);
   return withExamples(
@@ -36,21 +38,13 @@ export function redactCommand(): Command {
 }
 
 async function run(name: string | undefined, options: Options): Promise<void> {
-  const { out, keepShared, hashField: hashFields = [], countBy, tools, server, verify } = options;
+  const { out, keepShared, hashField: hashFields = [], countBy } = options;
   const rules = { keepShared, hashFields, countBy };
-  const request = {
-    salt: salt(),
-    paths: sessionPaths(name, options),
-    out: expandPath(out),
-    rules,
-    tools,
-    server,
-    verify,
-  };
+  const request = { ...options, salt: salt(), paths: sessionPaths(name, options), out: expandPath(out), rules };
   const [{ redact }, { inWords }] = await Promise.all([import("./redaction/run.ts"), import("./redaction/report.ts")]);
   const redaction = await redact(request);
   report(options, redaction, inWords);
-  if (redaction.verification?.leaks.length) process.exitCode = 1;
+  if (redaction.verification?.passed === false) process.exitCode = 1;
 }
 
 function salt(): string {

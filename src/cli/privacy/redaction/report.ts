@@ -32,9 +32,24 @@ function fieldTable({ fields }: Redaction): string {
   return `Distinct values, by field:\n${table([["field", "hashed", "kept"], ...rows], "  ")}${rest}`;
 }
 
-function verdict({ leaks }: Verification): string {
+function verdict({ leaks, lookups, flowChanges }: Verification): string {
   const places = leaks.slice(0, MAX_LEAK_ROWS).map(({ file, line, value }) => `  ${file}, line ${line}: ${value}`);
-  return leaks.length === 0
-    ? "Verified: no hashed value is left in the copy."
-    : [`Failed: the copy still holds ${plural(leaks.length, "hashed value")}.`, ...places].join("\n");
+  const search =
+    leaks.length === 0
+      ? ["Verified: no hashed value is left in the copy."]
+      : [`Failed: the copy still holds ${plural(leaks.length, "hashed value")}. Do not share it as it is.`, ...places];
+  if (flowChanges.length > 0) {
+    const advice = "Name fewer fields, lower --keep-shared, or give --tools so that declared names are kept.";
+    return [
+      ...search,
+      "Failed: the copy teaches another flow.",
+      ...flowChanges.map((text) => `  ${text}`),
+      advice,
+    ].join("\n");
+  }
+  const flows =
+    lookups > 0
+      ? `Verified: the copy teaches the same flow, with ${plural(lookups, "lookup")}.`
+      : "Neither the copy nor the originals teach any lookup. `stretto learn` says why.";
+  return [...search, flows].join("\n");
 }

@@ -16,6 +16,7 @@ export interface Request {
   tools?: string;
   server?: string;
   verify?: boolean;
+  reads?: string[];
 }
 
 export interface Redaction {
