@@ -19,7 +19,7 @@ const MAY_USE: Record<string, string[]> = {
   oracle: ["flow", "episode"],
   proxy: BELOW_PROXY,
   hosts: [...BELOW_PROXY, "proxy"],
-  demo: ["mcp", "episode"],
+  demo: ["mcp", "episode", "flow", "store", "hosts"],
   library: [...BELOW_PROXY, "proxy"],
   cli: [...BELOW_PROXY, "proxy", "hosts", "demo"],
   console: [...BELOW_PROXY, "proxy", "hosts", "demo"],

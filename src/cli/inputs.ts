@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { StrettoError } from "../base/errors.ts";
-import { byText } from "../base/text.ts";
+import { byText, shellWord } from "../base/text.ts";
 import type { Episode } from "../episode/episode.ts";
 import type { Tool } from "../episode/tool.ts";
 import { dataLayout } from "../store/home.ts";
@@ -28,11 +28,13 @@ export function withInputs(command: Command): Command {
 export function sessionPaths(name: string | undefined, { sessions }: InputOptions): string[] {
   if (sessions) return sessions;
   if (name === undefined) throw new StrettoError("no sessions were given", "Give a server's name or --sessions PATH.");
-  const logs = dataLayout().logs(serverName(name));
+  const logs = dataLayout().logs(name);
   if (existsSync(logs)) return [logs];
   throw new StrettoError(
     `no sessions are recorded for "${name}": there is no ${logs}`,
-    "Run `stretto status` to see your servers, or give --sessions PATH.",
+    existsSync(name)
+      ? `To read that path, give --sessions ${shellWord(name)}.`
+      : "Run `stretto status` to see your servers, or give --sessions PATH.",
   );
 }
 
@@ -44,14 +46,9 @@ export function flowPath(
 ): string {
   if (flow !== undefined) return flow;
   if (name === undefined) throw new StrettoError("no flow was given", "Give a server's name or --flow FILE.");
-  const path = prefer.map((kind) => dataLayout()[kind](serverName(name))).find((path) => existsSync(path));
+  const path = prefer.map((kind) => dataLayout()[kind](name)).find((path) => existsSync(path));
   if (path) return path;
   throw new StrettoError(`"${name}" has no flow yet`, `Run \`stretto learn ${name}\`, or give --flow FILE.`);
-}
-
-function serverName(name: string): string {
-  if (!/^\.*$|[/\\]/.test(name)) return name;
-  throw new StrettoError(`"${name}" is not a server's name`, "To read a file or a folder, give --sessions PATH.");
 }
 
 /**

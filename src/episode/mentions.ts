@@ -24,7 +24,7 @@ export function searchableTexts({ text, structured, resources = [] }: ToolResult
 }
 
 /** The last part of a path, which may be all that a result gave of it. Empty for any other value. */
-export function fileNameOf(value: string): string {
+export function lastPathPart(value: string): string {
   const slash = Math.max(value.lastIndexOf("/"), value.lastIndexOf("\\"));
   return slash < 0 ? "" : value.slice(slash + 1);
 }

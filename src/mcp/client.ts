@@ -20,7 +20,7 @@ export interface Handshake {
 /** An error that the server answered with, as opposed to its silence or its end. */
 class Refusal extends Error {}
 
-/** Just enough of a client to see whether a server answers and which tools it has. It calls none of them. */
+/** Just enough of a client to see whether a server answers and which tools it has, and to run the demo. */
 export class McpClient {
   readonly #server: Side;
   readonly #timeoutMs: number;
@@ -80,6 +80,10 @@ export class McpClient {
       cursors.add(cursor);
     }
     throw new Error(`its list of tools has more than ${MAX_PAGES} pages`);
+  }
+
+  callTool(name: string, args: Fields): Promise<Fields> {
+    return this.#ask("tools/call", { name, arguments: args });
   }
 
   close(): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { demoCommand } from "../learning/demo.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
 import { initCommand } from "./init.ts";
@@ -8,6 +9,7 @@ import { unwrapCommand } from "./unwrap.ts";
 import { wrapCommand } from "./wrap.ts";
 
 export const setupCommands: (() => Command)[] = [
+  demoCommand,
   wrapCommand,
   statusCommand,
   doctorCommand,

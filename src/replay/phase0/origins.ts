@@ -1,7 +1,7 @@
 import { entryOf, sumOf } from "../../base/collections.ts";
 import { byText } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
-import { fileNameOf, mentions, scalarsOf, searchableTexts } from "../../episode/mentions.ts";
+import { lastPathPart, mentions, scalarsOf, searchableTexts } from "../../episode/mentions.ts";
 
 /** How far back a value is looked for, so that the work grows only with a session's length. */
 const MAX_TEXTS_SEARCHED = 100;
@@ -78,7 +78,7 @@ function holderOf<Holder extends { text: string }>(values: string[], all: Holder
   const recent = all.slice(-MAX_TEXTS_SEARCHED);
   const holders = values.map((written) => {
     const value = written.toLowerCase();
-    return recent.findLast(({ text }) => mentions(text, value) || mentions(text, fileNameOf(value)));
+    return recent.findLast(({ text }) => mentions(text, value) || mentions(text, lastPathPart(value)));
   });
   return holders.every(Boolean) ? holders[0] : undefined;
 }

@@ -1,5 +1,5 @@
 import type { AgentCall, Step } from "../../../episode/episode.ts";
-import { fileNameOf, mentions, scalarsOf, searchableTexts } from "../../../episode/mentions.ts";
+import { lastPathPart, mentions, scalarsOf, searchableTexts } from "../../../episode/mentions.ts";
 
 /** No model answers this fast, so a call that follows a result this closely was asked for along with it. */
 const SAME_TURN_MS = 500;
@@ -102,7 +102,7 @@ class Turn {
     if (isMarked || sent.ms - this.#neverAnsweredMs <= GIVEN_UP_MS) return true;
     if (!this.#lastEnded || sent.ms - this.#lastEnded.ms > SAME_TURN_MS) return false;
     const holds = (texts: string[], value: string) => texts.findLast((text) => mentions(text, value)) !== undefined;
-    const values = scalarsOf(call.args).flatMap((value) => [value, fileNameOf(value)]);
+    const values = scalarsOf(call.args).flatMap((value) => [value, lastPathPart(value)]);
     return !values.some((value) => holds(this.#results, value) && !holds(earlier, value));
   }
 }

@@ -1,0 +1,4 @@
+#!/usr/bin/env node
+import { serveShop } from "../demo/shop-server.ts";
+
+await serveShop();

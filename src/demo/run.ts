@@ -1,0 +1,99 @@
+import { sumOf } from "../base/collections.ts";
+import type { Episode } from "../episode/episode.ts";
+import { ToolCatalog } from "../episode/tool-catalog.ts";
+import type { Flow } from "../flow/format.ts";
+import { learnFlow } from "../flow/learn/learn.ts";
+import type { Flag } from "../hosts/launch.ts";
+import { writeFlowFile } from "../store/flow-file.ts";
+import { type DataLayout, dataLayout } from "../store/home.ts";
+import { readSessions } from "../store/readers/sessions.ts";
+import type { Request, ScriptedAgent, Turn } from "./agent.ts";
+import { runSession, SHOP } from "./session.ts";
+import { shopData } from "./shop-data.ts";
+
+const SESSIONS_AT_ONCE = 4;
+
+/** How many customers each stage meets. No customer comes in two stages, and the shop has 60. */
+export interface DemoPlan {
+  recorded: number;
+  shadow: number;
+  /** Each of these is helped twice: once held out, and once served. */
+  compared: number;
+}
+
+export interface Arm {
+  turns: number;
+  /** The turns of the first conversation. */
+  example: Turn[];
+}
+
+export interface Comparison {
+  customers: number;
+  without: Arm;
+  served: Arm;
+  unusedLookups: number;
+}
+
+export interface DemoListener {
+  recorded?(arm: Arm): void;
+  learned?(flow: Flow): void;
+}
+
+/** Runs the whole loop on the demo's shop, and leaves `home` filled as a data directory would be. */
+export async function runDemo(home: string, plan: DemoPlan, listener: DemoListener = {}): Promise<Comparison> {
+  const layout = dataLayout(home);
+  const waiting = requests();
+  const recorded = await runAll(layout, waiting.splice(0, plan.recorded), []);
+  listener.recorded?.(armOf(recorded));
+  const learned = await learn(layout);
+  listener.learned?.(learned);
+
+  const flow = { name: "flow", value: layout.flow(SHOP) };
+  await runAll(layout, waiting.splice(0, plan.shadow), [flow, { name: "flow-shadow" }]);
+  const compared = waiting.splice(0, plan.compared);
+  const without = await runAll(layout, compared, [flow, { name: "flow-holdout", value: "1" }]);
+  const served = await runAll(layout, compared, [flow]);
+  return {
+    customers: compared.length,
+    without: armOf(without),
+    served: armOf(served),
+    unusedLookups: sumOf(served, ({ unused }) => unused.size),
+  };
+}
+
+/** A customer whose order is still being packed cancels it. The others ask after one of their parcels. */
+function requests(): Request[] {
+  const { customers, orders } = shopData();
+  return customers.map(({ email, orders: ids }, number) => {
+    const packing = ids.map((id) => orders.get(id)).find((order) => order?.status === "packing");
+    const order = packing ?? orders.get(ids[number % ids.length] ?? "");
+    return { email, wish: packing ? "cancel" : "track", item: order?.item ?? "" };
+  });
+}
+
+async function runAll(layout: DataLayout, requests: Request[], flags: Flag[]): Promise<ScriptedAgent[]> {
+  const agents: ScriptedAgent[] = [];
+  for (let next = 0; next < requests.length; next += SESSIONS_AT_ONCE) {
+    const sessions = requests.slice(next, next + SESSIONS_AT_ONCE).map((request) => runSession(layout, request, flags));
+    // Even after a failure, every proxy must be gone before its folder is removed.
+    await Promise.allSettled(sessions);
+    agents.push(...(await Promise.all(sessions)));
+  }
+  return agents;
+}
+
+async function learn(layout: DataLayout): Promise<Flow> {
+  const episodes: Episode[] = [];
+  const catalog = new ToolCatalog();
+  for await (const { episode } of readSessions([layout.logs(SHOP)], { onWarning: console.error })) {
+    episodes.push(episode);
+    catalog.add(episode);
+  }
+  const { flow } = learnFlow(episodes, { tools: catalog.tools() });
+  await writeFlowFile(layout.flow(SHOP), flow);
+  return flow;
+}
+
+function armOf(agents: ScriptedAgent[]): Arm {
+  return { turns: sumOf(agents, ({ turns }) => turns.length), example: agents[0]?.turns ?? [] };
+}

@@ -1,0 +1,34 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
+import { countTurns } from "../../src/episode/episode.ts";
+import { scratch, stretto } from "../support/programs.ts";
+import { folderOf, readAll } from "../support/sessions.ts";
+
+test("the demo shows a result with its lookups and fewer turns, and leaves nothing behind", async () => {
+  const [home, temporary] = [scratch(), scratch()];
+  const env = { HOME: home, STRETTO_HOME: join(home, "data"), TMPDIR: temporary, PATH: "" };
+  const { status, stdout, stderr } = await stretto(["demo"], { env });
+  expect([status, stderr]).toEqual([0, ""]);
+  expect(stdout).toContain("The agent is scripted");
+  expect(stdout).toContain(APPENDIX_MARKER);
+  expect(stdout).not.toContain("\u001b");
+  const [before, after] = ["before", "after"].map((arm) => Number(new RegExp(`${arm} +█+ +(\\d+)`).exec(stdout)?.[1]));
+  expect(after).toBeLessThan(before);
+  expect([readdirSync(home), readdirSync(temporary)]).toEqual([[], []]);
+}, 120_000);
+
+test("the turns that it reports are those in the proxy's own logs", async () => {
+  const keep = join(scratch(), "demo & data");
+  const report = JSON.parse((await stretto(["demo", "--keep", keep, "--json"])).stdout);
+  const { episodes, warnings } = await readAll([join(keep, "logs/shop")]);
+  const turns = (mode: string) => episodes.filter((e) => e.mode === mode).reduce((sum, e) => sum + countTurns(e), 0);
+  expect([turns("holdout"), turns("serve"), warnings]).toEqual([report.without.turns, report.served.turns, []]);
+  expect(existsSync(join(keep, "flows/shop.flow.json"))).toBe(true);
+}, 120_000);
+
+test("--keep refuses a folder that holds something", async () => {
+  const { status, stderr } = await stretto(["demo", "--keep", folderOf({ "mine.txt": "" })]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("it is not empty")]);
+});
