@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { scratch, stretto } from "../support/programs.ts";
-import { failWith, filesUnder, jsonLines, KEY, type StandIn, sha256, startStandIn } from "./stand-in.ts";
+import { failWith, filesUnder, parseLines, KEY, type StandIn, sha256, startStandIn } from "./stand-in.ts";
 
 const DOLLARS_PER_TOKEN = 0.042 / 1e6;
 
@@ -28,14 +28,14 @@ test("answers come in order, a few at a time, and a second run makes no request"
   service.behaviour.intercept = (_, request) => sleep(request.state.n % 2 ? 0 : 30, false);
   const first = await ask("--concurrency", "3", "--oracle-dump", "dump.jsonl");
   expect(first.stderr).toMatch(/^Estimated cost: \$0\.000\d+ \(20 requests, 0 of them cached/);
-  expect(jsonLines(first.stdout).map(({ answers }) => answers.q.noul * 100)).toEqual(
+  expect(parseLines(first.stdout).map(({ answers }) => answers.q.noul * 100)).toEqual(
     Array.from({ length: 20 }, (_, n) => expect.closeTo(n)),
   );
   expect(service.load.most).toBeLessThanOrEqual(3);
 
   const dump = readFileSync(join(cwd, "dump.jsonl"), "utf8").trimEnd().split("\n");
   expect(dump.toSorted()).toEqual(service.bodies.toSorted());
-  expect(dump.map(sha256)).toEqual(jsonLines(first.stdout).map(({ key }) => key));
+  expect(dump.map(sha256)).toEqual(parseLines(first.stdout).map(({ key }) => key));
   expect(statSync(join(cwd, "dump.jsonl")).mode & 0o777).toBe(0o600);
 
   expect(await run(["ask", "dump.jsonl"])).toMatchObject({ status: 0, stdout: first.stdout });
@@ -51,7 +51,7 @@ test.each([
   expect(stopped).toMatchObject({ status: 2, stderr: expect.stringContaining("could pass the budget") });
   expect(service.load.tokens * DOLLARS_PER_TOKEN).toBeLessThanOrEqual(budget);
   expect(service.load.tokens * DOLLARS_PER_TOKEN).toBeGreaterThan(budget / 2);
-  expect(jsonLines(stopped.stdout)).toHaveLength(20);
+  expect(parseLines(stopped.stdout)).toHaveLength(20);
   expect((await ask()).status).toBe(0);
   expect(service.bodies).toHaveLength(20);
 });
@@ -93,7 +93,7 @@ test("processes share a cache, and a bundle moves it without any state", async (
   const bundle = gunzipSync(readFileSync(join(cwd, file))).toString();
   expect([bundle, ...filesUnder(join(cwd, "oracle-cache")).values()].join()).not.toContain("private-");
 
-  writeFileSync(join(cwd, "plain.jsonl"), bundle + JSON.stringify({ ...jsonLines(bundle)[0], key: "../../outside" }));
+  writeFileSync(join(cwd, "plain.jsonl"), bundle + JSON.stringify({ ...parseLines(bundle)[0], key: "../../outside" }));
   const imported = await run(["import-answers", file, "plain.jsonl", "--oracle-cache", "other", "--json"]);
   expect(JSON.parse(imported.stdout).bundles).toMatchObject([{ imported: 20 }, { alreadyCached: 20, damaged: 1 }]);
   expect(await ask("--oracle", "replay", "--oracle-cache", "other")).toMatchObject({ status: 0, stdout: first.stdout });

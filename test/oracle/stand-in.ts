@@ -90,7 +90,7 @@ export function filesUnder(folder: string): Map<string, string> {
   return new Map(files.map((name) => [name, readFileSync(join(folder, name), "utf8")]));
 }
 
-export const jsonLines = (text: string): any[] =>
+export const parseLines = (text: string): any[] =>
   text
     .split("\n")
     .filter(Boolean)

@@ -1,13 +1,16 @@
 import { sumOf } from "../../base/collections.ts";
 import type { Episode } from "../../episode/episode.ts";
 import type { Flow } from "../../flow/format.ts";
-import { lessonsOf } from "../../flow/learn/lesson.ts";
-import { FOLDS } from "../../flow/learn/train.ts";
+import { countTasks, lessonsOf } from "../../flow/learn/lesson.ts";
 import type { Posed } from "./play.ts";
 import type { Opinion, Predicate } from "./question.ts";
 import { inputsOf, OWN_INPUTS } from "./rank.ts";
 import { logLoss, regress, type Sample } from "./regression.ts";
 
+const FOLDS = 5;
+/** Each fold learns a flow again, which takes long on many tasks. They can spare a larger share. */
+const MANY_TASKS = 15;
+const FOLDS_OF_MANY_TASKS = 3;
 /** How hard the weights are pulled toward the flow's own estimate. Cross-validation picks one. */
 const PENALTIES = [1, 10, 100];
 /** The answers must help by this many standard errors across tasks, or they get no weight. */
@@ -42,7 +45,8 @@ export interface Fit {
 
 export function taskPlaces(flow: Flow, episodes: Episode[]): TaskPlace[] {
   const lessons = lessonsOf(episodes, (tool) => Object.hasOwn(flow.tools, tool));
-  return lessons.map(({ task, weight }) => ({ task, fold: task % FOLDS, weight }));
+  const folds = countTasks(lessons) > MANY_TASKS ? FOLDS_OF_MANY_TASKS : FOLDS;
+  return lessons.map(({ task, weight }) => ({ task, fold: task % folds, weight }));
 }
 
 export function samplesOf(decisions: Answered[], predicates: Predicate[]): TaskSample[] {

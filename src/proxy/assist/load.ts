@@ -9,11 +9,18 @@ import { Assistant, type AssistantParts } from "./assistant.ts";
 /** Reads and checks what `--flow` and `--confirm-judge` need. */
 export async function loadAssistant(options: Options, flow?: Flow): Promise<Settings["openAssistant"]> {
   const parts: AssistantParts = { keepsCalls: false };
+  let served: ServedFlow | undefined;
   if (options.flow !== undefined) {
-    const setup = servingSetup(options, flow ? new ServedFlow(flow) : await ServedFlow.open(options.flow));
+    served = flow ? new ServedFlow(flow) : await ServedFlow.open(options.flow);
+    const setup = servingSetup(options, served);
+    if (setup.decider === "arbiter") setup.rescorer = (await import("../oracle/rescorer.ts")).arbiterRescorer(options);
     parts.serve = (session, requests) => new Serving(setup, session, requests);
     parts.shadow = options.flowShadow;
     parts.keepsCalls = setup.rescorer !== undefined;
+  }
+  if (options.confirmJudge) {
+    const vouchedFor = (tool: string) => served?.current.tools[tool]?.read_by === "user";
+    parts.gate = (await import("../oracle/gate.ts")).confirmationGate(options, vouchedFor);
   }
   parts.keepsCalls ||= parts.gate !== undefined;
   return (session, server) => new Assistant(session, server, parts);
