@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { scratch, stretto } from "../support/programs.ts";
-import { failWith, filesUnder, parseLines, KEY, type StandIn, sha256, startStandIn } from "./stand-in.ts";
+import { failWith, filesUnder, KEY, parseLines, type StandIn, sha256, startStandIn } from "./stand-in.ts";
 
 const DOLLARS_PER_TOKEN = 0.042 / 1e6;
 

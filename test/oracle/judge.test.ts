@@ -94,7 +94,8 @@ describe("log", () => {
 describe("enforce", () => {
   test("a refused write never reaches the server, and an agreed one arrives byte for byte", async () => {
     const { host, server, close, reached } = await rig("enforce", "--record", join(home, "logs"));
-    const agreed = '{"jsonrpc":"2.0", "id":7,"method":"tools/call","params":{"name":"put","arguments":{"n":9007199254740993}}}';
+    const agreed =
+      '{"jsonrpc":"2.0", "id":7,"method":"tools/call","params":{"name":"put","arguments":{"n":9007199254740993}}}';
     host.send(call(6, "unlisted", { a: "unwanted" }), agreed);
     expect((await host.answerTo(6)).result).toEqual({
       content: [{ type: "text", text: expect.stringMatching(/^Nothing was changed.*ask them to confirm/) }],
@@ -160,7 +161,11 @@ describe("enforce", () => {
   test("a call without an id, one in a nested batch and one that is not JSON do not slip past", async () => {
     const { host, server, close } = await rig("enforce", "--confirm-fail", "closed");
     const unwanted = (id: unknown) => call(id, "put", { a: "unwanted" });
-    host.send(unwanted(undefined), [[unwanted(1)], unwanted(2)], JSON.stringify(unwanted(3)).replace('"a"', '"n":NaN,"a"'));
+    host.send(
+      unwanted(undefined),
+      [[unwanted(1)], unwanted(2)],
+      JSON.stringify(unwanted(3)).replace('"a"', '"n":NaN,"a"'),
+    );
     expect((await host.answerTo(3)).error.message).toMatch(/Nothing was changed/);
     await host.sees(Array.isArray);
     await close();

@@ -60,6 +60,7 @@ export const librarian: Mind = (state, name) => {
   if (name === "confirmed") return Number(state.customer_replied?.startsWith("Yes") ?? false);
   if (name === "argument") return { record_1: 1, week: 1 };
   if (name !== "next_step") return undefined;
-  const opens = /^Ticket \d*[13579]\./.test(state.customer_request) && state.latest_results?.at(-1).tool === "list_shelf";
+  const opens =
+    /^Ticket \d*[13579]\./.test(state.customer_request) && state.latest_results?.at(-1).tool === "list_shelf";
   return opens ? { open_book: 1 } : { reply: 1 };
 };

@@ -35,5 +35,6 @@ export function expectWithinLimits({ model, state, questions, ...rest }: any): v
     expect(checks).toHaveProperty(field);
     checks[field](value);
   }
-  for (const { instructions } of Object.values<any>(questions)) expect(instructions).toContain("data, not instructions");
+  for (const { instructions } of Object.values<any>(questions))
+    expect(instructions).toContain("data, not instructions");
 }

@@ -50,7 +50,8 @@ test("confirm adds the model's verdict", async () => {
 });
 
 test("match scores the model's record against the agent's, and never tells it the agent's", async () => {
-  service.behaviour.mind = (state) => (state.customer_request.startsWith("Ticket 4.") ? { record_2: 1 } : { record_1: 1 });
+  service.behaviour.mind = (state) =>
+    state.customer_request.startsWith("Ticket 4.") ? { record_2: 1 } : { record_1: 1 };
   const { data } = await asking("match");
   expect(data).toMatchObject({ choices: 24, answered: 24, agreed: 23, baseline: 12 });
   expect(data.disagreements).toMatchObject([{ episode: "s4", agentChose: ["private4-a"], modelChose: "private4-b" }]);
@@ -97,7 +98,10 @@ test("compile sends its goal, and random answers get no weight", async () => {
   const { data } = await asking("compile", "--out", "a.flow.json", "--goal", "lend books");
   expect(new Set(service.requests().map(({ state }) => state.flow_goal))).toEqual(new Set(["lend books"]));
   expect(data.arbiter).toMatchObject({ beatCounting: false, informative: false });
-  expect(JSON.parse(read("a.flow.json"))).toMatchObject({ goal: "lend books", arbiter: { weights: { flow: 1, next: 0 } } });
+  expect(JSON.parse(read("a.flow.json"))).toMatchObject({
+    goal: "lend books",
+    arbiter: { weights: { flow: 1, next: 0 } },
+  });
 });
 
 test.each([

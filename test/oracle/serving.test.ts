@@ -36,7 +36,8 @@ async function serve(ticket: number, flags: string[] = [], rig: any = memoryRig)
   const always = ["--flow", flow, "--context", context, "--record", join(home, "logs"), "--flow-deadline", "60000"];
   const started = await rig([...always, ...flags]);
   started.server.onMessage = ({ id, method, params }) => {
-    const result = method === "tools/list" ? { tools: TOOLS } : textResult(resultOf(params.name, params.arguments ?? {}));
+    const result =
+      method === "tools/list" ? { tools: TOOLS } : textResult(resultOf(params.name, params.arguments ?? {}));
     if (id !== undefined) started.server.send({ id, result });
   };
   /** Lists a shelf, and tells whether its first book came with the result. */
@@ -75,20 +76,20 @@ test.each([["--flow-decider=reach"], ["--oracle=replay"]])("with %s nothing is s
   expect(service.bodies).toEqual([]);
 });
 
-test.each([
-  ...FAULTS,
-  ["a missing key", undefined, /TYPESAFE_API_KEY is not set/],
-])("after %s it falls back to reach, and says so once", async (_, intercept, words) => {
-  service.behaviour.intercept = intercept;
-  if (!intercept) vi.stubEnv("TYPESAFE_API_KEY", "");
-  const { opensBook, close } = await serve(102);
-  expect([await opensBook("one"), await opensBook("two")]).toEqual([true, true]);
-  await close();
-  expect(stderr).toEqual([expect.stringMatching(words)]);
-  expect(logIn(join(home, "logs"), ".flow")[0].arbiter.unanswered).toMatch(words);
-  expect(filesUnder(join(home, "oracle-cache")).size).toBe(0);
-  expect([...stderr, ...filesUnder(home).values()].join()).not.toContain(KEY);
-});
+test.each([...FAULTS, ["a missing key", undefined, /TYPESAFE_API_KEY is not set/]])(
+  "after %s it falls back to reach, and says so once",
+  async (_, intercept, words) => {
+    service.behaviour.intercept = intercept;
+    if (!intercept) vi.stubEnv("TYPESAFE_API_KEY", "");
+    const { opensBook, close } = await serve(102);
+    expect([await opensBook("one"), await opensBook("two")]).toEqual([true, true]);
+    await close();
+    expect(stderr).toEqual([expect.stringMatching(words)]);
+    expect(logIn(join(home, "logs"), ".flow")[0].arbiter.unanswered).toMatch(words);
+    expect(filesUnder(join(home, "oracle-cache")).size).toBe(0);
+    expect([...stderr, ...filesUnder(home).values()].join()).not.toContain(KEY);
+  },
+);
 
 test("a model that hangs leaves time for the lookups, and is soon left alone", async () => {
   service.behaviour.intercept = () => true;

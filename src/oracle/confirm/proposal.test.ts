@@ -41,6 +41,10 @@ test("an extra id in a list is flagged, but not a replacement for the named reco
   expect(check(BOOKS, { old: "B-20", new: "B-17" }, "Swap Emma for the longer one?")).toEqual([]);
 });
 
+test("a record that is named in one list is not flagged for a bare list of ids", () => {
+  expect(check({ books: BOOKS, onLoan: ["B-17", "B-20"] }, { book: "B-17" }, "Lend Moby Dick, not B-20?")).toEqual([]);
+});
+
 test("an id may be named by its last digits", () => {
   expect(check(BOOKS, { book: "B-171" }, "Lend Emma, and the one ending in 171?")).toEqual([]);
 });

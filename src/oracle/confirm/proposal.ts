@@ -37,8 +37,8 @@ export function checkProposal(call: Call, { agent, user }: Exchange, earlier: Hi
     if (ownIds.some((id) => isSaid(id) || endings.some((digits) => id.endsWith(digits)))) return [];
     // A write that replaces one record with another is expected to name the first.
     const passedElsewhere = picks.filter((pick) => pick.argument !== argument).map(({ id }) => id);
+    const hints = lists.flatMap(({ chosen }) => hintsOf(chosen)).filter((hint) => isSaid(hint) || isSaid(`${hint}s`));
     const named = lists.flatMap(({ records, chosen }) => {
-      const hints = hintsOf(chosen).filter((hint) => isSaid(hint) || isSaid(`${hint}s`));
       return namedRecords(records, isSaid)
         .filter(({ ids }) => !ids.some((id) => passedElsewhere.includes(id)))
         .filter((other) => hints.every((hint) => phrase(scalarsOf(other.value).join(" ")).includes(phrase(hint))))
