@@ -1,5 +1,7 @@
+import { StrettoError } from "../base/errors.ts";
+
 /** Every field that a state of ours can have. */
-export const STATE_FIELDS = [
+const STATE_FIELDS = [
   "customer_request",
   "later_customer_messages",
   "agent_last_message",
@@ -10,12 +12,14 @@ export const STATE_FIELDS = [
   "agent_said_last",
   "customer_replied",
   "call",
-] as const;
+];
 
-export type StateField = (typeof STATE_FIELDS)[number];
-
-/** What is wrong with a list of fields to omit. A misspelt name must not pass, or the field would be sent. */
-export function omitProblem(fields: string[]): string | undefined {
-  const unknown = fields.find((field) => !STATE_FIELDS.some((known) => known === field));
-  return unknown && `No state has a field named ${unknown}. Choose from ${STATE_FIELDS.join(", ")}.`;
+/** Gives back the fields of `--oracle-omit`. A misspelt name must not pass, or the field would be sent. */
+export function checkOmitted(fields: string[]): string[] {
+  const unknown = fields.find((field) => !STATE_FIELDS.includes(field));
+  if (unknown === undefined) return fields;
+  throw new StrettoError(
+    `cannot omit ${unknown}: no state has such a field`,
+    `Choose from ${STATE_FIELDS.join(", ")}.`,
+  );
 }

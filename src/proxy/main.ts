@@ -21,6 +21,7 @@ export async function main(argv: string[]): Promise<number> {
   let statusOnFailure = EXIT_USAGE;
   try {
     const options = parseProxyArgs(argv);
+    if (options.oracleOmit) (await import("../oracle/fields.ts")).checkOmitted(options.oracleOmit);
     const openServer = await serverOpener(options);
     const serve = options.listen === undefined ? serveStdio : await httpServing(options.listen, options);
     statusOnFailure = EXIT_CANNOT_START;

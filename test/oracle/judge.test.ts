@@ -2,6 +2,8 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { Signal } from "../../src/mcp/wait.ts";
+// Loaded ahead, so that compiling it does not count against the judge's deadline.
+import "../../src/oracle/jev.ts";
 import { filesystemServer } from "../privacy/filesystem.ts";
 import { Peer, textResult } from "../proxy/support/peer.ts";
 import { logIn, memoryRig, runProxy } from "../proxy/support/rig.ts";
@@ -69,6 +71,7 @@ describe("log", () => {
     await host.call("list");
     expect((await host.call("put", { id: "A-1", slow: "unwanted" })).result.isError).toBeUndefined();
     release();
+    await vi.waitUntil(() => filesUnder(home).get("judged.jsonl"), 30_000);
     await close();
     expect(judged()).toEqual([
       {
@@ -232,6 +235,6 @@ describe("enforce", () => {
 test("a misspelt field to omit stops the proxy before anything is sent", async () => {
   const proxy = runProxy(["--confirm-judge", "log", ...flags, "--oracle-omit", "cal", "--", ...filesystemServer(home)]);
   expect(await proxy.status).toBe(2);
-  expect(proxy.stderr.join()).toContain("No state has a field named cal");
+  expect(proxy.stderr.join()).toContain("cannot omit cal");
   expect(existsSync(join(home, "judged.jsonl"))).toBe(false);
 });

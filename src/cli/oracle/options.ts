@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { omitProblem } from "../../oracle/fields.ts";
+import { type Command, Option } from "commander";
+import { checkOmitted } from "../../oracle/fields.ts";
 import type { OracleKind } from "../../oracle/oracle.ts";
 import { commaList, numberBetween, wholeNumber } from "../options.ts";
 import { warn } from "../output.ts";
@@ -30,10 +30,7 @@ export function asksModel({ oracle, oracleDump }: OracleFlags): boolean {
 }
 
 function stateFields(text: string, earlier?: string[]): string[] {
-  const fields = commaList(text, earlier);
-  const problem = omitProblem(fields);
-  if (problem) throw new InvalidArgumentError(problem);
-  return fields;
+  return checkOmitted(commaList(text, earlier));
 }
 
 /** Adds the flags of every command that asks. `purpose` says what `--oracle` does for this one. */

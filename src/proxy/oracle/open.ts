@@ -1,6 +1,5 @@
-import { StrettoError } from "../../base/errors.ts";
 import { AnswerCache } from "../../oracle/cache.ts";
-import { omitProblem } from "../../oracle/fields.ts";
+import { checkOmitted } from "../../oracle/fields.ts";
 import { Oracle } from "../../oracle/oracle.ts";
 import type { History } from "../../oracle/state.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
@@ -10,10 +9,8 @@ import type { Options } from "../options.ts";
 import { warnOnce } from "../stderr.ts";
 
 export function openOracle({ oracle = "jev", oracleCache, oracleOmit = [] }: Options): Oracle {
-  const problem = omitProblem(oracleOmit);
-  if (problem) throw new StrettoError("cannot use --oracle-omit", problem);
   const cache = new AnswerCache(oracleCache ?? dataLayout().oracleCache, writeFileAtomically);
-  return new Oracle({ kind: oracle, cache, omit: oracleOmit, warn: warnOnce });
+  return new Oracle({ kind: oracle, cache, omit: checkOmitted(oracleOmit), warn: warnOnce });
 }
 
 /** A copy, which stays as it is while the conversation goes on. */
