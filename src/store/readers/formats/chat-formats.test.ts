@@ -183,6 +183,18 @@ describe("Claude Code", () => {
     { call: { tool: "b", args: { id: "2" } }, text: "" },
   ];
   const block = appendixText(lookups);
+  test("text that a server only wrapped in structured content is read as that text", async () => {
+    const shown = JSON.stringify({ content: "a\nb", [APPENDIX_KEY]: block });
+    const [episode] = await read([
+      ...[uses("m1", "1", "mcp__s__a"), gets("1", shown)],
+      ...[uses("m2", "2", "mcp__s__a"), gets("2", [text('{"result":"ok"}')])],
+    ]);
+    expect(callsOf(episode)).toMatchObject([
+      { result: { text: "a\nb", structured: { content: "a\nb" } }, lookups: [{ tool: "b" }, { tool: "b" }] },
+      { result: { text: '{"result":"ok"}' } },
+    ]);
+  });
+
   test.each([
     ["text blocks", [text('{"x":1}'), text(block)]],
     ["joined text", `{"x":1}\n${block}`],

@@ -1,6 +1,7 @@
-import type { Episode } from "../../../episode/episode.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../../episode/json.ts";
-import { memberAt, objectAt, stringAt } from "../../../episode/members.ts";
+import { APPENDIX_KEY } from "../../../episode/appendix.ts";
+import type { Episode, ToolResult } from "../../../episode/episode.ts";
+import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../../episode/json.ts";
+import { memberAt, objectAt, objectsAt, stringAt } from "../../../episode/members.ts";
 import { messageOf } from "../chat/message.ts";
 import { Transcript } from "../chat/transcript.ts";
 import { type Format, notJson } from "../format.ts";
@@ -48,6 +49,7 @@ function subagentOf(line: JsonObject, threadKeys: Map<string | undefined, string
 class Thread {
   readonly #transcript = new Transcript();
   readonly #prompted = new Set<string>();
+  readonly #mcpCalls = new Set<string | undefined>();
   #session: string | undefined;
   #model: string | undefined;
   #startedUnixMs: number | undefined;
@@ -61,7 +63,12 @@ class Thread {
     if (!written || line.isMeta === true || line.isCompactSummary === true || written.model === "<synthetic>") return;
     const message = messageOf(written);
     if (message.role === "user" && message.answers.length === 0) this.#noteRewind(stringAt(line, "parentUuid"));
-    for (const { result } of message.answers) result.text = withoutReminder(result.text);
+    for (const { id, tool } of message.calls) if (tool.startsWith("mcp__")) this.#mcpCalls.add(id);
+    for (const { id, result } of message.answers) {
+      result.text = withoutReminder(result.text);
+      const shown = objectsAt(written, "content").find((block) => block.tool_use_id === id)?.content;
+      if (this.#mcpCalls.has(id) && typeof shown === "string") restoreText(result);
+    }
     this.#model ??= stringAt(written, "model");
     this.#transcript.add(message, stringAt(written, "id"));
   }
@@ -84,4 +91,16 @@ class Thread {
 function withoutReminder(text: string): string {
   const at = text.trimEnd().endsWith("</system-reminder>") ? text.lastIndexOf(REMINDER) : -1;
   return at < 0 ? text : text.slice(0, at).replace(/\n$/, "");
+}
+
+/**
+ * Claude Code keeps a result's structured content in place of its text. Many servers only wrap their text there, as
+ * `{"content": TEXT}` or `{"result": TEXT}`. A flow must be learned from that text, since it is what the proxy will see.
+ */
+function restoreText(result: ToolResult): void {
+  const { [APPENDIX_KEY]: lookups, ...structured } = objectAt(tryParseJson(result.text)) ?? {};
+  const text = stringAt(structured, "content") ?? stringAt(structured, "result");
+  if (text === undefined || Object.keys(structured).length > 1) return;
+  result.text = typeof lookups === "string" ? `${text}\n${lookups}` : text;
+  result.structured = structured;
 }
