@@ -17,7 +17,7 @@ test("the demo shows a result with its lookups and fewer turns, and leaves nothi
   const [before, after] = ["before", "after"].map((arm) => Number(new RegExp(`${arm} +█+ +(\\d+)`).exec(stdout)?.[1]));
   expect(after).toBeLessThan(before);
   expect([readdirSync(home), readdirSync(temporary)]).toEqual([[], []]);
-}, 120_000);
+});
 
 test("the turns that it reports are those in the proxy's own logs", async () => {
   const keep = join(scratch(), "demo & data");
@@ -26,7 +26,7 @@ test("the turns that it reports are those in the proxy's own logs", async () => 
   const turns = (mode: string) => episodes.filter((e) => e.mode === mode).reduce((sum, e) => sum + countTurns(e), 0);
   expect([turns("holdout"), turns("serve"), warnings]).toEqual([report.without.turns, report.served.turns, []]);
   expect(existsSync(join(keep, "flows/shop.flow.json"))).toBe(true);
-}, 120_000);
+});
 
 test("--keep refuses a folder that holds something", async () => {
   const { status, stderr } = await stretto(["demo", "--keep", folderOf({ "mine.txt": "" })]);
