@@ -63,6 +63,8 @@ export interface Episode {
   domain?: string;
   agent?: string;
   mode?: Mode;
+  /** The chance that the conversation had of being held out. */
+  holdoutShare?: number;
   startedUnixMs?: number;
 }
 

@@ -1,10 +1,9 @@
 import { Command } from "commander";
-import { StrettoError } from "../../base/errors.ts";
 import { callsOf } from "../../episode/episode.ts";
-import { dataLayout } from "../../store/home.ts";
 import { withInputs } from "../inputs.ts";
 import { jsonOption, numberBetween, withExamples } from "../options.ts";
 import { type ArbiterFlags, withArbiter, withArbiterOptions } from "../oracle/arbiter-options.ts";
+import { outPath } from "../out-path.ts";
 import { report } from "../output.ts";
 import { startProgress } from "../progress.ts";
 import type { BenchmarkOptions } from "./benchmark.ts";
@@ -31,14 +30,14 @@ export function compileCommand(): Command {
 }
 
 async function run(name: string | undefined, options: Options): Promise<void> {
-  const out = options.out ?? (name === undefined ? undefined : dataLayout().candidate(name));
-  if (out === undefined) throw new StrettoError("there is nowhere to write the flow", "Give --out FLOW.");
-  const [{ readBenchmark }, { learnFlow }, { writeFlowFile }, { compileReport, compileInWords }] = await Promise.all([
-    import("./benchmark.ts"),
-    import("../../flow/learn/learn.ts"),
-    import("../../store/flow-file.ts"),
-    import("./compile-report.ts"),
-  ]);
+  const out = outPath(name, options);
+  const [{ readBenchmark }, { learnFlow }, { saveFlow, stamped, replacedInWords }, { compileReport, compileInWords }] =
+    await Promise.all([
+      import("./benchmark.ts"),
+      import("../../flow/learn/learn.ts"),
+      import("../save-flow.ts"),
+      import("./compile-report.ts"),
+    ]);
   const benchmark = await readBenchmark(name, options);
   const called = [...benchmark.train, ...benchmark.test].flatMap(callsOf).map(({ tool }) => tool);
   const progress = startProgress();
@@ -49,9 +48,8 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   });
   progress.end();
   const arbiter = await withArbiter({ ...learned.flow, goal: options.goal }, benchmark.train, learnOptions, options);
-  const { format, version, ...rest } = arbiter.flow;
-  await writeFlowFile(out, { format, version, compiled_at: new Date().toISOString(), ...rest });
-  report(options, { ...compileReport(benchmark, learned, out), arbiter: arbiter.summary }, (data) =>
-    [compileInWords(data), ...arbiter.lines].join("\n"),
+  const replaced = await saveFlow(out, stamped(arbiter.flow));
+  report(options, { ...compileReport(benchmark, learned, out), arbiter: arbiter.summary, replaced }, (data) =>
+    [compileInWords(data), ...arbiter.lines, ...replacedInWords(replaced)].join("\n"),
   );
 }

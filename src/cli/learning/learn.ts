@@ -1,12 +1,11 @@
 import { Command } from "commander";
-import { StrettoError } from "../../base/errors.ts";
-import { shellWord } from "../../base/text.ts";
 import { callsOf } from "../../episode/episode.ts";
-import { dataLayout } from "../../store/home.ts";
 import { type InputOptions, scanInputs, withInputs } from "../inputs.ts";
+import { commandLine, nextStep } from "../next.ts";
 import { jsonOption, withExamples } from "../options.ts";
 import { type ArbiterFlags, withArbiter, withArbiterOptions } from "../oracle/arbiter-options.ts";
-import { note, report } from "../output.ts";
+import { outPath } from "../out-path.ts";
+import { report } from "../output.ts";
 import { startProgress } from "../progress.ts";
 import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
 
@@ -30,16 +29,18 @@ export function learnCommand(): Command {
 }
 
 async function learn(name: string | undefined, options: Options): Promise<void> {
-  const out = options.out ?? (name === undefined ? undefined : dataLayout().candidate(name));
-  if (out === undefined)
-    throw new StrettoError("there is nowhere to write the flow", "Give a server's name or --out FLOW.");
-  const [{ TrainingSample }, { learnFlow }, { writeFlowFile }, { learnSummary, learnSummaryInWords }] =
-    await Promise.all([
-      import("../../flow/learn/sample.ts"),
-      import("../../flow/learn/learn.ts"),
-      import("../../store/flow-file.ts"),
-      import("./learn-summary.ts"),
-    ]);
+  const out = outPath(name, options);
+  const [
+    { TrainingSample },
+    { learnFlow },
+    { saveFlow, stamped, replacedInWords },
+    { learnSummary, learnSummaryInWords },
+  ] = await Promise.all([
+    import("../../flow/learn/sample.ts"),
+    import("../../flow/learn/learn.ts"),
+    import("../save-flow.ts"),
+    import("./learn-summary.ts"),
+  ]);
   const progress = startProgress();
   const sample = new TrainingSample();
   const called = new Set<string>();
@@ -55,10 +56,9 @@ async function learn(name: string | undefined, options: Options): Promise<void> 
   });
   progress.end();
   const arbiter = await withArbiter(learned.flow, sample.episodes(), learnOptions, options);
-  const { format, version, ...rest } = arbiter.flow;
-  await writeFlowFile(out, { format, version, compiled_at: new Date().toISOString(), ...rest });
-  report(options, { ...learnSummary(learned, out), arbiter: arbiter.summary }, (summary) =>
-    [learnSummaryInWords(summary), ...arbiter.lines].join("\n"),
+  const replaced = await saveFlow(out, stamped(arbiter.flow));
+  report(options, { ...learnSummary(learned, out), arbiter: arbiter.summary, replaced }, (summary) =>
+    [learnSummaryInWords(summary), ...arbiter.lines, ...replacedInWords(replaced)].join("\n"),
   );
-  if (!learned.shortfall && !options.json) note(`Next, review it: stretto flow-show ${shellWord(out)}`);
+  if (!learned.shortfall) nextStep(options, "review it", commandLine("flow-show", options.out ?? name));
 }

@@ -3,22 +3,16 @@ import type { Decider } from "../../flow/score.ts";
 import type { SweepPoint } from "../../replay/replay.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { flowPath, type InputOptions, readInputs, withInputs } from "../inputs.ts";
-import { commaList, jsonOption, numberBetween, wholeNumber, withExamples } from "../options.ts";
+import { jsonOption, withExamples } from "../options.ts";
 import { arbiterOf } from "../oracle/arbiter-of.ts";
 import { type OracleFlags, withOracleOptions } from "../oracle/options.ts";
 import { note, report, warn } from "../output.ts";
+import { type PolicyFlags, policyOf, withPolicyFlags } from "../policy-options.ts";
 import { startProgress } from "../progress.ts";
 
-interface Options extends InputOptions, OracleFlags {
+interface Options extends InputOptions, OracleFlags, PolicyFlags {
   flow?: string;
   flowDecider?: Decider | "arbiter";
-  flowThreshold?: number;
-  flowTools?: string[];
-  flowExclude?: string[];
-  flowPerCall?: number;
-  flowPerSession?: number;
-  flowMaxChars?: number;
-  context: boolean;
   html?: string;
   json?: boolean;
 }
@@ -32,18 +26,8 @@ export function replayCommand(): Command {
         "reach",
         "habit",
       ]),
-    )
-    .option(
-      "--flow-threshold <P>",
-      "the chance from which a lookup is made (default: from the flow's costs)",
-      numberBetween(0, 1),
-    )
-    .option("--flow-tools <A,B>", "look up only these tools", commaList)
-    .option("--flow-exclude <GLOB>", "never pass a path that matches", (glob, globs: string[] = []) => [...globs, glob])
-    .option("--flow-per-call <N>", "the most lookups on one call", wholeNumber(0))
-    .option("--flow-per-session <N>", "the most lookups in one session", wholeNumber(0))
-    .option("--flow-max-chars <N>", "the most characters in one result, lookups included", wholeNumber(0))
-    .option("--no-context", "replay as if the proxy were not given the conversation")
+    );
+  withPolicyFlags(command)
     .option("--html <FILE>", "also write the report as one page with plots")
     .addOption(jsonOption());
   return withExamples(
@@ -74,13 +58,7 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   const policy = {
     tools,
     decider: decider === "arbiter" ? undefined : decider,
-    threshold: options.flowThreshold,
-    only: options.flowTools,
-    excludes: options.flowExclude,
-    perCall: options.flowPerCall,
-    perSession: options.flowPerSession,
-    maxChars: options.flowMaxChars,
-    conversation: options.context,
+    ...policyOf(options),
   };
   const progress = startProgress();
   const score = arbiter

@@ -28,6 +28,8 @@ export interface LogEntry {
   event?: string;
   /** How the proxy treats this entry's conversation. It is stated once. */
   mode?: string;
+  /** Beside `mode`: the chance that the conversation had of being held out. */
+  holdout_share?: number;
   conversation?: string;
   /** On a lookup: the id of the agent's call that carries it. */
   for?: Json;
@@ -73,6 +75,7 @@ export function entryOf({ value, line }: FileRecord): LogEntry {
     raw: stringAt(value, "raw"),
     event: stringAt(value, "event"),
     mode: stringAt(value, "mode"),
+    holdout_share: numberAt(value, "holdout_share"),
     conversation: stringAt(value, "conversation"),
     for: value.for,
   };

@@ -33,6 +33,7 @@ export const sessionLogFormat: Format = {
 interface Conversation {
   happenings: Happening[];
   mode?: Mode;
+  holdoutShare?: number;
 }
 
 class SessionLog {
@@ -48,7 +49,7 @@ class SessionLog {
 
   add(entry: LogEntry, line: number): void {
     const mode = MODES.find((mode) => mode === entry.mode);
-    if (mode) this.#conversationOf(entry).mode = mode;
+    if (mode) Object.assign(this.#conversationOf(entry), { mode, holdoutShare: entry.holdout_share });
     if (entry.event !== undefined) {
       this.#event(entry);
     } else if (entry.from === "context") {
@@ -69,7 +70,7 @@ class SessionLog {
     const all = [...this.#conversations];
     const active = all.filter(([, { happenings }]) => happenings.some(({ kind }) => kind === "call"));
     const tools = latestTools(this.#exchanges.listed);
-    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { happenings, mode }]) => {
+    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { happenings, mode, holdoutShare }]) => {
       const calls = happenings.flatMap((happening) => (happening.kind === "call" ? [happening.tracked.call] : []));
       for (const call of calls) call.args = withoutHostArguments(call.args, tools.get(call.tool));
       return {
@@ -79,6 +80,7 @@ class SessionLog {
         domain: this.#header.domain,
         agent: this.#header.agent_model,
         mode: mode ?? (calls.some((call) => call.lookups) ? "serve" : "record"),
+        holdoutShare,
         startedUnixMs: this.#header.started_unix_ms,
       };
     });

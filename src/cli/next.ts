@@ -1,0 +1,12 @@
+import { shellWord } from "../base/text.ts";
+import { note } from "./output.ts";
+
+/** A `stretto` command line. Words that are undefined are left out. */
+export function commandLine(...words: (string | undefined)[]): string {
+  return ["stretto", ...words.flatMap((word) => (word === undefined ? [] : shellWord(word)))].join(" ");
+}
+
+/** Names the step that follows, on stderr so that a report can be piped. */
+export function nextStep(options: { json?: boolean }, what: string, command: string): void {
+  if (!options.json) note(`\nNext, ${what}: ${command}`);
+}

@@ -1,0 +1,38 @@
+import { percent, plural } from "../../base/text.ts";
+import type { Comparison } from "../../replay/savings/compare.ts";
+import type { Savings } from "../../replay/savings/savings.ts";
+import { turnsName } from "../../replay/savings/words.ts";
+import { table } from "../output.ts";
+
+export function savingsInWords(savings: Savings): string {
+  const { summary, measured, conversations, delivered, caveats } = savings;
+  const parts = [summary];
+  if (measured) {
+    const rows = [
+      ["Per conversation", "Held out", "Served", "Saved", "95% interval", "Share"],
+      row(turnsName(savings), measured.turns, 2),
+      row("the agent's tool calls", measured.toolCalls, 2),
+      row("the server's calls, with lookups", measured.serverCalls, 2),
+      row("input tokens, estimated", measured.tokens, 0),
+      ...(measured.money ? [row("money, estimated", measured.money, 4)] : []),
+    ];
+    parts.push(`${conversations.served} served and ${conversations.holdout} held out:\n${table(rows, "  ")}`);
+  }
+  if (delivered.conversations > 0) {
+    const tokens = `about ${plural(delivered.tokens, "token")}`;
+    parts.push(
+      `Delivered ${plural(delivered.lookups, "lookup")} (${tokens}); the agent repeated ${delivered.repeated}.`,
+    );
+  }
+  return [...parts, ...(caveats.length > 0 ? [caveats.join("\n")] : [])].join("\n\n");
+}
+
+function row(name: string, { holdout, served, saved, interval, share }: Comparison, digits: number): string[] {
+  const figure = (value: number) =>
+    value.toLocaleString("en-US", {
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+      signDisplay: "negative",
+    });
+  return [name, ...[holdout, served, saved].map(figure), interval.map(figure).join(" to "), percent(share)];
+}

@@ -1,0 +1,54 @@
+// Every command that writes a flow does it here, so that none loses the flow that it replaces.
+import { existsSync } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
+import { causeOf, StrettoError } from "../base/errors.ts";
+import { canonicalJson } from "../episode/json.ts";
+import type { Flow } from "../flow/format.ts";
+import { diffFlows, type FlowDiff } from "../flow/review/diff.ts";
+import { diffInWords } from "../flow/review/diff-text.ts";
+import { writeFileAtomically } from "../store/atomic.ts";
+import { readFlowFile, writeFlowFile } from "../store/flow-file.ts";
+
+export interface Replaced {
+  /** Where the file that was there has gone. */
+  previous: string;
+  /** Absent if that file was not a flow that we can read. */
+  diff?: FlowDiff;
+}
+
+/** A flow that was just learned, with its compile time near the top. */
+export function stamped({ format, version, ...rest }: Flow): Flow {
+  return { format, version, compiled_at: new Date().toISOString(), ...rest };
+}
+
+export async function saveFlow(path: string, flow: Flow): Promise<Replaced | undefined> {
+  const replaced = await keepPrevious(path, flow);
+  await writeFlowFile(path, flow);
+  return replaced;
+}
+
+async function keepPrevious(path: string, flow: Flow): Promise<Replaced | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isFile() || found.size === 0) return undefined;
+  const bytes = await readFile(path).catch((error) => {
+    throw new StrettoError(`cannot keep a copy of ${path}: ${causeOf(error)}`, "Move it away, or write elsewhere.");
+  });
+  const before = await readFlowFile(path).catch(() => undefined);
+  const previous = `${path.replace(/(?:\.flow)?\.json$/, "")}.previous.flow.json`;
+  const diff = before && diffFlows(before, flow);
+  // Running a command twice must not push out the last flow that was different.
+  const unchanged = before && contentOf(before) === contentOf(flow);
+  if (!unchanged || !existsSync(previous)) await writeFileAtomically(previous, bytes);
+  return { previous, diff };
+}
+
+const contentOf = (flow: Flow): string => canonicalJson(JSON.parse(JSON.stringify({ ...flow, compiled_at: "" })));
+
+/** The lines to add to a command's report. */
+export function replacedInWords(replaced: Replaced | undefined): string[] {
+  if (!replaced) return [];
+  const { previous, diff } = replaced;
+  return diff
+    ? ["", `The previous flow is kept as ${previous}. ${diffInWords(diff)}`]
+    : ["", `The file that was there is not a flow that stretto can use. It is kept as ${previous}.`];
+}
