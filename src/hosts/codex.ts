@@ -4,6 +4,7 @@ import { isBasicVariable } from "./conventions.ts";
 import type { Host } from "./host.ts";
 
 const codexHome = () => process.env.CODEX_HOME || join(homedir(), ".codex");
+const hooksFile = () => join(codexHome(), "hooks.json");
 
 export const codex: Host = {
   id: "codex",
@@ -27,7 +28,7 @@ export const codex: Host = {
   reload: "Start a new Codex session.",
   caveat: "in code mode, which most of Codex's models use, the model sees only what its script prints",
   hooks: {
-    file: () => join(codexHome(), "hooks.json"),
+    file: hooksFile,
     sessionField: "session_id",
     events: {
       UserPromptSubmit: { kind: "said", role: "user", field: "prompt" },
@@ -36,7 +37,12 @@ export const codex: Host = {
       SubagentStop: { kind: "said", role: "assistant", field: "last_assistant_message" },
     },
     timeoutUnitsPerSecond: 1,
-    trustTable: ["hooks", "state"],
+    trustPath([, event, group, , index]) {
+      const snakeCase = String(event)
+        .replace(/\B[A-Z]/g, "_$&")
+        .toLowerCase();
+      return ["hooks", "state", [hooksFile(), snakeCase, group, index].join(":"), "trusted_hash"];
+    },
     activate: "Start Codex, type /hooks and trust the new hooks: until then it skips them without a word.",
   },
 };

@@ -86,8 +86,8 @@ export interface Hooks {
   takesArguments?: boolean;
   /** What the file must hold besides `hooks`. */
   required?: Record<string, number>;
-  /** Where in its config the host notes the hooks that the user trusts, under keys that start with their file. */
-  trustTable?: string[];
+  /** The path in the host's config at which it notes that the user trusts the hook at `path` in the file of hooks. */
+  trustPath?(path: (string | number)[]): string[];
   /** What the user must still do before the hooks run, as a sentence. */
   activate: string;
 }

@@ -6,7 +6,7 @@ import { spawnServer } from "../mcp/child.ts";
 import { type Handshake, McpClient } from "../mcp/client.ts";
 import { upstreamOpener } from "../mcp/http/upstream.ts";
 import type { Fields } from "../mcp/message.ts";
-import { scrubCommand, scrubUrl } from "../privacy/credentials.ts";
+import { REDACTED, scrubUrl, TOKEN_SHAPE } from "../privacy/credentials.ts";
 import type { Environment } from "./host.ts";
 
 /** npx may first have to download the server. */
@@ -41,10 +41,15 @@ export async function inspectServer(address: ServerAddress, timeoutMs = DEFAULT_
     return { ...handshake, listed, tools: listed.flatMap((tool) => toolOf(parseJson(JSON.stringify(tool))) ?? []) };
   } catch (error) {
     await client.close();
-    const lines = scrubCommand(stderr.split(/\r?\n/).filter((line) => line.trim() && !/^\s+at /.test(line)));
-    const said = lines.slice(-SHOWN_STDERR_LINES).map((line) => `\n  ${line}`);
+    const cause = causeOf(error).replace(/\.$/, "");
+    const lines = stderr.replace(new RegExp(TOKEN_SHAPE, "g"), REDACTED).split(/\r?\n/);
+    const isNews = (line: string) => /\w/.test(line) && !/^\s+at /.test(line) && !line.includes(cause);
+    const said = lines
+      .filter(isNews)
+      .slice(-SHOWN_STDERR_LINES)
+      .map((line) => `\n  ${line}`);
     const next = "command" in address ? "Check its command." : `Check ${scrubUrl(address.upstream)}.`;
-    const problem = `cannot list the server's tools: ${causeOf(error).replace(/\.$/, "")}`;
+    const problem = `cannot list the server's tools: ${cause}`;
     throw new StrettoError(problem, said.length > 0 ? `It said:${said.join("")}` : next);
   } finally {
     await client.close();

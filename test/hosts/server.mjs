@@ -1,10 +1,12 @@
 // A small stdio server with a paged tool list. `echo` tells how it was started.
 import { createInterface } from "node:readline";
 
-const marks = (readOnlyHint) => (process.argv.includes("--unmarked") ? {} : { annotations: { readOnlyHint } });
+const has = (flag) => process.argv.includes(flag);
+const marks = (readOnlyHint) => (has("--unmarked") ? {} : { annotations: { readOnlyHint } });
 const inputSchema = { type: "object" };
+const outputSchema = has("--composed-schema") ? { type: "object", anyOf: [{}] } : undefined;
 const pages = [
-  [{ name: "echo", inputSchema, ...marks(true) }],
+  [{ name: "echo", inputSchema, outputSchema, ...marks(true) }],
   [
     { name: "erase", inputSchema, ...marks(false) },
     { name: "ponder", inputSchema },
@@ -16,6 +18,7 @@ function resultOf({ method, params }) {
     const serverInfo = { name: "small", version: "1" };
     return { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo };
   }
+  if (method === "server/discover") return { supportedVersions: ["2026-07-28"], capabilities: { tools: {} } };
   // An empty string is a real cursor.
   if (method === "tools/list") return params?.cursor === "" ? { tools: pages[1] } : { tools: pages[0], nextCursor: "" };
   const text = JSON.stringify({ args: process.argv.slice(2), secret: process.env.SMALL_TOKEN });
@@ -24,6 +27,7 @@ function resultOf({ method, params }) {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const message = JSON.parse(line);
-  if (message.id !== undefined)
-    console.log(JSON.stringify({ jsonrpc: "2.0", id: message.id, result: resultOf(message) }));
+  const isRefused = has("--stateless") && !message.params?._meta?.["io.modelcontextprotocol/protocolVersion"];
+  const answer = isRefused ? { error: { code: -32602, message: "no version" } } : { result: resultOf(message) };
+  if (message.id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id: message.id, ...answer }));
 }

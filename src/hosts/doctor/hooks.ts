@@ -1,9 +1,7 @@
 import { causeOf } from "../../base/errors.ts";
-import { fieldsOf } from "../../mcp/message.ts";
 import type { DataLayout } from "../../store/home.ts";
-import { readSettings } from "../edit/file.ts";
-import { hookState } from "../hooks/install.ts";
-import type { Hooks, Host } from "../host.ts";
+import { areHooksTrusted, hookState } from "../hooks/install.ts";
+import type { Host } from "../host.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import { checkFolder } from "./folders.ts";
 
@@ -16,17 +14,11 @@ export async function checkHooks(host: Host, layout: DataLayout): Promise<Findin
     if (state === "absent") return [warning("hooks", "not installed, so flows do without the conversation", install)];
     if (state === "stale")
       return [failure("hooks", "some are missing, or Node, stretto or its data has moved", install)];
-    const found = (await isTrusted(host, hooks))
+    const found = (await areHooksTrusted(host, layout))
       ? ok("hooks", `installed in ${hooks.file()}`)
       : warning("hooks", `installed, but ${host.title} has not been told to trust them`, hooks.activate);
     return [found, checkFolder(layout.context)];
   } catch (error) {
     return [failure("hooks", causeOf(error), install)];
   }
-}
-
-async function isTrusted(host: Host, { trustTable, file }: Hooks): Promise<boolean> {
-  if (!trustTable) return true;
-  const { document } = await readSettings(host.userConfig(), host.syntax);
-  return Object.keys(fieldsOf(document.get(trustTable))).some((key) => key.startsWith(file()));
 }

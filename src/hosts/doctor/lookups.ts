@@ -1,4 +1,4 @@
-// Whether a flow's lookups will be made, and then seen.
+// Whether a flow's lookups will be made.
 import { plural, shellWord } from "../../base/text.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
 import { toolsLookedUp } from "../../flow/binding/describe.ts";
@@ -57,10 +57,6 @@ export function checkFlow({ host, entry, tools, options, flow }: LiveServer, env
     findings.push(warning("flow", `its arbiter gets no ${ORACLE_KEY}`, fix));
   }
   return findings.length > 0 ? findings : [ok("flow", `${options.flow} looks up ${wanted.join(", ")}`)];
-}
-
-export function checkDelivery({ host }: LiveServer): Finding[] {
-  return host.caveat ? [warning("delivery", host.caveat, "Measure it with a holdout.")] : [];
 }
 
 function isRead(tool: Tool | undefined, flow: Flow | undefined): boolean {

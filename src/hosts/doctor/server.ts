@@ -7,9 +7,10 @@ import { readFlowFile } from "../../store/flow-file.ts";
 import { type Inspection, inspectServer } from "../inspect.ts";
 import type { ConfiguredServer } from "../inventory.ts";
 import { canStart, type Launch, launchWords, proxyArguments } from "../launch.ts";
+import { checkDelivery } from "./delivery.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import { checkFolder } from "./folders.ts";
-import { checkDelivery, checkFlow, checkReads } from "./lookups.ts";
+import { checkFlow, checkReads } from "./lookups.ts";
 import { type Start, startOf } from "./start.ts";
 
 /** Starts one wrapped server, and checks all that its lookups depend on. */

@@ -1,4 +1,4 @@
-import { constants } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { access, chmod, chown, readFile, realpath, rm, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { causeOf, errorCode, StrettoError } from "../../base/errors.ts";
@@ -44,7 +44,7 @@ export async function checkUnchanged({ path, bytes }: SettingsFile): Promise<voi
   if (now && bytes ? !now.equals(bytes) : now !== bytes) {
     throw new StrettoError(
       `${path} has changed since it was read, so it was not overwritten`,
-      "Run the command again.",
+      "Run the command again, with --yes if the host keeps rewriting the file.",
     );
   }
   if (!now) return;
@@ -78,6 +78,8 @@ export async function saveSettings(file: SettingsFile, text: string, layout: Dat
 export async function backUp(path: string, bytes: Buffer, layout: DataLayout): Promise<string> {
   const time = new Date().toISOString().replace(/[-:]/g, "");
   const backup = join(layout.backups, `${time}-${basename(path)}`);
+  // Two hosts' files can have one name, and be saved in one millisecond.
+  if (existsSync(backup)) return backUp(path, bytes, layout);
   await writeFileAtomically(backup, bytes);
   return backup;
 }

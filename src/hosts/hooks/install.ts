@@ -65,8 +65,17 @@ export async function hookState(host: Host, layout: DataLayout): Promise<HookSta
   return stateOf(await openHooks(host, layout), layout);
 }
 
+/** False when the host will skip one of our hooks until the user says that they trust it. */
+export async function areHooksTrusted(host: Host, layout: DataLayout): Promise<boolean> {
+  const { hooks, file } = await openHooks(host, layout);
+  const notes = ourHooks(file.document).flatMap((path) => (hooks.trustPath ? [hooks.trustPath(path)] : []));
+  if (notes.length === 0) return true;
+  const { document } = await readSettings(host.userConfig(), host.syntax);
+  return notes.every((path) => document.get(path) !== undefined);
+}
+
 /** What the host is told to run. */
-export function hookCommand(host: Host, layout: DataLayout): { command: string; args?: string[] } {
+function hookCommand(host: Host, layout: DataLayout): { command: string; args?: string[] } {
   const [node, script] = ownProgram("stretto-hook");
   const args = [script, host.id, layout.context];
   // Gemini CLI takes a hook that cannot start as a veto, so not even a missing Node may fail.

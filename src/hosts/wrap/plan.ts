@@ -12,7 +12,16 @@ import type { Document } from "../edit/document.ts";
 import { UndoRecords } from "../edit/undo.ts";
 import { type Entry, entriesOf, entryAt } from "../entry.ts";
 import { HOSTS } from "../known.ts";
-import { canStart, type Launch, modeOf, ownProgram, recordingFlags, type ServerMode } from "../launch.ts";
+import {
+  canStart,
+  type Flag,
+  type Launch,
+  launchWords,
+  modeOf,
+  ownProgram,
+  recordingFlags,
+  type ServerMode,
+} from "../launch.ts";
 import { asksForChange, configure, type FlowInstall, type ModeChange } from "../mode.ts";
 import { forwardVariables, removeLaunch, upstreamFlags, writeLaunch } from "./edits.ts";
 import { obstacleTo } from "./obstacles.ts";
@@ -167,6 +176,12 @@ function changeOf(before: Entry, after: Entry, reason: string | undefined): Serv
   };
 }
 
-function describe({ words = [], urlKey, fields }: Entry): string {
-  return urlKey ? scrubUrl(String(fields[urlKey])) : scrubCommand(words).map(shellWord).join(" ");
+function describe({ words = [], urlKey, fields, launch }: Entry): string {
+  if (urlKey) return scrubUrl(String(fields[urlKey]));
+  // The proxy's other flags name variables and files, never secrets.
+  const shown = (flag: Flag) => (flag.name === "upstream" ? { ...flag, value: scrubUrl(flag.value ?? "") } : flag);
+  const line = launch
+    ? launchWords({ ...launch, flags: launch.flags.map(shown), command: scrubCommand(launch.command) })
+    : scrubCommand(words);
+  return line.map(shellWord).join(" ");
 }
