@@ -28,6 +28,8 @@ export interface Response {
 export type Message = Request | Notification | Response;
 
 export const CANCELLED = "notifications/cancelled";
+export const METHOD_NOT_FOUND = -32601;
+export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 
 export function isFields(value: unknown): value is Fields {

@@ -4,6 +4,8 @@ import { MAX_MESSAGE_BYTES } from "../side.ts";
 
 export const JSON_TYPE = "application/json";
 export const EVENT_STREAM_TYPE = "text/event-stream";
+/** A stream that lasted this long was sound even if it was quiet, and a gateway's timeout cut it. */
+const SOUND_STREAM_MS = 10_000;
 
 export class TooLarge extends Error {
   constructor() {
@@ -51,7 +53,7 @@ export async function readBody(source: IncomingMessage, admit?: (bytes: number) 
 export interface Cursor {
   lastEventId?: string;
   retryMs?: number;
-  /** Counts the events and `retry` fields, to tell a connection that brought something from one that did not. */
+  /** Counts signs of life, to tell a connection that brought something from one that did not. */
   heard: number;
 }
 
@@ -61,6 +63,7 @@ export function readEvents(
   cursor: Cursor,
   onEvent: (data: Buffer, type: string) => void,
 ): Promise<void> {
+  const startedMs = performance.now();
   const parser = createParser({
     maxBufferSize: MAX_MESSAGE_BYTES,
     onEvent({ id, event = "message", data }) {
@@ -77,5 +80,7 @@ export function readEvents(
     },
   });
   // Latin-1 maps bytes to characters one for one, so the data comes out exactly as it went in.
-  return readChunks(source, (chunk) => parser.feed(chunk.toString("latin1")));
+  return readChunks(source, (chunk) => parser.feed(chunk.toString("latin1"))).finally(() => {
+    if (performance.now() - startedMs > SOUND_STREAM_MS) cursor.heard++;
+  });
 }

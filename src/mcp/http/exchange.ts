@@ -1,5 +1,6 @@
 import type { Frame } from "../frame.ts";
 import type { RequestId, Response } from "../message.ts";
+import { Signal } from "../wait.ts";
 
 /** One frame on its way to the server, and the wait for whatever answers it. */
 export class Exchange {
@@ -9,8 +10,8 @@ export class Exchange {
   readonly id: RequestId | undefined;
   /** Sees each answer first. Returns the frame to deliver, or nothing to keep it from the relay. */
   onAnswer: ((response: Response, frame: Frame) => Frame | undefined) | undefined;
-  /** Called when no request of the frame is open any more: answered, failed or cancelled. */
-  onSettled: (() => void) | undefined;
+  /** Fires when no request of the frame is open any more, or, for a frame without one, when it has been sent. */
+  readonly settled = new Signal();
   readonly #controller = new AbortController();
 
   constructor(frame: Frame) {

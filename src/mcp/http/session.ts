@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../message.ts";
 import { type Cursor, EVENT_STREAM_TYPE, mediaType, TooLarge } from "./body.ts";
 import { type Headers, isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
@@ -12,6 +13,7 @@ const MAX_RETRY_MS = 30_000;
 /** Reconnections in a row that bring nothing, after which a request's answer is given up. */
 const MAX_BARREN_RESUMPTIONS = 5;
 const ENDPOINT_WAIT_MS = 10_000;
+const NO_SESSION = /session|not initialized/i;
 
 /** One session with a server of revision 2025-11-25 or older, over Streamable HTTP or the HTTP+SSE before it. */
 export class HttpSession {
@@ -23,15 +25,12 @@ export class HttpSession {
   readonly #ending = new AbortController();
   /** Where messages are posted under HTTP+SSE, whose answers all come on one stream. */
   #endpoint: URL | undefined;
+  readonly #onStream = new Set<Exchange>();
+  #streamFailure: string | undefined;
 
   constructor(traffic: Traffic, credential?: string) {
     this.#traffic = traffic;
     this.#credential = credential;
-  }
-
-  /** True when a request stays open after its POST has ended. */
-  get answersElsewhere(): boolean {
-    return this.#endpoint !== undefined;
   }
 
   useRevision(revision: string): void {
@@ -44,7 +43,7 @@ export class HttpSession {
     if (isSuccess(response)) {
       const id = response.headers[SESSION_HEADER];
       if (opening && id) this.#headers[SESSION_HEADER] = String(id);
-      return this.#endpoint ? void response.resume() : this.#follow(exchange, response);
+      return this.#endpoint ? this.#awaitOnStream(exchange, response) : this.#follow(exchange, response);
     }
     const refusal = await this.#refusalOf(response);
     const mayBeOlder = [400, 404, 405].includes(refusal.status) && !isStatelessError(refusal.error);
@@ -78,7 +77,7 @@ export class HttpSession {
     const cursor: Cursor = { heard: 0 };
     let connection = Promise.resolve(first);
     for (let barren = 0; ; ) {
-      const heard = cursor.heard;
+      const { heard } = cursor;
       let failure: unknown;
       try {
         const response = await connection;
@@ -86,7 +85,7 @@ export class HttpSession {
         else {
           const refusal = await this.#refusalOf(response);
           failure = new Error(`its stream broke and could not be resumed: ${refusal.cause}`);
-          if (this.#noteLoss(refusal) || refusal.status < 500) barren = MAX_BARREN_RESUMPTIONS;
+          if (this.#noteLoss(refusal) || !isPassing(refusal)) barren = MAX_BARREN_RESUMPTIONS;
         }
       } catch (error) {
         if (error instanceof TooLarge) throw error;
@@ -108,7 +107,7 @@ export class HttpSession {
     const cursor: Cursor = { heard: 0 };
     let offered = false;
     for (let barren = 0; ; barren++) {
-      const heard = cursor.heard;
+      const { heard } = cursor;
       try {
         const response = await this.#traffic.get(this.#outgoing(signal), cursor).finally(attempted);
         if (isEventStream(response)) {
@@ -117,7 +116,7 @@ export class HttpSession {
         } else {
           const refusal = await this.#refusalOf(response);
           // A server without the stream may say so with any status. One that had it may not yet know that it closed.
-          if (offered ? this.#noteLoss(refusal) || refusal.status === 405 : refusal.status < 500) return;
+          if (offered ? this.#noteLoss(refusal) || refusal.status === 405 : !isPassing(refusal)) return;
           if (refusal.status === 400) cursor.lastEventId = undefined;
         }
       } catch (error) {
@@ -150,19 +149,28 @@ export class HttpSession {
         .then((cause) => {
           clearTimeout(timer);
           found(false);
-          if (!this.#endpoint || this.#ending.signal.aborted) return;
+          if (!this.#endpoint) return;
           this.lost = true;
-          this.#traffic.failAll(cause);
+          this.#streamFailure = cause;
+          for (const exchange of this.#onStream) this.#traffic.fail(exchange, cause);
         });
     });
+  }
+
+  async #awaitOnStream(exchange: Exchange, accepted: IncomingMessage): Promise<void> {
+    accepted.resume();
+    if (exchange.unanswered.size === 0) return;
+    if (this.#streamFailure) throw new Error(this.#streamFailure);
+    this.#onStream.add(exchange);
+    await exchange.settled.promise;
+    this.#onStream.delete(exchange);
   }
 
   /** The specification's sign is 404, but many servers answer 400 with a word about the session. */
   #noteLoss({ status, error, cause }: Refusal): boolean {
     const hasSession = this.#endpoint !== undefined || SESSION_HEADER in this.#headers;
-    const unknownMethod = error?.code === -32601;
-    const lost =
-      hasSession && ((status === 404 && !unknownMethod) || (status === 400 && /session|not initialized/i.test(cause)));
+    const aboutTheRequest = error?.code === METHOD_NOT_FOUND || error?.code === INVALID_PARAMS;
+    const lost = hasSession && !aboutTheRequest && (status === 404 || (status === 400 && NO_SESSION.test(cause)));
     this.lost ||= lost;
     return lost;
   }
@@ -174,6 +182,11 @@ export class HttpSession {
   #refusalOf(response: IncomingMessage): Promise<Refusal> {
     return this.#traffic.refusalOf(response, this.#credential);
   }
+}
+
+/** Whether trying again may go better. */
+function isPassing({ status }: Refusal): boolean {
+  return status >= 500 || status === 429;
 }
 
 function isEventStream(response: IncomingMessage): boolean {

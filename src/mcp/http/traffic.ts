@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { errorFrame, Frame, type FrameContext } from "../frame.ts";
+import { singleLine } from "../lines.ts";
 import { type Fields, INTERNAL_ERROR, type RequestId, type Response, textOf } from "../message.ts";
+import { within } from "../wait.ts";
 import { type Cursor, EVENT_STREAM_TYPE, JSON_TYPE, mediaType, readBody, readEvents } from "./body.ts";
 import type { Headers, HttpClient, Outgoing } from "./client.ts";
 import { Exchange } from "./exchange.ts";
-import { isUnauthorized, type Refusal, readRefusal } from "./refusal.ts";
+import { isUnauthorized, networkCause, type Refusal, readRefusal } from "./refusal.ts";
 
 /** How long a stream may stay open after its last answer. Closing it at once would cost the connection. */
 const LINGER_MS = 1000;
@@ -42,21 +44,29 @@ export class Traffic {
   async ask(method: string, params: Fields, like: Frame, waitMs: number, send: (exchange: Exchange) => Promise<void>) {
     const request = JSON.stringify({ jsonrpc: "2.0", id: `stretto-${randomUUID()}`, method, params });
     const exchange = this.begin(new Frame(request, { credential: like.context.credential }));
-    const timer = setTimeout(
-      () => this.fail(exchange, `it did not answer ${method} in ${waitMs / 1000} s`),
-      waitMs,
-    ).unref();
     const answer = new Promise<Response>((resolve) => {
       exchange.onAnswer = (response) => void resolve(response);
     });
-    await Promise.race([answer, send(exchange)]).catch((error) => this.fail(exchange, String(error)));
-    return answer.finally(() => clearTimeout(timer));
+    void this.watch(exchange, send(exchange));
+    if (!(await within(waitMs, exchange.settled.promise)))
+      this.fail(exchange, `it did not answer ${method} in ${waitMs / 1000} s`);
+    return answer;
+  }
+
+  /** Waits for an exchange's streams to end, and answers with an error whatever they left open. */
+  async watch(exchange: Exchange, sending: Promise<void>): Promise<void> {
+    try {
+      await sending;
+      if (exchange.unanswered.size > 0) this.fail(exchange, "its response ended without an answer");
+    } catch (error) {
+      if (!exchange.settled.fired) this.fail(exchange, networkCause(error));
+    }
+    exchange.settled.fire();
   }
 
   post({ frame, signal }: Exchange, headers: Headers, url?: URL): Promise<IncomingMessage> {
-    const { bytes, context } = frame;
-    const body = bytes.at(-1) === 0x0a ? bytes.subarray(0, bytes.at(-2) === 0x0d ? -2 : -1) : bytes;
-    const { credential } = context;
+    const body = singleLine(frame.bytes);
+    const { credential } = frame.context;
     return this.client.request({
       method: "POST",
       url,
@@ -126,10 +136,6 @@ export class Traffic {
     exchange.abort();
   }
 
-  failAll(cause: string): void {
-    for (const exchange of new Set(this.#open.values())) this.fail(exchange, cause);
-  }
-
   /** Stops waiting for one request, without an answer. */
   cancel(id: RequestId): void {
     const exchange = this.#open.get(id);
@@ -173,6 +179,6 @@ export class Traffic {
   #close(exchange: Exchange | undefined, id: RequestId): void {
     if (!exchange?.unanswered.delete(id)) return;
     if (this.#open.get(id) === exchange) this.#open.delete(id);
-    if (exchange.unanswered.size === 0) exchange.onSettled?.();
+    if (exchange.unanswered.size === 0) exchange.settled.fire();
   }
 }

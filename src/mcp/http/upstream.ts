@@ -7,14 +7,17 @@ import { within } from "../wait.ts";
 import { HttpClient } from "./client.ts";
 import { readCredentials } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";
+import { isStatelessError } from "./mirror.ts";
 import { type Environment, routeTo } from "./network.ts";
 import { oversizeRefuser } from "./oversize.ts";
-import { networkCause } from "./refusal.ts";
 import { HttpSession } from "./session.ts";
 import { StatelessLink } from "./stateless.ts";
 import { Traffic, type Warn } from "./traffic.ts";
 
 const INITIALIZED = "notifications/initialized";
+const ONLY_STATELESS =
+  "The server speaks only the stateless revision of MCP, and the host began with initialize. " +
+  "For Claude Code, set MCP_PROTOCOL_NEGOTIATION=auto; for others, wrap mcp-remote URL --protocol auto.";
 /** How long calls wait for the server to accept `notifications/initialized`, and then to open its own stream. */
 const INITIALIZED_WAIT_MS = 2000;
 const STREAM_WAIT_MS = 250;
@@ -76,9 +79,9 @@ class Upstream implements Side {
     const exchange = this.#traffic.begin(frame);
     this.#unfinished.add(exchange);
     this.#unfinishedBytes += frame.bytes.length;
-    exchange.onSettled = () => this.#finished(exchange);
+    void exchange.settled.promise.then(() => this.#finished(exchange));
     // The server may need this answer before it can finish the opening.
-    if (message.kind === "response") void this.#run(exchange, this.#session.send(exchange));
+    if (message.kind === "response") void this.#traffic.watch(exchange, this.#session.send(exchange));
     else this.#queue.push(exchange);
     this.#pump();
     this.#owesDrain ||= this.#isFull();
@@ -137,7 +140,7 @@ class Upstream implements Side {
   /** Returns a promise if later messages must wait for it. */
   #dispatch(exchange: Exchange, message: Message): Promise<unknown> | undefined {
     if (message.kind !== "response" && statelessRevision(message.params)) {
-      return void this.#run(exchange, this.#stateless.send(exchange, message));
+      return void this.#traffic.watch(exchange, this.#stateless.send(exchange, message));
     }
     if (message.kind === "request" && message.method === "initialize") {
       this.#opening = { frame: exchange.frame, params: message.params };
@@ -145,15 +148,13 @@ class Upstream implements Side {
         this.#agree(response);
         return frame;
       };
-      void this.#run(exchange, this.#newSession(exchange));
-      return new Promise<void>((resolve) => {
-        exchange.onSettled = () => resolve(this.#finished(exchange));
-      });
+      void this.#traffic.watch(exchange, this.#newSession(exchange));
+      return exchange.settled.promise;
     }
     if (message.kind === "notification" && message.method === INITIALIZED) return this.#confirm(exchange);
-    const send = () => void this.#run(exchange, this.#session.send(exchange));
+    const send = () => void this.#traffic.watch(exchange, this.#session.send(exchange));
     if (!this.#session.lost) return send();
-    return this.#renew().then((failure) => (failure ? this.#run(exchange, Promise.reject(failure)) : send()));
+    return this.#renew().then((failure) => (failure ? this.#traffic.watch(exchange, Promise.reject(failure)) : send()));
   }
 
   #newSession(initialize: Exchange): Promise<void> {
@@ -162,13 +163,14 @@ class Upstream implements Side {
     return this.#session.send(initialize, true);
   }
 
-  #agree({ result }: Response): void {
+  #agree({ result, error }: Response): void {
+    if (isStatelessError(error)) this.#traffic.warn(ONLY_STATELESS);
     const revision = textOf(result?.protocolVersion);
     if (revision) this.#session.useRevision(revision);
   }
 
   async #confirm(initialized: Exchange): Promise<void> {
-    await within(INITIALIZED_WAIT_MS, this.#run(initialized, this.#session.send(initialized)));
+    await within(INITIALIZED_WAIT_MS, this.#traffic.watch(initialized, this.#session.send(initialized)));
     if (!this.#finishing) await within(STREAM_WAIT_MS, this.#session.listen());
   }
 
@@ -188,21 +190,8 @@ class Upstream implements Side {
     return undefined;
   }
 
-  /** Waits for an exchange's streams to end, and answers with an error whatever they left open. */
-  async #run(exchange: Exchange, sending: Promise<void>): Promise<void> {
-    const awaited = exchange.unanswered.size > 0;
-    try {
-      await sending;
-      const missing = exchange.unanswered.size > 0 && !this.#session.answersElsewhere;
-      if (missing) this.#traffic.fail(exchange, "its response ended without an answer");
-    } catch (error) {
-      if (!awaited || exchange.unanswered.size > 0) this.#traffic.fail(exchange, networkCause(error));
-    }
-    if (exchange.unanswered.size === 0) this.#finished(exchange);
-  }
-
   #finished(exchange: Exchange): void {
-    if (!this.#unfinished.delete(exchange)) return;
+    this.#unfinished.delete(exchange);
     this.#unfinishedBytes -= exchange.frame.bytes.length;
     if (this.#finishing) this.finish();
     if (!this.#owesDrain || this.#isFull()) return;

@@ -8,17 +8,20 @@ import { busy } from "./rejection.ts";
 
 /** How long a POST waits for a server that has stopped reading its input. */
 const PAUSED_WAIT_MS = 30_000;
+const MAX_OPEN_REQUESTS = 4096;
 
 export interface HostOptions {
   idleMs: number;
-  /** Called when the session has had no request and no open stream for `idleMs`. */
-  onIdle(): void;
+  /** Called when no host wants the session, as when it has had no request and no open stream for `idleMs`. */
+  onAbandoned(): void;
   /** Called once the session takes no more requests. */
   onClosed(): void;
 }
 
 /** What the host's side of a session under `--listen` does in every revision. */
-export abstract class HttpHost implements Side {
+export abstract class HttpHost<Open = unknown> implements Side {
+  /** The unanswered requests, under the ids that the relay knows. */
+  protected readonly open = new Map<RequestId, Open>();
   readonly #options: HostOptions;
   readonly #idle: NodeJS.Timeout;
   #receiver: Receiver | undefined;
@@ -30,27 +33,28 @@ export abstract class HttpHost implements Side {
 
   constructor(options: HostOptions) {
     this.#options = options;
-    this.#idle = setTimeout(() => this.#connections === 0 && options.onIdle(), options.idleMs).unref();
+    this.#idle = setTimeout(() => this.#connections === 0 && options.onAbandoned(), options.idleMs).unref();
   }
 
   /** Passes a POST to the relay, and keeps its response for the answers. */
   protected abstract take(frame: Frame, response: ServerResponse): void;
   /** Finds the response on which a message from the server belongs. */
   protected abstract route(frame: Frame): void;
-  /** The requests still unanswered, under the ids that the relay knows. */
-  protected abstract openRequests(): RequestId[];
 
   async post(frame: Frame, response: ServerResponse): Promise<void> {
     this.holdOpen(response);
     while (this.#waiting) await this.#resumed(this.#waiting);
     if (this.#closed) throw busy("The session ended before the request could be sent.");
+    if (this.open.size >= MAX_OPEN_REQUESTS && frame.messages.some(({ kind }) => kind === "request")) {
+      throw busy(`The limit of ${MAX_OPEN_REQUESTS} unanswered requests in a session is reached.`);
+    }
     if (!response.destroyed) this.take(frame, response);
   }
 
   /** Resolves when no request is open. */
   answered(): Promise<void> {
     return new Promise((resolve) => {
-      this.#onSent = () => this.openRequests().length === 0 && resolve();
+      this.#onSent = () => this.open.size === 0 && resolve();
       this.#onSent();
     });
   }
@@ -61,8 +65,7 @@ export abstract class HttpHost implements Side {
 
   send(frame: Frame): boolean {
     if (frame.messages.length > 0) this.route(frame);
-    else if (frame.bytes.toString().trim())
-      warnOnce("the server wrote a line that is not JSON-RPC; HTTP cannot carry it");
+    else if (frame.bytes.some((byte) => byte > 0x20)) warnOnce("the server wrote a line that is not JSON-RPC");
     this.#onSent?.();
     return true;
   }
@@ -92,7 +95,7 @@ export abstract class HttpHost implements Side {
     clearTimeout(this.#idle);
     this.#options.onClosed();
     this.resume();
-    for (const id of this.openRequests()) this.route(errorFrame(id, "The session ended before the server answered."));
+    for (const id of [...this.open.keys()]) this.route(errorFrame(id, "The session ended before the server answered."));
     this.#receiver?.end({ reason: "the session ended", status: 0 });
   }
 

@@ -1,6 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Frame } from "../../mcp/frame.ts";
 import { EVENT_STREAM_TYPE, JSON_TYPE } from "../../mcp/http/body.ts";
+import { singleLine } from "../../mcp/lines.ts";
 import type { RequestId } from "../../mcp/message.ts";
 import { eventOf, startStream, writeEvent } from "./event-stream.ts";
 
@@ -60,11 +61,12 @@ export class Reply {
   }
 
   /** Sends a frame that answers the given requests, or none. The last answer ends the response. */
-  send({ bytes, context }: Frame, answered: RequestId[] = [], status = 200): void {
+  send(frame: Frame, answered: RequestId[] = [], status = 200): void {
+    const bytes = singleLine(frame.bytes);
     for (const id of answered) this.unanswered.delete(id);
     const last = this.unanswered.size === 0;
     if (last && !this.#streaming && (status !== 200 || !this.#accept.startsWith(EVENT_STREAM_TYPE))) {
-      const extra = status === 200 ? this.#options.headers : context.headers;
+      const extra = status === 200 ? this.#options.headers : frame.context.headers;
       this.#response
         ?.writeHead(status, { ...extra, "content-type": JSON_TYPE, "content-length": bytes.length })
         .end(bytes);

@@ -79,7 +79,7 @@ export class Sessions {
     if (this.#stateful.size + this.#stateless.size >= MAX_SESSIONS) {
       throw busy(`The limit of ${MAX_SESSIONS} open sessions is reached. End one with DELETE, or try again later.`);
     }
-    const host: Host = make({ idleMs: this.#idleMs, onIdle: () => void this.end(host), onClosed });
+    const host: Host = make({ idleMs: this.#idleMs, onAbandoned: () => void this.end(host), onClosed });
     const session = this.#start(host, ++this.#started);
     this.#running.set(host, session);
     void session.done.then(() => this.#running.delete(host));

@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import { RecentMap } from "../../base/recent-map.ts";
 import { cancelledId, type Frame } from "../../mcp/frame.ts";
 import { SESSION_HEADER, VERSION_HEADER } from "../../mcp/http/mirror.ts";
 import { isUnauthorized } from "../../mcp/http/refusal.ts";
@@ -14,15 +15,23 @@ const FIRST_PRIMED_REVISION = "2025-11-25";
 /** What waits for a host that has no stream open. Past either limit, the oldest goes. */
 const MAX_BACKLOG_BYTES = 2 ** 20;
 const MAX_BROKEN_STREAMS = 64;
+const MAX_WRITTEN_STREAMS = 8;
+const MAX_WRITTEN_STREAM_BYTES = 128 * 2 ** 10;
+
+interface Open {
+  reply: Reply;
+  progressToken: unknown;
+}
 
 /** The host of one session in revision 2025-11-25 or older. Closing a stream cancels nothing there. */
-export class StatefulHost extends HttpHost {
+export class StatefulHost extends HttpHost<Open> {
   readonly #id: string;
   readonly #abandon: () => void;
   #revision: string | undefined;
-  readonly #open = new Map<RequestId, { reply: Reply; progressToken: unknown }>();
   /** Replies by the name in their event ids, from their start until they have been written whole. */
   readonly #streams = new Map<string, Reply>();
+  /** The latest of those that were. A connection can break with its last bytes still on their way. */
+  readonly #written = new RecentMap<string, Reply>(MAX_WRITTEN_STREAMS);
   #posts = 0;
   /** The GET stream, for messages that belong to no request. */
   #standing: ServerResponse | undefined;
@@ -32,7 +41,7 @@ export class StatefulHost extends HttpHost {
   constructor(id: string, options: HostOptions) {
     super(options);
     this.#id = id;
-    this.#abandon = options.onIdle;
+    this.#abandon = options.onAbandoned;
   }
 
   /** Answers a GET, which either resumes a reply or opens the standing stream. */
@@ -40,7 +49,7 @@ export class StatefulHost extends HttpHost {
     const lastEventId = textOf(response.req.headers["last-event-id"]);
     if (lastEventId) {
       const [name = "", after] = lastEventId.split("-");
-      const reply = this.#streams.get(name);
+      const reply = this.#streams.get(name) ?? this.#written.get(name);
       if (!reply?.isResumable) throw new Rejection(400, "The stream of that Last-Event-ID has ended.");
       reply.resume(response, Number(after) || 0);
     } else {
@@ -69,16 +78,16 @@ export class StatefulHost extends HttpHost {
     }
     const requests = frame.messages.filter((message) => message.kind === "request");
     const ids = requests.map(({ id }) => id);
-    if (ids.some((id) => this.#open.has(id))) throw new Rejection(400, "A request with this id is still open.");
+    if (ids.some((id) => this.open.has(id))) throw new Rejection(400, "A request with this id is still open.");
     if (ids.length === 0) response.writeHead(202, { "content-length": 0 }).end();
     else {
-      const reply = this.#newReply(response, ids);
+      const reply = this.#newReply(response, ids, this.#revision && (version ?? this.#revision));
       for (const { id, params } of requests)
-        this.#open.set(id, { reply, progressToken: fieldsOf(params._meta).progressToken });
+        this.open.set(id, { reply, progressToken: fieldsOf(params._meta).progressToken });
     }
     for (const id of frame.messages.flatMap((message) => cancelledId(frame, message) ?? [])) {
-      this.#open.get(id)?.reply.drop(id);
-      this.#open.delete(id);
+      this.open.get(id)?.reply.drop(id);
+      this.open.delete(id);
     }
     this.deliver(frame);
   }
@@ -87,10 +96,10 @@ export class StatefulHost extends HttpHost {
     const [first] = frame.messages;
     const answers = frame.messages.filter((message) => message.kind === "response");
     if (first && answers.length === 0) this.#tell(frame, first);
-    const [reply] = answers.flatMap(({ id }) => this.#open.get(id)?.reply ?? []);
+    const [reply] = answers.flatMap(({ id }) => this.open.get(id)?.reply ?? []);
     if (!reply) return;
     const ids = answers.map(({ id }) => id).filter((id) => reply.unanswered.has(id));
-    for (const id of ids) this.#open.delete(id);
+    for (const id of ids) this.open.delete(id);
     // Any other failure is the request's alone, and a 404 would tell the host that its session is gone.
     const { status = 200 } = frame.context;
     reply.send(frame, ids, isUnauthorized(status) || status === 429 ? status : 200);
@@ -101,17 +110,15 @@ export class StatefulHost extends HttpHost {
     else queueMicrotask(this.#abandon);
   }
 
-  protected openRequests(): RequestId[] {
-    return [...this.#open.keys()];
-  }
-
-  #newReply(response: ServerResponse, ids: RequestId[]): Reply {
+  #newReply(response: ServerResponse, ids: RequestId[], revision: string | undefined): Reply {
     const name = String(++this.#posts);
     const reply: Reply = new Reply(response, ids, {
       name,
-      primed: (this.#revision ?? "") >= FIRST_PRIMED_REVISION,
+      primed: (revision ?? "") >= FIRST_PRIMED_REVISION,
       headers: { [SESSION_HEADER]: this.#id },
       onClose: (complete) => {
+        if (complete && reply.isResumable && reply.heldBytes <= MAX_WRITTEN_STREAM_BYTES)
+          this.#written.set(name, reply);
         if (complete || !reply.isResumable) this.#streams.delete(name);
         else this.#trimStreams();
         // A host that left before it was told the session's id can never come back.
@@ -124,7 +131,7 @@ export class StatefulHost extends HttpHost {
 
   /** Sends a request or a notification. Over stdio only a progress token ties one to a call, so the rest is a choice. */
   #tell(frame: Frame, message: Message): void {
-    const open = [...this.#open].filter(([, { reply }]) => reply.takesEvents);
+    const open = [...this.open].filter(([, { reply }]) => reply.takesEvents);
     const token = "params" in message ? message.params.progressToken : undefined;
     const own = open.find(
       ([id, { progressToken }]) => id === frame.context.related || (token !== undefined && token === progressToken),

@@ -1,16 +1,26 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { cancelFrame, cancelledId, errorFrame, Frame } from "../../mcp/frame.ts";
 import { isStatelessError, type Mark, marksOf, paramHeaders } from "../../mcp/http/mirror.ts";
-import { CANCELLED, fieldsOf, type Message, type Request, type RequestId, type Response } from "../../mcp/message.ts";
+import {
+  CANCELLED,
+  fieldsOf,
+  METHOD_NOT_FOUND,
+  type Message,
+  type Request,
+  type RequestId,
+  type Response,
+} from "../../mcp/message.ts";
 import { type Edit, spanAt, splice } from "../../mcp/spans.ts";
 import { HttpHost } from "./host.ts";
 import { checkHeaders, paramHeadersOf } from "./mirrored-headers.ts";
 import { Reply } from "./reply.ts";
 
-const METHOD_NOT_FOUND = -32601;
 const LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel";
 const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
+const DISCOVER = "server/discover";
 const LISTEN = "subscriptions/listen";
+/** An older server may meet the probe with silence, which a host takes for a sign over stdio but not over HTTP. */
+const DISCOVER_WAIT_MS = 10_000;
 /** How long a cancelled request may go on logging. */
 const STRAY_LOG_MS = 10_000;
 
@@ -27,9 +37,8 @@ interface Open {
  * All the hosts that send requests of revision 2026-07-28 or later under one credential. They share a server and each
  * picks its own ids, so a request goes in under a number of ours, which is also its progress token.
  */
-export class StatelessHost extends HttpHost {
+export class StatelessHost extends HttpHost<Open> {
   readonly shared = true;
-  readonly #open = new Map<RequestId, Open>();
   readonly #marks = new Map<unknown, Mark[]>();
   #requests = 0;
   #strayLogsUntilMs = 0;
@@ -52,10 +61,6 @@ export class StatelessHost extends HttpHost {
     else this.deliver(errorFrame(message.id, "A stateless host cannot be sent a request.", METHOD_NOT_FOUND));
   }
 
-  protected openRequests(): RequestId[] {
-    return [...this.#open.keys()];
-  }
-
   #begin(frame: Frame, request: Request, response: ServerResponse, headers: IncomingHttpHeaders): void {
     const { method, params } = request;
     if (method === "tools/call")
@@ -66,21 +71,24 @@ export class StatelessHost extends HttpHost {
     const hostProgressToken = "progressToken" in meta ? frame.textAt(request, tokenPath) : undefined;
     const wantsLogs = LOG_LEVEL_KEY in meta;
     const { credential } = frame.context;
+    const giveUp = () => this.route(errorFrame(id, `The server did not answer ${DISCOVER}.`, METHOD_NOT_FOUND));
+    const probe = method === DISCOVER ? setTimeout(giveUp, DISCOVER_WAIT_MS) : undefined;
     const onClose = () => {
-      if (!this.#open.delete(id)) return;
+      clearTimeout(probe);
+      if (!this.open.delete(id)) return;
       if (wantsLogs) this.#strayLogsUntilMs = performance.now() + STRAY_LOG_MS;
       this.deliver(cancelFrame(id, "The host closed the response stream.", { credential }));
     };
     const reply = new Reply(response, [id], { onClose });
-    this.#open.set(id, { reply, method, hostId: request.id, hostProgressToken, wantsLogs });
+    this.open.set(id, { reply, method, hostId: request.id, hostProgressToken, wantsLogs });
     const bytes = replacing(frame.bytes, [["id"], id], [tokenPath, hostProgressToken && id]);
     this.deliver(new Frame(bytes, { credential, headers: paramHeadersOf(headers) }));
   }
 
   #answer(frame: Frame, response: Response): void {
-    const open = this.#open.get(response.id);
+    const open = this.open.get(response.id);
     if (!open) return;
-    this.#open.delete(response.id);
+    this.open.delete(response.id);
     const { reply, method, hostId } = open;
     const { tools } = response.result ?? {};
     if (method === "tools/list" && Array.isArray(tools)) {
@@ -97,7 +105,7 @@ export class StatelessHost extends HttpHost {
     const cancelled = cancelledId(frame, message);
     const named = subscription ?? progressToken;
     const id = frame.context.related ?? cancelled ?? (named === undefined ? this.#soleLogger(message) : String(named));
-    const open = id === undefined ? undefined : this.#open.get(id);
+    const open = id === undefined ? undefined : this.open.get(id);
     if (id === undefined || !open) return;
     const bytes = replacing(
       frame.bytes,
@@ -106,13 +114,13 @@ export class StatelessHost extends HttpHost {
       [["params", "requestId"], cancelled && open.hostId],
     );
     if (open.reply.takesEvents) open.reply.send(new Frame(bytes));
-    if (cancelled && open.method === LISTEN && this.#open.delete(id)) open.reply.drop(id);
+    if (cancelled && open.method === LISTEN && this.open.delete(id)) open.reply.drop(id);
   }
 
   /** Over stdio nothing in a log message names its request. */
   #soleLogger(message: Message): RequestId | undefined {
     if (!("method" in message) || message.method !== "notifications/message") return undefined;
-    const loggers = [...this.#open].filter(([, { wantsLogs }]) => wantsLogs);
+    const loggers = [...this.open].filter(([, { wantsLogs }]) => wantsLogs);
     return loggers.length === 1 && performance.now() > this.#strayLogsUntilMs ? loggers[0]?.[0] : undefined;
   }
 }
@@ -129,7 +137,8 @@ function replacing(json: Buffer, ...changes: [path: string[], text: string | und
 /** Hosts tell a server's revision by the status of its errors, which a server on stdio does not give. */
 function statusOf({ context: { status } }: Frame, { error }: Response, method: string): number {
   if (!error) return 200;
-  if (method === "server/discover") return status ?? 400;
-  if (status) return status < 500 ? status : 200;
+  if (status && status >= 400 && status < 500) return status;
+  if (method === DISCOVER) return status ? 502 : 400;
+  if (status) return 200;
   return isStatelessError(error) ? 400 : error.code === METHOD_NOT_FOUND ? 404 : 200;
 }
