@@ -1,8 +1,9 @@
 // A Streamable HTTP server without an SDK, which remembers what it was sent and lets a test answer in its place.
 import type { IncomingHttpHeaders, RequestListener, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { plainServer } from "./fixtures/plain-tools.mjs";
+import { parseMessage, plainServer } from "./fixtures/plain-tools.mjs";
 import { serve } from "./harness.ts";
+import { StdioHost } from "./hosts.ts";
 
 export interface Seen {
   method: string;
@@ -34,7 +35,7 @@ export function plainUpstream(intercept?: Intercept) {
   const listener: RequestListener = async (request, response) => {
     const body = await buffer(request).then(String, () => undefined);
     if (body === undefined) return;
-    const message = body ? JSON.parse(body) : undefined;
+    const message = body ? parseMessage(body) : undefined;
     const { method = "", url = "", headers } = request;
     const tool = message?.method === "tools/call" ? message.params.name : undefined;
     const entry = { method, url, headers, body, message, tool, closed: false };
@@ -61,4 +62,10 @@ export function plainUpstream(intercept?: Intercept) {
 export async function startUpstream(intercept?: Intercept) {
   const upstream = plainUpstream(intercept);
   return { ...upstream, url: await serve(upstream.listener) };
+}
+
+/** A plain host on stdio, connected through the proxy to such a server. */
+export async function throughUpstream(intercept?: Intercept, revision?: string) {
+  const upstream = await startUpstream(intercept);
+  return { upstream, host: await new StdioHost(["--upstream", upstream.url], revision).open() };
 }
