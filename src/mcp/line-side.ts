@@ -13,10 +13,19 @@ export abstract class LineSide implements Side {
   /** Frames that wait for the last piece of a message. Undefined between messages. */
   #waiting: Frame[] | undefined;
   #lineIsOpen = false;
+  #broken = false;
 
   constructor(input: Readable, output: Writable) {
     this.input = input;
     this.output = output;
+    output.on("error", () => {
+      this.#broken = true;
+    });
+  }
+
+  /** A process's own stdout goes on calling itself writable after it has failed, and fails again with each write. */
+  protected get canWrite(): boolean {
+    return !this.#broken && this.output.writable;
   }
 
   abstract start(receiver: Receiver): void;
@@ -76,7 +85,7 @@ export abstract class LineSide implements Side {
   }
 
   #write(bytes: Buffer): boolean {
-    if (bytes.length === 0 || !this.output.writable) return true;
+    if (bytes.length === 0 || !this.canWrite) return true;
     this.#lineIsOpen = bytes[bytes.length - 1] !== NEWLINE;
     return this.output.write(bytes);
   }

@@ -38,7 +38,7 @@ export class StdioHost extends LineSide {
 
   async close(hurry = false): Promise<void> {
     if (hurry) this.#hurried.fire();
-    if (!this.output.writable) return;
+    if (!this.canWrite) return;
     const flushed = new Promise((resolve) => this.output.write("", resolve));
     await within(FLUSH_MS, Promise.race([flushed, this.#hurried.promise]));
     await within(HURRIED_FLUSH_MS, flushed);
