@@ -1,5 +1,5 @@
 import { CANCELLED, type Fields, fieldsOf, INTERNAL_ERROR, isFields, type Message, type RequestId } from "./message.ts";
-import { skimJson } from "./skim.ts";
+import { MAX_PARSED_BYTES, skimJson } from "./skim.ts";
 import { childrenOf, rootSpan, type Span, textAt } from "./spans.ts";
 
 /** What a transport knows about a message beyond its bytes. The relay passes it on unchanged and never logs it. */
@@ -20,7 +20,6 @@ export interface FrameContext {
   status?: number;
 }
 
-const MAX_PARSED_BYTES = 4 * 2 ** 20;
 const NO_CONTEXT: FrameContext = Object.freeze({});
 
 interface Parsed {
@@ -81,7 +80,7 @@ export class Frame {
     if (this.#parsed) return this.#parsed;
     let value: unknown;
     try {
-      value = this.isSkimmed ? skimJson(this.bytes) : JSON.parse(this.bytes.toString());
+      value = skimJson(this.bytes);
     } catch {
       // Not JSON: it is forwarded all the same.
     }

@@ -35,8 +35,8 @@ export function rootSpan(json: Buffer): Span {
   return { start, end };
 }
 
-/** The members or items of the value at `parent`; none for a scalar. */
-export function childrenOf(json: Buffer, parent: Span, most = Number.POSITIVE_INFINITY): Child[] {
+/** The members or items of the value at `parent`; none for a scalar. `ends` tells where some values end, by start. */
+export function childrenOf(json: Buffer, parent: Span, most = Infinity, ends?: ReadonlyMap<number, number>): Child[] {
   const children: Child[] = [];
   if (!opens(json[parent.start])) return children;
   const keyed = json[parent.start] === OPEN_OBJECT;
@@ -49,7 +49,7 @@ export function childrenOf(json: Buffer, parent: Span, most = Number.POSITIVE_IN
       key = JSON.parse(json.toString("utf8", at, keyEnd));
       at = skipSpace(json, skipSpace(json, keyEnd) + 1);
     }
-    const end = skipValue(json, at);
+    const end = ends?.get(at) ?? skipValue(json, at);
     children.push({ key, keyStart, start: at, end });
     at = skipSpace(json, end);
     if (json[at] === COMMA) at = skipSpace(json, at + 1);

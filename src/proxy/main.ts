@@ -1,13 +1,9 @@
+// Only what it takes to start the server is imported here. The rest loads while the server starts.
 import { StrettoError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
-import { ChildServer, EXIT_CANNOT_START, spawnServer } from "../mcp/child.ts";
+import { EXIT_CANNOT_START, spawnServer } from "../mcp/child.ts";
 import type { Side } from "../mcp/side.ts";
-import { StdioHost } from "../mcp/stdio.ts";
-import { helpText } from "./help.ts";
-import { startHousekeeping } from "./housekeeping.ts";
 import { type Options, parseProxyArgs } from "./options.ts";
-import { startSession } from "./session.ts";
-import { loadSettings } from "./settings.ts";
 import { warn } from "./stderr.ts";
 
 const EXIT_USAGE = 2;
@@ -16,17 +12,22 @@ const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 /** Runs `stretto-proxy`, and gives its exit status. */
 export async function main(argv: string[]): Promise<number> {
   const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
-  if (flags.includes("--help") || flags.includes("-h")) return print(helpText());
+  if (flags.includes("--help") || flags.includes("-h")) return print((await import("./help.ts")).helpText());
   if (flags.includes("--version") || flags.includes("-V")) return print(`${VERSION}\n`);
   let statusOnFailure = EXIT_USAGE;
   try {
     const options = parseProxyArgs(argv);
     if (options.oracleOmit) (await import("../oracle/fields.ts")).checkOmitted(options.oracleOmit);
     const openServer = await serverOpener(options);
-    const serve = options.listen === undefined ? serveStdio : await httpServing(options.listen, options);
+    const listening = options.listen && (await import("./listen/options.ts")).listenOptions(options.listen, options);
     statusOnFailure = EXIT_CANNOT_START;
-    const finishHousekeeping = await startHousekeeping(options);
-    return await serve(options, openServer).finally(finishHousekeeping);
+    const stopped = new Promise<NodeJS.Signals>((resolve) => {
+      for (const signal of STOP_SIGNALS) process.on(signal, resolve);
+    });
+    // A flow or a judge could still be refused, and then no server should have been started.
+    const early = listening || options.flow || options.confirmJudge ? undefined : openServer();
+    const { run } = await import("./run.ts");
+    return await run(options, { openServer: () => early ?? openServer(), listening: listening || undefined, stopped });
   } catch (error) {
     if (!(error instanceof StrettoError)) throw error;
     warn(error.message);
@@ -40,39 +41,6 @@ async function serverOpener({ command, upstream, upstreamHeader = [], upstreamBe
     throw new StrettoError("--upstream is not a URL", "Give one like https://example.com/mcp.");
   const { upstreamOpener } = await import("../mcp/http/upstream.ts");
   return upstreamOpener(new URL(upstream), upstreamHeader, { bearer: upstreamBearer, warn });
-}
-
-async function serveStdio(options: Options, openServer: () => Side): Promise<number> {
-  // The server starts while we load, unless what we load could still stop us.
-  const mayBeRefused = options.flow !== undefined || options.confirmJudge !== undefined;
-  const early = mayBeRefused ? undefined : openServer();
-  const settings = await loadSettings(options);
-  const server = early ?? openServer();
-  const session = startSession(new StdioHost(), server, settings);
-  for (const signal of STOP_SIGNALS) {
-    process.on(signal, () => {
-      if (server instanceof ChildServer) server.signal(signal);
-      session.stop();
-    });
-  }
-  return (await session.done).status;
-}
-
-/** Checks the usage of `--listen`, and gives the function that serves it. */
-async function httpServing(address: string, options: Options): Promise<typeof serveStdio> {
-  const [{ listenOptions }, { listen }] = await Promise.all([
-    import("./listen/options.ts"),
-    import("./listen/listen.ts"),
-  ]);
-  const listening = listenOptions(address, options);
-  return async (_, openServer) => {
-    const settings = await loadSettings(options);
-    const stopped = new Promise((resolve) => {
-      for (const signal of STOP_SIGNALS) process.on(signal, resolve);
-    });
-    await listen(listening, (host, ordinal) => startSession(host, openServer(), settings, ordinal), stopped);
-    return 0;
-  };
 }
 
 function print(text: string): Promise<number> {

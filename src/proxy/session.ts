@@ -104,7 +104,7 @@ export class Session {
 
   #recordServer(frame: Frame): void {
     const [first] = frame.messages;
-    if (first?.kind === "response" && first.result?.content) this.conversations.noteResult();
+    if (first?.kind === "response" && "content" in (first.result ?? {})) this.conversations.noteResult();
     this.record(frame.context.own ? "proxy" : "server", frame);
   }
 

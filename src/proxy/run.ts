@@ -1,0 +1,41 @@
+import { ChildServer } from "../mcp/child.ts";
+import type { Side } from "../mcp/side.ts";
+import { StdioHost } from "../mcp/stdio.ts";
+import { startHousekeeping } from "./housekeeping.ts";
+import type { ListenOptions } from "./listen/options.ts";
+import type { Options } from "./options.ts";
+import { startSession } from "./session.ts";
+import { loadSettings, type Settings } from "./settings.ts";
+
+interface Surroundings {
+  openServer(): Side;
+  /** Absent when the host is on stdio. */
+  listening: ListenOptions | undefined;
+  /** Resolves when a signal asks us to stop. */
+  stopped: Promise<NodeJS.Signals>;
+}
+
+/** Serves until the session or the listener ends, and gives the exit status. */
+export async function run(options: Options, surroundings: Surroundings): Promise<number> {
+  const finishHousekeeping = await startHousekeeping(options);
+  try {
+    const settings = await loadSettings(options);
+    const { listening, openServer, stopped } = surroundings;
+    if (!listening) return await serveStdio(settings, surroundings);
+    const { listen } = await import("./listen/listen.ts");
+    await listen(listening, (host, ordinal) => startSession(host, openServer(), settings, ordinal), stopped);
+    return 0;
+  } finally {
+    await finishHousekeeping();
+  }
+}
+
+async function serveStdio(settings: Settings, { openServer, stopped }: Surroundings): Promise<number> {
+  const server = openServer();
+  const session = startSession(new StdioHost(), server, settings);
+  void stopped.then((signal) => {
+    if (server instanceof ChildServer) server.signal(signal);
+    session.stop();
+  });
+  return (await session.done).status;
+}
