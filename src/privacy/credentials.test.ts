@@ -1,0 +1,64 @@
+import { expect, test } from "vitest";
+import { scrubCommand, scrubUrl } from "./credentials.ts";
+
+const token = (prefix: string) => `${prefix}SECRET0123456789abcdefgh`;
+
+test.each([
+  [
+    ["--token", "SECRET"],
+    ["--token", "…"],
+  ],
+  [["--api-key=SECRET two"], ["--api-key=…"]],
+  [
+    ["--clientSecret", "-SECRET"],
+    ["--clientSecret", "…"],
+  ],
+  [
+    ["-e", "GITHUB_PERSONAL_ACCESS_TOKEN=SECRET"],
+    ["-e", "GITHUB_PERSONAL_ACCESS_TOKEN=…"],
+  ],
+  [["--env=PGPASSWORD=SECRET"], ["--env=PGPASSWORD=…"]],
+  [
+    ["--header", "Authorization: Bearer SECRET"],
+    ["--header", "Authorization: …"],
+  ],
+  [["--header=X-Api-Key:SECRET"], ["--header=X-Api-Key:…"]],
+  [["Bearer SECRET"], ["Bearer …"]],
+  [
+    ["-u", "me:SECRET"],
+    ["-u", "me:…"],
+  ],
+  [["postgres://me:SEC/R@ET@db:5432/shop"], ["postgres://…@db:5432/shop"]],
+  [["--url=https://h.example/mcp?k=SECRET"], ["--url=https://h.example/mcp?k=…"]],
+  [["Server=db;Password=SECRET;Port=1"], ["Server=db;Password=…;Port=1"]],
+  [['{"apiKey":"SECRET \\" x","n":1}'], ['{"apiKey":"…","n":1}']],
+  [
+    ["-c", "cd /srv && API_KEY='SECRET' run --password SECRET -v"],
+    ["-c", "cd /srv && API_KEY='…' run --password … -v"],
+  ],
+  [
+    [token("ghp_"), token("sk-"), `--as=${token("xoxb-")}`],
+    ["…", "…", "--as=…"],
+  ],
+  [["9f86d081884c7d659a2feaa0c55ad015"], ["…"]],
+])("hides the credential in %j", (args, scrubbed) => {
+  expect(scrubCommand(["server", ...args])).toEqual([
+    "server",
+    ...scrubbed.map((word) => word.replaceAll("…", "<redacted>")),
+  ]);
+});
+
+test("keeps what only informs", () => {
+  const command = [
+    ...["npx", "-y", "@scope/server-filesystem@2026.8.31", "/home/me/keys", "C:\\Users\\me", "--port", "8080"],
+    ...["--token-file", "/run/token", "--max-tokens=100", "--keyboard", "us", "--author", "me", "--no-auth", "dir"],
+    ...["--auth", "--verbose", "https://h.example:8443/a/@b/mcp", "LOG_LEVEL=debug"],
+  ];
+  expect(scrubCommand(command)).toEqual(command);
+});
+
+test("a URL loses its user, its query values, its fragment and a key in its path", () => {
+  expect(scrubUrl("https://me:pw@h.example/s/9f86d081884c7d659a2feaa0c55ad015/mcp?a=1&b=2#c")).toBe(
+    "https://<redacted>@h.example/s/<redacted>/mcp?a=<redacted>&b=<redacted>#<redacted>",
+  );
+});
