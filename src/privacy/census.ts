@@ -1,3 +1,4 @@
+import { entryOf } from "../base/collections.ts";
 import { isJsonObject, type Json } from "../episode/json.ts";
 import type { Tool } from "../episode/tool.ts";
 import { Lexicon } from "./lexicon.ts";
@@ -34,7 +35,10 @@ export class Census implements Visitor {
   readonly #rules: Rules;
   readonly #named: Set<string>;
   readonly #countBy: string | undefined;
+  /** What is being counted: the session, or with `countBy` one of its conversations, by number. */
   #session = -1;
+  #sessionCount = 0;
+  readonly #conversations = new Map<string, number>();
 
   constructor(rules: Rules) {
     this.#rules = rules;
@@ -45,7 +49,15 @@ export class Census implements Visitor {
   }
 
   nextSession(): void {
-    this.#session++;
+    this.#session = this.#sessionCount++;
+    this.#conversations.clear();
+    this.#conversations.set("", this.#session);
+  }
+
+  /** A session's conversations may be one person's subagents, so they count apart only where people can be told apart. */
+  entered(conversation: string): void {
+    if (this.#countBy === undefined) return;
+    this.#session = entryOf(this.#conversations, conversation, () => this.#sessionCount++);
   }
 
   value(text: string, place: Place): string {
@@ -98,7 +110,7 @@ export class Census implements Visitor {
 
   /** How many people the sessions are of, or how many sessions there are when nothing tells people apart. */
   population(): number {
-    return this.#holders(Array.from({ length: this.#session + 1 }, (_, session) => session));
+    return this.#holders(Array.from({ length: this.#sessionCount }, (_, session) => session));
   }
 
   /** Ends the count, and decides what is hashed. */

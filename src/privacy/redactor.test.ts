@@ -155,6 +155,18 @@ describe("the rule", () => {
   });
 });
 
+test("conversations on one connection count apart only when they are known to be different people's", () => {
+  const [requests, answers] = [0, 1].map((side) =>
+    thrice((i) => {
+      const entry: any = call("get", { user: `u${i}` }, '"common"')[side];
+      return [{ ...entry, ...(side === 0 && { conversation: `c${i}` }), message: { ...entry.message, id: i } }];
+    }),
+  );
+  const logs = [log(...requests, ...answers)];
+  expect(redact(logs).texts[0]).toBe(`"${h("common")}"`);
+  expect(redact(logs, { countBy: "user" }).texts[0]).toBe('"common"');
+});
+
 describe("what the learner needs", () => {
   test("a number stays a number, equal to its digits wherever they stand", () => {
     const { result, args, spoken } = redact(

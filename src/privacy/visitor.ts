@@ -33,6 +33,8 @@ export interface Visitor {
   label(text: string): string;
   /** Something was left out because it cannot be rewritten. */
   dropped?(what: string): void;
+  /** What follows is of this conversation, where a session holds several, and otherwise of "". */
+  entered?(conversation: string): void;
   /** A tool was listed or called. */
   declared?(tool: Tool): void;
   /** A value stands inside a text that `prose` is about to be given. */

@@ -4,7 +4,9 @@ import { existsSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
+import { callsOf } from "../../src/episode/episode.ts";
 import { STRETTO, scratch, stretto } from "../support/programs.ts";
+import { folderOf, readAll } from "../support/sessions.ts";
 import { call, filesIn, HASH, linesOf, listed, log, read, recordsIn, SALT, said, write, writeLogs } from "./logs.ts";
 
 const TOOLS = [read("get_user", { user_id: { type: "string" } }), read("get_order", { id: { type: "number" } })];
@@ -84,6 +86,20 @@ test("episodes keep their format and names, also where two folders have the same
     ...episode,
     messages: [{ role: "user", content: expect.stringMatching(HASH) }],
   });
+});
+
+test("another vendor's messages become episodes with their calls and results", async () => {
+  const messages = [
+    { role: "assistant", content: [{ type: "tool_use", id: "t", name: "get_user", input: { user_id: "u77" } }] },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: "t", content: "u77" }] },
+  ];
+  const folder = folderOf({ "list.json": JSON.stringify(messages, null, 2), "saved.jsonl": linesOf([{ messages }]) });
+  const { out } = await redact([folder]);
+  expect(filesIn(out)).toEqual(["list.jsonl", "saved.jsonl"]);
+  const calls = (await readAll([out])).episodes.flatMap(callsOf);
+  expect(calls.map(({ tool, args, result }) => [tool, Object.values(args), result?.text])).toEqual(
+    Array(2).fill(["get_user", [calls[0].result?.text], expect.stringMatching(HASH)]),
+  );
 });
 
 test("--verify exits 1 when a hashed value is left where redaction keeps the text", async () => {

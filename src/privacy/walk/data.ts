@@ -15,7 +15,7 @@ import { walkYaml } from "./yaml.ts";
 const INNER_DOCUMENT =
   /^```ya?ml[ \t]*\r?\n([\s\S]{1,131072}?)(?=^```)|(?<![\w\]])(?=\{\s*["']|\[\s*["'{[]|\[\s*\d[\d.]*,)/gim;
 /** Each bracket that never closes costs a pass over the rest of the text. */
-const MAX_FALSE_OPENINGS = 16;
+const UNCLOSED_COST_TRIES = 60;
 
 /** Walks arguments and results, in whatever form a server gave them. It throws `TooDeep` past the nesting limit. */
 export class DataWalk {
@@ -89,20 +89,22 @@ export class DataWalk {
     const openings = new RegExp(INNER_DOCUMENT);
     let rewritten = "";
     let reached = 0;
-    let falseOpenings = 0;
+    let triesLeft = MAX_INNER_DOCUMENTS;
     if (!isMessage) surveyLines(text, place, this.visitor);
-    for (let tries = 0; tries < MAX_INNER_DOCUMENTS && falseOpenings < MAX_FALSE_OPENINGS; tries++) {
+    while (triesLeft > 0) {
       const opening = openings.exec(text);
       if (!opening) break;
       const yaml = opening[1];
       const start = yaml ? openings.lastIndex - yaml.length : opening.index;
       const end = yaml ? openings.lastIndex : (bracketed(text, start)?.end ?? start);
-      if (end === start) falseOpenings++;
       const source = text.slice(start, end);
       const leaves = isMessage ? this.#spoken : this.#leaves;
       const inner = yaml ? this.#yaml(yaml, place) : isLiteral(source) ? walkLiteral(source, place, leaves) : undefined;
       openings.lastIndex = inner === undefined ? start + 1 : end;
-      if (inner === undefined) continue;
+      if (inner === undefined) {
+        triesLeft -= end === start ? UNCLOSED_COST_TRIES : 1;
+        continue;
+      }
       rewritten += this.visitor.prose(text.slice(reached, start), place) + inner;
       reached = end;
     }

@@ -12,7 +12,7 @@ const STRUCTURE = keys(
     "argument context completion annotations modelPreferences hints notifications",
 );
 const FIXED = keys(
-  "jsonrpc method id requestId progressToken type role mimeType level action mode status resultType stopReason model " +
+  "method requestId progressToken type role mimeType level action mode status resultType stopReason model " +
     "isError code progress total size hasMore priority audience maxTokens temperature includeContext ttl ttlMs " +
     "pollInterval cacheScope",
 );
@@ -54,6 +54,7 @@ export class McpWalk {
     const isKept = this.#isKept(message, method, from);
     if (isKept) for (const entry of objectsAt(message, "result", "tools")) this.#declare(entry);
     return mapMembers(message, (key, value) => {
+      if (key === "jsonrpc" || key === "id") return [key, this.fixed(value)];
       if (isKept && (key === "params" || key === "result") && isJsonObject(value)) {
         return [key, mapMembers(value, (name, member) => [name, name === "_meta" ? this.#meta(member) : member])];
       }

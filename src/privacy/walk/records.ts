@@ -1,5 +1,6 @@
-import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../episode/json.ts";
+import { canonicalJson, isJsonObject, type Json, type JsonObject, tryParseJson } from "../../episode/json.ts";
 import { toolOf } from "../../episode/mcp.ts";
+import { memberAt } from "../../episode/members.ts";
 import { TooDeep } from "../../episode/results/format.ts";
 import { IN_ARGUMENTS, type Visitor } from "../visitor.ts";
 import { DataWalk } from "./data.ts";
@@ -9,7 +10,7 @@ export type RecordKind = "session-log" | "episodes" | "side-log";
 
 const HEADER_KEPT = new Set(["stretto_mcp_log", "session", "started_unix_ms"]);
 const ENTRY_FIXED = new Set(["t_ms", "from", "event", "mode", "for", "dropped", "status"]);
-const EPISODE_FIXED = new Set(["id", "task", "domain", "agent", "reward", "split", "trial"]);
+const EPISODE_FIXED = new Set(["id", "task", "domain", "agent", "model", "reward", "split", "trial"]);
 const CHAT_FIXED = new Set(["role", "id", "type", "index", "tool_call_id", "is_error"]);
 const SIDE_LOG_DATA = /^(?:args|arguments|values?|named)$/;
 const SIDE_LOG_FIXED = new Set(
@@ -27,6 +28,7 @@ export class RecordWalk {
   readonly #visitor: Visitor;
   readonly #data: DataWalk;
   readonly #mcp: McpWalk;
+  readonly #askedIn = new Map<string, string>();
 
   constructor(kind: RecordKind, visitor: Visitor) {
     this.#kind = kind;
@@ -38,6 +40,7 @@ export class RecordWalk {
   /** The record that takes this one's place, if any does. */
   record(record: JsonObject): Json | undefined {
     try {
+      this.#visitor.entered?.(this.#conversationOf(record));
       if (this.#kind === "episodes") return this.#episode(record);
       if (this.#kind === "side-log") return this.#sideLog(record, "");
       return record.stretto_mcp_log === undefined ? this.#entry(record) : this.#header(record);
@@ -47,6 +50,17 @@ export class RecordWalk {
       // Without the mark, a learner would take what follows for the next step.
       return this.#kind === "session-log" ? { t_ms: record.t_ms ?? 0, from: "proxy", event: "gap" } : undefined;
     }
+  }
+
+  /** An answer names no conversation, and belongs to that of its request. */
+  #conversationOf({ conversation, message, from }: JsonObject): string {
+    const id = canonicalJson(memberAt(message, "id") ?? null);
+    const isRequest = memberAt(message, "method") !== undefined;
+    const named = typeof conversation === "string" ? conversation : undefined;
+    if (!isRequest) return named ?? (from === "context" ? undefined : this.#askedIn.get(id)) ?? "";
+    if (named === undefined) this.#askedIn.delete(id);
+    else this.#askedIn.set(id, named);
+    return named ?? "";
   }
 
   #header(header: JsonObject): Json {

@@ -3,11 +3,12 @@ import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { StrettoError } from "../../../base/errors.ts";
 import { isJsonObject, type JsonObject } from "../../../episode/json.ts";
+import { objectsAt } from "../../../episode/members.ts";
 import type { RecordKind } from "../../../privacy/walk/records.ts";
 import { episodeRecord } from "../../../store/episode-record.ts";
 import { findFiles, isSideLog } from "../../../store/readers/files.ts";
 import { Damage, notJson } from "../../../store/readers/format.ts";
-import { episodesFormat } from "../../../store/readers/formats/episodes.ts";
+import { episodeOf, episodesFormat } from "../../../store/readers/formats/episodes.ts";
 import { streamRecords } from "../../../store/readers/records.ts";
 import { entryOf, headerOf, isLogHeader } from "../../../store/readers/session-log/entries.ts";
 import { sessionLogFormat } from "../../../store/readers/session-log/session-log.ts";
@@ -127,6 +128,16 @@ export async function* recordsOf(source: Source, options: ReadOptions): AsyncGen
     if (kind === "session-log") (isHeader ? headerOf : entryOf)(read);
     if (!isJsonObject(value)) throw notJson(line);
     isFirst = false;
-    yield { record: value, line, startsSession: isHeader || kind === "episodes" };
+    const record = kind === "episodes" ? inOurSpelling(value) : value;
+    yield { record, line, startsSession: isHeader || kind === "episodes" };
   }
+}
+
+/** Other vendors' messages keep calls and results in parts, which the walk would take for data and hash. */
+function inOurSpelling(record: JsonObject): JsonObject {
+  const isPlain = ({ role, content, parts }: JsonObject) => role && !parts && (!content || typeof content === "string");
+  const isMcpTool = (tool: JsonObject) => tool.name && !tool.parameters && !tool.input_schema;
+  if (objectsAt(record, "messages").every(isPlain) && objectsAt(record, "tools").every(isMcpTool)) return record;
+  const { id, ...rest } = episodeRecord(episodeOf(record, ""));
+  return id ? { id, ...rest } : rest;
 }

@@ -35,7 +35,7 @@ export async function verify(sources: Source[], lexicon: Lexicon, request: Reque
   const copies = sources.map(({ name, kind }) => ({ path: join(request.out, name), name, kind }));
   const leaks = await findLeaks(copies, lexicon);
   const original = await flowOf(sources, "the originals", request);
-  const copy = await flowOf(copies, "the copy", request);
+  const copy = await flowOf(copies, "the copy", { ...request, server: undefined });
   const diff = [diffFlows(original, copy), diffFlows(copy, original)].find(({ needsReview }) => needsReview);
   const flowChanges = diff?.changes.map(({ kind, text }) => `${text} (${kind})`) ?? [];
   return { passed: leaks.length === 0 && !diff, leaks, lookups: lookupsOf(original).length, flowChanges };

@@ -15,7 +15,7 @@ export const episodesFormat: Format = {
   ),
 };
 
-function episodeOf(value: Json, fallbackId: string): Episode {
+export function episodeOf(value: Json, fallbackId: string): Episode {
   const split = stringAt(value, "split");
   return {
     id: labelAt(value, "id") ?? fallbackId,
