@@ -13,7 +13,7 @@ export interface FieldSummary {
 }
 
 const PERSONAL =
-  /\b(?:name|(?:user|first|last|sur|full|nick)name|e ?mail|phone|address\d?|street|zip|post(?:al|code)|dob|birth(?:day|date)?|passport|licen[cs]e|ip|(?:user|customer|client|member|account|patient|employee|person|card|payment(?: method)?) ids?|user|sender|recipients?|author|owner|assignee)\b/;
+  /^name$|\b(?:(?:user|first|last|middle|given|family|sur|full|nick|real|display|customer|contact) ?name|e ?mail|phone|address\d?|street|zip|post(?:al|code)|dob|birth(?:day|date)?|passport|licen[cs]e|ip|(?:user|customer|client|member|account|patient|employee|person|card|payment(?: method)?) ids?|user|sender|recipients?|author|owner|assignee)\b/;
 /** Stands for the fields whose own names are hashed. */
 const HASHED_NAMES = "(hashed names)";
 
