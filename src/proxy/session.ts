@@ -30,6 +30,7 @@ export class Session {
   /** The server's ending, once both sides are closed and the logs are written. Never rejects. */
   readonly done: Promise<Ending>;
   readonly #log: SessionLogWriter | undefined;
+  readonly #holdoutShare: number | undefined;
   readonly #modeIsLogged = new WeakSet<Conversation>();
 
   constructor(host: Side, server: Side, settings: Settings, ordinal?: number) {
@@ -37,6 +38,7 @@ export class Session {
     const startedUnixMs = Date.now();
     this.id = sessionId(startedUnixMs, ordinal);
     this.shared = host.shared === true;
+    this.#holdoutShare = options.flowHoldout;
     const header = {
       session: this.id,
       started_unix_ms: startedUnixMs,
@@ -112,6 +114,6 @@ export class Session {
     const { label, mode } = conversation;
     if (mode === "record" || this.#modeIsLogged.has(conversation)) return { conversation: label };
     this.#modeIsLogged.add(conversation);
-    return { conversation: label, mode };
+    return { conversation: label, mode, holdoutShare: mode === "shadow" ? undefined : this.#holdoutShare };
   }
 }

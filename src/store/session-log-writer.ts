@@ -29,6 +29,8 @@ export type Sender = "client" | "server" | "proxy" | "context";
 export interface EntryTags {
   conversation?: string;
   mode?: Mode;
+  /** Beside `mode`, where it was drawn by lot: the chance of `holdout`. */
+  holdoutShare?: number;
   /** On a lookup: the id of the agent's call that carries it, as JSON text. */
   for?: string;
 }
@@ -109,5 +111,6 @@ function opening(atMs: number, from: Sender, tags?: EntryTags): string {
   let text = `{"t_ms":${atMs},"from":"${from}"`;
   if (tags?.conversation !== undefined) text += `,"conversation":${JSON.stringify(tags.conversation)}`;
   if (tags?.mode) text += `,"mode":"${tags.mode}"`;
+  if (tags?.holdoutShare !== undefined) text += `,"holdout_share":${tags.holdoutShare}`;
   return tags?.for === undefined ? text : `${text},"for":${tags.for}`;
 }
