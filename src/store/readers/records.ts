@@ -18,9 +18,11 @@ export async function* streamRecords(path: string): AsyncGenerator<FileRecord> {
       return;
     }
     for await (const line of splitLines(text)) {
-      const value = tryParseJson(line.text) ?? parseTooDeep(line.text);
-      const isTorn = value === undefined && !line.ended && line.text.trimStart().startsWith("{");
-      if (!isTorn) yield { value, line: line.number };
+      for (const [index, part] of splitAtBareCr(line.text).entries()) {
+        const value = tryParseJson(part) ?? parseTooDeep(part);
+        const isTorn = value === undefined && !line.ended && line.text.endsWith(part) && /^\s*\{/.test(part);
+        if (!isTorn) yield { value, line: line.number + index };
+      }
     }
   } finally {
     await chunks.return(undefined);
@@ -46,6 +48,11 @@ async function readFirstLine(text: AsyncIterator<string>) {
     line += chunk;
   }
   return { chunks, line, ended: false };
+}
+
+/** Lines that end in a bare CR come as one. No JSON value holds a CR between two braces. */
+function splitAtBareCr(line: string): string[] {
+  return line.includes("}\r") ? line.split(/(?<=\})\r+(?=\{)/) : [line];
 }
 
 function opensDocument(line: string, ended: boolean): boolean {

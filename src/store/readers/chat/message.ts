@@ -6,8 +6,8 @@ import { labelAt, listAt, objectAt, objectsAt, stringAt } from "../../../episode
 import type { Tool } from "../../../episode/tool.ts";
 
 export interface Message {
-  /** `user` and `assistant` are what they seem. A `gap` stands for lost records. Others only bring answers. */
-  role: string;
+  /** A `gap` stands for lost records. */
+  role: "user" | "assistant" | "tool" | "other" | "gap";
   text: string;
   calls: ChatCall[];
   answers: Answer[];
@@ -21,6 +21,18 @@ export interface Answer {
   id?: string;
   result: ToolResult;
 }
+
+const ROLES = new Map<string, Message["role"]>([
+  ["user", "user"],
+  ["human", "user"],
+  ["assistant", "assistant"],
+  ["ai", "assistant"],
+  ["model", "assistant"],
+  ["tool", "tool"],
+  ["function", "tool"],
+  ["system", "other"],
+  ["developer", "other"],
+]);
 
 /** The types of part, in Anthropic's, OpenTelemetry's, the Responses API's and the AI SDK's words. */
 const TEXT_PARTS = ["text", "input_text", "output_text"];
@@ -40,18 +52,25 @@ export function isMessage(value: Json): boolean {
 }
 
 export function messageOf(message: JsonObject): Message {
-  const role = stringAt(message, "role") ?? (message.type === "function_call" ? "assistant" : "other");
+  const role = roleOf(message);
   const body = message.parts ?? message.content;
   const parts = isLoosePart(message) ? [message] : objectsAt(body);
   const answers = parts.filter(isOneOf(ANSWER_PARTS)).map(answerOf);
-  if ((role === "tool" || role === "function") && answers.length === 0) answers.push(answerOf(message));
+  if (role === "tool" && answers.length === 0) answers.push(answerOf(message));
   const requests = [...objectsAt(message, "tool_calls"), ...objectsAt([message.function_call ?? null])];
   return {
     role,
     text: typeof body === "string" ? body : textOf(parts),
-    calls: [...requests, ...parts.filter(isOneOf(CALL_PARTS))].flatMap((request) => callOf(request) ?? []),
+    calls: [...requests, ...parts.filter(isOneOf(CALL_PARTS))].map(callOf),
     answers,
   };
+}
+
+/** A message in a role that we do not know may have been anything, so it stands as a gap. */
+function roleOf(message: JsonObject): Message["role"] {
+  const written = stringAt(message, "role")?.trim().toLowerCase();
+  if (written === undefined) return message.type === "function_call" ? "assistant" : "other";
+  return ROLES.get(written) ?? "gap";
 }
 
 function textOf(parts: JsonObject[]): string {
@@ -64,10 +83,10 @@ function idOf(part: JsonObject): string | undefined {
   return keys.map((key) => labelAt(part, key)).find(Boolean);
 }
 
-function callOf(request: JsonObject): ChatCall | undefined {
+function callOf(request: JsonObject): ChatCall {
   const inner = objectAt(request, "function") ?? request;
-  const tool = stringAt(inner, "name") ?? stringAt(inner, "toolName");
-  return tool ? { id: idOf(request), tool, args: argumentsOf(inner.arguments ?? inner.input) } : undefined;
+  const tool = stringAt(inner, "name") || stringAt(inner, "toolName") || "(unnamed)";
+  return { id: idOf(request), tool, args: argumentsOf(inner.arguments ?? inner.input) };
 }
 
 /** JSON text as its value. Some writers hold a value as it is, and others as text. */

@@ -99,6 +99,15 @@ test("each array of messages is a conversation, and so is a file of one message 
   expect((await readContent(jsonLines(OPENAI))).episodes.map(countTurns)).toEqual([2]);
 });
 
+test("a role is read in any case, and nothing unknown vanishes from between its neighbours", async () => {
+  const messages = [
+    { ...user, role: " Human" },
+    { ...reply, role: "critic" },
+    { role: "AI", tool_calls: [{ id: "1" }] },
+  ];
+  expect((await readContent(exact(messages))).episodes.map(outline)).toEqual([["user", "gap", "(unnamed)"]]);
+});
+
 test("τ²-bench gives the task, the reward, the agent and the tools", async () => {
   const tool_defs = { a: { name: "a", doc: "Gets a.", params: { type: "object" } } };
   const info = { agent_info: { llm: "m" }, environment_info: { domain_name: "d", tool_defs } };

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../episode/json.ts";
-import { labelAt, listAt, numberAt, objectAt, objectsAt, stringAt } from "../../../episode/members.ts";
+import { labelAt, listAt, objectAt, objectsAt, stringAt } from "../../../episode/members.ts";
 import type { Span } from "../traces/span.ts";
 import { traceFormat } from "../traces/trace-format.ts";
 
@@ -26,7 +26,7 @@ function spanOf(span: JsonObject): Span {
 
 /** A time is in nanoseconds, or an ISO date with microseconds, which order spans that start in one millisecond. */
 function milliseconds(span: JsonObject, key: string): number {
-  const date = stringAt(span, key);
-  if (date === undefined) return (numberAt(span, key) ?? 0) / 1e6;
-  return Date.parse(date) + Number(`0.${/\.\d{3}(\d+)/.exec(date)?.[1] ?? 0}`) || 0;
+  const time = labelAt(span, key) ?? "";
+  if (Number.isFinite(Number(time))) return Number(time) / 1e6;
+  return Date.parse(time) + Number(`0.${/\.\d{3}(\d+)/.exec(time)?.[1] ?? 0}`) || 0;
 }

@@ -18,6 +18,8 @@ export class Exchanges {
   readonly #calls = new Map<string, TrackedCall>();
   readonly #tasks = new Map<string, TrackedCall>();
   readonly #awaitingInput = new Map<string, TrackedCall>();
+  /** The server's open requests. It numbers them itself, so the proxy's refusal of one can bear the id of a call. */
+  readonly #asked = new Set<string>();
   #lastAnswered: TrackedCall | undefined;
 
   /** Takes one message. Returns the call, if it starts a new one of the agent's. */
@@ -25,7 +27,10 @@ export class Exchanges {
     const id = canonicalJson(message.id ?? null);
     if (message.method === undefined) {
       if (entry.from === "server") this.#answer(id, message, at);
-      if (entry.from === "proxy") this.#replaceAnswer(id, message, at);
+      else if (entry.from === "client" || (message.error && this.#asked.has(id))) this.#asked.delete(id);
+      else this.#replaceAnswer(id, message, at);
+    } else if (entry.from === "server") {
+      this.#asked.add(id);
     } else if (entry.from === "client" && message.method === "tools/call") {
       return this.#call(id, message, entry.conversation ?? "", at);
     } else if (entry.from === "client") {

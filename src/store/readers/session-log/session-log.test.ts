@@ -172,6 +172,12 @@ test.each([{ for: 4 }, {}])(
   },
 );
 
+test("the proxy's refusal of the server's own request is no answer to a call with that id", async () => {
+  const asking = entry(2001, "server", { id: 4, method: "elicitation/create" });
+  const [{ lookups }] = callsOf(await episode(...served({}), asking, entry(2002, "proxy", { id: 4, error: {} })));
+  expect(lookups?.[0].delivered).toBe(true);
+});
+
 test("each conversation is an episode, and a gap that names none falls in all", async () => {
   const [one, two] = await episodes(
     call(1, 1, "a", {}, { conversation: "x", mode: "holdout" }),
@@ -258,6 +264,10 @@ describe("damage", () => {
       episodes: [],
       warnings: [expect.stringMatching(warning)],
     });
+  });
+
+  test("lines may end in a bare CR", async () => {
+    expect(await readContent(log.toString().replaceAll("\n", "\r"))).toEqual(await readContent(log));
   });
 
   test("logs joined end to end read as they do apart", async () => {
