@@ -23,7 +23,9 @@ export async function run(options: Options, surroundings: Surroundings): Promise
     const { listening, openServer, stopped } = surroundings;
     if (!listening) return await serveStdio(settings, surroundings);
     const { listen } = await import("./listen/listen.ts");
-    await listen(listening, (host, ordinal) => startSession(host, openServer(), settings, ordinal), stopped);
+    const start = (host: Side, ordinal: number, hostSession?: string) =>
+      startSession(host, openServer(), { ...settings, hostSession }, ordinal);
+    await listen(listening, start, stopped);
     return 0;
   } finally {
     await finishHousekeeping();

@@ -11,8 +11,8 @@ const MAX_SESSIONS = 256;
 /** How long the calls under way may still take at shutdown. */
 const LAST_ANSWERS_MS = 2000;
 
-/** Gives a host its own server and log. `ordinal` counts the sessions of this process from 1. */
-export type SessionStarter = (host: Side, ordinal: number) => Session;
+/** Gives a host its own server and log. `ordinal` counts the sessions of this process from 1. `id` is the one the host is given. */
+export type SessionStarter = (host: Side, ordinal: number, id?: string) => Session;
 
 type Credential = string | undefined;
 
@@ -37,6 +37,7 @@ export class Sessions {
     const host = this.#open(
       (options) => new StatefulHost(id, options),
       () => this.#stateful.delete(id),
+      id,
     );
     this.#stateful.set(id, { host, credential });
     return host;
@@ -74,13 +75,13 @@ export class Sessions {
     await Promise.all([...this.#running.keys()].map((host) => this.end(host)));
   }
 
-  #open<Host extends HttpHost>(make: (options: HostOptions) => Host, onClosed: () => void): Host {
+  #open<Host extends HttpHost>(make: (options: HostOptions) => Host, onClosed: () => void, id?: string): Host {
     if (this.#stopping) throw busy("The proxy is shutting down.");
     if (this.#stateful.size + this.#stateless.size >= MAX_SESSIONS) {
       throw busy(`The limit of ${MAX_SESSIONS} open sessions is reached. End one with DELETE, or try again later.`);
     }
     const host: Host = make({ idleMs: this.#idleMs, onAbandoned: () => void this.end(host), onClosed });
-    const session = this.#start(host, ++this.#started);
+    const session = this.#start(host, ++this.#started, id);
     this.#running.set(host, session);
     void session.done.then(() => this.#running.delete(host));
     return host;
