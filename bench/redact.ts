@@ -7,7 +7,7 @@ import { call, log, SALT, said, writeLogs } from "../test/privacy/logs.ts";
 import { ROOT, STRETTO } from "../test/support/programs.ts";
 import { NAMED_FIELDS, survivors } from "./redact/survivors.ts";
 
-const SESSIONS = [500, 5000];
+const SESSIONS = [300, 3000];
 const RUNS = 3;
 const RETAIL = join(ROOT, "../shared/corpus/retail");
 

@@ -1,3 +1,5 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import { within } from "../mcp/wait.ts";
 import { dataLayout } from "../store/home.ts";
 import { rememberPlaces } from "../store/places.ts";
@@ -16,7 +18,10 @@ export async function startHousekeeping(options: Options): Promise<() => Promise
   const work = [rememberPlaces([record, oracleCache, flowLog, confirmLog, flow])];
   if (days !== undefined) {
     const { startRetention } = await import("../store/retention.ts");
-    const folders = [record, oracleCache ?? dataLayout().oracleCache];
+    const layout = dataLayout();
+    const folders = [record, oracleCache ?? layout.oracleCache];
+    // With nowhere else to log, the judge writes among the servers' folders, which have retention of their own.
+    if (options.confirmJudge && !record && !confirmLog) folders.push(...(await confirmLogsIn(layout.logsRoot)));
     const { swept } = await startRetention({
       days,
       folders,
@@ -27,4 +32,9 @@ export async function startHousekeeping(options: Options): Promise<() => Promise
     work.push(swept);
   }
   return () => within(FINISH_MS, Promise.all(work));
+}
+
+async function confirmLogsIn(folder: string): Promise<string[]> {
+  const names = await readdir(folder).catch(() => []);
+  return names.filter((name) => name.endsWith(".confirm.jsonl")).map((name) => join(folder, name));
 }

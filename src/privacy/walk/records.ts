@@ -9,7 +9,7 @@ import { McpWalk, mapMembers } from "./mcp.ts";
 export type RecordKind = "session-log" | "episodes" | "side-log";
 
 const HEADER_KEPT = new Set(["stretto_mcp_log", "session", "started_unix_ms"]);
-const ENTRY_FIXED = new Set(["t_ms", "from", "event", "mode", "for", "dropped", "status"]);
+const ENTRY_FIXED = new Set(["t_ms", "from", "event", "mode", "for", "holdout_share"]);
 const EPISODE_FIXED = new Set(["id", "task", "domain", "agent", "model", "reward", "split", "trial"]);
 const CHAT_FIXED = new Set(["role", "id", "type", "index", "tool_call_id", "is_error"]);
 const SIDE_LOG_DATA = /^(?:args|arguments|values?|named)$/;
@@ -123,9 +123,10 @@ export class RecordWalk {
     if (SIDE_LOG_DATA.test(key)) return this.#data.tree(value, IN_ARGUMENTS);
     if (Array.isArray(value)) return value.map((item) => this.#sideLog(item, key));
     if (isJsonObject(value)) {
-      // A cache key is an unsalted hash of what was said, against which a guess could be tested.
+      // These are unsalted hashes of what was said and of the calls offered, against which a guess could be tested.
+      const isDigest = (name: string) => name === "cache_key" || (key === "probabilities" && name === "call");
       return mapMembers(value, (name, member) =>
-        name === "cache_key" ? undefined : [this.#visitor.label(name), this.#sideLog(member, name)],
+        isDigest(name) ? undefined : [this.#visitor.label(name), this.#sideLog(member, name)],
       );
     }
     if (typeof value !== "string") return value;
