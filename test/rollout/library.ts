@@ -1,6 +1,6 @@
 // A lending library's sessions, as episodes: the agent reads a member, then each loan, and now and then a branch.
 import { seededRandom } from "../../src/base/random.ts";
-import type { AgentCall, Episode, Step } from "../../src/episode/episode.ts";
+import { type AgentCall, callsOf, type Episode, type Step } from "../../src/episode/episode.ts";
 import type { Flow } from "../../src/flow/format.ts";
 import { learnFlow } from "../../src/flow/learn/learn.ts";
 
@@ -80,4 +80,17 @@ export function branchLookup({ shared_weights }: Flow, chance: number) {
     with_conversation: scoring(),
     without_conversation: scoring(),
   };
+}
+
+/** The same visit, with the loans looked up along with the member. */
+export function served(episode: Episode, { repeats = false, fails = false } = {}): Episode {
+  const loans = callsOf(episode).filter(({ tool }) => tool === "get_loan");
+  const lookups = loans.map((loan) => ({ ...loan, result: { text: "{}", failed: fails }, delivered: !fails }));
+  const steps = episode.steps.flatMap((step): Step[] => {
+    if (step.kind !== "calls") return [step];
+    const [only] = step.calls;
+    if (only.tool === "get_member") return [{ ...step, calls: [{ ...only, lookups }] }];
+    return only.tool !== "get_loan" || repeats || fails ? [step] : [];
+  });
+  return { ...episode, steps, mode: "serve" };
 }

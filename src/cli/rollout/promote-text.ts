@@ -1,4 +1,5 @@
 import { percent, plural } from "../../base/text.ts";
+import { timesUsed } from "../../flow/review/wording.ts";
 import type { LookupVerdict, Promotion } from "../../replay/promote/promote.ts";
 import { type Replaced, replacedInWords } from "../save-flow.ts";
 
@@ -40,5 +41,5 @@ function evidence({ verdict, made, used, sessions, bounds, threshold, moreSessio
     dropped: `at most ${high}, against a threshold of ${bar}`,
     "needs-more-sessions": outlook,
   }[verdict];
-  return `used ${used} of ${plural(made, "time")} in ${plural(sessions, "session")}: ${reason}`;
+  return `${timesUsed(used, made)} in ${plural(sessions, "session")}: ${reason}`;
 }

@@ -1,9 +1,10 @@
 // Whether one lookup, present in two flows, is decided differently enough to matter.
 import { sumOf } from "../../base/collections.ts";
 import { percent } from "../../base/text.ts";
+import { lookupsOf } from "../binding/describe.ts";
 import { BASE_RATE } from "../evidence/facts.ts";
 import type { Flow, Scoring } from "../format.ts";
-import { featureKey } from "../plan.ts";
+import { featureKey, HEARINGS } from "../plan.ts";
 import { logistic } from "../score.ts";
 import { logOdds, type Placed, type Standing, standingOf } from "./standing.ts";
 
@@ -13,6 +14,10 @@ export const NOTICEABLE_MOVE = 0.2;
 const EDITED_MOVE = 1;
 /** In log-odds: how far one weight may move in learning again, where new counts tell what the weights do together. */
 const RELEARNED_MOVE = 2.5;
+const RELEARNED_BASE_MOVE = 1.5;
+/** A lookup made this seldom, in calls and as a share of its offers, comes and goes with any small change of sessions. */
+const RARE_CALLS = 5;
+const RARE_SHARE = 0.05;
 /** About how many pieces of evidence bear on one offer. */
 const FACTS_PER_OFFER = 8;
 /** A change in the share of offers that are made. */
@@ -38,12 +43,24 @@ interface Move {
 const chances = (from: number, to: number) => `chance ${from.toFixed(2)} → ${to.toFixed(2)}`;
 const inWords = ({ fact, from, to }: Move) => `the weight of "${fact}" went from ${from} to ${to}`;
 
+/** Editing weights or costs by hand leaves the counts as they were; learning again changes some. */
+export function isRelearned(before: Flow, after: Flow): boolean {
+  const old = new Map(lookupsOf(before).map(({ name, lookup }) => [name, lookup]));
+  const recounted = lookupsOf(after).some(({ name, lookup }) =>
+    HEARINGS.some((hearing) => {
+      const [was, is] = [old.get(name)?.[hearing], lookup[hearing]];
+      return was && is && (was.offered !== is.offered || was.made !== is.made || was.used !== is.used);
+    }),
+  );
+  return recounted || before.trained_on.session_marks !== after.trained_on.session_marks;
+}
+
 /** The weightiest change, with or without the conversation. */
-export function scoringChange(before: Side, after: Side): ScoringChange | undefined {
+export function scoringChange(before: Side, after: Side, relearned: boolean): ScoringChange | undefined {
   const [heard, unheard] = [true, false].map((spoken) => {
     const was = standingOf(before.flow, before.placed, spoken);
     const is = standingOf(after.flow, after.placed, spoken);
-    return compare(was, is, movesOf(weightsByMeaning(before, was), weightsByMeaning(after, is)));
+    return compare(was, is, movesOf(weightsByMeaning(before, was), weightsByMeaning(after, is)), relearned);
   });
   for (const kind of ["crossed-threshold", "reweighted", "drift"]) {
     if (heard?.kind === kind) return heard;
@@ -52,16 +69,18 @@ export function scoringChange(before: Side, after: Side): ScoringChange | undefi
   return undefined;
 }
 
-function compare(was: Standing, is: Standing, moves: Move[]): ScoringChange | undefined {
-  if (was.made !== is.made) return crossing(was, is, is.made, is.chance);
+function compare(was: Standing, is: Standing, moves: Move[], relearned: boolean): ScoringChange | undefined {
+  if (was.made !== is.made) {
+    const { scoring } = is.made ? is : was;
+    const rare = scoring && scoring.made > 0 && scoring.made < RARE_CALLS && madeShare(scoring) < RARE_SHARE;
+    const change = crossing(was, is, is.made, is.chance);
+    return relearned && rare ? { kind: "drift", text: `${change.text}, for very few calls` } : change;
+  }
   if (!was.scoring || !is.scoring) return undefined;
-  const recounted = (["offered", "made", "used"] as const).some(
-    (count) => was.scoring?.[count] !== is.scoring?.[count],
-  );
   // Lower weights cannot change a lookup that is never made, nor higher ones a lookup that is always made.
-  const telling = moves.filter(({ by }) => (by > 0 ? !recounted || madeShare(was.scoring) < 1 : was.made));
-  const change = recounted ? afterLearning(was, is, telling) : afterEditing(was, is, moves, telling);
-  if (change || (!recounted && moves.length === 0 && was.chance === is.chance)) return change;
+  const telling = moves.filter(({ by }) => (by > 0 ? !relearned || madeShare(was.scoring) < 1 : was.made));
+  const change = relearned ? afterLearning(was, is, telling) : afterEditing(was, is, moves, telling);
+  if (change || (moves.length === 0 && was.chance === is.chance)) return change;
   return { kind: "drift", text: chances(was.chance, is.chance) };
 }
 
@@ -73,12 +92,15 @@ function crossing(was: Standing, is: Standing, made: boolean, chance: number, ca
 
 const madeShare = (scoring?: Scoring): number => (scoring?.offered ? scoring.made / scoring.offered : 0);
 
-function afterLearning(was: Standing, is: Standing, [largest]: Move[]): ScoringChange | undefined {
+function afterLearning(was: Standing, is: Standing, telling: Move[]): ScoringChange | undefined {
   const [from, to] = [madeShare(was.scoring), madeShare(is.scoring)];
   if (Math.abs(to - from) >= MADE_SHARE_MOVE) {
     return { kind: "reweighted", text: `makes ${percent(to, 0)} of the calls that it could, was ${percent(from, 0)}` };
   }
-  return largest && Math.abs(largest.by) >= RELEARNED_MOVE ? { kind: "reweighted", text: inWords(largest) } : undefined;
+  const far = telling.find(
+    ({ fact, by }) => Math.abs(by) >= (fact === BASE_RATE ? RELEARNED_BASE_MOVE : RELEARNED_MOVE),
+  );
+  return far && { kind: "reweighted", text: inWords(far) };
 }
 
 function afterEditing(was: Standing, is: Standing, moves: Move[], telling: Move[]): ScoringChange | undefined {

@@ -88,6 +88,20 @@ test.each<[string, (flow: Flow) => unknown, string]>([
   expect(kinds(flow, edited(flow, edit))).toContain(kind);
 });
 
+test("a lookup that is made very seldom may come and go in learning again", () => {
+  const recounted = (made: number, chance: number) =>
+    edited(flow, (flow) => Object.assign(branch(flow).with_conversation, { offered: 100, made, chance }));
+  expect([kinds(flow, recounted(2, 0.39)), kinds(recounted(2, 0.39), flow)]).toEqual([[], []]);
+  expect(kinds(flow, recounted(30, 0.39))).toEqual(["crossed-threshold"]);
+});
+
+test("an edit is still seen in a flow that was also learned again", () => {
+  const again = edited(flowOf(visits(500, 21)), (flow) => {
+    loans(flow).with_conversation.weights["base rate"] -= 3;
+  });
+  expect(kinds(learned, again)).toEqual(["reweighted"]);
+});
+
 test("weights that belie a new lookup's low counts are seen", () => {
   const lookup = branchLookup(learned, 0.1);
   lookup.with_conversation.weights["base rate"] = 6;

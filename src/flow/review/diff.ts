@@ -4,7 +4,7 @@ import type { Arbiter } from "../arbiter.ts";
 import { followsLinks, lookupsOf, toolsLookedUp } from "../binding/describe.ts";
 import { thresholdOf } from "../costs.ts";
 import type { Flow } from "../format.ts";
-import { NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
+import { isRelearned, NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
 import { isMade, logOdds, type Placed, sourcesOf } from "./standing.ts";
 
 /** The kinds of change that a reviewer must see, the riskiest first, each with its heading. */
@@ -91,11 +91,12 @@ function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
     const index = gone.findIndex(matches);
     return index < 0 ? undefined : gone.splice(index, 1)[0];
   };
+  const relearned = isRelearned(before, after);
   const added: Placed[] = [];
   for (const placed of lookupsOf(after)) {
     const old = take((old) => old.name === placed.name && argsOf(old) === argsOf(placed));
     if (!old) added.push(placed);
-    const change = old && scoringChange({ flow: before, placed: old }, { flow: after, placed });
+    const change = old && scoringChange({ flow: before, placed: old }, { flow: after, placed }, relearned);
     if (change) yield about(placed, change.kind, change.text);
   }
   for (const placed of added) {

@@ -28,8 +28,11 @@ export function chanceOf({ active, only, chance, threshold }: ShownLookup): stri
   return `chance ${percent(chance, 0)}${when ?? ""}`;
 }
 
+export const timesUsed = (used: number, made: number): string =>
+  `used ${used.toLocaleString("en-US")} of ${plural(made, "time")}`;
+
 export function supportOf({ sessions, tasks, made, used }: ShownLookup): string {
-  const trial = made > 0 ? `; used ${used} of ${plural(made, "time")} in cross-validation` : "";
+  const trial = made > 0 ? `; ${timesUsed(used, made)} in cross-validation` : "";
   return `seen in ${plural(sessions, "session")} of ${plural(tasks, "task")}${trial}`;
 }
 

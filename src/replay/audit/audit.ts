@@ -1,10 +1,11 @@
 import { entryOf, sumOf } from "../../base/collections.ts";
-import { percent, plural } from "../../base/text.ts";
+import { percent } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
 import type { Tool } from "../../episode/tool.ts";
 import { lookupsOf, toolsLookedUp } from "../../flow/binding/describe.ts";
 import type { Flow } from "../../flow/format.ts";
 import { isMade, type Placed } from "../../flow/review/standing.ts";
+import { timesUsed } from "../../flow/review/wording.ts";
 import { isRead } from "../../flow/speculator.ts";
 import { taskOf } from "../../flow/tasks.ts";
 import { type Delivery, deliveriesOf } from "../deliveries.ts";
@@ -107,7 +108,7 @@ function usedLess(placed: Placed, uses: Use[], reads: (tool: string) => boolean)
   // Repeats of one task say more than one session does, and less than as many tasks would.
   const count = Math.sqrt(effectiveCount(uses) * effectiveCount([...tasks.values()]));
   if (uses.length < MIN_SESSIONS || shareBounds(observed, count, Z)[1] >= predicted - SHORTFALL) return undefined;
-  const text = `${binding} was used ${used} of ${plural(made, "time")} (${percent(observed, 0)}), where the flow predicts ${percent(predicted, 0)}`;
+  const text = `${binding} was ${timesUsed(used, made)} (${percent(observed, 0)}), where the flow predicts ${percent(predicted, 0)}`;
   return { kind: "used-less", tool, binding, text };
 }
 
