@@ -91,6 +91,7 @@ export const flowSchema = z.strictObject({
       .string()
       .describe("Short hashes of some of the sessions' ids, to tell training sessions from new ones."),
   }),
+  promoted_on: z.strictObject({ sessions: count }).optional().describe("Set by stretto promote."),
   costs: z.strictObject({
     turn: z.number().positive().describe("What a saved turn is worth."),
     detour: z.number().min(0).describe("What an unused lookup costs, in the same unit."),
@@ -104,6 +105,7 @@ export const flowSchema = z.strictObject({
         description: z.string().optional(),
         arguments: z.array(z.string()),
         required: z.array(z.string()),
+        omitted: z.array(z.string()).optional().describe("Required by its schema, yet calls without them succeeded."),
       }),
     )
     .describe("The tools known as reads. Only those that a site names are ever called."),

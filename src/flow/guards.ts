@@ -11,8 +11,11 @@ const CREDENTIAL_NAMES = [
   /\.(?:pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|gpg|asc|env|tfstate|tfvars|ovpn)(?:$|\.(?:bak|backup|old|orig)$)/,
   /^id_(?:rsa|dsa|ecdsa|ed25519)/,
   /(?:^|[-_.])(?:credentials?|secrets?|passwords?|tokens?|api[-_]?keys?|service[-_]?account[\w-]*)\.(?:json|ya?ml|toml|txt|ini|xml|csv|cfg|conf|properties)$/,
-  /^(?:credentials|secrets|kubeconfig|shadow|_netrc)$/,
+  /^(?:kubeconfig|_netrc)$/,
 ];
+
+/** Ordinary words, which name a secret only as part of a path. */
+const CREDENTIAL_PLACES = /^(?:credentials|secrets|shadow)$/;
 
 /** Keeps lookups, which pass no permission prompt, away from hidden and credential-like paths. */
 export class PathGuard {
@@ -41,6 +44,7 @@ export class PathGuard {
       const parts = partsOf(value);
       const names = parts.map((part) => part.toLowerCase());
       if (names.some((name) => CREDENTIAL_NAMES.some((pattern) => pattern.test(name)))) return false;
+      if (parts.length > 1 && names.some((name) => CREDENTIAL_PLACES.test(name))) return false;
       if (this.#isExcluded(parts.filter((part) => part !== "..").join("/"))) return false;
       return hiddenPrefixes(parts).every((prefix) => this.#agentsFolders.has(prefix));
     });

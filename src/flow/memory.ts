@@ -1,9 +1,9 @@
 import type { Call, ToolResult } from "../episode/episode.ts";
 import { valuesIn } from "../episode/values.ts";
-import type { BoundCall } from "./binding/bind.ts";
 import { type Answered, cachedViews } from "./binding/roots.ts";
+import type { Candidate } from "./candidates.ts";
 import { featureFacts } from "./evidence/features.ts";
-import { type Handles, handlesOf, namedMatches } from "./evidence/naming.ts";
+import { namedMatches } from "./evidence/naming.ts";
 import { type Phrase, phraseOf, Speech } from "./evidence/speech.ts";
 import { callStep, REPLY_STEP, withStep } from "./habit.ts";
 import type { Plan, Rule } from "./plan.ts";
@@ -31,7 +31,9 @@ export interface Observation extends Answered {
 export interface Listing {
   rule: Rule;
   source: Observation;
-  candidates: (BoundCall & { handles: Handles; facts: string[] })[];
+  candidates: Candidate[];
+  /** The code features of each candidate. */
+  features: string[][];
 }
 
 /** A read that the agent asked for or was given. */
@@ -120,18 +122,13 @@ export class Memory {
   }
 
   #list(rule: Rule, source: Observation, earlier: Observation[]): Listing[] {
-    const calls = rule.bind({
+    const candidates = rule.findCandidates({
       site: source,
       latest: (tool) => earlier.find((observation) => observation.tool === tool),
       named: (matches) => namedMatches(matches, this.user),
     });
-    const handles = handlesOf(calls);
-    const candidates = calls.map((call, i) => ({
-      ...call,
-      handles: handles[i] ?? { values: [], labels: [], words: [] },
-      facts: featureFacts(rule, source, call),
-    }));
-    return candidates.length ? [{ rule, source, candidates }] : [];
+    const features = candidates.map((candidate) => featureFacts(rule, source, candidate));
+    return candidates.length ? [{ rule, source, candidates, features }] : [];
   }
 
   #stillOpen(listings: Listing[]): Listing[] {

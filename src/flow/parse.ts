@@ -1,5 +1,6 @@
+import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
 import type { z } from "zod";
-import { causeOf, StrettoError } from "../base/errors.ts";
+import { StrettoError } from "../base/errors.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { lookupsOf } from "./binding/describe.ts";
 import { FLOW_FORMAT, FLOW_VERSION, type Flow, flowSchema } from "./format.ts";
@@ -10,12 +11,9 @@ const MEND = "Mend that field, or learn the flow again with `stretto learn`.";
 /** Reads a flow's text. `name` is what errors call it. */
 export function parseFlow(text: string, name: string): Flow {
   const refuse = (why: string, next: string) => new StrettoError(`cannot use the flow ${name}: ${why}`, next);
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch (error) {
-    throw refuse(text.trim() ? `it is not JSON (${syntaxFault(error, text)})` : "the file is empty", LEARN_AGAIN);
-  }
+  if (!text.trim()) throw refuse("the file is empty", LEARN_AGAIN);
+  const { data, fault } = parseLeniently(text);
+  if (fault) throw refuse(`it is not JSON (${fault})`, "Mend that line, or learn the flow again with `stretto learn`.");
   if (isJsonObject(data) && "stretto_flow" in data) {
     throw refuse('it has a "stretto_flow" key, so it is another program\'s flow', LEARN_AGAIN);
   }
@@ -41,10 +39,20 @@ export function parseFlow(text: string, name: string): Flow {
   return parsed.data;
 }
 
-function syntaxFault(error: unknown, text: string): string {
-  return causeOf(error).replace(/ in JSON at position (\d+).*/s, (_, position) => {
-    return ` on line ${text.slice(0, Number(position)).split("\n").length}`;
-  });
+/** People edit flows by hand, so comments and a comma left by a deleted lookup are allowed. */
+function parseLeniently(text: string): { data?: unknown; fault?: string } {
+  try {
+    return { data: JSON.parse(text) };
+  } catch {
+    const errors: ParseError[] = [];
+    const data: unknown = parseJsonc(text, errors, { allowTrailingComma: true });
+    const [first] = errors;
+    if (!first) return { data };
+    const what = printParseErrorCode(first.error)
+      .replace(/(?<=.)[A-Z]/g, " $&")
+      .toLowerCase();
+    return { fault: `${what} on line ${text.slice(0, first.offset).split("\n").length}` };
+  }
 }
 
 function fieldPath(path: PropertyKey[]): string {

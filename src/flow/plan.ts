@@ -1,6 +1,6 @@
 import { type Path, parsePath } from "../episode/path.ts";
-import { type BindContext, type BoundCall, compileBinding } from "./binding/bind.ts";
 import { lookupsOf } from "./binding/describe.ts";
+import { type CandidateFinder, candidateFinder } from "./candidates.ts";
 import { stemsOf } from "./evidence/speech.ts";
 import type { Flow, FlowLookup, Hearing } from "./format.ts";
 
@@ -9,7 +9,7 @@ export interface Rule {
   name: string;
   site: string;
   lookup: FlowLookup;
-  bind(context: BindContext): BoundCall[];
+  findCandidates: CandidateFinder;
   /** Log-odds by evidence, for each way of hearing in which the lookup is made at all. */
   weights: Partial<Record<Hearing, Map<string, number>>>;
   /** The words of the tool's name that tell it from the other tools. */
@@ -64,7 +64,7 @@ function ruleOf(flow: Flow, site: string, name: string, lookup: FlowLookup): Rul
     name,
     site,
     lookup,
-    bind: compileBinding({ site, ...lookup }),
+    findCandidates: candidateFinder({ site, ...lookup }),
     weights,
     nameWords: distinctiveWords(lookup.tool, Object.keys(flow.tools)),
     cueWords: facts.flatMap((fact) => {

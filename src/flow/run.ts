@@ -1,4 +1,3 @@
-import { byText } from "../base/text.ts";
 import { APPENDIX_MARKER, appendixEntry } from "../episode/appendix.ts";
 import type { ToolResult } from "../episode/episode.ts";
 import type { Situation } from "./evidence/facts.ts";
@@ -48,6 +47,7 @@ export class Run {
   readonly #measure: (text: string) => number;
   #roomChars: number;
   #round = 0;
+  #made = 0;
 
   constructor(host: RunHost, site: string, callFailed: boolean, { maxChars, measure = (text) => text.length }: Room) {
     this.#host = host;
@@ -58,7 +58,7 @@ export class Run {
     this.#roomChars = maxChars - measure(APPENDIX_MARKER);
   }
 
-  /** The calls that the flow could make now, the likeliest first. */
+  /** The calls that the flow could make now: the newest source's first, each list in its own order. */
   offers(): Offer[] {
     this.#takeInAnswers();
     if (this.#obstacle()) return [];
@@ -78,7 +78,7 @@ export class Run {
         if (offer.chance > (best.get(offer.key)?.chance ?? -1)) best.set(offer.key, offer);
       }
     }
-    return [...best.values()].sort(likeliestFirst);
+    return [...best.values()];
   }
 
   /** Chooses this round's lookups. The caller makes them, and settles each. */
@@ -98,13 +98,15 @@ export class Run {
         if (probed.has(list)) verdict = "below-threshold";
         probed.add(list);
       }
-      judged.push({ ...offer, verdict, propensity: verdict === "make" ? 1 : 0 });
+      judged.push(Object.assign(offer, { verdict, propensity: verdict === "make" ? 1 : 0 }));
       if (verdict !== "make") continue;
       expectedChars += this.#expectedChars(offer);
       this.#claim(judged.at(-1));
     }
     if (this.#round === 0) this.#explore(judged, expectedChars);
-    const lookups = judged.filter(({ verdict }) => verdict === "make" || verdict === "explore");
+    const place = ({ key }: Offer) => open.findIndex((offer) => offer.key === key);
+    const lookups = judged.filter(isMade).sort((a, b) => place(a) - place(b));
+    for (const offer of lookups) this.#attempts.push({ offer, state: "sent" });
     const handBack = obstacle ?? (judged.length === 0 ? "nothing-offered" : "nothing-chosen");
     return {
       site: this.#site,
@@ -170,7 +172,7 @@ export class Run {
   #limit(offer: Offer, expectedChars: number): Verdict | undefined {
     const objection = this.#host.objection(offer);
     if (objection) return objection;
-    if (this.#attempts.length >= this.#host.perCall) return "over-call-limit";
+    if (this.#made >= this.#host.perCall) return "over-call-limit";
     if (this.#host.lookupsLeft <= 0) return "over-session-limit";
     return expectedChars + this.#expectedChars(offer) > this.#roomChars ? "over-size-budget" : undefined;
   }
@@ -183,7 +185,7 @@ export class Run {
 
   #claim(offer: JudgedOffer | undefined): void {
     if (!offer) return;
-    this.#attempts.push({ offer, state: "sent" });
+    this.#made++;
     this.#host.claimed.set(offer.key, { by: "lookup", writes: this.#writesAtStart });
     this.#host.lookupsLeft--;
   }
@@ -219,7 +221,9 @@ export class Run {
   }
 }
 
+const isMade = ({ verdict }: JudgedOffer): boolean => verdict === "make" || verdict === "explore";
+
 /** Stable, so that equal chances keep the order of their list. */
 function likeliestFirst(a: Offer, b: Offer): number {
-  return b.chance - a.chance || byText(a.binding, b.binding);
+  return b.chance - a.chance;
 }

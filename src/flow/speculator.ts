@@ -139,6 +139,8 @@ export class Speculator {
     const narrowedOut = this.#only?.has(tool) === false || this.#options.isResting?.(tool);
     if (narrowedOut || refusalOf(this.#host.plan.flow, tool, live)) return "not-allowed";
     if (!this.#guard.allows(args)) return "excluded-path";
-    return fitsSchema(args, live?.inputSchema) ? undefined : "invalid-arguments";
+    return fitsSchema(args, live?.inputSchema, this.#host.plan.flow.tools[tool]?.omitted)
+      ? undefined
+      : "invalid-arguments";
   }
 }

@@ -1,8 +1,7 @@
 import type { Episode } from "../episode/episode.ts";
 import { netTurns, thresholdOf } from "../flow/costs.ts";
 import type { Flow } from "../flow/format.ts";
-import type { Offer } from "../flow/offer.ts";
-import { rehearsal, rehearse, type Stop } from "../flow/rehearsal/rehearse.ts";
+import { rehearse } from "../flow/rehearsal/rehearse.ts";
 import { countDetours, type Score, Scoreboard } from "./scoreboard.ts";
 import { type ReplayOptions, stageOf } from "./stage.ts";
 
@@ -27,24 +26,6 @@ export function replay(flow: Flow, episodes: Episode[], options: ReplayOptions =
   const stage = stageOf(flow, episodes, options);
   const board = new Scoreboard(flow);
   for (const script of stage.scripts) board.add(script, rehearse(script, flow, stage.options));
-  return board.score();
-}
-
-/** The same, with each decision's offers scored again by something that takes time, such as an arbiter. */
-export async function replayRescored(
-  flow: Flow,
-  episodes: Episode[],
-  options: ReplayOptions,
-  rescore: (stop: Stop) => Promise<Offer[]>,
-): Promise<Score> {
-  const stage = stageOf(flow, episodes, options);
-  const board = new Scoreboard(flow);
-  for (const script of stage.scripts) {
-    const stops = rehearsal(script, flow, stage.options);
-    let next = stops.next(undefined);
-    while (!next.done) next = stops.next(await rescore(next.value));
-    board.add(script, next.value);
-  }
   return board.score();
 }
 

@@ -1,5 +1,5 @@
 import { type Call, callKey } from "../../episode/episode.ts";
-import { exactNumber, isNumber, type Json } from "../../episode/json.ts";
+import { exactNumber, isJsonObject, isNumber, type Json } from "../../episode/json.ts";
 import { hasWildcard, type Match, type Path, parsePath, select, sharedSteps } from "../../episode/path.ts";
 import { valueIdentity } from "../../episode/values.ts";
 import type { JoinSource, PathSource, ValueSource } from "../format.ts";
@@ -130,8 +130,8 @@ function pathChooser(source: PathSource): (context: BindContext) => Choice[] {
   return (context) => {
     const from = source.tool === undefined ? context.site : context.latest(source.tool);
     if (!from) return [];
-    const reached = select(treeAt(from, path.root), path.steps, MAX_VALUES_AT_PATH + 1);
-    const matches = withoutStrayLinks(reached, path.root).flatMap((match) => {
+    const reached = select(asListIfWanted(treeAt(from, path.root), path), path.steps, MAX_VALUES_AT_PATH + 1);
+    const matches = withoutStrayLinks(reached, path.root, from).flatMap((match) => {
       const value = converted(match.value, source, path.root);
       return value === undefined ? [] : [{ ...match, value }];
     });
@@ -149,9 +149,18 @@ function pathChooser(source: PathSource): (context: BindContext) => Choice[] {
 }
 
 /** A link among lines of prose is a link in free text, and only a binding on `links` may fetch those. */
-function withoutStrayLinks(matches: Match[], root: string): Match[] {
-  const stray = root === "tokens" || (root === "lines" && !matches.every((match) => isLink(match.value)));
-  return stray ? matches.filter((match) => !isLink(match.value)) : matches;
+function withoutStrayLinks(matches: Match[], root: string, { result }: Answered): Match[] {
+  const inText = root === "tokens" || root === "lines";
+  if (!inText || !matches.some(({ value }) => isLink(value))) return matches;
+  const listsOnlyLinks = result.text
+    .split("\n", MAX_VALUES_AT_PATH)
+    .every((line) => /^\W*(?:\d+\W+)?(?:(?:https?:\/\/|www\.)\S+\s*)?$/i.test(line.slice(0, MAX_VALUE_CHARS)));
+  return listsOnlyLinks ? matches : matches.filter(({ value }) => !isLink(value));
+}
+
+/** A server that sends a text block for each item gives a bare document when there is only one. */
+function asListIfWanted(tree: Json | undefined, { root, steps }: Path): Json | undefined {
+  return root === "$" && steps[0] === "[*]" && steps.length > 1 && isJsonObject(tree) ? [tree] : tree;
 }
 
 function converted(value: Json, { as, plus, only }: PathSource, root: string): Json | undefined {

@@ -20,12 +20,17 @@ export function cachedViews(result: ToolResult): Views {
 }
 
 const NOTICE_MAX_CHARS = 200;
-const NOTICE =
-  /^(?:(?:no|none|nothing|null|error|0) [^\n]*|[^\n]* (?:not found|is empty|does not exist)\b[^\n]*|none|null)$/i;
+const NOTICE = [
+  /^(?:no|0|zero) (?:\S+ ){0,2}?(?:\w{3,}s|\w*match\w*|such|data|result|content)(?:$|[ :]|[.!]$)/i,
+  /^(?:no|0|none|nothing|error)\b.*\b(?:found|available|matched|exists?|returned)\b/i,
+  /\b(?:not found|is empty|does not exist)\b|^error: /i,
+  /^\W?(?:none|null|nothing|empty)\W?$/i,
+];
 
 /** Servers report an empty search as a success with a sentence, which is no value to look up. */
 function isNotice({ text }: ToolResult): boolean {
-  return text.length <= NOTICE_MAX_CHARS && !/^\s*[[{]/.test(text) && NOTICE.test(text.trim());
+  const line = text.length <= NOTICE_MAX_CHARS ? text.trim() : "";
+  return /^[^[{\n][^\n]*$/.test(line) && NOTICE.some((pattern) => pattern.test(line));
 }
 
 /** The tree at which a path with this root starts. */

@@ -3,6 +3,9 @@ import type { Holding, Listing, Memory } from "../memory.ts";
 import { NAMINGS, type Naming, namingOf } from "./naming.ts";
 import { type Phrase, phraseOf, type Speech } from "./speech.ts";
 
+/** Further down a long list, only the records that the user named are offered. */
+const MAX_OFFERS_PER_LISTING = 16;
+
 export const BASE_RATE = "base rate";
 
 /** For habit: whether the user named this value, another of its list, or none. */
@@ -53,9 +56,9 @@ export function describeListing(listing: Listing, situation: Situation): Describ
   const strongest = NAMINGS.find((naming) => namings.includes(naming)) ?? "none";
   let open = 0;
   return candidates.flatMap((candidate, rank) => {
-    if (holdings[rank]) return [];
     const naming = namings[rank] ?? "none";
-    const facts = [...shared, ...candidate.facts];
+    if (holdings[rank] || (open >= MAX_OFFERS_PER_LISTING && naming !== "value" && naming !== "label")) return [];
+    const facts = [...shared, ...(listing.features[rank] ?? [])];
     if (candidates.length > 1) {
       facts.push(
         graded(

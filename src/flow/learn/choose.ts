@@ -1,12 +1,14 @@
 import { entryOf, sumOf } from "../../base/collections.ts";
+import { shellWord } from "../../base/text.ts";
 import { slotsOf } from "../binding/describe.ts";
 import { PATH_ROOTS } from "../format.ts";
 import type { ScriptedCall } from "../rehearsal/script.ts";
 import { T } from "../tuning.ts";
 import type { Explained, Explanation } from "./discover.ts";
-import { countTasks } from "./lesson.ts";
+import { countTasks, type Lesson } from "./lesson.ts";
 
 const MAX_BINDINGS = 120;
+const MIN_CONSTANT_SHARE = 0.3;
 
 /** A flag that would let the flow explain more of the agent's reads. */
 export interface Suggestion {
@@ -16,7 +18,18 @@ export interface Suggestion {
   sessions: number;
 }
 
+export function flagsInWords({ flags }: Suggestion): string {
+  return flags.map((flag) => flag.replace(/(?<= ).+/s, shellWord)).join(" ");
+}
+
 const tasksOf = (explains: Explained[]) => countTasks(explains.map(({ lesson }) => lesson));
+
+/** A constant is worth the user's word only if the agent passes it in many tasks, unlike one customer's id. */
+function isWorthSuggesting({ needs, explains, binding }: Explanation, lessons: Lesson[]): boolean {
+  if (!needs.some((flag) => flag.startsWith("--constant"))) return needs.length > 0;
+  const callers = lessons.filter(({ calls }) => calls.some(({ tool }) => tool === binding.tool));
+  return tasksOf(explains) >= MIN_CONSTANT_SHARE * countTasks(callers);
+}
 
 /** A little under 1, and lower for a binding that is a longer shot, so that the plainest of equals wins. */
 function plainness({ binding, explains, gave }: Explanation): number {
@@ -32,7 +45,7 @@ function plainness({ binding, explains, gave }: Explanation): number {
  * Picks a small set of bindings that explains the agent's reads: again and again, the one that explains the most of
  * what is left. A read that follows from a write is explained apart, since only the write tells which record changed.
  */
-export function chooseBindings(explanations: Explanation[], isRead: (tool: string) => boolean) {
+export function chooseBindings(explanations: Explanation[], lessons: Lesson[], isRead: (tool: string) => boolean) {
   const covered = new Map<boolean, Set<ScriptedCall>>();
   const coveredFor = ({ binding }: Explanation) => entryOf(covered, isRead(binding.site), () => new Set());
   const left = (explanation: Explanation) =>
@@ -60,7 +73,9 @@ export function chooseBindings(explanations: Explanation[], isRead: (tool: strin
 
   const chosen = cover(explanations.filter(({ needs }) => needs.length === 0)).map(({ explanation }) => explanation);
   const byFlags = new Map<string, { flags: string[]; tool: string; added: Explained[] }>();
-  for (const { explanation, added } of cover(explanations.filter(({ needs }) => needs.length > 0))) {
+  for (const { explanation, added } of cover(
+    explanations.filter((each) => tasksOf(each.explains) > 1 && isWorthSuggesting(each, lessons)),
+  )) {
     const { needs: flags, binding } = explanation;
     entryOf(byFlags, `${binding.tool} ${flags}`, () => ({ flags, tool: binding.tool, added: [] })).added.push(...added);
   }

@@ -102,7 +102,7 @@ function fieldsToTry(binding: Binding, cases: Case[], fields: FieldNames): Path[
   return [...paths.values()].sort((a, b) => a.steps.length - b.steps.length).slice(0, MAX_FIELDS_TRIED);
 }
 
-/** A returning customer opens each session the same way, so their own name or address never counts as common. */
+/** The values that many different people's records share. One returning customer's name or address is not among them. */
 function commonValues(cases: Case[], identities: (string | undefined)[]): string[] {
   const owners = new Map<string, { openings: Set<string>; records: Set<string>; passed: boolean }>();
   for (const [i, { lesson, source }] of cases.entries()) {
@@ -113,7 +113,7 @@ function commonValues(cases: Case[], identities: (string | undefined)[]): string
       records: new Set<string>(),
       passed: false,
     }));
-    const opening = lesson.calls.find(({ args, result }) => !result?.failed && Object.keys(args).length > 0);
+    const { opening } = lesson;
     owner.openings.add(opening?.key ?? "");
     owner.records.add(source.key);
     owner.passed ||= valuesIn(opening?.args ?? null, 32).includes(value);

@@ -29,15 +29,18 @@ function isDeclared(value: Json, schema: Json | undefined): boolean {
  * Whether a value can be the same for everyone: a boolean, nothing at all, a value of the tool's own schema, or a
  * small number that sets an option. Any other could be one busy customer's, and needs the user's word.
  */
-export function isImpersonal(value: Json, tool: Tool | undefined, { arg, field }: Slot): boolean {
+export function isImpersonal(value: Json, tool: Tool | undefined, { arg, field }: Slot, alone: boolean): boolean {
   if (value === null || typeof value === "boolean" || ["{}", "[]", '""'].includes(canonicalJson(value))) return true;
   const ofArgument = memberOf(memberOf(tool?.inputSchema, "properties"), arg);
   if (isDeclared(value, field === undefined ? ofArgument : memberOf(memberOf(ofArgument, "properties"), field)))
     return true;
   const small = typeof value === "number" && Number.isInteger(value) && Math.abs(value) <= MAX_SMALL_NUMBER;
-  // A number without which the tool cannot be called, and which is all that it is given, picks a record.
+  // A number that is all that a call is given, or all that it must be given, picks a record.
   const required = memberOf(tool?.inputSchema, "required");
-  const picksRecord = Array.isArray(required) && required.length === 1 && required[0] === arg;
+  const picksRecord =
+    Array.isArray(required) && required.length > 0
+      ? required.length === 1 && required[0] === arg
+      : alone && ofArgument === undefined;
   return small && !picksRecord && !namesRecord({ arg, field });
 }
 

@@ -108,7 +108,7 @@ function proposals(call: ScriptedCall, anchor: Anchor, justBefore: boolean, perm
   if (!justBefore && own.every((sources) => sources.length === 0)) return [];
   let combinations: Option[][] = [[]];
   for (const [i, slot] of slots.entries()) {
-    const options = optionsFor(slot, own[i] ?? [], call.tool, anchor, permissions);
+    const options = optionsFor(slot, own[i] ?? [], call, anchor, permissions);
     combinations = combinations.flatMap((chosen) => options.map((option) => [...chosen, option]));
     combinations = combinations.slice(0, MAX_PROPOSALS_PER_ANCHOR);
   }
@@ -127,12 +127,12 @@ function proposals(call: ScriptedCall, anchor: Anchor, justBefore: boolean, perm
 function optionsFor(
   slot: Filled,
   own: ValueSource[],
-  tool: string,
+  { tool, args }: ScriptedCall,
   anchor: Anchor,
   permissions: Permissions,
 ): Option[] {
   const flag = `${tool}.${slot.arg}`;
-  const impersonal = isImpersonal(slot.value, permissions.tools.get(tool), slot);
+  const impersonal = isImpersonal(slot.value, permissions.tools.get(tool), slot, Object.keys(args).length === 1);
   const allowed = impersonal || permissions.constants.has(flag);
   const source = constantSource(slot.value, !impersonal);
   const constant = source ? [{ source, ...(!allowed && { needs: `--constant ${flag}` }) }] : [];

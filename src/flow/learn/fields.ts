@@ -8,10 +8,17 @@ import type { Lesson } from "./lesson.ts";
 
 const MAX_NODES_PER_VIEW = 5000;
 const MAX_FIELDS = 24;
-const MIN_FIELD_SESSIONS = 3;
+const MIN_FIELD_OPENINGS = 3;
 /** A key that fewer of a tool's distinct calls return belongs to some records, not to the tool. */
 const MIN_FIELD_SHARE = 0.25;
 const LOOKS_LIKE_DATA = /\d\D*\d\D*\d|^\d+$|[@/]|^h_[0-9a-f]{12}$/;
+
+/** Keys here are argument names, our own members of a view, or a listing's kinds such as `[FILE]`. */
+function isLayout(root: string, [first, ...rest]: PathStep[], key: string): boolean {
+  if (first === undefined) return root === "arguments" || root === "lines" || root === "tokens";
+  const isTag = root === "lines" && rest.length === 0 && typeof first === "object" && first.field === "tagged";
+  return isTag && /^[A-Z]+$/.test(key);
+}
 
 function visitObjects(tree: Json, visit: (object: JsonObject) => void): void {
   const pending = [tree];
@@ -23,48 +30,58 @@ function visitObjects(tree: Json, visit: (object: JsonObject) => void): void {
   }
 }
 
+/** Where a key, or a tool, was seen. */
+interface Spread {
+  openings: Set<string>;
+  calls: Set<string>;
+  times: number;
+  asData: number;
+}
+
+const noSpread = (): Spread => ({ openings: new Set(), calls: new Set(), times: 0, asData: 0 });
+
+function count(spread: Spread, lesson: Lesson, call: string, asData = false): void {
+  spread.openings.add(lesson.opening?.key ?? lesson.episode.id);
+  spread.calls.add(call);
+  spread.times++;
+  if (asData) spread.asData++;
+}
+
+/** Visits each key of a result. A key is data if the call passed it, its entry repeats it, or it has many alike. */
+function visitKeys(call: Answered, visit: (key: string, asData: boolean) => void): void {
+  const passed = new Set(valuesIn(call.args, MAX_NODES_PER_VIEW));
+  for (const root of PATH_ROOTS) {
+    visitObjects(treeAt(call, root) ?? null, (object) => {
+      const entries = Object.entries(object);
+      const isMap = entries.length > MAX_FIELDS && new Set(entries.map(([, value]) => typeof value)).size === 1;
+      for (const [key, value] of entries) {
+        if (LOOKS_LIKE_DATA.test(key)) continue;
+        visit(key, isMap || passed.has(key) || (isJsonObject(value) && Object.values(value).includes(key)));
+      }
+    });
+  }
+}
+
 /** Tells the names of a tool's fields from keys that are data, which become wildcards and never enter a flow. */
 export class FieldNames {
   readonly #names = new Map<string, Set<string>>();
 
   constructor(lessons: Lesson[]) {
-    type Seen = { sessions: Set<Lesson>; calls: Set<string>; asData: number; times: number };
-    const tools = new Map<string, { sessions: Set<Lesson>; calls: Set<string>; keys: Map<string, Seen> }>();
+    const tools = new Map<string, { all: Spread; keys: Map<string, Spread> }>();
     for (const lesson of lessons) {
       for (const { tool, args, key: call, result } of lesson.calls) {
         if (!result || result.failed) continue;
-        const seenOfTool = entryOf(tools, tool, () => ({ sessions: new Set(), calls: new Set(), keys: new Map() }));
-        seenOfTool.sessions.add(lesson);
-        seenOfTool.calls.add(call);
-        const passed = new Set(valuesIn(args, MAX_NODES_PER_VIEW));
-        for (const root of PATH_ROOTS) {
-          visitObjects(treeAt({ tool, args, result }, root) ?? null, (object) => {
-            const entries = Object.entries(object);
-            const isMap = entries.length > MAX_FIELDS && new Set(entries.map(([, value]) => typeof value)).size === 1;
-            for (const [key, value] of entries) {
-              if (LOOKS_LIKE_DATA.test(key)) continue;
-              const seen: Seen = entryOf(seenOfTool.keys, key, () => ({
-                sessions: new Set(),
-                calls: new Set(),
-                asData: 0,
-                times: 0,
-              }));
-              seen.sessions.add(lesson);
-              seen.calls.add(call);
-              seen.times++;
-              if (isMap || passed.has(key) || (isJsonObject(value) && Object.values(value).includes(key)))
-                seen.asData++;
-            }
-          });
-        }
+        const { all, keys } = entryOf(tools, tool, () => ({ all: noSpread(), keys: new Map<string, Spread>() }));
+        count(all, lesson, call);
+        visitKeys({ tool, args, result }, (key, asData) => count(entryOf(keys, key, noSpread), lesson, call, asData));
       }
     }
-    for (const [tool, { sessions, calls, keys }] of tools) {
-      const isField = (seen: Seen) =>
-        seen.sessions.size >= Math.min(MIN_FIELD_SESSIONS, sessions.size) &&
-        seen.calls.size >= MIN_FIELD_SHARE * calls.size &&
-        seen.asData < seen.times / 2;
-      this.#names.set(tool, new Set([...keys].flatMap(([key, seen]) => (isField(seen) ? [key] : []))));
+    for (const [tool, { all, keys }] of tools) {
+      const isField = ({ openings, calls, times, asData }: Spread) =>
+        openings.size >= Math.min(MIN_FIELD_OPENINGS, all.openings.size) &&
+        calls.size >= MIN_FIELD_SHARE * all.calls.size &&
+        asData < times / 2;
+      this.#names.set(tool, new Set([...keys].flatMap(([key, spread]) => (isField(spread) ? [key] : []))));
     }
   }
 
@@ -86,7 +103,7 @@ export class FieldNames {
         if (Array.isArray(node)) for (const item of node) enter("[*]", item);
         if (!isJsonObject(node)) return;
         for (const [key, value] of Object.entries(node)) {
-          const named = (root === "arguments" && steps.length === 0) || names?.has(key);
+          const named = names?.has(key) || isLayout(root, steps, key);
           if (!named) enter(".*~", key);
           enter(named ? { field: key } : ".*", value);
         }

@@ -1,9 +1,15 @@
 import { entryOf } from "../../base/collections.ts";
 import { BASE_RATE } from "../evidence/facts.ts";
 import { cueWordOf } from "../plan.ts";
-import { logistic } from "../score.ts";
 import { T } from "../tuning.ts";
-import { minimise } from "./minimise.ts";
+import type { Examples } from "./examples.ts";
+import { minimise, type Objective } from "./minimise.ts";
+import { PRIORS } from "./priors.ts";
+
+/** An own weight that differs from the shared one by less than this is left out of the flow. */
+const MIN_OWN_WEIGHT = 0.02;
+/** A rough p(1 - p), to scale the optimiser's steps. */
+const TYPICAL_VARIANCE = 0.05;
 
 /** Log-odds by fact: the flow's shared ones, and each binding's own, which take the shared ones' place. */
 export interface Weights {
@@ -11,127 +17,126 @@ export interface Weights {
   own: Map<string, Record<string, number>>;
 }
 
-interface Term {
-  binding: string;
-  fact: string;
+/** The examples as flat arrays. A term is one fact of one binding; row `i` has the terms from `ends[i - 1]` to `ends[i]`. */
+interface Table {
+  terms: { binding: string; fact: string }[];
+  entries: Int32Array;
+  ends: number[];
+  all: number[];
+  wanted: number[];
 }
 
-/** Offers that looked the same, and how much weight of them the agent wanted. */
-interface Row {
-  terms: Int32Array;
-  byFold: Map<number, { wanted: number; all: number }>;
-}
-
-/** Facts that mean something different for each binding share no weight. */
-const isParticular = (fact: string) => cueWordOf(fact) !== undefined || fact.startsWith("$");
-
-/** Offers with their facts and whether the agent wanted them, from which a logistic model is fitted. */
-export class Examples {
-  readonly #terms: Term[] = [];
-  readonly #termNumbers = new Map<string, Map<string, number>>();
-  readonly #rows = new Map<string, Row>();
-
-  /** Returns the same text for offers that look the same. */
-  signature(binding: string, facts: string[]): string {
-    const numbers = entryOf(this.#termNumbers, binding, () => new Map<string, number>());
-    return String.fromCharCode(
-      ...facts.map((fact) => entryOf(numbers, fact, () => this.#terms.push({ binding, fact }) - 1)),
-    );
-  }
-
-  add(signature: string, fold: number, wanted: boolean, weight: number): void {
-    const row = entryOf(this.#rows, signature, () => ({
-      terms: Int32Array.from({ length: signature.length }, (_, i) => signature.charCodeAt(i)),
-      byFold: new Map(),
-    }));
-    const tally = entryOf(row.byFold, fold, () => ({ wanted: 0, all: 0 }));
-    tally.all += weight;
-    if (wanted) tally.wanted += weight;
-  }
-
-  /** Lets earlier rounds count for less, since they came from a worse flow. */
-  fade(factor: number): void {
-    if (factor === 0) this.#rows.clear();
-    for (const { byFold } of this.#rows.values()) {
-      for (const tally of byFold.values()) {
-        tally.all *= factor;
-        tally.wanted *= factor;
-      }
-    }
-  }
-
-  /**
-   * Each weight is a part that all bindings share plus a binding's own part. Both are pulled toward their priors, so a
-   * binding with few examples behaves like the others.
-   */
-  fit(priors: Record<string, number>, leaveOutFold?: number): Weights {
-    const terms = this.#terms;
-    const sharedFacts = [...new Set(terms.map(({ fact }) => fact))].filter((fact) => !isParticular(fact));
-    const sharedIndex = new Map(sharedFacts.map((fact, i) => [fact, terms.length + i]));
-    const parent = Int32Array.from(terms, ({ fact }) => sharedIndex.get(fact) ?? -1);
-    const centre = Float64Array.from([...terms.map(() => 0), ...sharedFacts.map((fact) => priors[fact] ?? 0)]);
-    const pull = Float64Array.from([
-      ...terms.map(({ fact }) => (fact === BASE_RATE ? T.biasL2 : cueWordOf(fact) ? T.wordL2 : T.ownL2)),
-      ...sharedFacts.map(() => T.sharedL2),
-    ]);
-    const rows = [...this.#rows.values()].flatMap(({ terms, byFold }) => {
-      const row = { terms, wanted: 0, all: 0 };
-      for (const [fold, { wanted, all }] of byFold) {
-        if (fold === leaveOutFold) continue;
-        row.wanted += wanted;
-        row.all += all;
-      }
-      return row.all > 0 ? [row] : [];
-    });
-
-    const total = (point: Float64Array) =>
-      Float64Array.from(parent, (shared, i) => (point[i] ?? 0) + (shared < 0 ? 0 : (point[shared] ?? 0)));
-    /** Adds an amount to a row's own terms; `shareUp` then passes the sums on to the shared ones. */
-    const spread = (into: Float64Array, row: Int32Array, amount: number) => {
-      for (let i = 0; i < row.length; i++) {
-        const term = row[i] ?? 0;
-        into[term] = (into[term] ?? 0) + amount;
-      }
-    };
-    const shareUp = (into: Float64Array) => {
-      for (const [i, shared] of parent.entries()) if (shared >= 0) into[shared] = (into[shared] ?? 0) + (into[i] ?? 0);
-    };
-    const objective = (point: Float64Array, gradient: Float64Array) => {
-      const weights = total(point);
-      gradient.fill(0);
-      let loss = 0;
-      for (const { terms, wanted, all } of rows) {
-        let logOdds = 0;
-        for (let i = 0; i < terms.length; i++) logOdds += weights[terms[i] ?? 0] ?? 0;
-        loss += all * (Math.max(logOdds, 0) + Math.log1p(Math.exp(-Math.abs(logOdds)))) - wanted * logOdds;
-        spread(gradient, terms, all * logistic(logOdds) - wanted);
-      }
-      shareUp(gradient);
-      for (let i = 0; i < point.length; i++) {
-        const [away, strength] = [(point[i] ?? 0) - (centre[i] ?? 0), pull[i] ?? 0];
-        loss += (strength * away * away) / 2;
-        gradient[i] = (gradient[i] ?? 0) + strength * away;
-      }
-      return loss;
-    };
-    const curvature = new Float64Array(centre.length);
-    for (const row of rows) spread(curvature, row.terms, row.all * 0.02);
-    shareUp(curvature);
-
-    const point = minimise(
-      objective,
-      centre,
-      curvature.map((value, i) => value + (pull[i] ?? 0)),
-    );
-    const weights = total(point);
-    const own = new Map<string, Record<string, number>>();
-    for (const [i, { binding, fact }] of terms.entries()) {
-      const record = entryOf(own, binding, () => ({}));
-      if (Math.abs(point[i] ?? 0) >= 0.02) Object.assign(record, { [fact]: rounded(weights[i]) });
-    }
-    const shared = sharedFacts.map((fact) => [fact, rounded(point[sharedIndex.get(fact) ?? 0])]);
-    return { shared: { ...priors, ...Object.fromEntries(shared) }, own };
-  }
-}
+/** Cue words and code features mean something different for each binding, so they share no weight. */
+const isParticular = (fact: string): boolean => cueWordOf(fact) !== undefined || fact.startsWith("$");
 
 const rounded = (weight = 0): number => Math.round(weight * 100) / 100 || 0;
+
+/**
+ * Fits a logistic model. Each weight is a part that all bindings share plus the binding's own part, and both are
+ * pulled toward their priors, so a binding with few examples behaves like the others.
+ */
+export function fit(examples: Examples, leaveOutFold?: number): Weights {
+  const table = tableOf(examples, leaveOutFold);
+  const { terms } = table;
+  const priors = T.prior ? PRIORS : {};
+  const sharedFacts = [...new Set(terms.map(({ fact }) => fact))].filter((fact) => !isParticular(fact));
+  const sharedIndex = new Map(sharedFacts.map((fact, i) => [fact, terms.length + i]));
+  const parents = Int32Array.from(terms, ({ fact }) => sharedIndex.get(fact) ?? -1);
+  const centre = Float64Array.from([
+    ...terms.map(() => 0),
+    ...sharedFacts.map((fact) => (priors[fact] ?? 0) * T.prior),
+  ]);
+  const pulls = Float64Array.from([
+    ...terms.map(({ fact }) =>
+      fact === BASE_RATE ? T.biasL2 : cueWordOf(fact) ? T.wordL2 : isParticular(fact) ? T.featL2 : T.ownL2,
+    ),
+    ...sharedFacts.map((fact) => (fact === BASE_RATE ? T.baseL2 : T.sharedL2)),
+  ]);
+
+  const curvature = new Float64Array(centre.length);
+  for (const [row, weight] of table.all.entries()) addToTerms(curvature, table, row, weight * TYPICAL_VARIANCE);
+  addToParents(curvature, parents);
+  const objective = objectiveOf(table, parents, centre, pulls);
+  const point = minimise(
+    objective,
+    centre,
+    curvature.map((value, i) => value + (pulls[i] ?? 0)),
+  );
+
+  const weights = termWeights(point, parents);
+  const own = new Map<string, Record<string, number>>();
+  for (const [i, { binding, fact }] of terms.entries()) {
+    if (Math.abs(point[i] ?? 0) < MIN_OWN_WEIGHT) continue;
+    entryOf(own, binding, (): Record<string, number> => ({}))[fact] = rounded(weights[i]);
+  }
+  const shared = sharedFacts.map((fact, i) => [fact, rounded(point[terms.length + i])]);
+  return { shared: { ...priors, ...Object.fromEntries(shared) }, own };
+}
+
+function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {
+  const table: Omit<Table, "entries"> = { terms: [], ends: [], all: [], wanted: [] };
+  const entries: number[] = [];
+  const total = (byFold: number[]) =>
+    byFold.reduce((sum, weight, fold) => (fold === leaveOutFold ? sum : sum + weight), 0);
+  for (const [binding, { facts, rows }] of examples.byBinding) {
+    const first = table.terms.length;
+    for (const fact of facts.keys()) table.terms.push({ binding, fact });
+    for (const row of rows.values()) {
+      const all = total(row.all);
+      if (all === 0) continue;
+      for (const fact of row.facts) entries.push(first + fact);
+      table.ends.push(entries.length);
+      table.all.push(all);
+      table.wanted.push(total(row.wanted));
+    }
+  }
+  return { ...table, entries: Int32Array.from(entries) };
+}
+
+function termWeights(point: Float64Array, parents: Int32Array): Float64Array {
+  return point.subarray(0, parents.length).map((own, i) => {
+    const parent = parents[i] ?? -1;
+    return parent < 0 ? own : own + (point[parent] ?? 0);
+  });
+}
+
+function addToTerms(into: Float64Array, { entries, ends }: Table, row: number, amount: number): void {
+  for (let i = row === 0 ? 0 : (ends[row - 1] ?? 0), end = ends[row] ?? 0; i < end; i++) {
+    const term = entries[i] ?? 0;
+    into[term] = (into[term] ?? 0) + amount;
+  }
+}
+
+function addToParents(into: Float64Array, parents: Int32Array): void {
+  for (let i = 0; i < parents.length; i++) {
+    const parent = parents[i] ?? -1;
+    if (parent >= 0) into[parent] = (into[parent] ?? 0) + (into[i] ?? 0);
+  }
+}
+
+/** The weighted log loss, plus a quadratic pull of each parameter toward its prior. */
+function objectiveOf(table: Table, parents: Int32Array, centre: Float64Array, pulls: Float64Array): Objective {
+  const { entries, ends } = table;
+  return (point, gradient) => {
+    const weights = termWeights(point, parents);
+    gradient.fill(0);
+    let loss = 0;
+    for (let row = 0, i = 0; row < ends.length; row++) {
+      let logOdds = 0;
+      for (const end = ends[row] ?? 0; i < end; i++) logOdds += weights[entries[i] ?? 0] ?? 0;
+      const all = table.all[row] ?? 0;
+      const wanted = table.wanted[row] ?? 0;
+      const tail = Math.exp(-Math.abs(logOdds));
+      loss += all * (Math.max(logOdds, 0) + Math.log(1 + tail)) - wanted * logOdds;
+      addToTerms(gradient, table, row, (all * (logOdds > 0 ? 1 : tail)) / (1 + tail) - wanted);
+    }
+    addToParents(gradient, parents);
+    for (let i = 0; i < point.length; i++) {
+      const away = (point[i] ?? 0) - (centre[i] ?? 0);
+      const pull = (pulls[i] ?? 0) * away;
+      loss += (pull * away) / 2;
+      gradient[i] = (gradient[i] ?? 0) + pull;
+    }
+    return loss;
+  };
+}

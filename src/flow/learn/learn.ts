@@ -7,14 +7,16 @@ import { DEFAULT_COSTS } from "../costs.ts";
 import { type Costs, FLOW_FORMAT, FLOW_VERSION, type Flow, type FlowLookup, type Hearing } from "../format.ts";
 import { featureKey } from "../plan.ts";
 import { AnswerBook } from "../rehearsal/answer-book.ts";
+import { T } from "../tuning.ts";
 import { chooseBindings, type Suggestion } from "./choose.ts";
 import { codeFeatures } from "./code-features.ts";
 import { countHabit, cueWords, sortedRecord } from "./counts.ts";
+import type { Estimate } from "./cross-validate.ts";
 import { discover, type Explanation } from "./discover.ts";
 import { FieldNames } from "./fields.ts";
 import { countTasks, type Lesson, lessonsOf } from "./lesson.ts";
 import { sessionMarks, TrainingSample } from "./sample.ts";
-import { type Estimate, stepsOfTraining, type Trained, train } from "./train.ts";
+import { TRAINING_STEPS, type Trained, train } from "./train.ts";
 import { type Shortfall, whyNothing } from "./why-nothing.ts";
 
 /** The conversation is learned from when at least this share of the sessions holds it. */
@@ -58,10 +60,18 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   const isRead = (tool: string) => Object.hasOwn(reads, tool);
   const lessons = lessonsOf(sample.episodes(), isRead);
 
+  for (const [name, entry] of Object.entries(reads)) {
+    const omits = (arg: string) => (lesson: Lesson) =>
+      lesson.calls.some(
+        ({ tool, args, result }) => tool === name && result?.failed === false && !Object.hasOwn(args, arg),
+      );
+    const omitted = entry.required.filter((arg) => countTasks(lessons.filter(omits(arg))) > 1);
+    if (omitted.length > 0) entry.omitted = omitted;
+  }
   const fields = new FieldNames(lessons);
   const permissions = { tools, constants: new Set(options.constants), followLinks: options.followLinks ?? false };
   const explanations = discover(lessons, fields, permissions);
-  const { chosen, suggestions } = chooseBindings(explanations, isRead);
+  const { chosen, suggestions } = chooseBindings(explanations, lessons, isRead);
   const draft = draftFlow(lessons, chosen, reads, fields, options);
 
   const book = new AnswerBook();
@@ -74,7 +84,7 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   );
   let done = 0;
   const trained = new Map<Hearing, Trained>();
-  for (const hearing of chosen.length > 0 ? hearings : []) {
+  for (const hearing of chosen.length > 0 ? hearings.slice(0, T.lab && !T.deaf ? 1 : 2) : []) {
     const heard = hearing === "with_conversation";
     const course = {
       draft,
@@ -83,7 +93,7 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
       lessons: lessons.filter((lesson) => lesson.heard || !heard),
       cueWords: heard ? cueWords(lessons, [...tools.keys()]) : [],
       options: { book, toolOf: (name: string) => tools.get(name) },
-      onStep: () => options.onProgress?.(++done, hearings.length * stepsOfTraining()),
+      onStep: () => options.onProgress?.(++done, hearings.length * TRAINING_STEPS),
     };
     trained.set(hearing, train(course));
   }
@@ -97,7 +107,7 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
     estimates: Object.fromEntries([...trained].map(([hearing, { estimate }]) => [hearing, estimate])),
     dropped: chosen.map(({ name }) => name).filter((name) => !kept.has(name)),
     suggestions,
-    shortfall: whyNothing({ flow, lessons, tools, explanations, chosen }),
+    shortfall: whyNothing({ flow, lessons, tools, explanations, chosen, suggestions }),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Episode } from "../../episode/episode.ts";
-import { type Script, scriptOf } from "../rehearsal/script.ts";
+import { type Script, type ScriptedCall, scriptOf } from "../rehearsal/script.ts";
 import { numberTasks } from "../tasks.ts";
 import { T } from "../tuning.ts";
 
@@ -9,6 +9,8 @@ export interface Lesson extends Script {
   /** Repeats of one task count as the square root of their number. */
   weight: number;
   heard: boolean;
+  /** Its first call with arguments. A returning customer opens each session alike, so this stands for who it was. */
+  opening?: ScriptedCall;
 }
 
 export function lessonsOf(episodes: Episode[], isRead: (tool: string) => boolean): Lesson[] {
@@ -18,10 +20,16 @@ export function lessonsOf(episodes: Episode[], isRead: (tool: string) => boolean
   return episodes.map((episode, i) => {
     const task = tasks[i] ?? 0;
     const heard = episode.steps.some((step) => step.kind === "user");
-    return { ...scriptOf(episode, isRead), task, weight: (repeats.get(task) ?? 1) ** -T.taskPow, heard };
+    const script = scriptOf(episode, isRead);
+    const opening = script.calls.find(({ args, result }) => !result?.failed && Object.keys(args).length > 0);
+    return { ...script, opening, task, weight: (repeats.get(task) ?? 1) ** -T.taskPow, heard };
   });
 }
 
 export function countTasks(lessons: Iterable<Pick<Lesson, "task">>): number {
   return new Set([...lessons].map(({ task }) => task)).size;
 }
+
+export const FOLDS = 5;
+
+export const foldOf = ({ task }: Pick<Lesson, "task">): number => task % FOLDS;

@@ -2,6 +2,7 @@ import { plural } from "../../base/text.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
 import { lookupsOf } from "../binding/describe.ts";
 import type { Flow } from "../format.ts";
+import { flagsInWords, type Suggestion } from "./choose.ts";
 import type { Explanation } from "./discover.ts";
 import type { Lesson } from "./lesson.ts";
 
@@ -19,11 +20,18 @@ interface Findings {
   tools: Map<string, Tool>;
   explanations: Explanation[];
   chosen: Explanation[];
+  suggestions: Suggestion[];
 }
 
-export function whyNothing({ flow, lessons, tools, explanations, chosen }: Findings): Shortfall | undefined {
-  const scorings = lookupsOf(flow).flatMap(({ lookup }) => [lookup.with_conversation, lookup.without_conversation]);
-  if (scorings.some((scoring) => scoring?.made)) return undefined;
+export function whyNothing({
+  flow,
+  lessons,
+  tools,
+  explanations,
+  chosen,
+  suggestions,
+}: Findings): Shortfall | undefined {
+  if (lookupsOf(flow).length > 0) return undefined;
   const calls = lessons.flatMap((lesson) => lesson.calls);
   const { sessions, tasks } = flow.trained_on;
   if (calls.length === 0) {
@@ -38,7 +46,7 @@ export function whyNothing({ flow, lessons, tools, explanations, chosen }: Findi
   const unmarked = [...new Set(calls.filter(({ write }) => write).map(({ tool }) => tool))]
     .filter((name) => readVoucher(tools.get(name), true))
     .sort();
-  if (unmarked.length > 0 && explanations.length === 0) {
+  if (unmarked.length > 0 && chosen.length === 0) {
     return {
       reason: `the server does not say whether these tools only read: ${unmarked.slice(0, MAX_TOOLS_NAMED).join(", ")}`,
       next: "Vouch for those that do with --reads A,B.",
@@ -56,7 +64,13 @@ export function whyNothing({ flow, lessons, tools, explanations, chosen }: Findi
       next: "Add sessions that were only recorded, or serve with --flow-holdout 0.1 to keep collecting some.",
     };
   }
-  if (explanations.length === 0 || (tasks > 1 && explanations.every(({ needs }) => needs.length > 0))) {
+  if (suggestions[0] && chosen.length === 0) {
+    return {
+      reason: `the reads of ${suggestions[0].tool} need a fixed text or a link from free text, and those need your word`,
+      next: `If that is safe, learn again with ${flagsInWords(suggestions[0])}.`,
+    };
+  }
+  if (explanations.every(({ needs }) => needs.length > 0)) {
     return {
       reason: "no read took its arguments from an earlier call",
       next: "Run `stretto phase0` on these sessions to see where the arguments come from.",

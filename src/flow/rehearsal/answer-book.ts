@@ -2,7 +2,7 @@ import type { ToolResult } from "../../episode/episode.ts";
 import type { Script } from "./script.ts";
 
 const MAX_BOOK_CHARS = 64 * 2 ** 20;
-const EMPTY: ToolResult = { text: "{}", failed: false };
+export const EMPTY_RESULT: ToolResult = { text: "{}", failed: false };
 
 /** Stands in for the server when a replay makes a lookup that its episode never made. */
 export class AnswerBook {
@@ -20,16 +20,15 @@ export class AnswerBook {
     }
   }
 
-  /** The episode's own answer to the call; else another episode's; else some answer of the same tool. */
-  answer(script: Script, epoch: number, { tool, key }: { tool: string; key: string }): ToolResult {
-    const answered = script.calls.filter((call) => call.tool === tool && call.result);
-    const same = answered.filter((call) => call.key === key);
-    return (
-      (same.find((call) => call.epoch === epoch) ?? same[0])?.result ??
-      this.#byCall.get(key) ??
-      answered.find((call) => !call.result?.failed)?.result ??
-      this.#byTool.get(tool) ??
-      EMPTY
-    );
+  /** The episode's own answer to the call, or else another episode's. */
+  answer(script: Script, epoch: number, key: string): ToolResult | undefined {
+    const same = script.calls.filter((call) => call.key === key && call.result);
+    return (same.find((call) => call.epoch === epoch) ?? same[0])?.result ?? this.#byCall.get(key);
+  }
+
+  /** Some other answer of the same tool, for a call that nobody made. */
+  standIn(script: Script, tool: string): ToolResult {
+    const own = script.calls.find((call) => call.tool === tool && call.result?.failed === false);
+    return own?.result ?? this.#byTool.get(tool) ?? EMPTY_RESULT;
   }
 }

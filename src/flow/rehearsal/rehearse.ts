@@ -1,8 +1,9 @@
+import type { ToolResult } from "../../episode/episode.ts";
 import type { Flow } from "../format.ts";
 import type { Decision, JudgedOffer, Offer } from "../offer.ts";
 import type { Run } from "../run.ts";
 import { DEFAULT_MAX_CHARS, Speculator, type SpeculatorOptions } from "../speculator.ts";
-import type { AnswerBook } from "./answer-book.ts";
+import { type AnswerBook, EMPTY_RESULT } from "./answer-book.ts";
 import { inEpoch, type Script, type ScriptedCall } from "./script.ts";
 
 export interface RehearsalOptions extends SpeculatorOptions {
@@ -11,6 +12,8 @@ export interface RehearsalOptions extends SpeculatorOptions {
   conversation?: boolean;
   /** The most that a host shows of one result. */
   maxChars?: number;
+  /** Ends a chain at its second stand-in result, so that made-up results teach little. */
+  shortStandIns?: boolean;
 }
 
 /** A moment at which the speculator decides. */
@@ -62,6 +65,7 @@ export function* rehearsal(
   const unused = new Map<string, RehearsedLookup>();
   const said: Stop["said"] = [];
   const seen: Stop["seen"] = [];
+  const stoodIn = new Set<string>();
   let epoch = 0;
 
   /** Sends a turn's calls together, and returns a run for each result. */
@@ -95,7 +99,7 @@ export function* rehearsal(
         );
         outcome.decisions.push({ decision, beat, epoch, wanted });
         for (const offer of decision.lookups) {
-          const result = options.book.answer(script, epoch, offer);
+          const result = answerTo(offer);
           run.settle(offer, result);
           seen.push({ tool: offer.tool, args: offer.args, result });
           const use = wanted(offer) === undefined ? "unknown" : "detour";
@@ -108,6 +112,14 @@ export function* rehearsal(
       again = going.length > 0;
     }
     outcome.lookups.push(...made);
+  }
+
+  function answerTo({ key, tool, basis }: Offer): ToolResult {
+    const known = options.book.answer(script, epoch, key);
+    if (known) return known;
+    const builtOnStandIn = stoodIn.has(basis?.list ?? "");
+    stoodIn.add(key);
+    return builtOnStandIn && options.shortStandIns ? EMPTY_RESULT : options.book.standIn(script, tool);
   }
 
   function deliver(lookup: RehearsedLookup | undefined): void {

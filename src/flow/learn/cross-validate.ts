@@ -1,0 +1,118 @@
+import { entryOf, sumOf } from "../../base/collections.ts";
+import { netTurns } from "../costs.ts";
+import type { Scoring } from "../format.ts";
+import { inEpoch } from "../rehearsal/script.ts";
+import { T } from "../tuning.ts";
+import { type Course, flowWith, play } from "./course.ts";
+import type { Examples } from "./examples.ts";
+import { fit, type Weights } from "./fit.ts";
+import { FOLDS, foldOf } from "./lesson.ts";
+
+/** What a flow did on sessions of tasks that it had not learned from. */
+export interface Estimate {
+  turns: number;
+  saved: number;
+  detours: number;
+}
+
+interface Tally {
+  offered: number;
+  made: number;
+  used: number;
+  chances: number;
+  /** In turns, with repeats of a task weighted down. */
+  net: number;
+  /** The sum of the squares of each task's net, which gives its standard error. */
+  squares: number;
+}
+
+interface Trial {
+  estimate: Estimate;
+  tallies: Map<string, Tally>;
+}
+
+export interface Verdicts {
+  /** The bindings that paid, with what they did. */
+  paying: Map<string, Omit<Scoring, "weights">>;
+  estimate: Estimate;
+}
+
+/** Replays each fold of tasks under weights fitted on the others. */
+export function crossValidate(course: Course, examples: Examples, bindings: ReadonlySet<string>): Verdicts {
+  const folds = Array.from({ length: FOLDS }, (_, fold) => {
+    const taughtElsewhere = (name: string) =>
+      [...(course.support.get(name) ?? [])].some((task) => foldOf({ task }) !== fold);
+    const known = [...bindings].filter(taughtElsewhere);
+    const weights = fit(examples, fold);
+    const trial = tryFold(course, fold, weights, known);
+    course.onStep();
+    return { fold, weights, known, ...trial };
+  });
+  const total = (name: string, field: keyof Tally, among = folds) =>
+    sumOf(among, ({ tallies }) => tallies.get(name)?.[field] ?? 0);
+  const pays = (name: string, among = folds) =>
+    !T.drop || total(name, "net", among) + T.k * Math.sqrt(total(name, "squares", among)) > T.margin;
+
+  // A fold's estimate drops only what the other folds condemn, or it would be marking its own work.
+  const estimates = folds.map((own) => {
+    const others = folds.filter((other) => other !== own);
+    const kept = own.known.filter((name) => pays(name, others));
+    const changed = own.known.some((name) => total(name, "made", [own]) > 0 && !kept.includes(name));
+    return (changed && !T.naive ? tryFold(course, own.fold, own.weights, kept) : own).estimate;
+  });
+  if (T.both)
+    T.log.push([
+      folds.map((f) => f.estimate),
+      folds.map(
+        (own) =>
+          tryFold(
+            course,
+            own.fold,
+            own.weights,
+            own.known.filter((name) => pays(name)),
+          ).estimate,
+      ),
+    ]);
+  const paying = [...bindings]
+    .filter((name) => pays(name))
+    .map((name): [string, Omit<Scoring, "weights">] => {
+      const made = total(name, "made");
+      const chance = Math.round((100 * total(name, "chances")) / made) / 100 || 0;
+      return [name, { offered: total(name, "offered"), made, used: total(name, "used"), chance }];
+    });
+  const sum = (field: keyof Estimate) => sumOf(estimates, (estimate) => estimate[field]);
+  return { paying: new Map(paying), estimate: { turns: sum("turns"), saved: sum("saved"), detours: sum("detours") } };
+}
+
+function tryFold(course: Course, fold: number, weights: Weights, bindings: string[]): Trial {
+  const flow = flowWith(course, weights, new Set(bindings));
+  const trial: Trial = { estimate: { turns: 0, saved: 0, detours: 0 }, tallies: new Map() };
+  const tallyOf = (name: string) =>
+    entryOf(trial.tallies, name, () => ({ offered: 0, made: 0, used: 0, chances: 0, net: 0, squares: 0 }));
+  const nets = new Map<Tally, Map<number, number>>();
+  for (const lesson of course.lessons.filter((each) => foldOf(each) === fold)) {
+    const { turns, saved, decisions, lookups } = play(course, lesson, flow);
+    trial.estimate.turns += turns;
+    trial.estimate.saved += saved;
+    const offeredBy = new Map<string, string>();
+    for (const { decision, epoch } of decisions) {
+      for (const { binding, key } of decision.offers) offeredBy.set(inEpoch(epoch, key), binding);
+    }
+    for (const binding of offeredBy.values()) tallyOf(binding).offered++;
+    for (const { offer, use, credit } of lookups.filter((lookup) => lookup.use !== "unknown")) {
+      const tally = tallyOf(offer.binding);
+      const detours = Number(use === "detour");
+      tally.made++;
+      tally.used += 1 - detours;
+      tally.chances += offer.chance;
+      const byTask = entryOf(nets, tally, () => new Map<number, number>());
+      byTask.set(lesson.task, (byTask.get(lesson.task) ?? 0) + lesson.weight * netTurns(flow.costs, credit, detours));
+      trial.estimate.detours += detours;
+    }
+  }
+  for (const [tally, byTask] of nets) {
+    tally.net = sumOf(byTask.values(), (net) => net);
+    tally.squares = sumOf(byTask.values(), (net) => net ** 2);
+  }
+  return trial;
+}
