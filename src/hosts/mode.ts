@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { StrettoError } from "../base/errors.ts";
 import { shellWord } from "../base/text.ts";
+import { diffFlows, type FlowDiff } from "../flow/review/diff.ts";
 import { parseProxyArgs } from "../proxy/options.ts";
 import { writeFileAtomically } from "../store/atomic.ts";
 import { readFlowFile } from "../store/flow-file.ts";
@@ -27,6 +28,8 @@ export interface FlowInstall {
   from: string;
   to: string;
   bytes: Buffer;
+  /** How it differs from the flow that it replaces, if there is one that can be read. */
+  diff?: FlowDiff;
 }
 
 export interface Configured {
@@ -99,9 +102,12 @@ async function chooseFlow(name: string, choice: string | true, layout: DataLayou
   if (!file) {
     throw new StrettoError(`no flow has been learned for ${name}`, `Run \`stretto learn ${shellWord(name)}\` first.`);
   }
-  const hasArbiter = (await readFlowFile(file)).arbiter !== undefined;
+  const flow = await readFlowFile(file);
+  const hasArbiter = flow.arbiter !== undefined;
   if (file !== candidate) return { path: file, hasArbiter };
   const [bytes, current] = [await readIfThere(candidate), await readIfThere(served)];
-  const install = bytes && !current?.equals(bytes) ? { from: candidate, to: served, bytes } : undefined;
+  if (!bytes || current?.equals(bytes)) return { path: served, hasArbiter };
+  const replaced = await readFlowFile(served).catch(() => undefined);
+  const install = { from: candidate, to: served, bytes, diff: replaced && diffFlows(replaced, flow) };
   return { path: served, hasArbiter, install };
 }

@@ -1,13 +1,15 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import { causeOf } from "../base/errors.ts";
 import { byText } from "../base/text.ts";
-import { callsOf, type Mode } from "../episode/episode.ts";
+import type { Mode } from "../episode/episode.ts";
+import { type Savings, savingsOf } from "../replay/savings/savings.ts";
+import { type Usage, usageOf } from "../replay/savings/usage.ts";
 import { readFlowFile } from "../store/flow-file.ts";
 import { type DataLayout, expandPath, fileNameOf } from "../store/home.ts";
 import { readSessions } from "../store/readers/sessions.ts";
 import type { ConfigChoice } from "./configs.ts";
-import { readIfThere } from "./edit/file.ts";
 import type { HostId } from "./host.ts";
 import { type ConfiguredServer, takeInventory } from "./inventory.ts";
 import { flagValue, modeOf } from "./launch.ts";
@@ -24,6 +26,8 @@ export interface ServerStatus {
   flow?: string;
   /** A flow that was learned since, and is not in use. */
   candidate?: string;
+  /** Absent until a conversation has been served. */
+  savings?: Savings;
   next: NextStep;
 }
 
@@ -74,8 +78,10 @@ async function statusOf(
   };
   const mode = flags ? modeOf(flags) : "off";
   const flow = pathOf("flow");
-  const sessionsByMode = count?.(name) ?? (await countSessions(pathOf("record") ?? layout.logs(name), warn));
-  const candidate = await waitingCandidate(layout.candidate(name), flow, warn);
+  const usages = count ? [] : await readUsages(pathOf("record") ?? layout.logs(name), warn);
+  const sessionsByMode = count?.(name) ?? countByMode(usages);
+  const savings = savingsOf(usages);
+  const candidate = await waitingCandidate(layout.candidate(name), flow, mode, warn);
   return {
     name,
     mode,
@@ -88,28 +94,41 @@ async function statusOf(
     sessionsByMode,
     flow,
     candidate: candidate && layout.candidate(name),
+    savings: savings.verdict === "not-served" ? undefined : savings,
     next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate }),
   };
 }
 
-async function countSessions(folder: string, onWarning: Warn): Promise<Record<Mode, number>> {
+async function readUsages(folder: string, onWarning: Warn): Promise<Usage[]> {
+  const usages: Usage[] = [];
+  if (!existsSync(folder)) return usages;
+  for await (const { episode } of readSessions([folder], { onWarning })) usages.push(usageOf(episode));
+  return usages.filter(({ toolCalls }) => toolCalls > 0);
+}
+
+function countByMode(usages: Usage[]): Record<Mode, number> {
   const counts = { record: 0, shadow: 0, serve: 0, holdout: 0 };
-  if (!existsSync(folder)) return counts;
-  for await (const { episode } of readSessions([folder], { onWarning })) {
-    if (callsOf(episode).length > 0) counts[episode.mode ?? "record"]++;
-  }
+  for (const { mode } of usages) counts[mode ?? "record"]++;
   return counts;
 }
 
-/** The candidate, if it would look something up and is newer than the flow in use. */
-async function waitingCandidate(path: string, inUse: string | undefined, warn: Warn): Promise<Progress["candidate"]> {
+/** The candidate, if it would look something up and is news: written since the flow in use, by `learn` or `promote`. */
+async function waitingCandidate(
+  path: string,
+  inUse: string | undefined,
+  mode: Progress["mode"],
+  warn: Warn,
+): Promise<Progress["candidate"]> {
+  if (!existsSync(path) || path === inUse) return undefined;
   try {
-    const [bytes, used] = [await readIfThere(path), inUse && (await readIfThere(inUse))];
-    if (!bytes) return undefined;
-    if (inUse && used && (used.equals(bytes) || (await stat(path)).mtimeMs < (await stat(inUse)).mtimeMs))
-      return undefined;
-    const flow = await readFlowFile(path);
-    return Object.keys(flow.sites).length > 0 ? { promoted: false } : undefined;
+    const candidate = await readFlowFile(path);
+    if (Object.keys(candidate.sites).length === 0) return undefined;
+    const used = inUse && (await readFlowFile(inUse).catch(() => undefined));
+    if (!inUse || !used) return { promoted: false };
+    if ((await stat(path)).mtimeMs <= (await stat(inUse)).mtimeMs) return undefined;
+    // Promoting keeps a flow's compile time, and may keep all the rest.
+    const promoted = candidate.compiled_at === used.compiled_at;
+    return mode === "serve" && isDeepStrictEqual(candidate, used) ? undefined : { promoted };
   } catch (error) {
     warn(causeOf(error));
     return undefined;

@@ -128,11 +128,7 @@ test("install keeps the user's own hooks, changes nothing twice, and is undone t
   const own = { hooks: [{ type: "command", command: "true" }] };
   const original = `\uFEFF${JSON.stringify({ hooks: { Stop: [own], PreToolUse: [] }, model: "m" }, null, "\t").replaceAll("\n", "\r\n")}`;
   user.write(file, original);
-  const hook = (action: string) => user.ok("hook", action, "--host", "claude-code", "--yes");
-  expect((await user.run(["hook", "install", "--host", "claude-code"], { input: "no\n" })).stdout).toContain(
-    "They store",
-  );
-  expect(user.read(file)).toBe(original);
+  const hook = (action: string) => user.ok("hook", action, "--host", "claude-code");
 
   await hook("install");
   const installed = user.read(file);

@@ -1,4 +1,6 @@
 // What `wrap` and `unwrap` do with a plan: show it, ask, and apply it.
+import { diffInWords } from "../../flow/review/diff-text.ts";
+import type { FlowInstall } from "../../hosts/mode.ts";
 import { applyPlan, changedFiles } from "../../hosts/wrap/apply.ts";
 import type { FilePlan, Plan, ServerChange } from "../../hosts/wrap/plan.ts";
 import { note, print, report } from "../output.ts";
@@ -15,8 +17,7 @@ const DOING = { record: "record", shadow: "shadow its flow", serve: "serve its f
 /** `advice` is printed after a change. */
 export async function carryOut(plan: Plan, options: CarryOptions, advice: () => Promise<string[]>): Promise<void> {
   const files = plan.files.filter(({ servers }) => servers.length > 0);
-  const copies = plan.installs.map(({ from, to }) => `Copy ${from}\n  to ${to}, which learning again leaves alone.`);
-  (options.json ? note : print)([...files.map(describeFile), ...copies].join("\n\n"));
+  (options.json ? note : print)([...files.map(describeFile), ...plan.installs.map(describeInstall)].join("\n\n"));
 
   const hasChanges = changedFiles(plan).length + plan.installs.length > 0;
   const agreed = !options.dryRun && (!hasChanges || (await consent("\nMake these changes?", options)));
@@ -30,6 +31,11 @@ export async function carryOut(plan: Plan, options: CarryOptions, advice: () => 
   const touched = files.filter((file) => changedFiles(plan).includes(file) || plan.installs.length > 0);
   const reloads = new Set(touched.map(({ host }) => host.reload));
   print(["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...reloads, ...(await advice())].join("\n"));
+}
+
+function describeInstall({ from, to, diff }: FlowInstall): string {
+  const copy = `Copy ${from}\n  to ${to}, which learning again leaves alone.`;
+  return diff ? `${copy}\n${diffInWords(diff)}` : copy;
 }
 
 function describeFile({ host, file, servers }: FilePlan): string {

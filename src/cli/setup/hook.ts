@@ -67,7 +67,8 @@ function changes({ file, edited }: HookPlan): boolean {
 }
 
 async function apply(plan: HookPlan, question: string, options: Options): Promise<boolean> {
-  if (!(await consent(question, options))) return false;
+  // A script that runs this command has said what it wants.
+  if (process.stdin.isTTY && !(await consent(question, options))) return false;
   const [{ applyHookPlan }] = await load();
   const backup = await applyHookPlan(plan, dataLayout());
   print(backup ? `\nDone.\nBackup: ${backup}` : "\nDone.");

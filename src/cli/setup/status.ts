@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { Command } from "commander";
 import { StrettoError } from "../../base/errors.ts";
+import { percent, plural } from "../../base/text.ts";
 import type { ConfigChoice } from "../../hosts/configs.ts";
 import type { ServerStatus, Status } from "../../hosts/status.ts";
 import { dataLayout } from "../../store/home.ts";
@@ -36,12 +37,25 @@ function describe({ servers }: Status): string {
     server.mode === "off" ? "not wrapped" : server.mode,
     String(server.sessions),
     describeFlow(server),
+    describeSavings(server),
   ]);
   const steps = servers.map(({ name, next }) => `${name}: ${next.why}\n  ${next.command}`);
-  return [table([["server", "host", "mode", "sessions", "flow"], ...rows]), "", "Next:", ...steps].join("\n");
+  return [table([["server", "host", "mode", "sessions", "flow", "savings"], ...rows]), "", "Next:", ...steps].join(
+    "\n",
+  );
 }
 
 function describeFlow({ flow, candidate }: ServerStatus): string {
   if (flow) return basename(flow) + (candidate ? " (a newer one waits)" : "");
   return candidate ? "learned, not in use" : "none";
+}
+
+function describeSavings({ savings }: ServerStatus): string {
+  if (!savings) return "none yet";
+  const { verdict, measured, delivered } = savings;
+  if (verdict === "no-difference") return "no difference";
+  if (measured && (verdict === "saves" || verdict === "costs")) {
+    return `${percent(Math.abs(measured.turns.share))} ${verdict === "saves" ? "fewer" : "more"} turns`;
+  }
+  return `${plural(delivered.lookups, "lookup")}, ${verdict === "no-holdout" ? "no holdout" : "too few to measure"}`;
 }
