@@ -19,6 +19,8 @@ export interface DemoPlan {
   shadow: number;
   /** Each of these is helped twice: once held out, and once served. */
   compared: number;
+  /** Stops the demo once the sessions under way have ended. */
+  signal?: AbortSignal;
 }
 
 export interface Arm {
@@ -43,16 +45,17 @@ export interface DemoListener {
 export async function runDemo(home: string, plan: DemoPlan, listener: DemoListener = {}): Promise<Comparison> {
   const layout = dataLayout(home);
   const waiting = requests();
-  const recorded = await runAll(layout, waiting.splice(0, plan.recorded), []);
+  const help = (requests: Request[], flags: Flag[]) => runAll(layout, requests, flags, plan.signal);
+  const recorded = await help(waiting.splice(0, plan.recorded), []);
   listener.recorded?.(armOf(recorded));
   const learned = await learn(layout);
   listener.learned?.(learned);
 
   const flow = { name: "flow", value: layout.flow(SHOP) };
-  await runAll(layout, waiting.splice(0, plan.shadow), [flow, { name: "flow-shadow" }]);
+  await help(waiting.splice(0, plan.shadow), [flow, { name: "flow-shadow" }]);
   const compared = waiting.splice(0, plan.compared);
-  const without = await runAll(layout, compared, [flow, { name: "flow-holdout", value: "1" }]);
-  const served = await runAll(layout, compared, [flow]);
+  const without = await help(compared, [flow, { name: "flow-holdout", value: "1" }]);
+  const served = await help(compared, [flow]);
   return {
     customers: compared.length,
     without: armOf(without),
@@ -71,12 +74,13 @@ function requests(): Request[] {
   });
 }
 
-async function runAll(layout: DataLayout, requests: Request[], flags: Flag[]): Promise<ScriptedAgent[]> {
+async function runAll(layout: DataLayout, requests: Request[], flags: Flag[], signal?: AbortSignal) {
   const agents: ScriptedAgent[] = [];
   for (let next = 0; next < requests.length; next += SESSIONS_AT_ONCE) {
     const sessions = requests.slice(next, next + SESSIONS_AT_ONCE).map((request) => runSession(layout, request, flags));
     // Even after a failure, every proxy must be gone before its folder is removed.
     await Promise.allSettled(sessions);
+    signal?.throwIfAborted();
     agents.push(...(await Promise.all(sessions)));
   }
   return agents;

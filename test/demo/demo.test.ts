@@ -1,9 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
 import { countTurns } from "../../src/episode/episode.ts";
-import { scratch, stretto } from "../support/programs.ts";
+import { STRETTO, scratch, stretto } from "../support/programs.ts";
 import { folderOf, readAll } from "../support/sessions.ts";
 
 test("the demo shows a result with its lookups and fewer turns, and leaves nothing behind", async () => {
@@ -26,6 +29,14 @@ test("the turns that it reports are those in the proxy's own logs", async () => 
   const turns = (mode: string) => episodes.filter((e) => e.mode === mode).reduce((sum, e) => sum + countTurns(e), 0);
   expect([turns("holdout"), turns("serve"), warnings]).toEqual([report.without.turns, report.served.turns, []]);
   expect(existsSync(join(keep, "flows/shop.flow.json"))).toBe(true);
+});
+
+test("Ctrl-C leaves nothing behind either", async () => {
+  const temporary = scratch();
+  const demo = spawn(process.execPath, [STRETTO, "demo"], { env: { ...process.env, TMPDIR: temporary } });
+  demo.stdout.once("data", () => demo.kill("SIGINT"));
+  const [stderr, [status]] = await Promise.all([text(demo.stderr), once(demo, "close")]);
+  expect([status, stderr, readdirSync(temporary)]).toEqual([130, "", []]);
 });
 
 test("--keep refuses a folder that holds something", async () => {

@@ -20,20 +20,26 @@ export function demoCommand(): Command {
 async function run({ keep, json }: { keep?: string; json?: boolean }): Promise<void> {
   const [{ runDemo }, { DemoStory }] = await Promise.all([import("../../demo/run.ts"), import("./demo-story.ts")]);
   const home = keep === undefined ? temporaryFolder() : emptyFolder(expandPath(keep));
-  if (json) {
-    print(JSON.stringify({ agent: "scripted", ...(await runDemo(home, PLAN)) }, null, 2));
-    return;
+  // An interruption waits for the running proxies, which would otherwise write into the folder after it is removed.
+  const interruption = new AbortController();
+  process.once("SIGINT", () => interruption.abort(130)).once("SIGTERM", () => interruption.abort(143));
+  const { signal } = interruption;
+  const story = json ? undefined : new DemoStory(PLAN);
+  try {
+    story?.begin();
+    const comparison = await runDemo(home, { ...PLAN, signal }, story);
+    if (story) story.end(comparison, keep === undefined ? undefined : home);
+    else print(JSON.stringify({ agent: "scripted", ...comparison }, null, 2));
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    process.exitCode = signal.reason;
   }
-  const story = new DemoStory(PLAN);
-  story.begin();
-  story.end(await runDemo(home, PLAN, story), keep === undefined ? undefined : home);
 }
 
-/** It is removed however the program ends. */
+/** It is removed when the program ends. */
 function temporaryFolder(): string {
   const folder = attempt("make a temporary folder", () => mkdtempSync(join(tmpdir(), "stretto-demo-")));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-  process.once("SIGINT", () => process.exit(130)).once("SIGTERM", () => process.exit(143));
   return folder;
 }
 
