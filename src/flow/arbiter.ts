@@ -12,7 +12,6 @@ export const arbiterSchema = z.object({
     bias: weight,
     flow: weight.describe("On the log-odds of the flow's own estimate."),
     next: weight.describe("On the log-odds that this lookup's tool comes next."),
-    next_if_best: weight.describe("On the same, for the best of a tool's offers only."),
     reply: weight.describe("On the log-odds that the agent replies next."),
     looks_up: weight.describe("On the log-odds that the agent looks anything up."),
   }),

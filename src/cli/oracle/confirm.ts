@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { percent, plural } from "../../base/text.ts";
 import type { CheckCounts, ConfirmReport, JudgedWrite } from "../../oracle/confirm/review.ts";
 import { DEFAULT_CONFIRM_THRESHOLD } from "../../oracle/confirm/threshold.ts";
-import type { Survey } from "../../oracle/survey.ts";
+import type { Survey, Tally } from "../../oracle/survey.ts";
 import { type InputOptions, readInputs, withInputs } from "../inputs.ts";
 import { commaList, jsonOption, numberBetween, withExamples } from "../options.ts";
 import { report, table } from "../output.ts";
@@ -49,7 +49,7 @@ async function confirm(name: string | undefined, flags: Flags): Promise<void> {
   else await review();
 }
 
-function inWords(data: ConfirmReport): string {
+function inWords(data: ConfirmReport & { oracle?: Tally }): string {
   const found = `${plural(data.writes, "write")} in ${plural(data.sessions, "session")}`;
   if (data.writes === 0) return `${found}.`;
   if (data.judged === 0) return `${found}, but no conversation to judge them by. Record it with hooks or --context.`;
@@ -63,7 +63,7 @@ function inWords(data: ConfirmReport): string {
     table([heading, ...data.byTool.map((counts) => row(counts.tool, counts)), row("all", data)], "  "),
     ...examples("Every check doubts", data.doubtedByAll),
     ...examples("The checks disagree on", data.disagreements),
-    ...(data.answered === 0 ? ["No model answered. --oracle jev adds its verdict on each write."] : []),
+    ...(data.oracle ? [] : ["Add --oracle jev for the model's verdict on each write."]),
   ].join("\n\n");
 }
 

@@ -36,7 +36,7 @@ function inWords(data: MatchReport): string {
   const found = `${plural(data.choices, "choice")} among records in the writes of ${plural(data.sessions, "session")}`;
   if (data.choices === 0) return `${found}. It takes a conversation, and a write with an id from an earlier list.`;
   if (data.answered === 0) return `${found}; the model answered none.`;
-  const differing = `They differ on ${data.disagreements.length}, which --json lists. Either may be the one that is wrong.`;
+  const differing = "--json lists where they differ. Either may be the one that is wrong.";
   return [
     `${found}. How often the model picked the agent's record:`,
     agreementTable("argument", "by chance", data),

@@ -13,7 +13,7 @@ const loans = (flow: Flow) => flow.sites.get_member[0];
 const branch = (flow: Flow) => flow.sites.get_member[1];
 const ARBITER = {
   model: "m-1",
-  weights: { bias: 0, flow: 1, next: 0, next_if_best: 0, reply: 0, looks_up: 0 },
+  weights: { bias: 0, flow: 1, next: 0, reply: 0, looks_up: 0 },
   predicates: [],
 };
 

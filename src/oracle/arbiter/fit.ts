@@ -1,4 +1,4 @@
-import { sumOf } from "../../base/collections.ts";
+import { entryOf, sumOf } from "../../base/collections.ts";
 import type { Episode } from "../../episode/episode.ts";
 import type { Flow } from "../../flow/format.ts";
 import { countTasks, lessonsOf } from "../../flow/learn/lesson.ts";
@@ -14,7 +14,7 @@ const FOLDS_OF_MANY_TASKS = 3;
 /** How hard the weights are pulled toward the flow's own estimate. Cross-validation picks one. */
 const PENALTIES = [1, 10, 100];
 /** The answers must help by this many standard errors across tasks, or they get no weight. */
-const STANDARD_ERRORS = 2;
+const STANDARD_ERRORS = 1.5;
 
 /** Where a session stands in cross-validation. Repeats of one task share a fold, and weigh less. */
 export interface TaskPlace {
@@ -49,13 +49,28 @@ export function taskPlaces(flow: Flow, episodes: Episode[]): TaskPlace[] {
   return lessons.map(({ task, weight }) => ({ task, fold: task % folds, weight }));
 }
 
+/** An offer that recurs in its session, or has many of its tool beside it, is not that many samples, and weighs less. */
 export function samplesOf(decisions: Answered[], predicates: Predicate[]): TaskSample[] {
-  return decisions.flatMap(({ place, offers, opinion }) =>
-    inputsOf(offers, opinion, predicates).flatMap((inputs, index) => {
-      const used = offers[index]?.used;
-      return used === undefined ? [] : [{ ...place, inputs, used }];
-    }),
-  );
+  const keysBySession = new Map<TaskPlace, string[]>();
+  for (const { place, offers } of decisions)
+    entryOf(keysBySession, place, () => []).push(...offers.map(({ key }) => key));
+  const recurrences = new Map([...keysBySession].map(([place, keys]) => [place, countsOf(keys)]));
+  return decisions.flatMap(({ place, offers, opinion }) => {
+    const inputs = inputsOf(offers, opinion, predicates);
+    const perTool = countsOf(offers.map(({ tool }) => tool));
+    return offers.flatMap(({ tool, key, used }, index) => {
+      const copies = (recurrences.get(place)?.get(key) ?? 1) * (perTool.get(tool) ?? 1);
+      return used === undefined
+        ? []
+        : [{ ...place, weight: place.weight / Math.sqrt(copies), inputs: inputs[index] ?? [], used }];
+    });
+  });
+}
+
+function countsOf(names: string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return counts;
 }
 
 /** Fits the arbiter's weights, and keeps them only if they beat the flow's own estimate on held-out tasks. */

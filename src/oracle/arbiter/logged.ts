@@ -23,7 +23,12 @@ export function labeller(flow: Flow, episode: Episode, place: TaskPlace) {
     if (!carrier) return undefined;
     const offers = probabilities.map(({ tool, call, reach }) => {
       const at = inEpoch(carrier.epoch, keyByMark.get(call) ?? "");
-      return { tool, chance: reach, used: given.has(at) ? undefined : (wantedAt.get(at) ?? -1) > carrier.beat };
+      return {
+        tool,
+        key: call,
+        chance: reach,
+        used: given.has(at) ? undefined : (wantedAt.get(at) ?? -1) > carrier.beat,
+      };
     });
     return { place, offers, opinion: answers };
   };

@@ -17,7 +17,7 @@ export interface Scene {
 /** One decision of a replay. `used` is undefined where the agent's wish cannot be known. */
 export interface Posed {
   query: Query;
-  offers: (Rated & { used: boolean | undefined })[];
+  offers: (Rated & { key: string; used: boolean | undefined })[];
 }
 
 const queryAt = (flow: Flow, predicates: Predicate[], { offers, said, seen }: Stop) =>
@@ -31,7 +31,10 @@ export function playByReach({ script, flow, options }: Scene, predicates: Predic
     const next = stops.next(undefined);
     if (next.done) return { played: next.value, posed };
     const stop = next.value;
-    const offers = stop.offers.map((offer) => ({ tool: offer.tool, chance: offer.chance, used: stop.wanted(offer) }));
+    const offers = stop.offers.map((offer) => {
+      const { tool, key, chance } = offer;
+      return { tool, key, chance, used: stop.wanted(offer) };
+    });
     posed.push({ query: queryAt(flow, predicates, stop), offers });
   }
 }

@@ -5,10 +5,11 @@ import type { Opinion, Predicate } from "./question.ts";
 
 /** The service rounds to two decimals, so its 0 stands for anything below this. */
 const LEAST_ANSWER = 0.005;
-const LEAST_CHANCE = 1e-6;
+/** Offers far below any threshold are many, and their spread must not set the weight of the flow's estimate. */
+const LEAST_CHANCE = 0.01;
 
 /** The order of an offer's inputs. The predicates follow. */
-const INPUTS = ["bias", "flow", "next", "next_if_best", "reply", "looks_up"] as const;
+const INPUTS = ["bias", "flow", "next", "reply", "looks_up"] as const;
 
 /** The inputs that owe nothing to the model come first. */
 export const OWN_INPUTS = 2;
@@ -22,13 +23,10 @@ function logOdds(probability: number, least = LEAST_ANSWER): number {
 
 /** What the arbiter weighs, for each offer of a decision. */
 export function inputsOf(offers: readonly Rated[], opinion: Opinion, predicates: Predicate[]): number[][] {
-  const best = new Map<string, Rated>();
-  for (const offer of offers) if (offer.chance > (best.get(offer.tool)?.chance ?? -1)) best.set(offer.tool, offer);
   const shared = [opinion.reply, opinion.looks_up, ...predicates.map(({ name }) => opinion.predicates[name] ?? 0.5)];
-  return offers.map((offer) => {
-    const next = logOdds(opinion.next[offer.tool] ?? 0);
-    const nextIfBest = best.get(offer.tool) === offer ? next : 0;
-    return [1, logOdds(offer.chance, LEAST_CHANCE), next, nextIfBest, ...shared.map((answer) => logOdds(answer))];
+  return offers.map(({ tool, chance }) => {
+    const answers = [opinion.next[tool] ?? 0, ...shared];
+    return [1, logOdds(chance, LEAST_CHANCE), ...answers.map((answer) => logOdds(answer))];
   });
 }
 
@@ -39,10 +37,10 @@ export function neutralWeights(predicates: Predicate[]): number[] {
 
 export function toArbiter(model: string, predicates: Predicate[], weights: number[]): Arbiter {
   const rounded = weights.map((weight) => Math.round(weight * 1e4) / 1e4 || 0);
-  const [bias = 0, flow = 1, next = 0, next_if_best = 0, reply = 0, looks_up = 0, ...rest] = rounded;
+  const [bias = 0, flow = 1, next = 0, reply = 0, looks_up = 0, ...rest] = rounded;
   return {
     model,
-    weights: { bias, flow, next, next_if_best, reply, looks_up },
+    weights: { bias, flow, next, reply, looks_up },
     predicates: predicates.map(({ name, question }, index) => ({ name, question, weight: rest[index] ?? 0 })),
   };
 }

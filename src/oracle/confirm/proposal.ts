@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/collections.ts";
 import type { Call } from "../../episode/episode.ts";
 import { isJsonObject, type Json } from "../../episode/json.ts";
 import { scalarsOf } from "../../episode/mentions.ts";
@@ -31,6 +32,7 @@ export function checkProposal(call: Call, { agent, user }: Exchange, earlier: Hi
   const said = phrase(`${agent.slice(-MAX_EXCHANGE_CHARS)} ${user.slice(0, MAX_EXCHANGE_CHARS)}`);
   const isSaid: IsSaid = (value) => /\S/.test(phrase(value)) && said.includes(phrase(value));
   const endings = [...said.matchAll(ENDING)].map(([, digits = ""]) => digits);
+  const namedByList = new Map<ListedRecord[], ListedRecord[]>();
   const picks = picksOf(call, earlier);
   return picks.flatMap(({ argument, id: value, lists }) => {
     const ownIds = lists.flatMap(({ chosen }) => chosen.ids);
@@ -39,7 +41,7 @@ export function checkProposal(call: Call, { agent, user }: Exchange, earlier: Hi
     const passedElsewhere = picks.filter((pick) => pick.argument !== argument).map(({ id }) => id);
     const hints = lists.flatMap(({ chosen }) => hintsOf(chosen)).filter((hint) => isSaid(hint) || isSaid(`${hint}s`));
     const named = lists.flatMap(({ records, chosen }) => {
-      return namedRecords(records, isSaid)
+      return entryOf(namedByList, records, () => namedRecords(records, isSaid))
         .filter(({ ids }) => !ids.some((id) => passedElsewhere.includes(id)))
         .filter((other) => hints.every((hint) => phrase(scalarsOf(other.value).join(" ")).includes(phrase(hint))))
         .flatMap((other) => (other === chosen ? [] : (other.ids.find(isSaid) ?? other.ids.slice(0, 1))));

@@ -6,6 +6,8 @@ import { valueIdentity } from "../../episode/values.ts";
 import type { History } from "../state.ts";
 
 const MAX_RESULTS_SEARCHED = 64;
+/** Of all results together, so that one write cannot stall the proxy. */
+const MAX_SEARCHED_CHARS = 2 ** 20;
 const MAX_RECORDS_PER_LIST = 1000;
 const MAX_ARGUMENT_VALUES = 256;
 const MAX_ID_CHARS = 256;
@@ -31,13 +33,20 @@ export interface Pick {
 
 /** The values in a call's arguments that are ids of listed records in earlier results. */
 export function picksOf({ args }: Call, earlier: History["calls"]): Pick[] {
-  const recent = earlier.slice(-MAX_RESULTS_SEARCHED).flatMap(({ result }) => (result && !result.failed ? result : []));
+  let chars = 0;
+  const recent = earlier
+    .slice(-MAX_RESULTS_SEARCHED)
+    .flatMap(({ result }) => (result && !result.failed ? result : []))
+    .reverse()
+    .filter(({ text }) => {
+      chars += text.length;
+      return chars <= MAX_SEARCHED_CHARS;
+    });
   const values = Object.entries(args).flatMap(([argument, tree]) => scalarsOf(tree).map((id) => ({ argument, id })));
   return values.slice(0, MAX_ARGUMENT_VALUES).flatMap(({ argument, id }) => {
     if (id.length > MAX_ID_CHARS) return [];
     const lists = recent
       .filter((result) => mayHold(result, id))
-      .reverse()
       .flatMap(listsIn)
       .flatMap((records) => records.filter(({ ids }) => ids.includes(id)).map((chosen) => ({ records, chosen })));
     return lists.length > 0 ? [{ argument, id, lists }] : [];

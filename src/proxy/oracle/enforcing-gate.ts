@@ -52,10 +52,9 @@ export class EnforcingGate extends WatchingGate {
   }
 
   override send(frame: Frame): boolean {
-    if (!frame.isJson && frame.bytes.includes("tools/call")) {
-      return this.#letsUnreadPass(frame.bytes, true) ? this.server.send(frame) : true;
-    }
-    const writes = this.judge.writesIn(frame);
+    const unreadable = !frame.isJson && frame.bytes.includes("tools/call");
+    const writes = unreadable ? undefined : guarded("judging a write", () => this.judge.writesIn(frame));
+    if (!writes) return this.#letsUnreadPass(frame.bytes, true) ? this.server.send(frame) : true;
     const holds = writes.some((write) => this.#held.length > 0 || this.judge.mayJudge(write));
     const hasRoom = holds ? this.#takeApart(frame, writes) : this.server.send(frame);
     for (const id of frame.messages.flatMap((message) => cancelledId(frame, message) ?? [])) {

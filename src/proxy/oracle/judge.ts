@@ -132,12 +132,9 @@ export class Judge {
     const probability = (reply?.response && chanceConfirmed(reply.response.answers)) ?? null;
     const threshold = options.confirmThreshold ?? DEFAULT_CONFIRM_THRESHOLD;
     const unanswered = reply ? reply.failure?.cause : NO_CONVERSATION;
+    const refusal = probability !== null && probability < threshold ? notAgreed(tool) : undefined;
     return {
-      refusal: unanswered
-        ? this.#refusalWithout(tool, unanswered)
-        : (probability ?? 0) < threshold
-          ? notAgreed(tool)
-          : undefined,
+      refusal: unanswered ? this.#refusalWithout(tool, unanswered) : refusal,
       record: (outcome) => {
         if (unanswered && outcome !== "cancelled") {
           warnOnce(`the confirmation judge has no answer: ${unanswered}. Such writes are ${outcome}.`);
