@@ -25,7 +25,7 @@ export async function isOfOpenSession(path: string): Promise<boolean> {
   return ordinal === undefined || changed > Date.now() - UNTOUCHED_MS;
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return pid > 0 && process.kill(pid, 0);
   } catch (error) {

@@ -1,0 +1,45 @@
+import { lstat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { causeOf } from "../../base/errors.ts";
+import { byText } from "../../base/text.ts";
+import { showFlow } from "../../flow/review/show.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
+import type { DataLayout } from "../../store/home.ts";
+import { listFolder } from "../confine.ts";
+import { notFound } from "../http/refusal.ts";
+import { serverOfFolder } from "../sessions/summary.ts";
+import type { FlowDetail } from "./types.ts";
+
+const ENDING = ".flow.json";
+const ROLES = ["candidate", "previous"] as const;
+
+export async function flowIds({ home, flowsRoot }: DataLayout): Promise<string[]> {
+  const { files } = await listFolder(home, flowsRoot);
+  return files.flatMap((name) => (name.endsWith(ENDING) ? name.slice(0, -ENDING.length) : [])).sort(byText);
+}
+
+/** The path of a flow that exists. */
+export async function findFlow(layout: DataLayout, id: string): Promise<string> {
+  if (!(await flowIds(layout)).includes(id)) throw notFound("flow");
+  return join(layout.flowsRoot, id + ENDING);
+}
+
+/** A flow's id, or its path if it is kept elsewhere. */
+export function flowIdOf({ flowsRoot }: DataLayout, path: string): string {
+  return dirname(path) === flowsRoot && path.endsWith(ENDING) ? basename(path, ENDING) : path;
+}
+
+export async function describeFlow(layout: DataLayout, id: string): Promise<Omit<FlowDetail, "usedBy">> {
+  const path = await findFlow(layout, id);
+  const role = ROLES.find((role) => id.endsWith(`.${role}`));
+  const server = serverOfFolder(id.replace(/(?:\.candidate|\.previous)+$/, ""));
+  const row = { id, server, role: role ?? ("main" as const), changedUnixMs: (await lstat(path)).mtimeMs };
+  try {
+    const summary = showFlow(await readFlowFile(path));
+    const active = summary.sites.flatMap(({ lookups }) => lookups.filter(({ active }) => active));
+    const sites = new Set(active.map(({ site }) => site)).size;
+    return { ...row, sessions: summary.sessions, sites, lookups: active.length, summary };
+  } catch (error) {
+    return { ...row, sessions: 0, sites: 0, lookups: 0, damage: causeOf(error) };
+  }
+}

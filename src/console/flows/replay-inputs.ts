@@ -1,0 +1,15 @@
+import { lstat } from "node:fs/promises";
+import type { Services } from "../services.ts";
+import { logsOf } from "../sessions/session-index.ts";
+import { findFlow } from "./flow-files.ts";
+
+/** The slider replays each of these 19 times. */
+const MAX_REPLAYED_SESSIONS = 300;
+
+/** A flow's file, and the logs of the server's newest sessions that had no lookups. */
+export async function replayInputs({ layout, index }: Services, flowId: string, server: string) {
+  const path = await findFlow(layout, flowId);
+  const unserved = index.sessions(server).filter(({ row }) => row.calls > 0 && row.mode !== "serve");
+  const { logs, version } = logsOf(unserved.slice(0, MAX_REPLAYED_SESSIONS));
+  return { path, logs, version: `${(await lstat(path)).mtimeMs} ${version}` };
+}

@@ -1,0 +1,43 @@
+// These run on the analyst's thread.
+import { ToolCatalog } from "../../episode/tool-catalog.ts";
+import { thresholdOf } from "../../flow/costs.ts";
+import { TrainingSample, trainedOn } from "../../flow/learn/sample.ts";
+import { replay, sweep } from "../../replay/replay.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
+import { readLog } from "../sessions/recording.ts";
+import type { Projection, Sweep } from "./types.ts";
+
+const SLIDER_STEPS = 20;
+const THRESHOLDS = Array.from({ length: SLIDER_STEPS - 1 }, (_, step) => (step + 1) / SLIDER_STEPS);
+
+export async function sweepFlow(flowPath: string, logs: string[]): Promise<Sweep> {
+  const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
+  const points = episodes.length > 0 ? [...sweep(flow, episodes, { tools }, THRESHOLDS)] : [];
+  return { ...basis, threshold: thresholdOf(flow.costs), points };
+}
+
+export async function projectFlow(
+  flowPath: string,
+  logs: string[],
+  threshold: number | undefined,
+): Promise<Omit<Projection, "flow">> {
+  const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
+  const { turns, saved, savedInterval, lookups, detours } = replay(flow, episodes, { tools, threshold });
+  return { ...basis, turns, saved, savedInterval, lookups, detours };
+}
+
+/** A served session is left out, since the turns that were saved in it are not there to be saved again. */
+async function prepare(flowPath: string, logs: string[]) {
+  const flow = await readFlowFile(flowPath);
+  const [sample, catalog] = [new TrainingSample(), new ToolCatalog()];
+  for (const path of logs) {
+    const { episodes } = await readLog(path).catch(() => ({ episodes: [] }));
+    for (const episode of episodes) {
+      catalog.add(episode);
+      if (episode.mode !== "serve" && episode.steps.length > 0) sample.add(episode);
+    }
+  }
+  const episodes = sample.episodes();
+  const basis = { sessions: episodes.length, trained: episodes.some((episode) => trainedOn(flow, episode)) };
+  return { flow, episodes, tools: catalog.tools(), basis };
+}

@@ -1,0 +1,54 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import { diffFlows } from "../../flow/review/diff.ts";
+import { diffHeadline, diffSections } from "../../flow/review/diff-text.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
+import { queryOf } from "../http/input.ts";
+import { Refusal } from "../http/refusal.ts";
+import { flowsInUse } from "../servers/catalog.ts";
+import type { Services } from "../services.ts";
+import { moveToTrash } from "../trash/trash.ts";
+import { describeFlow, findFlow, flowIds } from "./flow-files.ts";
+import { replayInputs } from "./replay-inputs.ts";
+import type { Comparison, FlowDetail, FlowRow } from "./types.ts";
+
+export function flowRoutes(services: Services): Hono {
+  const { layout, analyst } = services;
+  return new Hono()
+    .get("/", async (c) => {
+      const usersOf = await flowsInUse(services);
+      const described = await Promise.all((await flowIds(layout)).map((id) => describeFlow(layout, id)));
+      const flows = described.map(({ summary, ...row }): FlowRow => ({ ...row, usedBy: usersOf(row.id) }));
+      return c.json({ flows });
+    })
+    .get("/:id", async (c) => {
+      const flow = await describeFlow(layout, c.req.param("id"));
+      return c.json<FlowDetail>({ ...flow, usedBy: (await flowsInUse(services))(flow.id) });
+    })
+    .get("/:id/diff", async (c) => {
+      const { from } = queryOf(c, z.object({ from: z.string() }));
+      const read = async (id: string) => readFlowFile(await findFlow(layout, id));
+      const diff = diffFlows(await read(from), await read(c.req.param("id")));
+      return c.json<Comparison>({
+        needsReview: diff.needsReview,
+        headline: diffHeadline(diff),
+        sections: diffSections(diff),
+      });
+    })
+    .get("/:id/sweep", async (c) => {
+      const { id, server, summary } = await describeFlow(layout, c.req.param("id"));
+      await services.index.refresh();
+      const owner = [server, summary?.domain].find((name) => name && services.index.servers().includes(name));
+      const { path, logs, version } = await replayInputs(services, id, owner ?? server);
+      return c.json(await analyst.run({ subject: path, version }, "sweepFlow", path, logs));
+    })
+    .delete("/:id", async (c) => {
+      const id = c.req.param("id");
+      const path = await findFlow(layout, id);
+      const [user] = (await flowsInUse(services))(id);
+      if (user !== undefined) {
+        throw new Refusal(409, `${user} would not start without this flow`, "First set that server to record.");
+      }
+      return c.json(await moveToTrash(layout, [path]));
+    });
+}

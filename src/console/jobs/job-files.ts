@@ -1,0 +1,99 @@
+import { open, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { byText } from "../../base/text.ts";
+import { tryParseJson } from "../../episode/json.ts";
+import { writeFileAtomically } from "../../store/atomic.ts";
+import type { DataLayout } from "../../store/home.ts";
+import { readText } from "../../store/text-file.ts";
+import { confined, listFolder } from "../confine.ts";
+import { notFound } from "../http/refusal.ts";
+import { jobRequestSchema } from "./request.ts";
+import { JOB_STATUSES, type Job, type JobDetail } from "./types.ts";
+
+const JOB_VERSION = 1;
+const SHOWN_OUTPUT_BYTES = 256 * 1024;
+const REPORTS = ["report.txt", "report.html"];
+
+const recordSchema = z.object({
+  stretto_job: z.literal(JOB_VERSION),
+  parameters: jobRequestSchema,
+  command_line: z.string(),
+  status: z.enum(JOB_STATUSES),
+  console_pid: z.int(),
+  started_unix_ms: z.number(),
+  ended_unix_ms: z.number().optional(),
+  exit_code: z.int().optional(),
+});
+
+export const jobFile = ({ jobs }: DataLayout, id: string, ending: string): string => join(jobs, `${id}.${ending}`);
+
+export async function saveJob(layout: DataLayout, job: Job): Promise<void> {
+  const record: z.infer<typeof recordSchema> = {
+    stretto_job: JOB_VERSION,
+    parameters: job.parameters,
+    command_line: job.commandLine,
+    status: job.status,
+    console_pid: process.pid,
+    started_unix_ms: job.startedUnixMs,
+    ended_unix_ms: job.endedUnixMs,
+    exit_code: job.exitCode,
+  };
+  const path = await confined(layout.home, jobFile(layout, job.id, "json"));
+  await writeFileAtomically(path, `${JSON.stringify(record, null, 2)}\n`);
+}
+
+/** Newest first. */
+export async function jobIds(layout: DataLayout): Promise<string[]> {
+  const { files } = await listFolder(layout.home, layout.jobs);
+  const ids = files.flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+  return ids.sort(byText).reverse();
+}
+
+/** Undefined for a file that is damaged or from a newer stretto. */
+export async function readJob(layout: DataLayout, id: string): Promise<{ job: Job; consolePid: number } | undefined> {
+  const text = await readText(jobFile(layout, id, "json"), "the job").catch(() => "");
+  const { data } = recordSchema.safeParse(tryParseJson(text));
+  if (!data) return undefined;
+  const job = {
+    id,
+    parameters: data.parameters,
+    commandLine: data.command_line,
+    status: data.status,
+    startedUnixMs: data.started_unix_ms,
+    endedUnixMs: data.ended_unix_ms,
+    exitCode: data.exit_code,
+  };
+  return { job, consolePid: data.console_pid };
+}
+
+export async function detailOf(layout: DataLayout, job: Job): Promise<JobDetail> {
+  const { files, folders } = await listFolder(layout.home, layout.jobs);
+  const has = (ending: string) => files.includes(`${job.id}.${ending}`);
+  return {
+    ...job,
+    ...(has("log") ? await endOf(jobFile(layout, job.id, "log")) : { output: "", omittedBytes: 0 }),
+    reports: REPORTS.filter(has),
+    copy: folders.includes(`${job.id}.redacted`) ? jobFile(layout, job.id, "redacted") : undefined,
+  };
+}
+
+export async function readReport(layout: DataLayout, job: JobDetail, ending: string): Promise<string> {
+  if (!job.reports.includes(ending)) throw notFound("report");
+  return readFile(jobFile(layout, job.id, ending), "utf8");
+}
+
+async function endOf(path: string): Promise<Pick<JobDetail, "output" | "omittedBytes">> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const omittedBytes = Math.max(0, size - SHOWN_OUTPUT_BYTES);
+    const { buffer, bytesRead } = await file.read({
+      buffer: Buffer.alloc(size - omittedBytes),
+      position: omittedBytes,
+    });
+    return { output: buffer.toString("utf8", 0, bytesRead), omittedBytes };
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,131 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { fileURLToPath } from "node:url";
+import { causeOf } from "../../base/errors.ts";
+import { shellWord } from "../../base/text.ts";
+import { Signal, within } from "../../mcp/wait.ts";
+import { AppendLog } from "../../store/append-log.ts";
+import type { DataLayout } from "../../store/home.ts";
+import { isRunning } from "../../store/open-session.ts";
+import { notFound, Refusal } from "../http/refusal.ts";
+import { jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
+import type { JobRequest } from "./request.ts";
+import type { Job } from "./types.ts";
+
+const CLI = fileURLToPath(new URL("stretto.js", import.meta.url));
+const MAX_RUNNING_JOBS = 4;
+const MAX_LISTED_JOBS = 200;
+const STOP_GRACE_MS = 2000;
+const SALT_BYTES = 16;
+/** These write the server's candidate. */
+const WRITERS = ["learn", "promote"];
+/** These exit with 1 when they have found something. */
+const CHECKS = ["audit", "redact"];
+
+interface Running {
+  job: Job;
+  stop: Signal<"cancelled" | "interrupted">;
+  ended: Promise<void>;
+}
+
+/** Runs `stretto` commands, with no shell, and keeps what they print. */
+export class JobRunner {
+  readonly #layout: DataLayout;
+  readonly #running = new Map<string, Running>();
+
+  constructor(layout: DataLayout) {
+    this.#layout = layout;
+  }
+
+  async start(id: string, parameters: JobRequest, args: string[]): Promise<Job> {
+    this.#checkRoom(parameters);
+    const commandLine = ["stretto", ...args].map(shellWord).join(" ");
+    const job: Job = { id, parameters, commandLine, status: "running", startedUnixMs: Date.now() };
+    const stop = new Signal<"cancelled" | "interrupted">();
+    const saved = saveJob(this.#layout, job);
+    const ended = saved.then(() => this.#run(job, args, stop).catch(complain), ignore);
+    this.#running.set(id, { job, stop, ended: ended.finally(() => this.#running.delete(id)) });
+    await saved;
+    return job;
+  }
+
+  async list(): Promise<Job[]> {
+    const ids = (await jobIds(this.#layout)).slice(0, MAX_LISTED_JOBS);
+    return (await Promise.all(ids.map((id) => this.#read(id)))).filter((job) => job !== undefined);
+  }
+
+  async find(id: string): Promise<Job> {
+    const job = (await jobIds(this.#layout)).includes(id) ? await this.#read(id) : undefined;
+    if (!job) throw notFound("job");
+    return job;
+  }
+
+  async cancel(id: string): Promise<Job> {
+    const running = this.#running.get(id);
+    running?.stop.fire("cancelled");
+    await running?.ended;
+    const job = await this.find(id);
+    if (job.status === "running") throw new Refusal(409, "another console runs this job", "Cancel it there.");
+    return job;
+  }
+
+  async close(): Promise<void> {
+    const all = [...this.#running.values()];
+    for (const { stop } of all) stop.fire("interrupted");
+    await Promise.all(all.map(({ ended }) => ended));
+  }
+
+  #checkRoom({ kind, server }: JobRequest): void {
+    const others = [...this.#running.values()].map(({ job }) => job.parameters);
+    const wait = "Wait for it, or cancel it.";
+    if (WRITERS.includes(kind) && others.some((other) => other.server === server && WRITERS.includes(other.kind))) {
+      throw new Refusal(409, `another job is writing the flow of ${server}`, wait);
+    }
+    if (others.length >= MAX_RUNNING_JOBS) throw new Refusal(429, `${others.length} jobs are running`, "Wait for one.");
+  }
+
+  async #read(id: string): Promise<Job | undefined> {
+    const running = this.#running.get(id);
+    if (running) return running.job;
+    const stored = await readJob(this.#layout, id);
+    if (stored?.job.status !== "running") return stored?.job;
+    const runsElsewhere = stored.consolePid !== process.pid && isRunning(stored.consolePid);
+    return runsElsewhere ? stored.job : { ...stored.job, status: "interrupted" };
+  }
+
+  async #run(job: Job, args: string[], stop: Running["stop"]): Promise<void> {
+    const log = new AppendLog(jobFile(this.#layout, job.id, "log"), complain);
+    const report = new AppendLog(jobFile(this.#layout, job.id, "report.txt"), complain);
+    const salt = process.env.STRETTO_REDACT_SALT || randomBytes(SALT_BYTES).toString("hex");
+    const child = spawn(process.execPath, [CLI, ...args], {
+      cwd: this.#layout.home,
+      env: { ...process.env, STRETTO_HOME: this.#layout.home, STRETTO_REDACT_SALT: salt },
+      stdio: ["ignore", "pipe", "pipe"],
+      windowsHide: true,
+    });
+    child.stdout.on("data", (chunk: Buffer) => {
+      log.append(chunk);
+      report.append(chunk);
+    });
+    child.stderr.on("data", (chunk: Buffer) => log.append(chunk));
+    child.on("error", (error) => log.append(`cannot start ${CLI}: ${causeOf(error)}\n`));
+    const closed = new Promise<number | null>((resolve) => child.on("close", resolve));
+    void stop.promise.then(async () => {
+      child.kill();
+      if (!(await within(STOP_GRACE_MS, closed))) child.kill("SIGKILL");
+    });
+
+    const code = await closed;
+    await Promise.all([log.close(), report.close()]);
+    const failure = code === 1 && CHECKS.includes(job.parameters.kind) ? "found" : "failed";
+    const status = code === 0 ? "done" : stop.fired ? await stop.promise : failure;
+    await saveJob(this.#layout, { ...job, status, exitCode: code ?? undefined, endedUnixMs: Date.now() });
+  }
+}
+
+function complain(problem: unknown): void {
+  console.error(`stretto-console: cannot keep a job's files: ${causeOf(problem)}`);
+}
+
+/** The request that started the job is told of this failure. */
+function ignore(): void {}

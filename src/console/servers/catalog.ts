@@ -1,0 +1,128 @@
+// Every server that the registry, a host's config or the logs know of.
+import type { Mode } from "../../episode/episode.ts";
+import { registration } from "../../hosts/entry.ts";
+import { type ConfiguredServer, type Inventory, takeInventory } from "../../hosts/inventory.ts";
+import { HOSTS } from "../../hosts/known.ts";
+import { flagValue, type Launch } from "../../hosts/launch.ts";
+import { nextStep } from "../../hosts/next-step.ts";
+import { readStatus, type ServerStatus } from "../../hosts/status.ts";
+import { upstreamFlags } from "../../hosts/wrap/edits.ts";
+import { savingsOf } from "../../replay/savings/savings.ts";
+import { expandPath } from "../../store/home.ts";
+import { flowIdOf } from "../flows/flow-files.ts";
+import { notFound } from "../http/refusal.ts";
+import type { Services } from "../services.ts";
+import type { IndexedSession } from "../sessions/session-index.ts";
+import type { Day, Server, ServerList, ServerSettings } from "./types.ts";
+
+const SHOWN_DAYS = 30;
+/** The settings that the console can write into a host's config. */
+const POLICY = ["mode", "flow", "decider", "threshold", "holdout"] as const;
+
+export interface KnownServer {
+  server: Server;
+  entries: ConfiguredServer[];
+}
+
+export async function listServers(services: Services): Promise<ServerList> {
+  const { known, warnings } = await survey(services);
+  const hosts = Object.values(HOSTS).map(({ id, title }) => ({ id, title }));
+  return { servers: known.map(({ server }) => server), hosts, warnings };
+}
+
+export async function findServer(services: Services, name: string): Promise<KnownServer> {
+  const found = (await survey(services)).known.find(({ server }) => server.name === name);
+  if (!found) throw notFound("server");
+  return found;
+}
+
+/** Gives, for a flow's id, the servers that a host starts with it. */
+export async function flowsInUse({ configs, layout }: Services): Promise<(id: string) => string[]> {
+  const { configured } = await takeInventory(configs, layout);
+  return (id) => {
+    const users = configured.filter(({ entry }) => {
+      const path = entry.launch && flagValue(entry.launch.flags, "flow");
+      return path !== undefined && flowIdOf(layout, expandPath(path)) === id;
+    });
+    return [...new Set(users.map(({ entry }) => entry.name))];
+  };
+}
+
+/** How the proxy starts an entry's server, or would if it were wrapped. */
+export function launchOf({ host, entry }: ConfiguredServer): Launch {
+  return entry.launch ?? { program: [], flags: upstreamFlags(host, entry), command: entry.words ?? [] };
+}
+
+async function survey(services: Services): Promise<{ known: KnownServer[]; warnings: string[] }> {
+  const { layout, configs, index } = services;
+  await index.refresh();
+  const count = (name: string) => countModes(index.sessions(name));
+  const [status, inventory] = await Promise.all([
+    readStatus([], configs, layout, count),
+    takeInventory(configs, layout),
+  ]);
+  const onlyInLogs = index.servers().filter((name) => !status.servers.some((server) => server.name === name));
+  const statuses = [
+    ...status.servers,
+    ...onlyInLogs.map((name) => {
+      const progress = { name, mode: "off" as const, configured: false, sessionsByMode: count(name) };
+      return { ...progress, configs: [], next: nextStep(progress) };
+    }),
+  ];
+  return { known: statuses.map((server) => describe(server, inventory, services)), warnings: status.warnings };
+}
+
+type Standing = Pick<ServerStatus, "name" | "mode" | "configs" | "candidate" | "next">;
+
+function describe(status: Standing, inventory: Inventory, { layout, index }: Services): KnownServer {
+  const { name, mode, candidate, next } = status;
+  const wrappedFirst = (a: ConfiguredServer, b: ConfiguredServer) => Number(!a.entry.launch) - Number(!b.entry.launch);
+  const entries = inventory.configured.filter(({ entry }) => entry.name === name).sort(wrappedFirst);
+  const written = entries.map((found) => registration(found.host, found.entry, launchOf(found)));
+  const wrapped = written.filter((_, at) => entries[at]?.entry.launch);
+  const registered = inventory.registered.find((server) => server.name === name);
+  const policy: ServerSettings = registered ?? written[0] ?? { name, env: [], headers: [], mode: "record" };
+  const { command, url, env, headers } = written[0] ?? policy;
+  const differs = (other: ServerSettings) => POLICY.some((key) => other[key] !== policy[key]);
+  const sessions = index.sessions(name).filter(({ row }) => row.calls > 0);
+  const lastMode = sessions[0]?.row.mode;
+  const server: Server = {
+    name,
+    command,
+    url,
+    env,
+    headers,
+    mode: policy.mode,
+    flow: policy.flow && flowIdOf(layout, expandPath(policy.flow)),
+    decider: policy.decider,
+    threshold: policy.threshold,
+    holdout: policy.holdout,
+    isRegistered: registered !== undefined,
+    configs: status.configs.map((config) => ({ ...config, title: HOSTS[config.host].title })),
+    running: entries.length > 0 ? mode : lastMode === "holdout" ? "serve" : lastMode,
+    needsRewrite: registered !== undefined && entries.length > 0 && (wrapped.length === 0 || wrapped.some(differs)),
+    sessions: sessions.length,
+    days: daysOf(sessions),
+    savings: savingsOf(sessions.flatMap(({ usage }) => usage ?? []).reverse()),
+    candidate: candidate && flowIdOf(layout, candidate),
+    next,
+  };
+  return { server, entries };
+}
+
+function countModes(sessions: IndexedSession[]): Record<Mode, number> {
+  const counts = { record: 0, shadow: 0, serve: 0, holdout: 0 };
+  for (const { row } of sessions) if (row.calls > 0) counts[row.mode ?? "record"]++;
+  return counts;
+}
+
+/** By this machine's calendar, whose days are not all 24 hours long. */
+function daysOf(sessions: IndexedSession[]): Day[] {
+  const now = new Date();
+  const startOf = (daysAgo: number) => new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo).getTime();
+  return Array.from({ length: SHOWN_DAYS }, (_, day) => {
+    const [start, end] = [startOf(SHOWN_DAYS - 1 - day), startOf(SHOWN_DAYS - 2 - day)];
+    const within = sessions.filter(({ row }) => row.startedUnixMs >= start && row.startedUnixMs < end);
+    return { startUnixMs: start, sessions: countModes(within) };
+  });
+}

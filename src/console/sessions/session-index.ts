@@ -1,0 +1,128 @@
+import { entryOf, sumOf } from "../../base/collections.ts";
+import { byText } from "../../base/text.ts";
+import { within } from "../../mcp/wait.ts";
+import type { DataLayout } from "../../store/home.ts";
+import { placeOf } from "../confine.ts";
+import type { Background } from "../work/background.ts";
+import { LogWatch } from "./log-watch.ts";
+import type { LogFile, Summary } from "./summary.ts";
+
+const FULL_LOOK_EVERY_MS = 20_000;
+/** How long a request waits for new logs to be read, before it is answered without them. */
+const PATIENCE_MS = 1500;
+const LOGS_PER_BATCH = 32;
+
+export interface IndexedSession extends Summary {
+  path: string;
+}
+
+interface Order {
+  /** The newest first. */
+  all: IndexedSession[];
+  byServer: Map<string, IndexedSession[]>;
+  byId: Map<string, IndexedSession>;
+}
+
+/** A summary of every session in the data directory. It lives in memory, so it never outlasts a deleted log. */
+export class SessionIndex {
+  readonly #layout: DataLayout;
+  readonly #reader: Background;
+  readonly #watch: LogWatch;
+  readonly #logs = new Map<string, IndexedSession[]>();
+  readonly #unread = new Map<string, LogFile>();
+  #order: Order | undefined;
+  #looking: Promise<void> = Promise.resolve();
+  #reading: Promise<void> | undefined;
+  #fullLookUnixMs = 0;
+
+  constructor(layout: DataLayout, reader: Background) {
+    this.#layout = layout;
+    this.#reader = reader;
+    this.#watch = new LogWatch(layout);
+  }
+
+  get unreadLogs(): number {
+    return this.#unread.size;
+  }
+
+  /** Catches up with the files. Many new logs are read in the background. */
+  async refresh(): Promise<void> {
+    const wasReading = this.#reading !== undefined && this.#logs.size > 0;
+    const look = () => this.#look();
+    this.#looking = this.#looking.then(look, look);
+    await this.#looking;
+    if (this.#reading && !(wasReading && this.#unread.size > LOGS_PER_BATCH)) await within(PATIENCE_MS, this.#reading);
+  }
+
+  /** Newest first. */
+  sessions(server?: string): IndexedSession[] {
+    const { all, byServer } = this.#ordered();
+    return server === undefined ? all : (byServer.get(server) ?? []);
+  }
+
+  servers(): string[] {
+    return [...this.#ordered().byServer.keys()].filter(Boolean).sort(byText);
+  }
+
+  /** By its id, or by the name of its log alone. */
+  find(id: string): IndexedSession | undefined {
+    const { all, byId } = this.#ordered();
+    return byId.get(id) ?? all.find(({ row }) => row.id.endsWith(`/${id}`));
+  }
+
+  inLog(path: string): IndexedSession[] {
+    return this.#logs.get(path) ?? [];
+  }
+
+  async #look(): Promise<void> {
+    const isFull = Date.now() - this.#fullLookUnixMs > FULL_LOOK_EVERY_MS;
+    if (isFull) this.#fullLookUnixMs = Date.now();
+    const changes = [...(await this.#watch.look(isFull))];
+    // The newest are read first, since the first page shows them.
+    for (const [path, state] of changes.sort((a, b) => (b[1]?.changedUnixMs ?? 0) - (a[1]?.changedUnixMs ?? 0))) {
+      if (state) {
+        this.#unread.set(path, { path, place: placeOf(this.#layout.home, path), changedUnixMs: state.changedUnixMs });
+      } else {
+        this.#unread.delete(path);
+        this.#logs.delete(path);
+        this.#order = undefined;
+      }
+    }
+    if (this.#unread.size > 0) this.#reading ??= this.#read();
+  }
+
+  async #read(): Promise<void> {
+    while (this.#unread.size > 0) {
+      const batch: LogFile[] = [];
+      for (const file of this.#unread.values()) if (batch.push(file) >= LOGS_PER_BATCH) break;
+      const summaries = await this.#reader.run("summariseLogs", batch).catch((error) => void console.error(error));
+      for (const [at, file] of batch.entries()) {
+        const { path } = file;
+        // While it was read, it may have been deleted, or have grown.
+        if (!this.#unread.has(path)) continue;
+        if (this.#unread.get(path) === file) this.#unread.delete(path);
+        this.#logs.set(path, summaries?.[at]?.map((summary) => ({ ...summary, path })) ?? []);
+      }
+      this.#order = undefined;
+    }
+    this.#reading = undefined;
+  }
+
+  #ordered(): Order {
+    if (this.#order) return this.#order;
+    const all = [...this.#logs.values()].flat();
+    all.sort(({ row: a }, { row: b }) => b.startedUnixMs - a.startedUnixMs || byText(b.id, a.id));
+    const byServer = new Map<string, IndexedSession[]>();
+    for (const session of all) entryOf(byServer, session.row.server, () => []).push(session);
+    this.#order = { all, byServer, byId: new Map(all.map((session) => [session.row.id, session])) };
+    return this.#order;
+  }
+}
+
+/** The logs that hold some sessions, and a text that changes when those sessions do. */
+export function logsOf(sessions: IndexedSession[]): { logs: string[]; version: string } {
+  return {
+    logs: [...new Set(sessions.map(({ path }) => path))],
+    version: `${sessions.length} ${sumOf(sessions, ({ row }) => row.turns)} ${sessions[0]?.row.id}`,
+  };
+}

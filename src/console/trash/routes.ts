@@ -1,0 +1,13 @@
+import { Hono } from "hono";
+import type { Services } from "../services.ts";
+import { emptyTrash, listTrash, restore } from "./trash.ts";
+
+export function trashRoutes({ layout }: Services): Hono {
+  return new Hono()
+    .get("/", async (c) => c.json({ trash: await listTrash(layout) }))
+    .post("/:id/restore", async (c) => c.json(await restore(layout, c.req.param("id"))))
+    .delete("/:id?", async (c) => {
+      await emptyTrash(layout, c.req.param("id"));
+      return c.body(null, 204);
+    });
+}

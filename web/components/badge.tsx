@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import type { Mode } from "../../src/episode/episode.ts";
+
+export type Tone = "plain" | "accent" | "good" | "info" | "warn" | "bad";
+
+export function Badge({ tone = "plain", children }: { tone?: Tone; children: ReactNode }) {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+export const MODES: Record<Mode | "off", { label: string; meaning: string }> = {
+  off: { label: "Not wrapped", meaning: "The host starts it without the proxy" },
+  record: { label: "Record", meaning: "Records sessions, and looks nothing up" },
+  shadow: { label: "Shadow", meaning: "Decides and logs, and looks nothing up" },
+  serve: { label: "Serve", meaning: "Looks up, and returns the results to the agent" },
+  holdout: { label: "Holdout", meaning: "Left without lookups, to measure the saving" },
+};
+
+export function ModeBadge({ mode }: { mode: keyof typeof MODES }) {
+  return (
+    <span className="badge outline" title={MODES[mode].meaning}>
+      <i className={`swatch ${mode}`} />
+      {MODES[mode].label}
+    </span>
+  );
+}

@@ -1,0 +1,16 @@
+const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([\s'"])|(\s+)|(.)/gsy;
+
+/** Splits a typed command into words. Quotes work as in a shell, nothing is expanded, and `C:\x` stays as it is. */
+export function splitCommand(line: string): string[] {
+  const words: string[] = [];
+  let word: string | undefined;
+  for (const [, single, double, escaped, space, plain] of line.matchAll(PIECE)) {
+    if (space === undefined) {
+      word = (word ?? "") + (single ?? double?.replace(/\\(["\\])/g, "$1") ?? escaped ?? plain);
+    } else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
+  }
+  return word === undefined ? words : [...words, word];
+}

@@ -1,0 +1,23 @@
+import { useLocation } from "wouter";
+import type { TrashItem } from "../../src/console/trash/types.ts";
+import { pathTo, send } from "./api.ts";
+import { queryClient, useChange } from "./queries.ts";
+import { toast } from "./toast.ts";
+
+export const restore = (id: string) => send<TrashItem>("POST", `${pathTo("trash", id)}/restore`);
+
+/** Moves a session or a flow to the trash, goes back to its list, and offers to undo that. */
+export function useMoveToTrash(section: "sessions" | "flows", id: string) {
+  const [, navigate] = useLocation();
+  return useChange(() => send<TrashItem>("DELETE", pathTo(section, id)), {
+    onDone(item) {
+      navigate(`/${section}`);
+      const run = () =>
+        restore(item.id).then(
+          () => queryClient.invalidateQueries(),
+          (error: Error) => toast({ text: error.message, isError: true }),
+        );
+      toast({ text: "Moved to the trash.", action: { label: "Undo", run } });
+    },
+  });
+}

@@ -1,0 +1,91 @@
+import { FileWarning, Trash2 } from "lucide-react";
+import { Link } from "wouter";
+import { plural } from "../../../src/base/text.ts";
+import type { FlowDetail } from "../../../src/console/flows/types.ts";
+import type { FlowSummary } from "../../../src/flow/review/show.ts";
+import { Badge } from "../../components/badge.tsx";
+import { ChangeButton } from "../../components/button.tsx";
+import { Card, Facts } from "../../components/card.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { dataOf, Loaded } from "../../components/loaded.tsx";
+import { Page } from "../../components/page.tsx";
+import { Sentence } from "../../components/sentence.tsx";
+import { pathTo } from "../../lib/api.ts";
+import { chance, moment } from "../../lib/format.ts";
+import { SLOW_MS, useApi, useServers } from "../../lib/queries.ts";
+import { useMoveToTrash } from "../../lib/use-trash.ts";
+import { NextStep } from "../servers/next-step.tsx";
+import { CompareCard } from "./compare-card.tsx";
+import { RoleBadge } from "./flows-page.tsx";
+import { GraphCard } from "./graph-card.tsx";
+import { ThresholdCard } from "./threshold-card.tsx";
+
+export function FlowPage({ id }: { id: string }) {
+  const query = useApi<FlowDetail>(pathTo("flows", id), SLOW_MS);
+  const flow = dataOf(query);
+  const server = useServers().data?.servers.find(({ name }) => name === (flow?.usedBy[0] ?? flow?.server));
+  const remove = useMoveToTrash("flows", id);
+  const about = flow && (
+    <>
+      <RoleBadge flow={flow} />
+      {server && <Link href={pathTo("servers", server.name)}>{server.name}</Link>}
+      <span>{moment(flow.changedUnixMs)}</span>
+      {flow.summary && <span>learned from {plural(flow.sessions, "session")}</span>}
+      {flow.summary && <span>threshold {chance(flow.summary.threshold)}</span>}
+    </>
+  );
+  const actions = flow && (
+    <ChangeButton icon={Trash2} busy={remove.isPending} onClick={() => remove.mutate()}>
+      Delete
+    </ChangeButton>
+  );
+  return (
+    <Page parent="Flows" title={id} about={about} actions={actions}>
+      <Loaded query={query}>
+        {(flow) =>
+          flow.summary ? (
+            <>
+              {server && (server.candidate === id || server.needsRewrite) && <NextStep server={server} />}
+              <Permissions summary={flow.summary} />
+              <GraphCard summary={flow.summary} />
+              {flow.summary.sites.length > 0 && <ThresholdCard key={flow.changedUnixMs} flow={flow} server={server} />}
+              <CompareCard flow={flow} />
+            </>
+          ) : (
+            <Empty icon={FileWarning} title="This flow cannot be read">
+              <Sentence text={flow.damage ?? ""} />
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+/** What a reviewer is agreeing to. */
+function Permissions({ summary: { tools, copiedValues, arbiter } }: { summary: FlowSummary }) {
+  const calls = tools.map(({ name, readBy }) => (
+    <p key={name} className="line">
+      <span className="tool">{name}</span>
+      <Badge tone={readBy === "server" ? "good" : "warn"}>
+        {readBy === "server" ? "Marked read-only" : "Read-only on your word"}
+      </Badge>
+    </p>
+  ));
+  return (
+    <Card title="What it may do">
+      <Facts
+        facts={{
+          Calls: calls.length > 0 ? calls : "No tool",
+          Holds:
+            copiedValues.values > 0
+              ? `${plural(copiedValues.values, "value")} copied from results`
+              : "No value copied from results",
+          Sends: arbiter
+            ? `Conversations and results to the model ${arbiter.model}`
+            : "Nothing to anyone but the server",
+        }}
+      />
+    </Card>
+  );
+}

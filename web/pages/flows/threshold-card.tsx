@@ -1,0 +1,125 @@
+import { useId, useState } from "react";
+import { percent, plural } from "../../../src/base/text.ts";
+import type { FlowRow, Sweep } from "../../../src/console/flows/types.ts";
+import type { Server } from "../../../src/console/servers/types.ts";
+import type { SweepPoint } from "../../../src/replay/replay.ts";
+import { ChangeButton } from "../../components/button.tsx";
+import { Card, Stat } from "../../components/card.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { pathTo } from "../../lib/api.ts";
+import { chance, count } from "../../lib/format.ts";
+import { useApi, useChange } from "../../lib/queries.ts";
+import { RewriteDialog } from "../servers/rewrite-dialog.tsx";
+import { saveServer } from "../servers/settings.ts";
+
+export function ThresholdCard({ flow, server }: { flow: FlowRow; server?: Server }) {
+  const query = useApi<Sweep>(`${pathTo("flows", flow.id)}/sweep`);
+  const user = server?.flow === flow.id ? server : undefined;
+  return (
+    <Card title="Try another threshold">
+      <Loaded query={query} doing="Replaying your sessions">
+        {(sweep) =>
+          sweep.points.length > 0 ? (
+            <Slider sweep={sweep} server={user} />
+          ) : (
+            <p className="muted">This needs sessions of {flow.server} that had no lookups, and there are none.</p>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+function Slider({ sweep: { points, threshold, sessions, trained }, server }: { sweep: Sweep; server?: Server }) {
+  const id = useId();
+  const [moved, setMoved] = useState<number>();
+  const distances = points.map((point) => Math.abs(point.threshold - (server?.threshold ?? threshold)));
+  const inForce = distances.indexOf(Math.min(...distances));
+  const at = moved ?? inForce;
+  const point = points[at];
+  if (!point) return null;
+  return (
+    <>
+      <div className="stats">
+        <Stat label="Threshold" value={chance(point.threshold)}>
+          The flow's own is {chance(threshold)}
+        </Stat>
+        <Stat label="Turns saved" value={<span className="ours">{count(point.savedTurns, 1)}</span>}>
+          {percent(point.saved)} of all turns
+        </Stat>
+        <Stat label="Detours" value={count(point.detours)}>
+          Lookups that went unused
+        </Stat>
+        <Stat label="Net saving" value={percent(point.net)}>
+          After the price of the detours
+        </Stat>
+      </div>
+      <figure className="chart">
+        <figcaption>
+          <label htmlFor={id}>Make a lookup from a chance of</label>
+          <span className="legend">
+            <span>
+              <i className="swatch saved" /> Turns saved
+            </span>
+            <span>
+              <i className="swatch detours" /> Detours
+            </span>
+          </span>
+        </figcaption>
+        <Lines points={points} at={at} />
+        <input
+          id={id}
+          type="range"
+          min={0}
+          max={points.length - 1}
+          value={at}
+          aria-valuetext={`${chance(point.threshold)}: ${count(point.savedTurns, 1)} turns saved, ${plural(point.detours, "detour")}`}
+          onChange={(event) => setMoved(Number(event.target.value))}
+        />
+        <div className="axis">
+          <span>{chance(points[0]?.threshold ?? 0)}, bolder</span>
+          <span>warier, {chance(points.at(-1)?.threshold ?? 1)}</span>
+        </div>
+      </figure>
+      <div className="card-head">
+        <p className="hint">
+          A replay of {plural(sessions, "session")}, not a live result.
+          {trained && " Some of them trained this flow, which flatters it."}
+        </p>
+        {server && <UseButton server={server} threshold={point.threshold} isInForce={at === inForce} />}
+      </div>
+    </>
+  );
+}
+
+function Lines({ points, at }: { points: SweepPoint[]; at: number }) {
+  const most = Math.max(1, ...points.flatMap(({ savedTurns, detours }) => [savedTurns, detours]));
+  const x = (index: number) => (100 * index) / (points.length - 1);
+  const line = (key: "savedTurns" | "detours") =>
+    points.map((point, i) => `${x(i)},${100 - (100 * point[key]) / most}`).join(" ");
+  return (
+    <div className="plot lines" aria-hidden="true">
+      <span className="top">{count(most)}</span>
+      <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">
+        <line x1={x(at)} x2={x(at)} y1={0} y2={100} />
+        <polyline className="detours" points={line("detours")} />
+        <polyline className="saved" points={line("savedTurns")} />
+      </svg>
+    </div>
+  );
+}
+
+function UseButton({ server, threshold, isInForce }: { server: Server; threshold: number; isInForce: boolean }) {
+  const [isRewriting, setRewriting] = useState(false);
+  const save = useChange(() => saveServer(server, { threshold }), {
+    onDone: (saved) => setRewriting(saved.needsRewrite),
+  });
+  return (
+    <>
+      <ChangeButton busy={isInForce || save.isPending} onClick={() => save.mutate()}>
+        Use {chance(threshold)} for {server.name}
+      </ChangeButton>
+      {isRewriting && <RewriteDialog name={server.name} kind="rewrite" onClose={() => setRewriting(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import { Link } from "wouter";
+import { percent, plural } from "../../../src/base/text.ts";
+import type { Projection } from "../../../src/console/flows/types.ts";
+import type { Server } from "../../../src/console/servers/types.ts";
+import { ModeBadge } from "../../components/badge.tsx";
+import { Card, Stat } from "../../components/card.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { pathTo, withQuery } from "../../lib/api.ts";
+import { count } from "../../lib/format.ts";
+import { useApi } from "../../lib/queries.ts";
+import { NextStep } from "../servers/next-step.tsx";
+import { DaysChart } from "./days-chart.tsx";
+
+const REPLAY_AGAIN_MS = 15_000;
+const NONE = "–";
+
+export function ServerCard({ server }: { server: Server }) {
+  const { name, running = "off", sessions, savings, days } = server;
+  const projection = useApi<Projection | null>(`${pathTo("servers", name)}/projection`, REPLAY_AGAIN_MS);
+  const replayed = projection.data?.sessions ? projection.data : undefined;
+  const lacking = projection.isPending ? "Replaying…" : projection.data ? "No session to replay on" : "Needs a flow";
+  const title = (
+    <>
+      <Link href={pathTo("servers", name)}>{name}</Link>
+      <ModeBadge mode={running} />
+    </>
+  );
+  const links = (
+    <>
+      <Link href={withQuery("/sessions", { server: name })}>Sessions</Link>
+      {projection.data && <Link href={pathTo("flows", projection.data.flow)}>Flow</Link>}
+    </>
+  );
+  return (
+    <Card title={title} actions={links}>
+      {projection.error && <Notice tone="warn" text={projection.error.message} />}
+      <div className="stats">
+        <TurnsSaved server={server} replayed={replayed} lacking={lacking} />
+        <Stat label="Detours" value={replayed ? count(replayed.detours) : NONE}>
+          {replayed
+            ? `Unused, of ${plural(replayed.lookups, "lookup")} in a replay of ${plural(replayed.sessions, "session")}`
+            : lacking}
+        </Stat>
+        <Stat label="Lookups delivered" value={count(savings.delivered.lookups)}>
+          {savings.delivered.conversations > 0
+            ? `In ${plural(savings.delivered.conversations, "served session")}`
+            : "Nothing is served yet"}
+        </Stat>
+        <Stat label="Sessions" value={count(sessions)}>
+          With at least one call
+        </Stat>
+      </div>
+      {savings.verdict !== "not-served" && savings.verdict !== "saves" && <Notice tone="info" text={savings.summary} />}
+      {sessions > 0 && <DaysChart days={days} />}
+      <NextStep server={server} />
+    </Card>
+  );
+}
+
+/** The measured saving where there is one. Else what a replay projects, and it says so. */
+function TurnsSaved({ server, replayed, lacking }: { server: Server; replayed?: Projection; lacking: string }) {
+  const { measured, conversations, randomised } = server.savings;
+  const between = (ends?: [number, number]) =>
+    ends && <p>95% interval {ends.map((end) => percent(end)).join(" to ")}</p>;
+  if (measured) {
+    return (
+      <Stat label="Turns saved, measured" value={<span className="ours">{percent(measured.turns.share)}</span>}>
+        {between(measured.turns.shareInterval)}
+        {count(conversations.served)} served against {count(conversations.holdout)} held out
+        {!randomised && ", not drawn by lot"}
+      </Stat>
+    );
+  }
+  return (
+    <Stat label={replayed ? "Turns saved, in replay" : "Turns saved"} value={replayed ? percent(replayed.saved) : NONE}>
+      {between(replayed?.savedInterval)}
+      {replayed ? (replayed.trained ? "Flattered: it learned from these sessions" : "Not a live result") : lacking}
+    </Stat>
+  );
+}

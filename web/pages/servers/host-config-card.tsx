@@ -1,0 +1,32 @@
+import { useState } from "react";
+import type { HostConfig, Server } from "../../../src/console/servers/types.ts";
+import { Card } from "../../components/card.tsx";
+import { Code } from "../../components/code.tsx";
+import { Select } from "../../components/field.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Sentence } from "../../components/sentence.tsx";
+import { pathTo, withQuery } from "../../lib/api.ts";
+import { useApi, useServers } from "../../lib/queries.ts";
+
+export function HostConfigCard({ server }: { server: Server }) {
+  const [host, setHost] = useState<string>(server.configs[0]?.host ?? "claude-code");
+  const hosts = useServers().data?.hosts.map(({ id, title }) => [id, title] as const) ?? [];
+  const query = useApi<HostConfig>(withQuery(`${pathTo("servers", server.name)}/config`, { host }));
+  return (
+    <Card
+      title="Config for a host"
+      actions={<Select label="Host" hidesLabel value={host} options={hosts} onChoose={setHost} />}
+    >
+      <Loaded query={query}>
+        {({ text, file, notes }) => (
+          <>
+            <p className="muted">
+              Merge this into <code>{file}</code>. <Sentence text={notes.join(" ")} />
+            </p>
+            <Code label="the config" text={text} look="tall" />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,76 @@
+import { useQuery } from "@tanstack/react-query";
+import type { RewriteKind } from "../../../src/console/servers/host-configs.ts";
+import type { Rewrite } from "../../../src/console/servers/types.ts";
+import type { ServerChange } from "../../../src/hosts/wrap/plan.ts";
+import { Dialog } from "../../components/dialog.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { get, pathTo, send } from "../../lib/api.ts";
+import { useChange } from "../../lib/queries.ts";
+import { toast } from "../../lib/toast.ts";
+
+/** Shows what would change in the hosts' configs, and makes just that change. */
+export function RewriteDialog({ name, kind, onClose }: { name: string; kind: RewriteKind; onClose(): void }) {
+  const path = `${pathTo("servers", name)}/${kind}`;
+  const query = useQuery({
+    queryKey: [path],
+    queryFn: () => get<Rewrite>(path),
+    gcTime: 0,
+    refetchOnWindowFocus: false,
+  });
+  const { files = [], installs = [], digest } = query.data ?? {};
+  const apply = useChange(() => send("POST", path, { digest }), {
+    showsError: true,
+    onDone() {
+      toast({ text: ["Done.", ...new Set(files.map(({ reload }) => reload))].join(" ") });
+      onClose();
+    },
+  });
+  const isPossible = files.some(({ servers }) => servers.some(({ outcome }) => outcome !== "skipped"));
+  return (
+    <Dialog
+      title={kind === "unwrap" ? `Take the proxy away from ${name}?` : `Rewrite the config of ${name}?`}
+      confirm={isPossible ? "Make this change" : undefined}
+      change={apply}
+      onConfirm={() => apply.mutate()}
+      onClose={onClose}
+    >
+      <Loaded query={query}>
+        {() => (
+          <>
+            {files.map(({ title, file, servers }) => (
+              <div key={file} className="part">
+                <h3>{title}</h3>
+                <p className="hint mono">{file}</p>
+                {servers.map((change) => (
+                  <Change key={change.project ?? ""} {...change} />
+                ))}
+              </div>
+            ))}
+            {installs.map(({ from, to, changes }) => (
+              <div key={to} className="part">
+                <h3>The flow</h3>
+                <p>
+                  <code>{from}</code> is copied to <code>{to}</code>, which learning again leaves alone.
+                </p>
+                {changes && <pre className="diff">{changes}</pre>}
+              </div>
+            ))}
+            {isPossible && <p className="hint">A backup is kept, and nothing else in the file changes.</p>}
+          </>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function Change({ outcome, reason, before, after }: ServerChange) {
+  if (outcome === "skipped") return <Notice tone="warn" text={`It is left alone: ${reason}`} />;
+  if (outcome === "unchanged") return <p>This entry stays as it is.</p>;
+  return (
+    <pre className="diff">
+      <del>− {before}</del>
+      <ins>+ {after}</ins>
+    </pre>
+  );
+}

@@ -1,0 +1,107 @@
+import { Pencil } from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation } from "wouter";
+import { shellWord } from "../../../src/base/text.ts";
+import type { Server } from "../../../src/console/servers/types.ts";
+import { MODES, ModeBadge } from "../../components/badge.tsx";
+import { ChangeButton } from "../../components/button.tsx";
+import { Card, Facts } from "../../components/card.tsx";
+import { Dialog } from "../../components/dialog.tsx";
+import { dataOf, Loaded } from "../../components/loaded.tsx";
+import { Page } from "../../components/page.tsx";
+import { pathTo, send, withQuery } from "../../lib/api.ts";
+import { chance } from "../../lib/format.ts";
+import { SLOW_MS, useApi, useChange } from "../../lib/queries.ts";
+import { HostConfigCard } from "./host-config-card.tsx";
+import { NextStep } from "./next-step.tsx";
+import { RewriteDialog } from "./rewrite-dialog.tsx";
+import { ServerForm } from "./server-form.tsx";
+import { ToolsCard } from "./tools-card.tsx";
+
+export function ServerPage({ id: name }: { id: string }) {
+  const query = useApi<Server>(pathTo("servers", name), SLOW_MS);
+  const server = dataOf(query);
+  const about = server && (
+    <>
+      <ModeBadge mode={server.running ?? "off"} />
+      <span>{MODES[server.running ?? "off"].meaning}</span>
+      {server.sessions > 0 && <Link href={withQuery("/sessions", { server: name })}>Its sessions</Link>}
+    </>
+  );
+  return (
+    <Page parent="Servers" title={name} about={about} actions={server && <Actions server={server} />}>
+      <Loaded query={query}>
+        {(server) => (
+          <>
+            <NextStep server={server} isOnItsPage />
+            <SettingsCard server={server} />
+            <ToolsCard server={server} />
+            {(server.command || server.url) && <HostConfigCard server={server} />}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Actions({ server }: { server: Server }) {
+  const [open, setOpen] = useState<"edit" | "unwrap" | "remove">();
+  const close = () => setOpen(undefined);
+  const [, navigate] = useLocation();
+  const remove = useChange(() => send("DELETE", pathTo("servers", server.name)), {
+    onDone: () => navigate("/servers"),
+    showsError: true,
+  });
+  const isWrapped = server.configs.some(({ mode }) => mode !== "off");
+  return (
+    <>
+      {isWrapped && <ChangeButton onClick={() => setOpen("unwrap")}>Unwrap</ChangeButton>}
+      {!isWrapped && server.isRegistered && <ChangeButton onClick={() => setOpen("remove")}>Remove</ChangeButton>}
+      <ChangeButton icon={Pencil} onClick={() => setOpen("edit")}>
+        Edit
+      </ChangeButton>
+      {open === "edit" && <ServerForm server={server} onClose={close} />}
+      {open === "unwrap" && <RewriteDialog name={server.name} kind="unwrap" onClose={close} />}
+      {open === "remove" && (
+        <Dialog
+          title={`Remove ${server.name}?`}
+          confirm="Remove"
+          isDangerous
+          change={remove}
+          onConfirm={() => remove.mutate()}
+          onClose={close}
+        >
+          <p>Its settings are removed from the registry. Its sessions and flows stay.</p>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function SettingsCard({ server }: { server: Server }) {
+  const { command, url, env, headers, mode, flow, decider, threshold, holdout, configs } = server;
+  const mono = (text?: string) => text && <span className="mono">{text}</span>;
+  const hosts = configs.map(({ title, file, mode }) => (
+    <p key={file + mode}>
+      {title}, {mode === "off" ? "not wrapped" : "wrapped"} in {mono(file)}
+    </p>
+  ));
+  return (
+    <Card title="Settings">
+      <Facts
+        facts={{
+          Command: mono(command?.map(shellWord).join(" ")),
+          URL: mono(url),
+          Variables: mono(env.join(", ")),
+          Headers: mono(headers.join(", ")),
+          Mode: MODES[mode].label,
+          Flow: flow && (/[/\\]/.test(flow) ? mono(flow) : <Link href={pathTo("flows", flow)}>{flow}</Link>),
+          Decider: flow && (decider ?? "The flow's own"),
+          Threshold: flow && (threshold === undefined ? "The flow's own" : chance(threshold)),
+          Holdout: mode === "serve" && (holdout ? `${chance(holdout)} of conversations` : "None"),
+          Hosts: hosts.length > 0 ? hosts : "No config that stretto knows of has it",
+        }}
+      />
+    </Card>
+  );
+}

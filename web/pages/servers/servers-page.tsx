@@ -1,0 +1,77 @@
+import { Server as ServerIcon } from "lucide-react";
+import { Link } from "wouter";
+import { shellWord } from "../../../src/base/text.ts";
+import type { Server } from "../../../src/console/servers/types.ts";
+import { Badge, ModeBadge } from "../../components/badge.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Page } from "../../components/page.tsx";
+import { pathTo } from "../../lib/api.ts";
+import { count } from "../../lib/format.ts";
+import { useServers } from "../../lib/queries.ts";
+import { AddServerButton } from "./server-form.tsx";
+
+export function ServersPage() {
+  return (
+    <Page
+      title="Servers"
+      about="Those that you add here, and those in your hosts' configs."
+      actions={<AddServerButton look="primary" />}
+    >
+      <Loaded query={useServers()}>
+        {({ servers, warnings }) => (
+          <>
+            {warnings.map((text) => (
+              <Notice key={text} tone="warn" text={text} />
+            ))}
+            {servers.length > 0 ? (
+              <ServerTable servers={servers} />
+            ) : (
+              <Empty icon={ServerIcon} title="No servers yet">
+                No host's config has an MCP server. Add one here, and copy its config into your host.
+              </Empty>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function ServerTable({ servers }: { servers: Server[] }) {
+  return (
+    <table className="table">
+      <thead>
+        <tr>
+          <th className="main">Server</th>
+          <th className="wide">Hosts</th>
+          <th>Mode</th>
+          <th className="wide">Flow</th>
+          <th className="figure wide">Sessions</th>
+        </tr>
+      </thead>
+      <tbody>
+        {servers.map(({ name, command, url, configs, running = "off", flow, sessions, needsRewrite }) => (
+          <tr key={name}>
+            <td className="main">
+              <div className="line">
+                <Link href={pathTo("servers", name)} className="row-link">
+                  {name}
+                </Link>
+                {needsRewrite && <Badge tone="warn">Needs a rewrite</Badge>}
+              </div>
+              <p className="hint mono cut">{url ?? command?.map(shellWord).join(" ")}</p>
+            </td>
+            <td className="wide short">{[...new Set(configs.map(({ title }) => title))].join(", ")}</td>
+            <td>
+              <ModeBadge mode={running} />
+            </td>
+            <td className="wide short">{flow}</td>
+            <td className="figure wide">{count(sessions)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,76 @@
+import { Plug } from "lucide-react";
+import { plural } from "../../../src/base/text.ts";
+import type { Connection, Server, ToolRow } from "../../../src/console/servers/types.ts";
+import { Badge } from "../../components/badge.tsx";
+import { ChangeButton } from "../../components/button.tsx";
+import { Card } from "../../components/card.tsx";
+import { Waiting } from "../../components/loaded.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { pathTo, send } from "../../lib/api.ts";
+import { useApi, useChange } from "../../lib/queries.ts";
+
+export function ToolsCard({ server }: { server: Server }) {
+  const path = pathTo("servers", server.name);
+  const recorded = useApi<{ tools: ToolRow[] }>(`${path}/tools`);
+  const test = useChange(() => send<Connection>("POST", `${path}/test`), { showsError: true });
+  const tools = test.data?.tools ?? recorded.data?.tools ?? [];
+  const reads = tools.filter(({ readBy }) => readBy);
+  const button = (
+    <ChangeButton icon={Plug} busy={test.isPending} onClick={() => test.mutate()}>
+      Test the connection
+    </ChangeButton>
+  );
+  return (
+    <Card title="Tools" actions={button}>
+      {test.isPending && <Waiting doing="Connecting" />}
+      {test.error && <Notice tone="bad" text={test.error.message} />}
+      {test.data && <Notice tone="good" text={`It answers, and speaks MCP ${test.data.revision}.`} />}
+      {tools.length === 0 ? (
+        <p className="muted">
+          {test.data ? "It lists no tools." : "Test the connection to see which of its tools count as reads."}
+        </p>
+      ) : (
+        <>
+          <p className="muted">
+            {reads.length} of {plural(tools.length, "tool")} can be looked up
+            {!test.data && ", as the newest session listed them"}. stretto never calls the others.
+            {tools.some(({ isMarked, readBy }) => !isMarked && !readBy) &&
+              " If an unmarked tool only reads, say so when you learn a flow."}
+          </p>
+          <ToolTable tools={[...reads, ...tools.filter(({ readBy }) => !readBy)]} />
+        </>
+      )}
+    </Card>
+  );
+}
+
+function ToolTable({ tools }: { tools: ToolRow[] }) {
+  return (
+    <table className="table">
+      <thead>
+        <tr>
+          <th className="main">Tool</th>
+          <th>Counts as</th>
+        </tr>
+      </thead>
+      <tbody>
+        {tools.map(({ name, description, readBy, isMarked }) => (
+          <tr key={name}>
+            <td className="main">
+              <div className="line">
+                <span className="tool">{name}</span>
+                <span className="muted cut wide">{description}</span>
+              </div>
+            </td>
+            <td>
+              <Badge tone={readBy ? "good" : "warn"}>
+                {readBy ? "Read" : "Write"}
+                {!isMarked && (readBy ? ", on your word" : ", unmarked")}
+              </Badge>
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,61 @@
+import type { CallDetail, Judgement } from "../../../src/console/sessions/types.ts";
+import { Badge } from "../../components/badge.tsx";
+import { Facts } from "../../components/card.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { chance } from "../../lib/format.ts";
+import { Panel, Part, Recorded } from "./panel.tsx";
+import { HAND_BACKS, JUDGE } from "./words.ts";
+
+export function CallPanel({ call }: { call: CallDetail }) {
+  const { tool, isWrite, failed, args, result, judgement, handBack, lookups } = call;
+  const badges = (
+    <>
+      <Badge tone={isWrite ? "warn" : "plain"}>{isWrite ? "Write" : "Read"}</Badge>
+      {failed && <Badge tone="bad">Failed</Badge>}
+    </>
+  );
+  return (
+    <Panel kind="The agent's call" title={tool} badges={badges} timing={call}>
+      {judgement && <Verdict {...judgement} />}
+      <Part title="Arguments">
+        <Recorded label="the arguments" excerpt={args} />
+      </Part>
+      <Part title="Result">
+        {result ? (
+          <Recorded label="the result" excerpt={result} look="tall" />
+        ) : (
+          <p className="muted">No answer came.</p>
+        )}
+      </Part>
+      {handBack && (
+        <Part title={lookups.length > 0 ? "Why it carried no more lookups" : "Why it carried no lookup"}>
+          <p>{HAND_BACKS[handBack] ?? handBack}</p>
+        </Part>
+      )}
+    </Panel>
+  );
+}
+
+function Verdict({ outcome, enforced, probability, threshold, wordList, unanswered, flagged }: Judgement) {
+  return (
+    <Part title="The judge's verdict">
+      <p>{JUDGE[outcome].meaning}</p>
+      <Facts
+        facts={{
+          "The user agreed":
+            probability !== undefined && `${chance(probability)} likely, and ${chance(threshold)} is needed`,
+          "Why no answer": unanswered,
+          "The reply": wordList && (wordList === "assent" ? "holds a word of assent" : "holds no word of assent"),
+          "The judge": enforced ? "may refuse writes" : "only logs",
+        }}
+      />
+      {flagged.map(({ argument, value, named }) => (
+        <Notice
+          key={argument + value}
+          tone="warn"
+          text={`The argument ${argument} is ${value}, and the conversation named ${named.join(", ")}.`}
+        />
+      ))}
+    </Part>
+  );
+}

@@ -1,0 +1,97 @@
+import type { LookupDetail, Origin, Reason } from "../../../src/console/sessions/types.ts";
+import { Badge } from "../../components/badge.tsx";
+import { ChanceMeter, EvidenceList } from "../../components/chance.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Panel, Part, Recorded } from "./panel.tsx";
+import type { GoTo } from "./selection.ts";
+import { OMISSIONS, STATES, VERDICTS } from "./words.ts";
+
+const STRONGEST_EVIDENCE = 5;
+
+export function LookupPanel({ lookup, carrier, goTo }: { lookup: LookupDetail; carrier: string; goTo: GoTo }) {
+  const { tool, state, reason, origins, args, result, omission, askedAt } = lookup;
+  const badge = <Badge tone={STATES[state].tone}>{STATES[state].label}</Badge>;
+  return (
+    <Panel kind={`Lookup, carried by ${carrier}`} title={tool} badges={badge} timing={lookup}>
+      {omission && <Notice tone="warn" text={OMISSIONS[omission] ?? omission} />}
+      <Part title={state === "shadow" ? "Why it would be made" : "Why it was made"}>
+        {reason ? (
+          <>
+            <ChanceMeter {...reason} />
+            {reason.verdict !== "make" && <p>{VERDICTS[reason.verdict] ?? reason.verdict}</p>}
+          </>
+        ) : (
+          <p className="muted">Its chance and evidence are in the flow log, and there is none beside this session.</p>
+        )}
+        {state === "shadow" && askedAt === undefined && <p>The agent never asked for it.</p>}
+        {askedAt !== undefined && (
+          <p>
+            {state === "delivered" ? "The agent asked for it again in " : "The agent went on to ask for it in "}
+            <button type="button" className="link" onClick={() => goTo(askedAt)}>
+              a later call
+            </button>
+            .
+          </p>
+        )}
+      </Part>
+      {origins.length > 0 && (
+        <Part title="Where its arguments came from">
+          {origins.map((origin) => (
+            <ArgumentOrigin key={origin.arg} {...origin} goTo={goTo} />
+          ))}
+        </Part>
+      )}
+      {reason && (
+        <Part title="Evidence">
+          <Reasons {...reason} />
+        </Part>
+      )}
+      <Part title="Arguments">
+        <Recorded label="the arguments" excerpt={args} />
+      </Part>
+      {result && (
+        <Part title="Result">
+          <Recorded label="the result" excerpt={result} look="tall" />
+        </Part>
+      )}
+    </Panel>
+  );
+}
+
+function ArgumentOrigin({ arg, source, from, goTo }: Origin & { goTo: GoTo }) {
+  return (
+    <>
+      <p className="source">
+        <code>{arg}</code> ← <span className="mono">{source ?? from?.tool ?? "not found in a recent result"}</span>
+        {from && (
+          <button type="button" className="link" onClick={() => goTo(from.call, from.lookup)}>
+            Go to that {from.lookup === undefined ? "call" : "lookup"}
+          </button>
+        )}
+      </p>
+      {from && <Recorded label={`the ${from.part} of ${from.tool}`} excerpt={from.excerpt} />}
+    </>
+  );
+}
+
+export function Reasons({ evidence, decider }: Reason) {
+  if (evidence.length === 0) {
+    return (
+      <p className="muted">{decider === "habit" ? "Habit goes by what usually came next." : "None was logged."}</p>
+    );
+  }
+  const rest = evidence.slice(STRONGEST_EVIDENCE);
+  const largest = Math.abs(evidence[0]?.weight ?? 0);
+  return (
+    <div>
+      {decider === "arbiter" && <p className="hint">This is the flow's evidence. The arbiter then set the chance.</p>}
+      <EvidenceList evidence={evidence.slice(0, STRONGEST_EVIDENCE)} largest={largest} />
+      {rest.length > 0 && (
+        <details>
+          <summary>{rest.length} weaker</summary>
+          <EvidenceList evidence={rest} largest={largest} />
+        </details>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,112 @@
+import { useQuery } from "@tanstack/react-query";
+import { FileWarning, ListTree, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { plural } from "../../../src/base/text.ts";
+import type { Session, SessionRow } from "../../../src/console/sessions/types.ts";
+import { ModeBadge } from "../../components/badge.tsx";
+import { ChangeButton } from "../../components/button.tsx";
+import { Dialog } from "../../components/dialog.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { dataOf, Loaded } from "../../components/loaded.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Page } from "../../components/page.tsx";
+import { Sentence } from "../../components/sentence.tsx";
+import { getIfChanged, pathTo } from "../../lib/api.ts";
+import { duration, moment } from "../../lib/format.ts";
+import { LIVE_MS, queryClient } from "../../lib/queries.ts";
+import { useMoveToTrash } from "../../lib/use-trash.ts";
+import { titleOf } from "../sessions/session-table.tsx";
+import { Trace } from "./trace.tsx";
+
+export function SessionPage({ id }: { id: string }) {
+  const path = pathTo("sessions", id);
+  const query = useQuery({
+    queryKey: [path],
+    queryFn: (): Promise<Session> => getIfChanged(path, queryClient.getQueryData<Session>([path])),
+    refetchInterval: LIVE_MS,
+  });
+  const data = dataOf(query);
+  return (
+    <Page
+      fills
+      parent="Sessions"
+      title={data ? titleOf(data.session) : "Session"}
+      about={data && <Summary session={data.session} />}
+      actions={data && <DeleteButton id={id} others={data.siblings.length} />}
+    >
+      <Loaded query={query}>{(session) => <Body {...session} />}</Loaded>
+    </Page>
+  );
+}
+
+function Body(session: Session) {
+  const { damage, file } = session.session;
+  if (damage) {
+    return (
+      <Empty icon={FileWarning} title="This log is damaged">
+        <Sentence text={damage} /> Commands skip it. Mend <code>{file}</code>, or delete it.
+      </Empty>
+    );
+  }
+  if (session.rows.length === 0) {
+    return (
+      <Empty icon={ListTree} title="Nothing has happened yet">
+        The host started the server, and the agent has not called it.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {session.warnings.map((text) => (
+        <Notice key={text} tone="warn" text={text} />
+      ))}
+      <Trace session={session} />
+    </>
+  );
+}
+
+function Summary({ session }: { session: SessionRow }) {
+  const { server, mode, agent, turns, calls, writes, lookups, durationMs, startedUnixMs, file } = session;
+  return (
+    <>
+      {mode && <ModeBadge mode={mode} />}
+      {server && <Link href={pathTo("servers", server)}>{server}</Link>}
+      {agent && <span>{agent}</span>}
+      <span title={file}>{moment(startedUnixMs)}</span>
+      {calls > 0 && <span>{duration(durationMs)}</span>}
+      {turns > 0 && <span>{plural(turns, "turn")}</span>}
+      {calls > 0 && <span>{plural(calls, "call")}</span>}
+      {writes > 0 && <span>{plural(writes, "write")}</span>}
+      {lookups > 0 && <b className="ours">{plural(lookups, "lookup")}</b>}
+    </>
+  );
+}
+
+/** It asks only when more goes than the page shows. */
+function DeleteButton({ id, others }: { id: string; others: number }) {
+  const remove = useMoveToTrash("sessions", id);
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      <ChangeButton
+        icon={Trash2}
+        busy={remove.isPending}
+        onClick={() => (others > 0 ? setAsking(true) : remove.mutate())}
+      >
+        Delete
+      </ChangeButton>
+      {isAsking && (
+        <Dialog
+          title="Delete the whole log?"
+          confirm="Move to the trash"
+          change={remove}
+          onConfirm={() => remove.mutate()}
+          onClose={() => setAsking(false)}
+        >
+          <p>This session shares its log with {plural(others, "other conversation")}. They go to the trash together.</p>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import { useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { useSearchParams } from "wouter";
+import type { CallDetail, Session, TimelineRow } from "../../../src/console/sessions/types.ts";
+import { Loaded } from "../../components/loaded.tsx";
+import { get, pathTo } from "../../lib/api.ts";
+import { CallPanel } from "./call-panel.tsx";
+import { LookupPanel } from "./lookup-panel.tsx";
+import { Panel } from "./panel.tsx";
+import { PassedPanel } from "./passed-panel.tsx";
+import { type GoTo, keyOfCall, keysOf } from "./selection.ts";
+import { Timeline } from "./timeline.tsx";
+
+/** The timeline, and beside it whatever is selected. The selection is in the address, so that it can be shared. */
+export function Trace({ session }: { session: Session }) {
+  const { rows } = session;
+  const [params, setParams] = useSearchParams();
+  const keys = useMemo(() => keysOf(rows), [rows]);
+  const asked = keys.indexOf(params.get("at") ?? "");
+  const selected = asked >= 0 ? asked : Math.max(0, keys.indexOf(keyOfCall(0)));
+  const select = (at = "") => setParams({ at }, { replace: true });
+  const row = rows[selected];
+  return (
+    <div className="split">
+      <Timeline rows={rows} selected={selected} onSelect={(index) => select(keys[index])} />
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <section className="inspector" aria-label="Details" tabIndex={0}>
+        {row && "call" in row && <CallDetails session={session} row={row} goTo={(...at) => select(keyOfCall(...at))} />}
+        {row && "text" in row && (
+          <Panel
+            kind={row.kind === "user" ? "Message" : `Turn ${row.turn}`}
+            title={row.kind === "user" ? "User" : "Agent"}
+          >
+            <p className="prose" dir="auto">
+              {row.text}
+            </p>
+          </Panel>
+        )}
+        {row?.kind === "gap" && (
+          <Panel kind="Gap" title="Records are missing">
+            <p>
+              Something passed that could not be recorded. It may have been a write, so nothing is learned across it.
+            </p>
+          </Panel>
+        )}
+      </section>
+    </div>
+  );
+}
+
+interface Props {
+  session: Session;
+  row: Extract<TimelineRow, { call: number }>;
+  goTo: GoTo;
+}
+
+function CallDetails({ session: { session, revision }, row, goTo }: Props) {
+  const path = `${pathTo("sessions", session.id)}/calls/${row.call}`;
+  const query = useQuery({
+    queryKey: [path, revision],
+    queryFn: () => get<CallDetail>(path),
+    // While a live session grows, the call stays on show.
+    placeholderData: (data, last) => (last?.queryKey[0] === path ? data : undefined),
+  });
+  return (
+    <Loaded query={query}>
+      {(call) => {
+        const lookup = row.kind === "lookup" ? call.lookups[row.lookup] : undefined;
+        if (lookup) return <LookupPanel lookup={lookup} carrier={call.tool} goTo={goTo} />;
+        return row.kind === "passed" ? <PassedPanel call={call} /> : <CallPanel call={call} />;
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,63 @@
+import { Link } from "wouter";
+import type { SessionRow } from "../../../src/console/sessions/types.ts";
+import { Badge, ModeBadge } from "../../components/badge.tsx";
+import { Sentence } from "../../components/sentence.tsx";
+import { Time } from "../../components/time.tsx";
+import { pathTo } from "../../lib/api.ts";
+import { count, duration } from "../../lib/format.ts";
+
+export const titleOf = ({ title }: SessionRow): string => title || "No calls yet";
+
+export function SessionTable({ sessions }: { sessions: SessionRow[] }) {
+  return (
+    <table className="table">
+      <thead>
+        <tr>
+          <th className="main">Session</th>
+          <th className="wide">Server</th>
+          <th>Mode</th>
+          <th className="figure">Turns</th>
+          <th className="figure wide">Calls</th>
+          <th className="figure wide">Lookups</th>
+          <th className="figure wide">Length</th>
+          <th className="figure wide">Started</th>
+        </tr>
+      </thead>
+      <tbody>
+        {sessions.map((session) => (
+          <Row key={session.id} session={session} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Row({ session }: { session: SessionRow }) {
+  const { id, server, mode, turns, calls, lookups, failures, durationMs, startedUnixMs, damage } = session;
+  return (
+    <tr>
+      <td className="main">
+        <div className="line">
+          <Link href={pathTo("sessions", id)} className={calls > 0 ? "row-link" : "row-link muted"} dir="auto">
+            {titleOf(session)}
+          </Link>
+          {failures > 0 && <Badge tone="bad">{count(failures)} failed</Badge>}
+        </div>
+        {damage && (
+          <p className="hint cut">
+            <Sentence text={damage} />
+          </p>
+        )}
+      </td>
+      <td className="wide short">{server}</td>
+      <td>{damage ? <Badge tone="bad">Damaged</Badge> : mode && <ModeBadge mode={mode} />}</td>
+      <td className="figure">{!damage && count(turns)}</td>
+      <td className="figure wide">{!damage && count(calls)}</td>
+      <td className="figure wide">{lookups > 0 && <b className="ours">{count(lookups)}</b>}</td>
+      <td className="figure wide muted">{calls > 0 && duration(durationMs)}</td>
+      <td className="figure wide muted">
+        <Time unixMs={startedUnixMs} />
+      </td>
+    </tr>
+  );
+}
