@@ -14,7 +14,7 @@ export interface Settings {
   serverCommand: string[];
   /** The session that started this process, where the host says so. */
   hostSession?: string;
-  openContext?(startedUnixMs: number): ContextSource;
+  openContext?(startedUnixMs: number, hostSession: string | undefined): ContextSource;
   openAssistant?(session: Session, server: Side): Assistant;
 }
 
@@ -34,7 +34,7 @@ export async function loadSettings(options: Options, flow?: Flow): Promise<Setti
         `every session will read the same --context file. Put ${SESSION_PLACEHOLDER} in its path to keep them apart.`,
       );
     }
-    settings.openContext = (startedUnixMs) => new ContextSource(context, startedUnixMs, hostSession);
+    settings.openContext = (startedUnixMs, session) => new ContextSource(context, startedUnixMs, session);
   }
   if (options.flow !== undefined || options.confirmJudge !== undefined) {
     const { loadAssistant } = await import("./assist/load.ts");
