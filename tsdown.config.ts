@@ -1,10 +1,21 @@
 import { defineConfig } from "tsdown";
 
+const PROXY = "src/bin/stretto-proxy.ts";
 const shared = { target: "node20.19", fixedExtension: false, logLevel: "warn" } as const;
 
 export default defineConfig([
   // Each file in src/bin is a program: src/bin/NAME.ts becomes dist/NAME.js.
-  { ...shared, entry: ["src/bin/*.ts"], dts: false },
+  { ...shared, entry: ["src/bin/*.ts", `!${PROXY}`], dts: false },
+  // Each module that the proxy loads delays the host, so it shares no chunks, and starts the server from one file.
+  {
+    ...shared,
+    entry: [PROXY],
+    dts: false,
+    outputOptions: {
+      chunkFileNames: "proxy/[name]-[hash].js",
+      codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
+    },
+  },
   // Bundled apart, so that it has no say in what the proxy loads at start. Its public types need no inference.
   { ...shared, entry: ["src/library/index.ts"], outDir: "dist/library", dts: { oxc: true } },
 ]);
