@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { main } from "../proxy/main.ts";
 
-// The host may still hold our stdin open, which would keep the process alive.
-process.exit(await main(process.argv.slice(2)));
+// Not awaited, since the modules that load later import this one's bundle and would wait for it for ever.
+// The exit is explicit because the host may still hold our stdin open.
+void main(process.argv.slice(2)).then(process.exit);
