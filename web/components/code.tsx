@@ -34,7 +34,6 @@ export function Code({ label, text, children = text, look, ref }: Props) {
 
   return (
     <figure className={`code ${look ?? ""}`} aria-label={label}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <pre ref={ref} tabIndex={look === "line" ? undefined : 0}>
         {children}
       </pre>

@@ -2,6 +2,5 @@
 export function Sentence({ text }: { text: string }) {
   const capitalised = text.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
   const parts = capitalised.replace(/(?<=\w)$/, ".").split("`");
-  // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one text never move
   return parts.map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part));
 }

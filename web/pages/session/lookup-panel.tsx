@@ -62,10 +62,10 @@ function ArgumentOrigin({ arg, source, from, goTo }: Origin & { goTo: GoTo }) {
   return (
     <>
       <p className="source">
-        <code>{arg}</code> ← <span className="mono">{source ?? from?.tool ?? "not found in a recent result"}</span>
+        <code>{arg}</code> ← <span className="mono">{source ?? from?.tool ?? "not found in a recent result"}</span>{" "}
         {from && (
           <button type="button" className="link" onClick={() => goTo(from.call, from.lookup)}>
-            Go to that {from.lookup === undefined ? "call" : "lookup"}
+            Go there
           </button>
         )}
       </p>

@@ -9,7 +9,6 @@ export function PassedPanel({ call: { tool, passed, morePassed } }: { call: Call
   return (
     <Panel kind={`After ${tool}`} title="Offered and not made">
       {passed.map(({ tool, args, sources, reason }, at) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: offers are logged without their arguments, so two can be alike
         <Part key={at} title={args ? `${tool}(${args})` : tool}>
           <p>{VERDICTS[reason.verdict] ?? reason.verdict}</p>
           <ChanceMeter {...reason} />
