@@ -141,6 +141,28 @@ describe("a stateful session", () => {
     expect(host.messages.slice(-2).map(valueIn)).toEqual([{ title: "About a" }, { title: "About b" }]);
   });
 
+  test("keeps notifications for the GET stream when its host takes only JSON", async () => {
+    const { url } = await listeningProxy(PLAIN_COMMAND);
+    const host = await new HttpHost(url, STATEFUL, { accept: "application/json" }).open();
+    const { headers } = await host.send(host.message("tools/call", { name: "grow" }));
+    expect(headers["content-type"]).toBe("application/json");
+    host.exchange("GET", { accept: "text/event-stream" });
+    await eventually(() => expect(host.messages.at(-1).method).toBe("notifications/tools/list_changed"));
+  });
+
+  test("reads the context file that its id names", async () => {
+    const [logs, context] = [scratch(), join(scratch(), "{session}.jsonl")];
+    const proxy = await listeningProxy(["--record", logs, "--context", context, ...PLAIN_COMMAND]);
+    for (const content of ["said by ada", "said by bob"]) {
+      const host = await new HttpHost(proxy.url).open();
+      const line = `${JSON.stringify({ role: "user", content })}\n`;
+      writeFileSync(context.replace("{session}", host.headers["mcp-session-id"]), line);
+      await host.call("echo");
+    }
+    await proxy.stop();
+    expect(sessionLogs(logs).map((log) => log.match(/said by \w+/g))).toEqual([["said by ada"], ["said by bob"]]);
+  });
+
   test("whose server dies answers its open requests and is then unknown", async () => {
     const host = await new HttpHost((await listeningProxy(PLAIN_COMMAND)).url).open();
     expect((await host.call("exit")).error.message).toContain("exited with status 3");

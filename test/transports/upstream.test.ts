@@ -154,6 +154,15 @@ describe("in the stateless revision", () => {
     expect(upstream.calls("echo").map(({ headers }) => headers["mcp-param-new"])).toEqual([undefined, "eu"]);
   });
 
+  test("a host that begins with initialize gets the server's refusal, and stderr says what to do", async () => {
+    const error = { code: -32022, message: "Unsupported", data: { supported: [STATELESS] } };
+    const upstream = await startUpstream((_, response) => sendJson(response, { jsonrpc: "2.0", id: 0, error }, 400));
+    const host = new StdioHost(["--upstream", upstream.url]);
+    expect((await host.ask(initialize())).error).toEqual(error);
+    await eventually(() => expect(host.proxy.stderr()).toContain("MCP_PROTOCOL_NEGOTIATION=auto"));
+    expect(upstream.seen).toHaveLength(1);
+  });
+
   test("an older server's refusal of the probe is an ordinary error under the host's id", async () => {
     const refusal = { jsonrpc: "2.0", id: null, error: { code: -32000, message: "No session" } };
     const { host } = await throughUpstream((_, response) => sendJson(response, refusal, 400), STATELESS);

@@ -3,6 +3,7 @@ import { cancelFrame, cancelledId, errorFrame, Frame } from "../../mcp/frame.ts"
 import { isStatelessError, type Mark, marksOf, paramHeaders } from "../../mcp/http/mirror.ts";
 import {
   CANCELLED,
+  type Fields,
   fieldsOf,
   METHOD_NOT_FOUND,
   type Message,
@@ -63,13 +64,12 @@ export class StatelessHost extends HttpHost<Open> {
 
   #begin(frame: Frame, request: Request, response: ServerResponse, headers: IncomingHttpHeaders): void {
     const { method, params } = request;
-    if (method === "tools/call")
-      checkHeaders(headers, paramHeaders(this.#marks.get(params.name) ?? [], params.arguments));
+    const marks = method === "tools/call" ? this.#marks.get(params.name) : undefined;
+    if (marks) checkHeaders(headers, paramHeaders(marks, params.arguments));
     const id = String(++this.#requests);
-    const meta = fieldsOf(params._meta);
     const tokenPath = ["params", "_meta", "progressToken"];
-    const hostProgressToken = "progressToken" in meta ? frame.textAt(request, tokenPath) : undefined;
-    const wantsLogs = LOG_LEVEL_KEY in meta;
+    const hostProgressToken = frame.textAt(request, tokenPath);
+    const wantsLogs = LOG_LEVEL_KEY in fieldsOf(params._meta);
     const { credential } = frame.context;
     const giveUp = () => this.route(errorFrame(id, `The server did not answer ${DISCOVER}.`, METHOD_NOT_FOUND));
     const probe = method === DISCOVER ? setTimeout(giveUp, DISCOVER_WAIT_MS) : undefined;
@@ -100,7 +100,7 @@ export class StatelessHost extends HttpHost<Open> {
   }
 
   /** A notification goes only to the request that it is known to belong to, since the others may be another host's. */
-  #notify(frame: Frame, message: Message, { progressToken, _meta }: Record<string, unknown>): void {
+  #notify(frame: Frame, message: Message, { progressToken, _meta }: Fields): void {
     const subscription = fieldsOf(_meta)[SUBSCRIPTION_KEY];
     const cancelled = cancelledId(frame, message);
     const named = subscription ?? progressToken;
