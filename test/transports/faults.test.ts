@@ -63,12 +63,11 @@ function startFaultyUpstream() {
   });
 }
 
-function expectOwnResult(answer: any, reader: string): number {
+function expectOwnResult(answer: any, reader: string): void {
   expect(valueIn(answer)).toEqual(shelfOf(reader));
   const lookups = answer.result.content[1]?.text.split("\n").slice(1) ?? [];
   const possible = shelfOf(reader).books.flatMap((id) => [`get_book {"id":"${id}"}:`, `{"title":"About ${id}"}`]);
   expect(possible).toEqual(expect.arrayContaining(lookups));
-  return lookups.length / 2;
 }
 
 function expectNoAnswerTwice(host: Host): void {
@@ -89,7 +88,6 @@ test.each(CASES)(
     const upstream = await startFaultyUpstream();
     const args = [...(await servingFlags(300)), "--record", scratch(), "--upstream", upstream.url];
     const url = side === "HTTP" ? (await listeningProxy(args)).url : undefined;
-    let lookups = 0;
 
     async function callOnce(host: Host, reader: string) {
       const fault = faultOf(reader);
@@ -110,8 +108,7 @@ test.each(CASES)(
       } else if (fault in FATAL || (fault === "resumable" && revision === STATELESS)) {
         expect((await answer).error?.message, fault).toContain("failed: ");
       } else {
-        const delivered = expectOwnResult(await answer, reader);
-        lookups += delivered;
+        expectOwnResult(await answer, reader);
       }
     }
     const sentFor = (reader: string) =>
@@ -130,7 +127,7 @@ test.each(CASES)(
     hosts.forEach(expectNoAnswerTwice);
     const sent = upstream.calls("find_shelf").map(({ message }) => message.params.arguments.reader);
     expect(sent).toEqual([...new Set(sent)]);
-    expect(lookups).toBeGreaterThan(0);
+    expect(upstream.calls("get_book").length).toBeGreaterThan(0);
   },
 );
 
@@ -151,9 +148,10 @@ test.each(ERAS)(
         const reader = `r${round}x${n}`;
         const answer = host.call("find_shelf", { reader, held: n === killAt && revision === STATEFUL });
         calls.push(
-          answer.then((settled) =>
-            settled.error ? outcomes.errors++ : [outcomes.results++, expectOwnResult(settled, reader)],
-          ),
+          answer.then((settled) => {
+            outcomes[settled.error ? "errors" : "results"]++;
+            if (!settled.error) expectOwnResult(settled, reader);
+          }),
         );
         if (random() < 0.5) await answer;
       }

@@ -139,6 +139,22 @@ describe("in the stateless revision", () => {
     expect(valueIn(await host.call("state")).cancelled).toEqual([]);
   });
 
+  test("an answer that is sent twice does not reach the next request with that id", async () => {
+    const streams: any[] = [];
+    const { host } = await throughUpstream(
+      ({ tool }, response) => tool && streams.push(startEvents(response)),
+      STATELESS,
+    );
+    const call = host.message("tools/call", { name: "echo" });
+    for (const [n, word] of ["first", "second"].entries()) {
+      const answer = host.ask(call);
+      await eventually(() => expect(streams).toHaveLength(n + 1));
+      if (n > 0) await new Promise((written) => streams[0].write(`data: ${answerText(call.id, "first")}\n\n`, written));
+      streams[n].write(`data: ${answerText(call.id, word)}\n\n`);
+      expect(valueIn(await answer)).toBe(word);
+    }
+  });
+
   test("a tool with invalid header marks is left out, and a changed mark is picked up after a mismatch", async () => {
     let header = "Old";
     const { host, upstream } = await throughUpstream(({ message, tool, headers }, response) => {

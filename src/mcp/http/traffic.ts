@@ -36,10 +36,6 @@ export class Traffic {
     return exchange;
   }
 
-  exchangeOf(id: RequestId): Exchange | undefined {
-    return this.#open.get(id);
-  }
-
   /** Makes a request of the transport's own, through `send`. The relay never hears of it. */
   async ask(method: string, params: Fields, like: Frame, waitMs: number, send: (exchange: Exchange) => Promise<void>) {
     const request = JSON.stringify({ jsonrpc: "2.0", id: `stretto-${randomUUID()}`, method, params });
@@ -48,8 +44,8 @@ export class Traffic {
       exchange.onAnswer = (response) => void resolve(response);
     });
     void this.watch(exchange, send(exchange));
-    if (!(await within(waitMs, exchange.settled.promise)))
-      this.fail(exchange, `it did not answer ${method} in ${waitMs / 1000} s`);
+    const inTime = await within(waitMs, exchange.settled.promise);
+    if (!inTime) this.fail(exchange, `it did not answer ${method} in ${waitMs / 1000} s`);
     return answer;
   }
 
@@ -98,11 +94,14 @@ export class Traffic {
     if (this.#paused) response.pause();
     try {
       if (mediaType(response) !== EVENT_STREAM_TYPE) return this.#receive(await readBody(response), from);
-      await readEvents(response, cursor, (data, type) => {
-        if (type === "message") this.#receive(data, from);
-        else onOther?.(data, type);
-        if (from?.unanswered.size === 0 && !response.complete) linger ??= setTimeout(() => from.abort(), LINGER_MS);
-      });
+      const closeSoon = () => {
+        if (this.#reading.has(response)) linger = setTimeout(() => response.destroy(), LINGER_MS);
+      };
+      if (from?.unanswered.size === 0) closeSoon();
+      else void from?.settled.promise.then(closeSoon);
+      await readEvents(response, cursor, (data, type) =>
+        type === "message" ? this.#receive(data, from) : onOther?.(data, type),
+      );
     } catch (error) {
       response.destroy();
       throw error;
@@ -164,7 +163,11 @@ export class Traffic {
   /** An answer to nothing that is open was replayed, or comes after a cancellation, and is dropped. */
   #take(frame: Frame, from?: Exchange): void {
     const answers = frame.messages.filter((message) => message.kind === "response");
-    const [exchange] = answers.flatMap(({ id }) => (from?.unanswered.has(id) ? from : (this.#open.get(id) ?? [])));
+    const [exchange] = answers.flatMap(({ id }) => {
+      // A stateless host may use an id again, so a stream's second answer must not go to the id's next request.
+      if (from?.id === id) return from.unanswered.has(id) ? from : [];
+      return this.#open.get(id) ?? [];
+    });
     if (exchange) this.#answer(exchange, frame);
     else if (answers.length < frame.messages.length) this.#deliver(frame);
   }
