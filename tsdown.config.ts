@@ -1,6 +1,7 @@
 import { defineConfig } from "tsdown";
 
 const PROXY = "src/bin/stretto-proxy.ts";
+const HOOK = "src/bin/stretto-hook.ts";
 const shared = { target: "node20.19", fixedExtension: false, logLevel: "warn" } as const;
 
 export default defineConfig([
@@ -16,6 +17,8 @@ export default defineConfig([
       codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
     },
   },
+  // A host starts the hook before every tool call, and Node starts one CommonJS file soonest.
+  { ...shared, entry: [HOOK], format: "cjs", checks: { legacyCjs: false }, dts: false },
   // Bundled apart, so that it has no say in what the proxy loads at start. Its public types need no inference.
   { ...shared, entry: ["src/library/index.ts"], outDir: "dist/library", dts: { oxc: true } },
 ]);

@@ -17,14 +17,14 @@ const programs = [
   { name: "Node with an empty script", args: [empty], timings: [] as number[] },
   {
     name: "the hook, on a tool call",
-    args: [fileURLToPath(new URL("../dist/stretto-hook.js", import.meta.url)), "claude-code", folder],
+    args: [fileURLToPath(new URL("../dist/stretto-hook.cjs", import.meta.url)), "claude-code", folder],
     timings: [] as number[],
   },
 ];
 for (let round = 0; round < ROUNDS; round++) {
   for (const { args, timings } of programs) {
     const start = performance.now();
-    if (spawnSync(process.execPath, args, { input }).status !== 0) throw new Error(`${args[0]} failed`);
+    if (spawnSync(process.execPath, args, { input, env: {} }).status !== 0) throw new Error(`${args[0]} failed`);
     timings.push(performance.now() - start);
   }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// A host runs this at each event: `stretto-hook.js HOST CONTEXT_FOLDER [HOST_PID]`, with the event on stdin.
+// A host runs this at each event: `stretto-hook.cjs HOST CONTEXT_FOLDER [HOST_PID]`, with the event on stdin.
 import { runHook } from "../hosts/hooks/run.ts";
 
-await runHook(process.argv.slice(2));
+runHook(process.argv.slice(2));

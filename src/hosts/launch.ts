@@ -28,7 +28,7 @@ export function ownProgram(
 ): [node: string, script: string] {
   // Homebrew deletes the versioned folder at each upgrade, and keeps a link that always works.
   const node = process.execPath.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
-  return [node, fileURLToPath(new URL(`${name}.js`, import.meta.url))];
+  return [node, fileURLToPath(new URL(name === "stretto-hook" ? `${name}.cjs` : `${name}.js`, import.meta.url))];
 }
 
 /** False once Node or stretto has moved, as after an upgrade. */

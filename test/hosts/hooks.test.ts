@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { ROOT, runNode } from "../support/programs.ts";
 import { connect, type HostName, SMALL_SERVER, User } from "./user.ts";
 
-const HOOK = join(ROOT, "dist/stretto-hook.js");
+const HOOK = join(ROOT, "dist/stretto-hook.cjs");
 
 /** Each host's events, as its documentation gives them. */
 const byCallId = (file: string, idKey: string) => ({
@@ -152,6 +152,7 @@ test("the hook is silent and succeeds whatever it is given, and even once Node i
   for (const [folder, input] of [
     [user.data, ""],
     [user.data, "[{"],
+    [user.data, "x".repeat(2 ** 20)],
     [user.data, '{"hook_event_name":"constructor","session_id":7}'],
     [blocked, JSON.stringify(prompt("s", "hi"))],
   ]) {

@@ -122,7 +122,7 @@ function ourHooks(document: Document): Path[] {
     if (Array.isArray(value)) return value.flatMap((_, index) => within([...path, index]));
     const { command, args, hooks } = fieldsOf(value);
     if (hooks) return within([...path, "hooks"]);
-    return listOf([command, ...listOf(args)]).some((word) => word.includes("stretto-hook.js")) ? [path] : [];
+    return listOf([command, ...listOf(args)]).some((word) => word.includes("stretto-hook.")) ? [path] : [];
   };
   return Object.keys(fieldsOf(document.get(HOOKS))).flatMap((event) => within([...HOOKS, event]));
 }

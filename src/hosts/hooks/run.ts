@@ -1,14 +1,18 @@
+import { readSync } from "node:fs";
+import { errorCode } from "../../base/errors.ts";
 import { fieldsOf } from "../../mcp/message.ts";
 import { decodeText } from "../../store/encoding.ts";
 import { findHost } from "../known.ts";
 import { recordEvent } from "./record.ts";
 
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
+const CHUNK_BYTES = 64 * 1024;
+const RETRY_MS = 2;
 
 /** Prints nothing and always succeeds: hosts show a hook's output to the model, and some take a failure as a veto. */
-export async function runHook([hostId, folder, hostPid]: string[]): Promise<void> {
+export function runHook([hostId, folder, hostPid]: string[]): void {
   try {
-    const input = await readInput();
+    const input = readInput();
     const hooks = findHost(hostId)?.hooks;
     if (hooks && folder) recordEvent(hooks, fieldsOf(JSON.parse(input)), folder, Number(hostPid) || process.ppid);
   } catch {
@@ -17,12 +21,26 @@ export async function runHook([hostId, folder, hostPid]: string[]): Promise<void
 }
 
 /** Reads to the end even when there is too much, or the host would find its pipe broken. */
-async function readInput(): Promise<string> {
+function readInput(): string {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of process.stdin) {
+  for (let chunk = readChunk(); chunk.length > 0; chunk = readChunk()) {
     bytes += chunk.length;
     if (bytes <= MAX_INPUT_BYTES) chunks.push(chunk);
   }
   return decodeText(Buffer.concat(chunks));
+}
+
+/** Empty at the end. Setting up `process.stdin` would take longer than all else that the hook does. */
+function readChunk(): Buffer {
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  for (;;) {
+    try {
+      return buffer.subarray(0, readSync(0, buffer));
+    } catch (error) {
+      // Windows reports the end of a pipe as an error. A pipe that does not block has nothing yet.
+      if (errorCode(error) !== "EAGAIN") return buffer.subarray(0, 0);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+    }
+  }
 }
