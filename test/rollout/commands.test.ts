@@ -94,6 +94,20 @@ test("promote NAME leaves a candidate alone until something is proven", async ()
   expect(stderr).toContain("stretto wrap books --flow --shadow");
 });
 
+test("a second promote NAME starts from the flow in shadow, which it leaves alone", async () => {
+  const whole = { ...flow, compiled_at: "2026-01-01T00:00:00Z" };
+  const pruned = edited({ ...whole, promoted_on: { sessions: 5 } }, ({ sites }) => delete sites.get_member);
+  const { run, read } = workplace({
+    "home/flows/books.flow.json": asJson(whole),
+    "home/flows/books.candidate.flow.json": asJson(pruned),
+    "home/logs/books/new.jsonl": asChats(visits(100, 12)),
+  });
+  await run("promote books");
+  const candidate = JSON.parse(read("home/flows/books.candidate.flow.json"));
+  expect([candidate.sites, candidate.promoted_on]).toEqual([flow.sites, { sessions: 12 }]);
+  expect(read("home/flows/books.flow.json")).toBe(asJson(whole));
+});
+
 test("audit exits 0 on the training sessions, 1 when --tools has lost a tool, and 2 on an error", async () => {
   const { run } = workplace({ "fewer.json": asJson({ tools: TOOLS.filter(({ name }) => name !== "get_loan") }) });
   const statusWith = async (flags: string) => (await run(`audit --flow a.flow.json --sessions ${flags}`)).status;

@@ -46,6 +46,7 @@ async function run(given: string | undefined, options: Options): Promise<void> {
   if (summary.tools.length === 0)
     nextStep(options, "record more sessions and learn again", commandLine("learn", server));
   else if (path === dataLayout().flow(server)) nextStep(options, "see how it is doing", commandLine("status", server));
+  else if (flow.promoted_on) nextStep(options, "serve it with a holdout", wrap("--holdout", "0.1"));
   else nextStep(options, "try it in shadow, where it looks nothing up", wrap("--shadow"));
 }
 

@@ -3,24 +3,26 @@ import { timesUsed } from "../../flow/review/wording.ts";
 import type { LookupVerdict, Promotion } from "../../replay/promote/promote.ts";
 import { type Replaced, replacedInWords } from "../save-flow.ts";
 
+const HEADINGS = [
+  { verdict: "kept", inFlow: true, heading: "Kept" },
+  { verdict: "dropped", inFlow: false, heading: "Dropped" },
+  { verdict: "needs-more-sessions", inFlow: true, heading: "Needs more sessions (left in for now)" },
+  { verdict: "needs-more-sessions", inFlow: false, heading: "Needs more sessions (left out for now)" },
+];
+
 interface PromotionReport extends Omit<Promotion, "flow"> {
   out?: string;
   replaced?: Replaced;
 }
 
-export function promotionInWords(report: PromotionReport, { keepUnproven }: { keepUnproven?: boolean }): string {
+export function promotionInWords(report: PromotionReport): string {
   const { sessions, servedSessions, lookups, out, replaced } = report;
-  const headings: [LookupVerdict["verdict"], string][] = [
-    ["kept", "Kept"],
-    ["dropped", "Dropped"],
-    ["needs-more-sessions", `Needs more sessions (${keepUnproven ? "left in" : "left out for now"})`],
-  ];
   const served = servedSessions > 0 ? ` Passed over ${servedSessions} served, in which use cannot be seen.` : "";
   return [
     `Replayed ${plural(sessions, "session")}.${served}`,
-    ...headings.flatMap(([verdict, heading]) => {
+    ...HEADINGS.flatMap(({ verdict, inFlow, heading }) => {
       const lines = lookups
-        .filter((it) => it.verdict === verdict)
+        .filter((it) => it.verdict === verdict && it.inFlow === inFlow)
         .flatMap((it) => [`  ${it.binding}`, `    ${evidence(it)}`]);
       return lines.length > 0 ? ["", heading, ...lines] : [];
     }),

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { Command } from "commander";
 import { plural } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
 import type { Flow } from "../../flow/format.ts";
+import { dataLayout } from "../../store/home.ts";
 import { flowPath, type InputOptions, readInputs, withInputs } from "../inputs.ts";
 import { commandLine, nextStep } from "../next.ts";
 import { jsonOption, withExamples } from "../options.ts";
@@ -32,13 +34,12 @@ export function promoteCommand(): Command {
 
 async function run(name: string | undefined, options: Options): Promise<void> {
   const out = outPath(name, options);
-  const [{ readFlowFile }, { promote }, { saveFlow }, { promotionInWords }] = await Promise.all([
-    import("../../store/flow-file.ts"),
+  const [{ promote }, { saveFlow }, { promotionInWords }] = await Promise.all([
     import("../../replay/promote/promote.ts"),
     import("../save-flow.ts"),
     import("./promote-text.ts"),
   ]);
-  const given = await readFlowFile(flowPath(name, options));
+  const given = await flowToPromote(name, options);
   const { episodes, tools } = await readInputs(name, options);
   if (given.arbiter) note("Lookups are judged on the flow's own chances; the arbiter is kept and not asked.");
   const progress = startProgress();
@@ -54,7 +55,7 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   // A candidate that has yet to prove itself is not replaced by a flow that does nothing.
   const writes = !empty || options.out !== undefined;
   const replaced = writes ? await saveFlow(out, flow) : undefined;
-  report(options, { ...promotion, out: writes ? out : undefined, replaced }, (data) => promotionInWords(data, options));
+  report(options, { ...promotion, out: writes ? out : undefined, replaced }, promotionInWords);
 
   const server = name ?? flow.domain ?? "NAME";
   if (!empty) {
@@ -66,6 +67,18 @@ async function run(name: string | undefined, options: Options): Promise<void> {
   } else {
     nextStep(options, "learn a flow from the newer sessions", commandLine("learn", server));
   }
+}
+
+/** A candidate that is already promoted has lost its unproven lookups. The flow that is in shadow still has them. */
+async function flowToPromote(name: string | undefined, options: Options): Promise<Flow> {
+  const { readFlowFile } = await import("../../store/flow-file.ts");
+  const flow = await readFlowFile(flowPath(name, options));
+  const inUse = name === undefined || options.flow !== undefined ? undefined : dataLayout().flow(name);
+  if (!flow.promoted_on || !inUse || !existsSync(inUse)) return flow;
+  const whole = await readFlowFile(inUse);
+  if (whole.promoted_on || whole.compiled_at !== flow.compiled_at) return flow;
+  note(`The candidate is already promoted, so this starts again from ${inUse}.`);
+  return whole;
 }
 
 /** A server's own logs also hold the sessions that trained its flow, and those prove nothing. */

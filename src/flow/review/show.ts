@@ -26,6 +26,7 @@ export function showFlow(flow: Flow) {
     sessions,
     tasks,
     conversation,
+    promotedOn: flow.promoted_on?.sessions,
     threshold: thresholdOf(flow.costs),
     pricedBySize: flow.costs.typical_chars !== undefined,
     tools: toolsLookedUp(flow).map((name) => ({ name, readBy: flow.tools[name]?.read_by ?? "user" })),

@@ -6,8 +6,9 @@ import type { FlowSummary, ShownLookup } from "./show.ts";
 export const NO_LOOKUPS = "It calls no tool and looks nothing up.";
 export const EVIDENCE_KEY = "Evidence is in log-odds: +0.7 doubles the odds of a lookup, and -0.7 halves them.";
 
-export function originOf({ sessions, tasks }: FlowSummary): string {
-  return `Learned from ${plural(sessions, "session")} of ${plural(tasks, "task")}.`;
+export function originOf({ sessions, tasks, promotedOn }: FlowSummary): string {
+  const promoted = promotedOn === undefined ? "" : `, and promoted on ${plural(promotedOn, "session")}`;
+  return `Learned from ${plural(sessions, "session")} of ${plural(tasks, "task")}${promoted}.`;
 }
 
 export function ruleOf({ threshold, pricedBySize }: FlowSummary): string {

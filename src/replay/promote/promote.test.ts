@@ -15,7 +15,7 @@ test("a lookup that never pays is dropped, and the rest are kept, chain and all"
 });
 
 test("use every time in ten sessions is enough, even of one task and at a high threshold", () => {
-  const same = Array.from({ length: 10 }, (_, i) => ({ ...visit(100), id: `again-${i}` }));
+  const same = Array.from({ length: 10 }, (_, i) => ({ id: `again-${i}`, steps: visit(100).steps.slice(0, -2) }));
   const sure = edited(learned, ({ sites }) => {
     for (const [lookup] of Object.values(sites)) lookup.with_conversation.weights["base rate"] = 9;
   });
@@ -23,11 +23,11 @@ test("use every time in ten sessions is enough, even of one task and at a high t
 });
 
 test("few sessions decide nothing, and as many more as it asks for do", () => {
-  const early = promote(flow, visits(100, 3));
+  const early = promote(flow, visits(100, 2));
   expect(new Set(Object.values(verdicts(early)))).toEqual(new Set(["needs-more-sessions"]));
   expect(early.flow.sites).toEqual({});
   const more = Math.max(...early.lookups.map(({ moreSessions }) => moreSessions));
-  expect(Object.values(verdicts(promote(flow, visits(100, 3 + more))))).toEqual(["kept", "kept", "dropped"]);
+  expect(Object.values(verdicts(promote(flow, visits(100, 2 + more))))).toEqual(["kept", "kept", "dropped"]);
 });
 
 test("use just above the threshold is not proof", () => {
@@ -35,6 +35,16 @@ test("use just above the threshold is not proof", () => {
   expect(verdicts(promote(flow, sessions)).get_branch).toBe("needs-more-sessions");
   expect(toolsLookedUp(promote(flow, sessions).flow)).not.toContain("get_branch");
   expect(toolsLookedUp(promote(flow, sessions, { keepUnproven: true }).flow)).toContain("get_branch");
+});
+
+test("a lookup that is still undecided after many sessions stays if it paid in them", () => {
+  const rarely = (branch: number) => {
+    const many = visits(100, 60).map((episode) => ({ ...episode, steps: episode.steps.slice(0, 1) }));
+    const rare = visits(300, 2, { branch }).map((episode) => ({ ...episode, steps: episode.steps.slice(0, -2) }));
+    return promote(flow, [...many, ...rare]).lookups.find(({ tool }) => tool === "get_branch");
+  };
+  expect(rarely(1)).toMatchObject({ verdict: "needs-more-sessions", inFlow: true });
+  expect(rarely(0)).toMatchObject({ verdict: "needs-more-sessions", inFlow: false });
 });
 
 test("the same tool is judged apart at each site", () => {

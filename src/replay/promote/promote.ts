@@ -12,9 +12,11 @@ import { type Use, useByBinding, wasServed } from "../use.ts";
 /** One-sided 95% bounds. */
 const Z = 1.645;
 /** A lookup that came up in fewer sessions is neither kept nor dropped. */
-const MIN_SESSIONS = 5;
+const MIN_SESSIONS = 3;
 /** A lookup that was used every time in this many sessions is kept, however high its threshold. */
 const FLAWLESS_SESSIONS = 10;
+/** What is undecided after this many sessions is rare or near the threshold. It risks little, and stays if it paid. */
+const AMPLE_SESSIONS = 50;
 const MAX_SESSIONS_FORESEEN = 1000;
 
 export interface PromoteOptions extends ReplayOptions {
@@ -28,6 +30,8 @@ export interface LookupVerdict {
   tool: string;
   binding: string;
   verdict: "kept" | "dropped" | "needs-more-sessions";
+  /** Whether the promoted flow has it. */
+  inFlow: boolean;
   /** The sessions in which it would have been made. */
   sessions: number;
   made: number;
@@ -60,21 +64,19 @@ export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions
     const uses = useByBinding(remaining, stage, onSession);
     const judged = lookupsOf(remaining).map(({ site, name, lookup }) => {
       const threshold = policy.threshold ?? thresholdOf(flow.costs, lookup.result_chars);
-      return {
-        site,
-        tool: lookup.tool,
-        binding: name,
-        ...judge(flow, uses.get(name) ?? [], threshold, unserved.length),
-      };
+      const found = judge(flow, uses.get(name) ?? [], threshold, unserved.length);
+      const spared = keepUnproven || (unserved.length >= AMPLE_SESSIONS && found.netTurns > 0);
+      const inFlow = found.verdict === "needs-more-sessions" ? spared : found.verdict === "kept";
+      return { site, tool: lookup.tool, binding: name, inFlow, ...found };
     });
     for (const lookup of judged) verdicts.set(lookup.binding, lookup);
     const dropped = judged.filter(({ verdict }) => verdict === "dropped");
-    const leaving = dropped.length > 0 || keepUnproven ? dropped : judged.filter(({ verdict }) => verdict !== "kept");
+    const leaving = dropped.length > 0 ? dropped : judged.filter(({ inFlow }) => !inFlow);
     remaining = without(remaining, new Set(leaving.map(({ binding }) => binding)));
     if (leaving.every(({ made }) => made === 0)) break;
   }
   return {
-    flow: remaining,
+    flow: { ...remaining, promoted_on: { sessions: unserved.length } },
     sessions: unserved.length,
     servedSessions: episodes.length - unserved.length,
     lookups: [...verdicts.values()].sort((a, b) => b.used - a.used),
