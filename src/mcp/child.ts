@@ -20,6 +20,12 @@ const BACKLOG_BYTES = 64 * 1024;
 const ORPHAN_GRACE_MS = 300;
 const ORPHAN_CHECK_MS = 20;
 
+/** A server has a process group of its own, so nothing else would end it if we crashed. */
+const running = new Set<ProcessTree>();
+process.on("exit", () => {
+  for (const tree of running) tree.signal("SIGKILL");
+});
+
 export interface Launch {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
@@ -63,12 +69,14 @@ export class ChildServer extends LineSide {
     super(child?.stdout ?? new PassThrough().end(), child?.stdin ?? new PassThrough());
     this.input.on("readable", holdOutput);
     this.#tree = child?.pid === undefined ? undefined : new ProcessTree(child.pid);
+    if (this.#tree) running.add(this.#tree);
     this.output.on("error", () => void this.close());
     if (!child) this.#exited.fire(cannotStart(program, failure));
     child?.on("error", (error) => this.#exited.fire(cannotStart(program, error)));
     child?.on("exit", (code, signal) => this.#exited.fire(exited(code, signal)));
     this.#gone = this.#exited.promise.then(async (ending) => {
       await this.#endOrphans();
+      if (this.#tree) running.delete(this.#tree);
       return ending;
     });
   }

@@ -19,8 +19,8 @@ const STUBBORN = `
     console.log(JSON.stringify({ pids: [process.pid, ...children.map((child) => child.pid)] })));`;
 
 test("the server's stderr, environment and exit status pass through", async () => {
-  const script = "console.error('from', process.env.WHO); process.exitCode = 7";
-  expect(await runNode(PROXY, node(script), { env: { WHO: "me" } })).toEqual({
+  const script = "echo from $WHO >&2; exit 7";
+  expect(await runNode(PROXY, ["--", "sh", "-c", script], { env: { WHO: "me" } })).toEqual({
     status: 7,
     stdout: "",
     stderr: "from me\n",
@@ -77,6 +77,15 @@ describe("no process is left behind", () => {
     await allGone([proxy, ...pids]);
   });
 
+  test("when the proxy crashes", async () => {
+    const crash = "data:text/javascript,process.on('SIGUSR2', () => { throw new Error('crash') })";
+    const server = "console.log(JSON.stringify({ pid: process.pid })); setInterval(() => {}, 1000)";
+    const { child } = runProxy(node(server), { nodeFlags: ["--import", crash] });
+    const { pid } = await new Peer(child.stdout, child.stdin).sees((message) => message.pid);
+    child.kill("SIGUSR2");
+    await allGone([pid]);
+  });
+
   test("when the host stops reading", async () => {
     const { child, status, stderr } = runProxy(
       node("setInterval(() => console.log(JSON.stringify({ pid: process.pid })), 5)"),
@@ -106,5 +115,5 @@ test("bad usage exits 2 and starts nothing", async () => {
 test("--help and --version answer on stdout, but are the server's own after --", async () => {
   expect((await runNode(PROXY, ["--help"])).stdout).toMatch(/^Usage: stretto-proxy[\s\S]*--flow-per-call N/);
   expect((await runNode(PROXY, ["--version"])).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
-  expect((await runNode(PROXY, ["--", process.execPath, "--version"])).stdout.trim()).toBe(process.version);
+  expect((await runNode(PROXY, ["--", "sh", "-c", "echo $0", "--version"])).stdout).toBe("--version\n");
 });
