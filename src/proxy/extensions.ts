@@ -28,12 +28,10 @@ export type Gate = (server: Side, session: SessionView) => Side;
 
 export interface RescoringInput {
   flow: Flow;
-  site: string;
   offers: Offer[];
   said: Utterance[];
   /** The latest calls, with this run's answered lookups last. */
   calls: AnsweredCall[];
-  toolOf(name: string): Tool | undefined;
   /** Aborted when the proxy stops waiting and goes on with the offers as they were. */
   signal: AbortSignal;
 }

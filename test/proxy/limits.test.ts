@@ -78,6 +78,7 @@ test("results too large or too deep to search are forwarded and recorded, and se
   await says(/over the limit of 4 MiB/);
   expect((await call({ mib: 30, shape: "objects" })).bytes).toBeGreaterThan(30 * MIB);
   for (const mib of [0.003, 1]) expect((await call({ mib, shape: "deep" })).text).not.toContain("Also looked up");
+  await says(/past the limit of 256 levels/);
   expect(await lookupsAfter("m")).toEqual(chainOf("m"));
   await end();
 });

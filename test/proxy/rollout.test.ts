@@ -121,7 +121,7 @@ test("a replaced flow serves the next call, and a bad or missing one leaves the 
   expect(delivered(await member("e"))).toEqual(chainOf("e"));
 });
 
-const weights = { bias: 0, flow: 1, next: 0, next_if_best: 0, reply: 0, looks_up: 0 };
+const weights = { bias: 0, flow: 1, next: 0, reply: 0, looks_up: 0 };
 
 test.each<[string, (flow: any) => unknown]>([
   ["the tool get_book", () => {}],

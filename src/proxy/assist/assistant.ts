@@ -9,6 +9,7 @@ import type { Side } from "../../mcp/side.ts";
 import type { Gate } from "../extensions.ts";
 import type { Serving } from "../serving/serving.ts";
 import { isToolCall, type Session } from "../session.ts";
+import { guarded } from "../stderr.ts";
 import { exactValueAt } from "./exact.ts";
 import { LiveTools } from "./live-tools.ts";
 import { type CallFollower, finalResultOf, type OpenCall } from "./open-call.ts";
@@ -185,7 +186,7 @@ export class Assistant {
     }
     const answer = { frame, response: message };
     if (!this.#requests.isOwn(message.id)) return this.#answer(message.id, answer);
-    this.#requests.answer(message.id, answer);
+    guarded("reading the answer to a lookup", () => this.#requests.answer(message.id, answer));
     return true;
   }
 

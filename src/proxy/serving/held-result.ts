@@ -13,6 +13,8 @@ import type { Serving } from "./serving.ts";
 
 /** The arbiter gets this share of the time that is left, so that the lookups can still be made without it. */
 const ARBITER_SHARE = 0.5;
+/** Once it is told to stop, it has a moment to report why it has no answer. */
+const ARBITER_OVERRUN = 1.25;
 
 export interface Plan {
   run: Run;
@@ -95,22 +97,20 @@ export class HeldResult {
       rescorer,
     } = this.#serving.setup;
     if (!rescorer || !flow.arbiter) return undefined;
-    const { call, conversation, tools } = this.open;
+    const { conversation } = this.open;
     const answered = this.#lookups.flatMap(({ offer: { tool, args }, result }) =>
       result ? { tool, args, result } : [],
     );
     const waitMs = Math.ceil(ARBITER_SHARE * Math.max(0, this.#deadlineMs - performance.now()));
     const input: RescoringInput = {
       flow,
-      site: call.tool,
       offers,
       said: conversation.said,
       calls: [...conversation.calls, ...answered],
-      toolOf: (name) => tools.get(name),
       signal: AbortSignal.timeout(waitMs),
     };
     const rescoring = rescorer(input).catch(() => ({ offers }));
-    return within(1.25 * waitMs, rescoring).then((inTime) => (inTime ? rescoring : { offers }));
+    return within(ARBITER_OVERRUN * waitMs, rescoring).then((inTime) => (inTime ? rescoring : { offers }));
   }
 
   #decide(run: Run, offers: Offer[], startedMs: number, arbiter?: JsonObject): void {

@@ -1,14 +1,13 @@
 import { join } from "node:path";
 import type { ToolResult } from "../../episode/episode.ts";
+import { cachedViews } from "../../flow/binding/roots.ts";
 import type { Outcome } from "../../flow/offer.ts";
 import { isRead, type Speculator, type Ticket } from "../../flow/speculator.ts";
-import { fieldsOf, type RequestId } from "../../mcp/message.ts";
+import type { RequestId } from "../../mcp/message.ts";
 import type { LiveTools } from "../assist/live-tools.ts";
 import type { CallFollower, OpenCall } from "../assist/open-call.ts";
 import type { Answer, OwnRequests } from "../assist/own-requests.ts";
-import { type Carrier, carrierOf } from "../delivery/carrier.ts";
-import { hostProfile } from "../delivery/host-profile.ts";
-import { OutputSchemas, toleranceOf } from "../delivery/output-schemas.ts";
+import { Deliverer } from "../delivery/deliverer.ts";
 import { DEFAULT_FLOW_DEADLINE_MS } from "../flags.ts";
 import type { Session } from "../session.ts";
 import { guarded, warnOnce } from "../stderr.ts";
@@ -47,20 +46,20 @@ export class Serving {
   /** Whether the server has ever answered with a task, and so may be at work when no request is open. */
   usesTasks = false;
   readonly #speculators: Speculators;
-  readonly #schemas: OutputSchemas;
+  readonly #deliverer: Deliverer;
   readonly #repeats = new Repeats();
   /** Each with what to do should it end before its speculator has seen the result. */
   readonly #held = new Map<HeldResult, () => void>();
   #released = false;
 
   constructor(setup: ServingSetup, session: Session, requests: OwnRequests) {
-    const { flowLog, record, flowShadow = false, flowExplore, flowDelivery = "both" } = setup.options;
+    const { flowLog, record, flowShadow = false, flowExplore } = setup.options;
     this.setup = setup;
     this.session = session;
     this.requests = requests;
     this.shadow = flowShadow;
     this.#speculators = new Speculators(setup, this.resting, session.shared);
-    this.#schemas = new OutputSchemas(flowDelivery);
+    this.#deliverer = new Deliverer(setup.options, session.shared, (tool) => this.#isSite(tool));
     const path = flowLog ?? (record && join(record, `${session.id}.flow.jsonl`));
     const mode = flowShadow ? "shadow" : "serve";
     this.log = path
@@ -76,10 +75,7 @@ export class Serving {
   /** A page of the tool list is on its way to the host. Returns true if another was sent in its place. */
   listed(answer: Answer, tools: LiveTools): boolean {
     this.#noticeRefusals(tools);
-    const { sites } = this.setup.flow.current;
-    const adapted = this.shadow
-      ? undefined
-      : this.#schemas.adapt(answer, (tool) => Object.hasOwn(sites, tool) && sites[tool]?.length !== 0);
+    const adapted = this.#deliverer.adaptList(answer);
     if (!adapted) return false;
     this.session.relay.toHost(adapted);
     this.session.record("proxy", adapted);
@@ -199,8 +195,11 @@ export class Serving {
   #plan({ open, speculator, ticket }: Tracked, answer: Answer, result: ToolResult): Plan | undefined {
     this.session.conversations.listen(open.conversation);
     speculator.useFlow(this.setup.flow.current);
-    const carrier = result.failed ? undefined : this.#carrierOf(open, answer);
+    const carrier = result.failed ? undefined : this.#deliverer.carrierOf(open, answer);
     const run = speculator.returned(ticket, result, { maxChars: carrier?.room ?? 0, measure: carrier?.measure });
+    if (!result.failed && this.#isSite(open.call.tool) && isTooDeep(result)) {
+      warnOnce(`a result of ${open.call.tool} nests past the limit of 256 levels, so no lookups are made from it`);
+    }
     const obstacle = result.failed ? "call-failed" : this.#obstacle(open, speculator);
     if (carrier && !obstacle) return { run, carrier };
     run.abandon();
@@ -214,24 +213,16 @@ export class Serving {
     return !mayAsk ? "not-initialized" : tools.known ? undefined : "no-tool-list";
   }
 
-  #carrierOf({ call: { tool }, tools, client, request }: OpenCall, answer: Answer): Carrier | undefined {
-    const { flowMaxChars, flowDelivery: wanted = "both" } = this.setup.options;
-    const profile = hostProfile(client, fieldsOf(request.params._meta));
-    const host = { ...profile, maxChars: flowMaxChars ?? profile.maxChars };
-    const live = tools.get(tool);
-    const unlisted = live ? toleranceOf(live.outputSchema) : "nothing";
-    // Shadow decides as if it had widened the list.
-    const tolerance = this.shadow
-      ? "our-key"
-      : ((this.session.shared ? undefined : this.#schemas.given(tool)) ?? unlisted);
-    const carrier = carrierOf(answer, { wanted, host, tolerance });
-    if (!carrier && !answer.frame.isBatch && Object.hasOwn(this.setup.flow.current.sites, tool)) {
-      warnOnce(
-        `no lookups follow ${tool}: this host shows only its structuredContent, which cannot safely take them. If the host cached the tool list, have it list again; else try --flow-delivery unstructured.`,
-      );
-    }
-    return carrier;
+  #isSite(tool: string): boolean {
+    const { sites } = this.setup.flow.current;
+    return Object.hasOwn(sites, tool) && sites[tool]?.length !== 0;
   }
+}
+
+/** Any other result of a size that we read has some view, unless it is blank. */
+function isTooDeep(result: ToolResult): boolean {
+  const isBlank = result.structured === undefined && !/[[{]/.test(result.text);
+  return !isBlank && Object.keys(cachedViews(result)).length === 0;
 }
 
 /** Made out here so that a write which outlives its call does not keep the call's bytes. */
