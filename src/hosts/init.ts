@@ -9,6 +9,7 @@ import type { Host } from "./host.ts";
 import { parseUrl } from "./inspect.ts";
 import { type Flag, launchWords, ownProgram, parseFlag, recordingFlags } from "./launch.ts";
 import { configure, type FlowInstall, type ModeChange } from "./mode.ts";
+import { holdsCredential } from "./wrap/obstacles.ts";
 
 export interface NewServer extends ModeChange {
   name: string;
@@ -35,6 +36,9 @@ export async function printConfig(host: Host, server: NewServer, layout: DataLay
   if (!name.trim()) throw new StrettoError("the server's name is empty", "Give it one with --domain NAME.");
   if (upstream !== undefined) parseUrl(upstream);
   const notes: string[] = [];
+  if (upstream && holdsCredential(upstream)) {
+    notes.push("The URL holds a credential, which will show in the list of processes. --upstream-header keeps it out.");
+  }
   const command = absoluteCommand(server.command, notes);
   const upstreamFlags: Flag[] = upstreamHeaders.map((value) => ({ name: "upstream-header", value }));
   if (upstream !== undefined) upstreamFlags.unshift({ name: "upstream", value: upstream });

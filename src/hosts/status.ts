@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
-import { causeOf } from "../base/errors.ts";
+import { causeOf, errorCode } from "../base/errors.ts";
 import { byText } from "../base/text.ts";
 import type { Mode } from "../episode/episode.ts";
 import { type Savings, savingsOf } from "../replay/savings/savings.ts";
@@ -50,7 +50,10 @@ export async function readStatus(
   const { configured, registered, problems: warnings } = await takeInventory(choice, layout);
   const known = new Set([...configured.map(({ entry }) => entry.name), ...registered.map(({ name }) => name)]);
   const knownFolders = new Set([...known].map(fileNameOf));
-  const folders = existsSync(layout.logsRoot) ? await readdir(layout.logsRoot, { withFileTypes: true }) : [];
+  const folders = await readdir(layout.logsRoot, { withFileTypes: true }).catch((error) => {
+    if (errorCode(error) !== "ENOENT") warnings.push(`cannot read ${layout.logsRoot}: ${causeOf(error)}`);
+    return [];
+  });
   for (const folder of folders) if (folder.isDirectory() && !knownFolders.has(folder.name)) known.add(folder.name);
 
   const servers: ServerStatus[] = [];
@@ -102,7 +105,11 @@ async function statusOf(
 async function readUsages(folder: string, onWarning: Warn): Promise<Usage[]> {
   const usages: Usage[] = [];
   if (!existsSync(folder)) return usages;
-  for await (const { episode } of readSessions([folder], { onWarning })) usages.push(usageOf(episode));
+  try {
+    for await (const { episode } of readSessions([folder], { onWarning })) usages.push(usageOf(episode));
+  } catch (error) {
+    onWarning(causeOf(error));
+  }
   return usages.filter(({ toolCalls }) => toolCalls > 0);
 }
 

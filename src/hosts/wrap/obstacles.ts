@@ -36,7 +36,7 @@ export async function obstacleTo(config: Config, entry: Entry, named: boolean): 
 }
 
 /** Whether a URL has a credential in it, or a placeholder that stands for one. */
-function holdsCredential(url: string): boolean {
+export function holdsCredential(url: string): boolean {
   const placeholder = /\$\{([^}]*)\}|\$(\w+)/g;
   if ([...url.matchAll(placeholder)].some(([, braced, bare]) => isCredentialName(braced ?? bare ?? ""))) return true;
   const [address = "", query = ""] = url.split(/\?(.*)/s);

@@ -1,11 +1,12 @@
 // Works out what `wrap` and `unwrap` would do. Nothing is written until the plan is applied.
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { StrettoError } from "../../base/errors.ts";
 import { shellWord } from "../../base/text.ts";
 import { scrubCommand, scrubUrl } from "../../privacy/credentials.ts";
-import type { DataLayout } from "../../store/home.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
+import { type DataLayout, expandPath } from "../../store/home.ts";
 import { type RegisteredServer, readRegistry } from "../../store/registry.ts";
 import { type Config, type ConfigChoice, findConfigs, readConfig, usualPlaces } from "../configs.ts";
 import type { Document } from "../edit/document.ts";
@@ -66,7 +67,7 @@ type Step = (plan: FilePlan, entry: Entry) => Promise<Document | string>;
 export async function planWrap(selection: Selection, change: ModeChange, layout: DataLayout): Promise<Plan> {
   const registered = await readRegistry(layout);
   const known = registered.filter((server) => selection.config || selection.servers.includes(server.name));
-  const chosen = narrow(await choose(selection, known), selection, change, layout);
+  const chosen = await narrow(await choose(selection, known), selection, change, layout);
   const installs = new Map<string, FlowInstall>();
   const files = await planFiles(chosen, layout, async (plan, entry) => {
     const { host, edited: document, undo } = plan;
@@ -107,7 +108,13 @@ export async function planUnwrap(selection: Selection, layout: DataLayout): Prom
 async function planFiles(chosen: Chosen[], layout: DataLayout, step: Step): Promise<FilePlan[]> {
   const plans: FilePlan[] = [];
   for (const { host, file, entries } of chosen) {
-    const plan: FilePlan = { host, file, edited: file.document, undo: new UndoRecords(layout, file.path), servers: [] };
+    const plan: FilePlan = {
+      host,
+      file,
+      edited: file.document,
+      undo: new UndoRecords(layout, realpathSync(file.path)),
+      servers: [],
+    };
     for (const before of entries) {
       const result = await step(plan, before);
       const reason = typeof result === "string" ? result : undefined;
@@ -143,11 +150,18 @@ async function choose(selection: Selection, known: RegisteredServer[]): Promise<
 }
 
 /** A flow is for one server, and a change of mode is for the hosts where that server is wrapped already. */
-function narrow(chosen: Chosen[], { servers }: Selection, change: ModeChange, layout: DataLayout): Chosen[] {
+async function narrow(
+  chosen: Chosen[],
+  { servers }: Selection,
+  change: ModeChange,
+  layout: DataLayout,
+): Promise<Chosen[]> {
   if (!asksForChange(change)) return chosen;
   const entries = chosen.flatMap((config) => config.entries);
   const { flow } = change;
+  const domain = typeof flow === "string" ? (await readFlowFile(expandPath(flow))).domain : undefined;
   const hasThisFlow = ({ name }: Entry) =>
+    name === domain ||
     [layout.candidate(name), layout.flow(name)].some((path) =>
       typeof flow === "string" ? basename(path) === basename(flow) : flow && existsSync(path),
     );
