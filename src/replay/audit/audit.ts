@@ -71,7 +71,7 @@ export function audit(flow: Flow, sessions: Episode[], options: AuditOptions = {
       const fresh = all.filter(({ episode }) => !mayHaveTrained(flow, episode));
       const telling = fresh.length > 0 ? fresh : all;
       const broken = isMade(flow, placed) ? unresolved(flow, placed, episodes) : undefined;
-      return broken ?? refused(placed, telling) ?? usedLess(placed, telling, reads) ?? [];
+      return broken ?? refused(placed, all.every(({ of }) => of === 0) ? all : fresh) ?? usedLess(placed, telling, reads) ?? [];
     }),
     ...toolsLookedUp(flow).flatMap((tool) => failing(tool, deliveries) ?? []),
     ...[repeated(deliveries) ?? []].flat(),
