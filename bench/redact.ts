@@ -7,17 +7,27 @@ import { call, log, SALT, said, writeLogs } from "../test/privacy/logs.ts";
 import { ROOT, STRETTO } from "../test/support/programs.ts";
 import { NAMED_FIELDS, survivors } from "./redact/survivors.ts";
 
-const SESSIONS = [300, 3000];
-const RUNS = 3;
+const SESSIONS = [200, 2000];
+const RUNS = Number(process.argv[2] ?? 3);
 const RETAIL = join(ROOT, "../shared/corpus/retail");
 
 const folder = mkdtempSync(join(tmpdir(), "stretto-bench-"));
 
-function redact(sessions: string, flags: string[]): string {
+/** Makes the command tell its processor time, which other work on the machine disturbs far less than the clock. */
+const TELL_TIME =
+  "data:text/javascript,process.on('exit', () => console.log(process.cpuUsage().user + process.cpuUsage().system))";
+
+function redact(sessions: string, flags: string[]) {
   const out = mkdtempSync(join(folder, "copy-"));
   const env = { ...process.env, STRETTO_REDACT_SALT: SALT };
-  execFileSync(process.execPath, [STRETTO, "redact", "--sessions", sessions, "--out", out, ...flags], { env });
-  return out;
+  const args = ["--import", TELL_TIME, STRETTO, "redact", "--sessions", sessions, "--out", out, ...flags];
+  const start = performance.now();
+  const printed = execFileSync(process.execPath, args, { env, encoding: "utf8" });
+  return {
+    out,
+    elapsed: (performance.now() - start) / 1e3,
+    processor: Number(printed.trim().split("\n").at(-1)) / 1e6,
+  };
 }
 
 /** Every session brings new ids and phrases, so the table of values grows with the sessions. */
@@ -40,19 +50,13 @@ function scaling(): void {
       Array.from({ length: count }, (_, i) => session(i)),
     ),
   );
-  const timings = inputs.map((): number[] => []);
-  for (let run = 0; run < RUNS; run++) {
-    for (const [index, input] of inputs.entries()) {
-      const start = performance.now();
-      redact(input, ["--count-by", "user_id", "--hash-field", "address"]);
-      timings[index]?.push(performance.now() - start);
-    }
-  }
-  // A busy machine only ever adds to a timing.
-  const least = timings.map((times) => Math.min(...times));
-  console.log("| Sessions | Seconds | Ratio |\n|--:|--:|--:|");
-  for (const [index, ms] of least.entries()) {
-    console.log(`| ${SESSIONS[index]} | ${(ms / 1000).toFixed(1)} | ${(ms / (least[0] ?? ms)).toFixed(1)}× |`);
+  const flags = ["--count-by", "user_id", "--hash-field", "address"];
+  const runs = Array.from({ length: RUNS }, () => inputs.map((input) => redact(input, flags)));
+  console.log(`| Seconds | ${SESSIONS.map((count) => `${count} sessions`).join(" | ")} | Ratio |\n|---|--:|--:|--:|`);
+  for (const measure of ["processor", "elapsed"] as const) {
+    // A busy machine only ever adds to a timing.
+    const [few = 0, many = 0] = inputs.map((_, size) => Math.min(...runs.map((run) => run[size]?.[measure] ?? 0)));
+    console.log(`| ${measure} | ${few.toFixed(1)} | ${many.toFixed(1)} | ${(many / few).toFixed(1)}× |`);
   }
 }
 
@@ -60,7 +64,7 @@ function survival(): void {
   const original = join(RETAIL, "test.jsonl.gz");
   const settings = [[], ["--count-by", "user_id"], ["--count-by", "user_id", "--hash-field", NAMED_FIELDS]];
   const columns = settings.map((flags) =>
-    survivors(original, join(redact(original, ["--tools", join(RETAIL, "tools.json"), ...flags]), "test.jsonl.gz")),
+    survivors(original, join(redact(original, ["--tools", join(RETAIL, "tools.json"), ...flags]).out, "test.jsonl.gz")),
   );
   console.log("\n| Kind | Values | Left by default | With `--count-by` | And `--hash-field` |\n|---|--:|--:|--:|--:|");
   for (const [row, { kind, values }] of (columns[0] ?? []).entries()) {

@@ -148,7 +148,7 @@ export class Census implements Visitor {
     }
   }
 
-  #countWhole(text: string, tokens: Token[]): Term | undefined {
+  #countWhole(text: string, tokens: readonly Token[]): Term | undefined {
     if (tokens.length === 0) return undefined;
     const core = coreOf(tokens);
     const term = this.#count(identityOf(text, core), tokens.length);
@@ -162,7 +162,7 @@ export class Census implements Visitor {
     return term;
   }
 
-  #countWords(text: string, named: boolean): Token[] {
+  #countWords(text: string, named: boolean): readonly Token[] {
     const tokens = tokenize(text);
     for (const { identity, shaped } of tokens) {
       const term = this.#count(identity, 1);
@@ -176,7 +176,7 @@ export class Census implements Visitor {
   }
 
   /** Two words that everybody says must not be hashed everywhere because one record had them as a value. */
-  #countPairs(text: string, tokens: Token[]): void {
+  #countPairs(text: string, tokens: readonly Token[]): void {
     for (const [at, first] of tokens.entries()) {
       const second = tokens[at + 1];
       if (second?.start !== first.end + 1 || text[first.end] !== " ") continue;

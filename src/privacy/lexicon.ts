@@ -85,7 +85,7 @@ export class Lexicon {
     );
   }
 
-  #scan(text: string, tokens: Token[]): Hit[] {
+  #scan(text: string, tokens: readonly Token[]): Hit[] {
     const hits: Hit[] = [];
     let reached = 0;
     for (const [at, token] of tokens.entries()) {
@@ -102,7 +102,7 @@ export class Lexicon {
     return hits;
   }
 
-  #phrasesAt(text: string, tokens: Token[], at: number): (Hit & { term: Term; inside: Token[] })[] {
+  #phrasesAt(text: string, tokens: readonly Token[], at: number): (Hit & { term: Term; inside: Token[] })[] {
     return (this.#phraseLengths.get(openingOf(tokens, at)) ?? []).flatMap((length) => {
       const inside = tokens.slice(at, at + length);
       const core = coreOf(inside);
@@ -147,7 +147,7 @@ export class Lexicon {
   }
 
   /** A sentence with a link in it, or an id that some call passed, is read for those. Hashing it whole would hide them. */
-  #isProse(text: string, tokens: Token[], term: Term | undefined): boolean {
+  #isProse(text: string, tokens: readonly Token[], term: Term | undefined): boolean {
     if (tokens.length < MIN_PROSE_TOKENS || term?.mark || term?.isPassed) return false;
     const { start, end } = coreOf(tokens);
     const words = text.slice(start, end).split(/\s+/);
@@ -165,7 +165,7 @@ export class Lexicon {
   }
 }
 
-function openingOf(tokens: Token[], at: number): string {
+function openingOf(tokens: readonly Token[], at: number): string {
   const second = tokens[at + 1]?.identity;
   return `${tokens[at]?.identity} ${second?.replace(/s{1,3}$/, "")}`;
 }

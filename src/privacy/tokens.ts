@@ -1,3 +1,4 @@
+import { entryOf } from "../base/collections.ts";
 import { exactNumber, numberIdentity } from "../episode/json.ts";
 import { findShapes, type Span } from "./shapes.ts";
 
@@ -13,7 +14,18 @@ const DECIMAL = /^(?:0|[1-9]\d*)\.\d+$/;
 /** Scripts that put no space between words, so that a name can stand inside a token. */
 export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
 
-export function tokenize(text: string): Token[] {
+/** Keys and short values come up again and again, and searching them for shapes is most of the work. */
+const MAX_REMEMBERED_CHARS = 48;
+const MAX_REMEMBERED_TEXTS = 4096;
+const remembered = new Map<string, readonly Token[]>();
+
+export function tokenize(text: string): readonly Token[] {
+  if (text.length > MAX_REMEMBERED_CHARS) return tokensOf(text);
+  if (remembered.size >= MAX_REMEMBERED_TEXTS) remembered.clear();
+  return entryOf(remembered, text, () => tokensOf(text));
+}
+
+function tokensOf(text: string): Token[] {
   const tokens: Token[] = [];
   const addWords = (from: number, to: number) => {
     for (const { 0: word, index } of text.slice(from, to).matchAll(WORD)) {
@@ -31,7 +43,7 @@ export function tokenize(text: string): Token[] {
 }
 
 /** The stretch from a text's first token to its last: a value without the spaces, `#` or full stop around it. */
-export function coreOf(tokens: Token[]): Span {
+export function coreOf(tokens: readonly Token[]): Span {
   return { start: tokens[0]?.start ?? 0, end: tokens.at(-1)?.end ?? 0 };
 }
 

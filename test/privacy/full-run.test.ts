@@ -2,10 +2,11 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
 import { FILE_KINDS, type FileKind } from "../../src/store/file-kinds.ts";
 import { ownFiles } from "../../src/store/own-files.ts";
+import { startConsole } from "../console/support/console.ts";
 import { type StandIn, startStandIn } from "../oracle/stand-in.ts";
 import { ROOT, runNode, scratch, stretto } from "../support/programs.ts";
 import { connect, filesystemServer } from "./filesystem.ts";
@@ -79,6 +80,24 @@ test("recording, and serving with reach, open no connection; the judge does, so 
   expect(judged).toContain("connect");
 });
 
+/** Runs a job that writes a report, and moves a session and a flow to the trash. */
+async function useConsole(): Promise<void> {
+  const { api, get, stop } = await startConsole({ home });
+  try {
+    const { id } = (await api("POST", "/jobs", { kind: "replay", server: "files" })).body;
+    await vi.waitFor(async () => expect(await get(`/jobs/${id}`)).toMatchObject({ exitCode: 0 }), {
+      timeout: 100_000,
+      interval: 200,
+    });
+    const [first] = (await get("/sessions")).sessions;
+    for (const path of [`/sessions/${encodeURIComponent(first.id)}`, "/flows/files.candidate"]) {
+      expect(await api("DELETE", path)).toMatchObject({ status: 200 });
+    }
+  } finally {
+    await stop();
+  }
+}
+
 test("every file that the run created is of a kind that the docs list, and is private", async () => {
   const [command, ...args] = filesystemServer(root);
   const config = write(join(scratch(), "mcp.json"), JSON.stringify({ mcpServers: { files: { command, args } } }));
@@ -97,6 +116,7 @@ test("every file that the run created is of a kind that the docs list, and is pr
   const requests = write(join(scratch(), "requests.jsonl"), [{ state: { a: 1 }, questions: { q: { type: "noul" } } }]);
   await run("ask", requests, "--oracle-dump", "dump.jsonl");
   await run("export-answers");
+  await useConsole();
 
   const kinds = new Map<string, FileKind>();
   for await (const { path, kind } of ownFiles([home, outside], { home, onWarning: expect.fail })) kinds.set(path, kind);
@@ -109,8 +129,8 @@ test("every file that the run created is of a kind that the docs list, and is pr
   );
   expect([home, ...entries].filter((path) => statSync(path).mode & 0o077)).toEqual([]);
 
-  // The console's own tests make its jobs and trash.
-  const { unfinished, arbiter, job, trash, trashedFlow, ...expected } = FILE_KINDS;
+  // Only a crash leaves an unfinished file, and an arbiter needs far more sessions than these.
+  const { unfinished, arbiter, ...expected } = FILE_KINDS;
   expect(new Set(kinds.values())).toEqual(new Set(Object.values(expected)));
 });
 
