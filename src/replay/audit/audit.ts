@@ -67,11 +67,8 @@ export function audit(flow: Flow, sessions: Episode[], options: AuditOptions = {
     ...tools.findings,
     ...lookupsOf(flow).flatMap((placed) => {
       if (tools.findings.some(({ binding }) => binding === placed.name)) return [];
-      const all = uses.get(placed.name) ?? [];
-      const fresh = all.filter(({ episode }) => !mayHaveTrained(flow, episode));
-      const telling = fresh.length > 0 ? fresh : all;
       const broken = isMade(flow, placed) ? unresolved(flow, placed, episodes) : undefined;
-      return broken ?? refused(placed, all.every(({ of }) => of === 0) ? all : fresh) ?? usedLess(placed, telling, reads) ?? [];
+      return broken ?? driftInUse(flow, placed, uses.get(placed.name) ?? [], reads) ?? [];
     }),
     ...toolsLookedUp(flow).flatMap((tool) => failing(tool, deliveries) ?? []),
     ...[repeated(deliveries) ?? []].flat(),
@@ -99,6 +96,13 @@ function lookupAudit({ site, name, lookup }: Placed, uses: Use[]): LookupAudit {
   const [made, used] = [sumOf(uses, ({ of }) => of), sumOf(uses, ({ some }) => some)];
   const shares = made > 0 && { predicted: sumOf(uses, ({ predicted }) => predicted) / made, observed: used / made };
   return { site, tool: lookup.tool, binding: name, made, used, ...shares };
+}
+
+/** New sessions are judged apart from those that trained the flow, which would dilute a change. */
+function driftInUse(flow: Flow, placed: Placed, all: Use[], reads: (tool: string) => boolean): Finding | undefined {
+  const fresh = all.filter(({ episode }) => !mayHaveTrained(flow, episode));
+  const neverMade = all.every(({ of }) => of === 0);
+  return refused(placed, neverMade ? all : fresh) ?? usedLess(placed, fresh.length > 0 ? fresh : all, reads);
 }
 
 function usedLess(placed: Placed, uses: Use[], reads: (tool: string) => boolean): Finding | undefined {
