@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
-import { isDeepStrictEqual } from "node:util";
+import { readdir, readFile, stat } from "node:fs/promises";
 import { causeOf, errorCode } from "../base/errors.ts";
 import { byText } from "../base/text.ts";
 import type { Mode } from "../episode/episode.ts";
@@ -84,7 +83,7 @@ async function statusOf(
   const usages = count ? [] : await readUsages(pathOf("record") ?? layout.logs(name), warn);
   const sessionsByMode = count?.(name) ?? countByMode(usages);
   const savings = savingsOf(usages);
-  const candidate = await waitingCandidate(layout.candidate(name), flow, mode, warn);
+  const candidate = await waitingCandidate(layout.candidate(name), flow, warn);
   return {
     name,
     mode,
@@ -120,22 +119,15 @@ function countByMode(usages: Usage[]): Record<Mode, number> {
 }
 
 /** The candidate, if it would look something up and is news: written since the flow in use, by `learn` or `promote`. */
-async function waitingCandidate(
-  path: string,
-  inUse: string | undefined,
-  mode: Progress["mode"],
-  warn: Warn,
-): Promise<Progress["candidate"]> {
+async function waitingCandidate(path: string, inUse: string | undefined, warn: Warn): Promise<Progress["candidate"]> {
   if (!existsSync(path) || path === inUse) return undefined;
   try {
     const candidate = await readFlowFile(path);
     if (Object.keys(candidate.sites).length === 0) return undefined;
-    const used = inUse && (await readFlowFile(inUse).catch(() => undefined));
-    if (!inUse || !used) return { promoted: false };
-    if ((await stat(path)).mtimeMs <= (await stat(inUse)).mtimeMs) return undefined;
-    // Promoting keeps a flow's compile time, and may keep all the rest.
-    const promoted = candidate.compiled_at === used.compiled_at;
-    return mode === "serve" && isDeepStrictEqual(candidate, used) ? undefined : { promoted };
+    const waiting = { promoted: candidate.promoted_on !== undefined };
+    if (!inUse || !existsSync(inUse)) return waiting;
+    const isNewer = (await stat(path)).mtimeMs > (await stat(inUse)).mtimeMs;
+    return isNewer && !(await readFile(path)).equals(await readFile(inUse)) ? waiting : undefined;
   } catch (error) {
     warn(causeOf(error));
     return undefined;

@@ -57,5 +57,5 @@ function describeSavings({ savings }: ServerStatus): string {
   if (measured && (verdict === "saves" || verdict === "costs")) {
     return `${percent(Math.abs(measured.turns.share))} ${verdict === "saves" ? "fewer" : "more"} turns`;
   }
-  return `${plural(delivered.lookups, "lookup")}, ${verdict === "no-holdout" ? "no holdout" : "too few to measure"}`;
+  return `${verdict === "no-holdout" ? "no holdout" : "too early to tell"} (${plural(delivered.lookups, "lookup")} so far)`;
 }
