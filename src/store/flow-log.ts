@@ -1,6 +1,13 @@
 import { z } from "zod";
 import { StrettoError } from "../base/errors.ts";
-import { isJsonObject, type JsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
+import {
+  type ExactNumber,
+  isJsonObject,
+  isNumber,
+  type JsonObject,
+  stringifyJson,
+  tryParseJson,
+} from "../episode/json.ts";
 import type { HandBack, Omission, Verdict } from "../flow/offer.ts";
 import { streamLines } from "./text-file.ts";
 
@@ -12,6 +19,8 @@ export type Obstacle = "no-tool-list" | "not-initialized" | "result-cannot-carry
 export type Loss = "cancelled" | "not-text";
 
 const object = z.custom<JsonObject>(isJsonObject);
+/** A line is read with every digit kept, for its arguments, so a figure such as `1.0` is not yet a plain number. */
+const figure = z.custom<number | ExactNumber>(isNumber).transform((value) => Number(String(value)));
 /** A later release may add words, so any is read. */
 const word = <Word extends string>() => z.custom<Word>((value) => typeof value === "string");
 
@@ -19,7 +28,7 @@ const word = <Word extends string>() => z.custom<Word>((value) => typeof value =
 const common = {
   session: z.string(),
   conversation: z.string().optional(),
-  at_unix_ms: z.number(),
+  at_unix_ms: figure,
   mode: z.enum(["serve", "shadow"]),
   /** The id of the agent's call that carries the lookups, as JSON text. */
   call: z.string(),
@@ -33,10 +42,10 @@ const offer = z.object({
   arguments: object.optional(),
   binding: z.string(),
   verdict: word<Verdict>(),
-  chance: z.number(),
-  threshold: z.number(),
-  propensity: z.number(),
-  evidence: z.array(z.object({ name: z.string(), weight: z.number() })),
+  chance: figure,
+  threshold: figure,
+  propensity: figure,
+  evidence: z.array(z.object({ name: z.string(), weight: figure })),
   origins: z.array(
     z.object({
       arg: z.string(),
@@ -54,39 +63,39 @@ const offer = z.object({
 const decision = z.object({
   kind: z.literal("decision"),
   ...common,
-  round: z.number(),
+  round: figure,
   decider: z.string(),
   /** The chosen ones first. */
   offers: z.array(offer),
   /** How many unlikely offers are left out. */
-  more_offers: z.number().optional(),
+  more_offers: figure.optional(),
   hand_back: word<HandBack | Obstacle>().optional(),
   /** The arbiter's probabilities, answers, cache key and timing. */
   arbiter: object.optional(),
-  ms: z.number(),
+  ms: figure,
 });
 
 /** What became of the lookups that one result was to carry. */
 const run = z.object({
   kind: z.literal("run"),
   ...common,
-  rounds: z.number(),
+  rounds: figure,
   lookups: z.array(
     z.object({
       tool: z.string(),
       request: z.string().optional(),
-      round: z.number(),
-      chance: z.number(),
+      round: figure,
+      chance: figure,
       delivered: z.boolean(),
       why: word<Omission | Loss>().optional(),
-      chars: z.number().optional(),
-      ms: z.number().optional(),
+      chars: figure.optional(),
+      ms: figure.optional(),
     }),
   ),
   /** Where the agent's result carries them, if it does. */
   delivery: z.enum(["text", "both", "unstructured"]).optional(),
   /** How long the agent's result was held. */
-  held_ms: z.number(),
+  held_ms: figure,
 });
 
 const lineSchema = z.discriminatedUnion("kind", [decision, run]);

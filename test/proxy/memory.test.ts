@@ -10,8 +10,8 @@ const support = (name: string) => fileURLToPath(new URL(`support/${name}`, impor
 /** Set MEMORY_CALLS=100000 for the long run. */
 const CALLS = Number(process.env.MEMORY_CALLS ?? 12_000);
 const AT_ONCE = 50;
-/** A leak of one small object a call would pass this. */
-const MAX_GROWTH_BYTES_PER_CALL = 100;
+/** Tables that grow and shrink move a reading by about half of this. */
+const MAX_GROWTH_BYTES = 2 ** 20;
 
 test("memory is flat while recording and serving one long conversation among many short ones", async () => {
   const context = join(scratch(), "context.jsonl");
@@ -50,7 +50,7 @@ test("memory is flat while recording and serving one long conversation among man
   const early = await bytesInUseAfter(CALLS / 2);
   const late = await bytesInUseAfter(CALLS);
   console.log(`${early} bytes in use after ${CALLS / 2} calls, ${late} after ${CALLS}`);
-  expect((late - early) / (CALLS / 2)).toBeLessThan(MAX_GROWTH_BYTES_PER_CALL);
+  expect(late - early).toBeLessThan(MAX_GROWTH_BYTES);
   expect(served).toBeGreaterThan(CALLS / 10);
   child.stdin.end();
   expect(await status).toBe(0);
