@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { percent } from "../src/base/text.ts";
 import { readInputs } from "../src/cli/inputs.ts";
 import { knowingMind, randomMind } from "../test/oracle/minds.ts";
-import { startStandIn } from "../test/oracle/stand-in.ts";
+import { type Mind, startStandIn } from "../test/oracle/stand-in.ts";
 import { sharedPath, stretto } from "../test/support/programs.ts";
 
 const corpus = sharedPath(`corpus/${process.argv[2] ?? "airline"}`);
@@ -18,7 +18,7 @@ async function compare(folder: string): Promise<void> {
   const minds = { "knows the next step": knowingMind(episodes), "answers at random": randomMind };
   console.log("| Stand-in | Net by reach | Net by the arbiter | The same two, as `learn` cross-validates them |");
   console.log("|---|---|---|---|");
-  for (const [name, mind] of Object.entries(minds)) {
+  const measure = async ([name, mind]: [string, Mind]) => {
     const service = await startStandIn({ mind });
     const home = mkdtempSync(join(tmpdir(), "stretto-bench-"));
     const run = async (...args: string[]) => {
@@ -35,11 +35,12 @@ async function compare(folder: string): Promise<void> {
       const { arbiter } = await run("learn", "--sessions", train, "--oracle", "jev", "--out", "a.flow.json");
       const replay = (decider: string) =>
         run("replay", "--sessions", test, "--flow", "a.flow.json", "--flow-decider", decider);
-      const nets = [(await replay("reach")).net, (await replay("arbiter")).net].map((net) => percent(net));
+      const nets = (await Promise.all(["reach", "arbiter"].map(replay))).map(({ net }) => percent(net));
       console.log(`| ${name} | ${nets.join(" | ")} | ${percent(arbiter.net.reach)}, ${percent(arbiter.net.arbiter)} |`);
     } finally {
       await service.close();
       rmSync(home, { recursive: true, force: true });
     }
-  }
+  };
+  await Promise.all(Object.entries(minds).map(measure));
 }

@@ -8,6 +8,7 @@ const weight = z.number().min(-100).max(100);
  */
 export const arbiterSchema = z.object({
   model: z.string().describe("The model version that answered when the weights were fitted."),
+  one_at_a_time: z.boolean().optional().describe("Of the tool that the model expects next, make one lookup a round."),
   weights: z.object({
     bias: weight,
     flow: weight.describe("On the log-odds of the flow's own estimate."),

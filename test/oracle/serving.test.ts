@@ -120,6 +120,6 @@ test("fit-arbiter learns from the decisions that were logged in shadow", async (
   }
   expect(JSON.parse((await stretto([...args, "--json"])).stdout)).toMatchObject({ informative: true });
   const file = JSON.parse(readFileSync(join(home, "b.arbiter.json"), "utf8"));
-  expect(Object.keys(file)).toEqual(["stretto_arbiter", "flow", "model", "weights", "predicates"]);
+  expect(Object.keys(file)).toEqual(["stretto_arbiter", "flow", "model", "one_at_a_time", "weights", "predicates"]);
   expect(file.weights.next).toBeLessThan(0);
 });

@@ -68,10 +68,10 @@ export async function fitArbiter(
 const SERVING =
   "Serving this flow sends parts of each conversation to the model, unless you pass --flow-decider reach.";
 
-function verdict({ arbiter, decisions, informative, net }: TrainedArbiter): string {
+function verdict({ arbiter, decisions, net }: TrainedArbiter): string {
   const fitted = `The arbiter was fitted on ${plural(decisions, "decision")} that ${arbiter.model} answered.`;
-  const outcome = `It ${net.arbiter > net.reach ? "beat" : "did not beat"} counting in cross-validation`;
-  return informative
-    ? `${fitted}\n${outcome}: net ${percent(net.arbiter)} of turns, against ${percent(net.reach)}.`
-    : `${fitted}\n${outcome}: the answers added nothing, so they have no weight (net ${percent(net.reach)} either way).`;
+  const figures = `in cross-validation (net ${percent(net.arbiter)} of turns, against ${percent(net.reach)})`;
+  return net.arbiter > net.reach
+    ? `${fitted}\nIt beat counting ${figures}.`
+    : `${fitted}\nIt did not beat counting ${figures}, so its answers have no weight.`;
 }

@@ -36,6 +36,19 @@ test.each([1, 2, 3, 4, 5])("random answers get no weight, even where the flow is
   expect(fit((_, random) => random(), { seed, truth: 0.7 })).toMatchObject({ informative: false, weights: NEUTRAL });
 });
 
+test("of the tool that the model expects, only the best offer goes ahead, unless the answers have no weight", () => {
+  const chances = (weights: number[], answer: number) =>
+    rank(toArbiter("m", PREDICATES, weights), [...offers(0.6), ...offers(0.9)], opinion(answer)).map(
+      (it) => it.chance > 0,
+    );
+  const weighted = NEUTRAL.with(2, 0.1);
+  expect([chances(weighted, 1), chances(weighted, 0.5), chances(NEUTRAL, 1)]).toEqual([
+    [false, true],
+    [true, true],
+    [true, true],
+  ]);
+});
+
 test("one task is too few to tell", () => {
   expect(fit(Number, { tasks: 1 }).weights).toEqual(NEUTRAL);
 });

@@ -4,7 +4,7 @@ import type { Flow } from "../../flow/format.ts";
 import { countTasks, lessonsOf } from "../../flow/learn/lesson.ts";
 import type { Posed } from "./play.ts";
 import type { Opinion, Predicate } from "./question.ts";
-import { inputsOf, OWN_INPUTS } from "./rank.ts";
+import { inputsOf, OWN_INPUTS, waitingOffers } from "./rank.ts";
 import { logLoss, regress, type Sample } from "./regression.ts";
 
 const FOLDS = 5;
@@ -58,9 +58,11 @@ export function samplesOf(decisions: Answered[], predicates: Predicate[]): TaskS
   return decisions.flatMap(({ place, offers, opinion }) => {
     const inputs = inputsOf(offers, opinion, predicates);
     const perTool = countsOf(offers.map(({ tool }) => tool));
-    return offers.flatMap(({ tool, key, used }, index) => {
+    const waiting = waitingOffers(offers, opinion);
+    return offers.flatMap((offer, index) => {
+      const { tool, key, used } = offer;
       const copies = (recurrences.get(place)?.get(key) ?? 1) * (perTool.get(tool) ?? 1);
-      return used === undefined
+      return used === undefined || waiting.has(offer)
         ? []
         : [{ ...place, weight: place.weight / Math.sqrt(copies), inputs: inputs[index] ?? [], used }];
     });

@@ -30,6 +30,15 @@ export function inputsOf(offers: readonly Rated[], opinion: Opinion, predicates:
   });
 }
 
+/**
+ * The offers that wait for a later round. An answer says which tool comes next and not how many times, so only that
+ * tool's best offer goes ahead, and the model is asked again once it has the result.
+ */
+export function waitingOffers<Item extends Rated>(offers: readonly Item[], { next }: Opinion): Set<Item> {
+  const expected = offers.filter(({ tool }) => (next[tool] ?? 0) > 0.5);
+  return new Set(expected.toSorted((a, b) => b.chance - a.chance).slice(1));
+}
+
 /** The weights that give the flow's own estimate back. */
 export function neutralWeights(predicates: Predicate[]): number[] {
   return [...INPUTS.map((input) => (input === "flow" ? 1 : 0)), ...predicates.map(() => 0)];
@@ -40,6 +49,7 @@ export function toArbiter(model: string, predicates: Predicate[], weights: numbe
   const [bias = 0, flow = 1, next = 0, reply = 0, looks_up = 0, ...rest] = rounded;
   return {
     model,
+    one_at_a_time: neutralWeights(predicates).some((weight, index) => weight !== rounded[index]),
     weights: { bias, flow, next, reply, looks_up },
     predicates: predicates.map(({ name, question }, index) => ({ name, question, weight: rest[index] ?? 0 })),
   };
@@ -53,7 +63,9 @@ export function weighedSum(weights: ArrayLike<number>, inputs: number[]): number
 export function rank(arbiter: Arbiter, offers: Offer[], opinion: Opinion): Offer[] {
   const weights = [...INPUTS.map((input) => arbiter.weights[input]), ...arbiter.predicates.map(({ weight }) => weight)];
   const inputs = inputsOf(offers, opinion, arbiter.predicates);
+  const waiting = arbiter.one_at_a_time ? waitingOffers(offers, opinion) : undefined;
   return offers.map((offer, index) => {
+    if (waiting?.has(offer)) return { ...offer, chance: 0 };
     const sum = weighedSum(weights, inputs[index] ?? []);
     const shift = sum - logOdds(offer.chance, LEAST_CHANCE);
     if (shift === 0) return offer;

@@ -20,6 +20,7 @@ export interface Training {
 }
 
 export interface TrainedArbiter extends Pick<Fit, "informative" | "logLoss"> {
+  /** Its answers have weight only if it beat the flow's own estimate. */
   arbiter: Arbiter;
   /** The answered decisions that it was fitted on. */
   decisions: number;
@@ -55,12 +56,13 @@ export async function trainArbiter(training: Training): Promise<TrainedArbiter |
         return playByArbiter(session, toArbiter(model, PREDICATES, weightsWithout(session.place.fold)), survey);
       })
     : byReach;
+  const net = { reach: netShare(flow, byReach), arbiter: netShare(flow, byArbiter) };
   return {
-    arbiter: toArbiter(model, PREDICATES, weights),
+    arbiter: toArbiter(model, PREDICATES, net.arbiter > net.reach ? weights : neutralWeights(PREDICATES)),
     decisions: answered.length,
     informative,
     logLoss,
-    net: { reach: netShare(flow, byReach), arbiter: netShare(flow, byArbiter) },
+    net,
   };
 }
 
