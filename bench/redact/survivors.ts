@@ -11,7 +11,7 @@ const KINDS: Record<string, RegExp> = {
   "Street address lines": /"address[12]": ?"([^"]+)"/g,
   "Cities, states, zip codes": /"(?:city|state|zip)": ?"([^"]+)"/g,
   "Payment methods": /\b((?:credit_card|gift_card|paypal)_\d+)/g,
-  "Order ids": /(?<="order_id": ?|"orders": ?\[[^\]]{0,400})"#(W\d+)"/g,
+  "Order ids": /"#(W\d+)"(?<=(?:"order_id": ?|"orders": ?\[[^\]]{0,400})"#W\d+")/g,
 };
 
 /** A gzipped file's text, with what JSON escaped spelled out. */
