@@ -6,7 +6,7 @@ const shared = { target: "node20.19", fixedExtension: false, logLevel: "warn" } 
 
 export default defineConfig([
   // Each file in src/bin is a program: src/bin/NAME.ts becomes dist/NAME.js.
-  { ...shared, entry: ["src/bin/*.ts", `!${PROXY}`], dts: false },
+  { ...shared, entry: ["src/bin/*.ts", `!${PROXY}`, `!${HOOK}`], dts: false },
   // Each module that the proxy loads delays the host, so it shares no chunks, and starts the server from one file.
   {
     ...shared,
