@@ -32,6 +32,8 @@ function ownFlags(request: JobRequest, fileOf: (ending: string) => string): Flag
       return { reads: request.reads, "follow-links": request.followLinks };
     case "replay":
       return { "flow-threshold": request.threshold, html: fileOf("report.html") };
+    case "savings":
+      return { price: request.price };
     case "redact": {
       const { hashFields, countBy, keepShared, verify } = request;
       return {

@@ -23,7 +23,7 @@ export const jobRequestSchema = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("replay"), server, flow, threshold: z.number().min(0).max(1).optional() }),
   z.strictObject({ kind: z.literal("promote"), server, flow }),
   z.strictObject({ kind: z.literal("audit"), server, flow }),
-  z.strictObject({ kind: z.literal("savings"), server }),
+  z.strictObject({ kind: z.literal("savings"), server, price: z.number().min(0).optional() }),
   z.strictObject({
     kind: z.literal("redact"),
     server,

@@ -2,8 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { ROOT, scratch } from "../../support/programs.ts";
 
+const POLL_MS = 50;
 export const CONSOLE = join(ROOT, "dist/stretto-console.js");
 
 export interface Start {
@@ -11,6 +13,7 @@ export interface Start {
   home?: string;
   /** The user's home folder, where the hosts' configs are. */
   userHome?: string;
+  listen?: string[];
   args?: string[];
   env?: Record<string, string>;
 }
@@ -18,8 +21,9 @@ export interface Start {
 export type Running = Awaited<ReturnType<typeof startConsole>>;
 
 /** Starts the built console on a free loopback port. */
-export async function startConsole({ home = scratch(), userHome = scratch(), args = [], env }: Start = {}) {
-  const child = spawn(process.execPath, [CONSOLE, "--listen", "127.0.0.1:0", ...args], {
+export async function startConsole(start: Start = {}) {
+  const { home = scratch(), userHome = scratch(), listen = ["--listen", "127.0.0.1:0"], args = [], env } = start;
+  const child = spawn(process.execPath, [CONSOLE, ...listen, ...args], {
     cwd: userHome,
     env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR, HOME: userHome, STRETTO_HOME: home, ...env },
     stdio: ["ignore", "pipe", "pipe"],
@@ -60,10 +64,21 @@ export async function startConsole({ home = scratch(), userHome = scratch(), arg
     return body;
   }
 
+  /** Starts a job, and gives it once it has ended. */
+  async function runJob(parameters: object) {
+    const { status, body, text } = await api("POST", "/jobs", parameters);
+    if (status !== 201) throw new Error(`the job was refused: ${text}`);
+    for (;;) {
+      const job = await get(`/jobs/${body.id}`);
+      if (job.status !== "running") return job;
+      await setTimeout(POLL_MS);
+    }
+  }
+
   async function stop(signal: NodeJS.Signals = "SIGTERM") {
     child.kill(signal);
     return (await closed)[0];
   }
 
-  return { home, userHome, address, origin, token, raw, api, get, stop, stderr: () => stderr };
+  return { home, userHome, address, origin, port, token, raw, api, get, runJob, stop };
 }

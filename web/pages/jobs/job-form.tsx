@@ -112,8 +112,19 @@ function Parameters({ kind }: { kind: Kind }) {
           />
         </>
       );
+    case "savings":
+      return (
+        <Field
+          label="Price of a million input tokens"
+          name="price"
+          type="number"
+          min={0}
+          step="any"
+          hint="To have the saving in money too."
+        />
+      );
     default:
-      return kind !== "savings" && flow;
+      return flow;
   }
 }
 
@@ -136,7 +147,7 @@ function requestIn(kind: Kind, form: FormData): JobRequest {
         verify: form.has("verify"),
       };
     case "savings":
-      return { kind, server };
+      return { kind, server, price: number("price") };
     default:
       return { kind, server, flow: text("flow") };
   }

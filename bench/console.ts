@@ -1,0 +1,117 @@
+// Whether the console stays quick as sessions pile up, and as one grows long.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import type { Page } from "playwright-core";
+import { hasBrowser, launchBrowser } from "../test/console/support/browser.ts";
+import { type Running, startConsole } from "../test/console/support/console.ts";
+import { visit, writeLog, writeVisits } from "../test/console/support/logs.ts";
+import { median } from "./support/statistics.ts";
+
+const SESSIONS = [1000, 10_000];
+const CALLS = [500, 5000];
+const ROUNDS = 200;
+const FRAMES = 100;
+const SCROLL_ROUNDS = 3;
+const SCROLL_PX_PER_FRAME = 120;
+/** For the folder's last change to be past, as it is on a machine at rest. */
+const SETTLE_MS = 2500;
+
+const root = mkdtempSync(join(tmpdir(), "stretto-bench-"));
+const consoles: Running[] = [];
+try {
+  await benchList();
+  if (hasBrowser("scrolling")) await benchScrolling(consoles[0]);
+} finally {
+  await Promise.all(consoles.map((running) => running.stop()));
+  rmSync(root, { recursive: true });
+}
+
+async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+function printRow(label: string, [small, large]: number[]): void {
+  console.log(`| ${label} | ${small.toFixed(1)} | ${large.toFixed(1)} | ${(large / small).toFixed(2)} |`);
+}
+
+async function benchList(): Promise<void> {
+  const indexingMs: number[] = [];
+  for (const count of SESSIONS) {
+    console.error(`Writing and indexing ${count} sessions`);
+    const home = join(root, String(count));
+    writeVisits(home, count);
+    const running = await startConsole({ home, userHome: root });
+    consoles.push(running);
+    indexingMs.push(
+      await timed(async () => {
+        while ((await running.get("/sessions")).total < count) await setTimeout(250);
+      }),
+    );
+  }
+  await setTimeout(SETTLE_MS);
+  console.log("| Median, in ms | 1,000 sessions | 10,000 sessions | Ratio |\n|---|--:|--:|--:|");
+  const paths = {
+    "The list's first page": "/sessions",
+    "A search": "/sessions?q=friday+m-77",
+    "The overview": "/servers",
+  };
+  for (const [label, path] of Object.entries(paths)) {
+    // They take turns, so that the machine's load falls on both alike.
+    const times = consoles.map((): number[] => []);
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const [at, running] of consoles.entries()) times[at].push(await timed(() => running.get(path)));
+    }
+    printRow(label, times.map(median));
+  }
+  printRow("Indexing at start (once)", indexingMs);
+}
+
+async function benchScrolling(running: Running): Promise<void> {
+  console.error("Scrolling");
+  const browser = await launchBrowser();
+  try {
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    await page.goto(running.address);
+    const frames = CALLS.map((): number[] => []);
+    for (const count of CALLS) {
+      writeLog(running.home, `long/s${count}`, { calls: Array.from({ length: count / 2 }, (_, n) => visit(n)).flat() });
+    }
+    for (let round = 0; round < SCROLL_ROUNDS; round++) {
+      for (const [at, count] of CALLS.entries()) {
+        await page.goto(`${running.origin}/sessions/s${count}?at=call-${count / 4}`);
+        await page.getByRole("heading", { name: "Result" }).waitFor();
+        frames[at].push(...(await scroll(page)));
+      }
+    }
+    console.log("\n| A frame while scrolling, in ms | 500 calls | 5,000 calls | Ratio |\n|---|--:|--:|--:|");
+    printRow("Median", frames.map(median));
+    printRow(
+      "95th percentile",
+      frames.map((times) => times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)]),
+    );
+  } finally {
+    await browser.close();
+  }
+}
+
+/** The time from each frame to the next. */
+function scroll(page: Page): Promise<number[]> {
+  return page.getByRole("listbox").evaluate(
+    async (list, [frames, step]) => {
+      const times: number[] = [];
+      let last: number = await new Promise(requestAnimationFrame);
+      for (let frame = 0; frame < frames; frame++) {
+        list.scrollTop += step;
+        const now: number = await new Promise(requestAnimationFrame);
+        times.push(now - last);
+        last = now;
+      }
+      return times;
+    },
+    [FRAMES, SCROLL_PX_PER_FRAME],
+  );
+}

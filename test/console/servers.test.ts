@@ -1,0 +1,137 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { HOST_IDS } from "../../src/hosts/host.ts";
+import { ROOT, stretto } from "../support/programs.ts";
+import { startUpstream } from "../transports/upstream-server.ts";
+import { type Running, startConsole } from "./support/console.ts";
+import { put, writeVisits } from "./support/logs.ts";
+
+const SHOP = [process.execPath, join(ROOT, "dist/stretto-demo-shop.js")];
+
+let running: Running;
+const registry = () => readFileSync(join(running.home, "servers.json"), "utf8");
+
+beforeAll(async () => {
+  running = await startConsole({ env: { STRETTO_HEADER_X_KEY: "from-the-environment" } });
+});
+afterAll(() => running.stop());
+
+describe("a server that is added here", () => {
+  test("is in the registry, can be tested, and has a config for every host", async () => {
+    const added = await running.api("POST", "/servers", { name: "shop", command: SHOP, env: ["SHOP_KEY"] });
+    expect([added.status, added.body.next.kind]).toEqual([201, "init"]);
+    expect(JSON.parse(registry()).servers).toMatchObject([
+      { name: "shop", command: SHOP, env: ["SHOP_KEY"], mode: "record" },
+    ]);
+    const { tools } = (await running.api("POST", "/servers/shop/test")).body;
+    expect(tools.filter(({ readBy }) => !readBy).map(({ name }) => name)).toEqual(["cancel_order"]);
+    for (const host of HOST_IDS) {
+      expect((await running.get(`/servers/shop/config?host=${host}`)).text).toMatch(/stretto-proxy\.js.*SHOP_KEY/s);
+    }
+  });
+
+  test("can be changed to a URL, and removed", async () => {
+    const upstream = await startUpstream();
+    await running.api("PUT", "/servers/shop", { url: upstream.url, headers: ["X-Key"] });
+    expect((await running.api("POST", "/servers/shop/test")).body.tools).not.toEqual([]);
+    expect(upstream.seen[0].headers["x-key"]).toBe("from-the-environment");
+    expect(registry()).not.toContain("from-the-environment");
+    await running.api("DELETE", "/servers/shop");
+    expect((await running.get("/servers")).servers).toEqual([]);
+  });
+
+  test.each([
+    [{ name: "s" }, "either a command or a URL"],
+    [{ name: "s", url: "file:///x" }, "http://"],
+    [{ name: "../s", command: ["s"] }, "not a path"],
+    [{ name: "s", command: ["s"], env: ["KEY=hunter2"] }, "only names"],
+    [{ name: "s", command: ["s"], env: { KEY: "hunter2" } }, "only names"],
+    [{ name: "s", url: "http://localhost/", headers: ["Authorization: hunter2"] }, "only names"],
+    [{ name: "s", command: ["s"], mode: "serve" }, "cannot serve without one"],
+  ])("%j is refused", async (settings, words) => {
+    const { status, body } = await running.api("POST", "/servers", settings);
+    expect([status, body.error]).toEqual([400, expect.stringContaining(words)]);
+    expect(body.error).not.toContain("hunter2");
+  });
+
+  test("keeps no secret of its command, and none is lost when several are added at once", async () => {
+    const add = (name: string) => running.api("POST", "/servers", { name, command: ["s", "--token", "hunter2"] });
+    const answers = await Promise.all(["a", "b", "c", "a"].map(add));
+    expect(answers.map(({ status }) => status).sort()).toEqual([201, 201, 201, 409]);
+    expect([JSON.parse(registry()).servers.length, registry().includes("hunter2")]).toEqual([3, false]);
+    expect((await running.get("/servers/a/config?host=codex")).notes[0]).toContain("Fill in each <redacted>");
+  });
+});
+
+describe("a server in a host's config", () => {
+  const original = `{\n  // mine\n  "mcpServers": {"library": ${JSON.stringify({ command: SHOP[0], args: [SHOP[1]], env: { KEY: "hunter2" } })}}\n}\n`;
+  let config: string;
+  const library = () => running.get("/servers/library");
+  async function apply(kind: string) {
+    const { digest } = await running.get(`/servers/library/${kind}`);
+    expect((await running.api("POST", `/servers/library/${kind}`, { digest })).status).toBe(200);
+  }
+
+  test("appears by itself once wrap has set it up, with the names of its variables only", async () => {
+    config = put(running.userHome, ".cursor/mcp.json", original);
+    expect(await library()).toMatchObject({ running: "off", next: { kind: "wrap" } });
+    await stretto(["wrap", "--yes"], {
+      cwd: running.userHome,
+      env: { HOME: running.userHome, STRETTO_HOME: running.home },
+    });
+    expect(await library()).toMatchObject({ running: "record", command: SHOP, env: ["KEY"], needsRewrite: false });
+    expect((await running.api("POST", "/servers/library/test")).status).toBe(200);
+    for (const path of ["", "/library/unwrap", "/library/config?host=cursor"]) {
+      expect((await running.api("GET", `/servers${path}`)).text).not.toContain("hunter2");
+    }
+  });
+
+  test("a change needs a rewrite, which is made only as it was shown", async () => {
+    writeVisits(running.home, 12);
+    await running.runJob({ kind: "learn", server: "library" });
+    const before = readFileSync(config, "utf8");
+    await running.api("PUT", "/servers/library", { mode: "shadow", flow: "library.candidate" });
+    const { digest } = await running.get("/servers/library/rewrite");
+    const { body } = await running.api("PUT", "/servers/library", {
+      mode: "shadow",
+      flow: "library.candidate",
+      threshold: 0.4,
+    });
+    expect(body).toMatchObject({ mode: "shadow", running: "record", needsRewrite: true });
+    expect((await running.api("POST", "/servers/library/rewrite", { digest })).status).toBe(409);
+    expect(readFileSync(config, "utf8")).toBe(before);
+
+    await apply("rewrite");
+    expect(await library()).toMatchObject({ running: "shadow", flow: "library", threshold: 0.4, needsRewrite: false });
+    await running.api("PUT", "/servers/library", { mode: "serve", flow: "library", holdout: 0.2 });
+    await apply("rewrite");
+    expect(readFileSync(config, "utf8")).toMatch(/"--flow-holdout",\s*"0.2"/);
+    expect(readFileSync(config, "utf8")).not.toMatch(/flow-shadow|flow-threshold/);
+  });
+
+  test("a change can be discarded, and what would break the host is refused", async () => {
+    await running.api("PUT", "/servers/library", { mode: "record" });
+    await running.api("POST", "/servers/library/revert");
+    expect(await library()).toMatchObject({ mode: "serve", holdout: 0.2, needsRewrite: false });
+    const refused = [
+      await running.api("DELETE", "/flows/library"),
+      await running.api("DELETE", "/servers/library"),
+      await running.api("PUT", "/servers/library", { command: ["other"] }),
+    ];
+    expect(refused.map(({ status }) => status)).toEqual([409, 409, 409]);
+  });
+
+  test("unwrapping gives back the original bytes", async () => {
+    await apply("unwrap");
+    expect(readFileSync(config, "utf8")).toBe(original);
+  });
+});
+
+test("a damaged registry is named, hides no other server, and is not overwritten", async () => {
+  writeFileSync(join(running.home, "servers.json"), "{oops");
+  const { servers, warnings } = await running.get("/servers");
+  expect([servers.map(({ name }) => name), warnings]).toEqual([["library"], [expect.stringContaining("servers.json")]]);
+  expect((await running.api("POST", "/servers", { name: "s", command: ["s"] })).status).toBe(422);
+  expect(registry()).toBe("{oops");
+});
