@@ -1,4 +1,5 @@
 // Whether the console stays quick as sessions pile up, and as one grows long.
+import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import type { Page } from "playwright-core";
 import { hasBrowser, launchBrowser } from "../test/console/support/browser.ts";
 import { type Running, startConsole } from "../test/console/support/console.ts";
 import { visit, writeLog, writeVisits } from "../test/console/support/logs.ts";
+import { machine, markdownTable } from "./support/markdown.ts";
 import { median } from "./support/statistics.ts";
 
 const SESSIONS = [1000, 10_000];
@@ -21,6 +23,7 @@ const SETTLE_MS = 2500;
 const root = mkdtempSync(join(tmpdir(), "stretto-bench-"));
 const consoles: Running[] = [];
 try {
+  console.log(`${machine()}\n`);
   await benchList();
   if (hasBrowser("scrolling")) await benchScrolling(consoles[0]);
 } finally {
@@ -34,8 +37,8 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - start;
 }
 
-function printRow(label: string, [small, large]: number[]): void {
-  console.log(`| ${label} | ${small.toFixed(1)} | ${large.toFixed(1)} | ${(large / small).toFixed(2)} |`);
+function rowOf(label: string, [small, large]: number[]): string[] {
+  return [label, small.toFixed(1), large.toFixed(1), (large / small).toFixed(2)];
 }
 
 async function benchList(): Promise<void> {
@@ -46,14 +49,11 @@ async function benchList(): Promise<void> {
     writeVisits(home, count);
     const running = await startConsole({ home, userHome: root });
     consoles.push(running);
-    indexingMs.push(
-      await timed(async () => {
-        while ((await running.get("/sessions")).total < count) await setTimeout(250);
-      }),
-    );
+    indexingMs.push(await timed(() => running.get("/sessions?wait=600000")));
+    assert.equal((await running.get("/sessions")).total, count);
   }
   await setTimeout(SETTLE_MS);
-  console.log("| Median, in ms | 1,000 sessions | 10,000 sessions | Ratio |\n|---|--:|--:|--:|");
+  const rows = [["Median, in ms", "1,000 sessions", "10,000 sessions", "Ratio"]];
   const paths = {
     "The list's first page": "/sessions",
     "A search": "/sessions?q=friday+m-77",
@@ -65,9 +65,9 @@ async function benchList(): Promise<void> {
     for (let round = 0; round < ROUNDS; round++) {
       for (const [at, running] of consoles.entries()) times[at].push(await timed(() => running.get(path)));
     }
-    printRow(label, times.map(median));
+    rows.push(rowOf(label, times.map(median)));
   }
-  printRow("Indexing at start (once)", indexingMs);
+  console.log(markdownTable([...rows, rowOf("Indexing at start (once)", indexingMs)]));
 }
 
 async function benchScrolling(running: Running): Promise<void> {
@@ -87,11 +87,10 @@ async function benchScrolling(running: Running): Promise<void> {
         frames[at].push(...(await scroll(page)));
       }
     }
-    console.log("\n| A frame while scrolling, in ms | 500 calls | 5,000 calls | Ratio |\n|---|--:|--:|--:|");
-    printRow("Median", frames.map(median));
-    printRow(
-      "95th percentile",
-      frames.map((times) => times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)]),
+    const slowest = frames.map((times) => times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)]);
+    const heading = ["A frame while scrolling, in ms", "500 calls", "5,000 calls", "Ratio"];
+    console.log(
+      `\n${markdownTable([heading, rowOf("Median", frames.map(median)), rowOf("95th percentile", slowest)])}`,
     );
   } finally {
     await browser.close();

@@ -42,7 +42,7 @@ describe("the token", () => {
 
   test("opens every documented route as a bearer, and none gives it out", async () => {
     for (const [method, path] of ROUTES) {
-      const { status, text, headers } = await running.api(method, path, method === "GET" ? undefined : {});
+      const { status, text, headers } = await running.api(method, path, /^P/.test(method) ? {} : undefined);
       expect([200, 204, 400, 404], `${method} ${path}`).toContain(status);
       expect(text, `${method} ${path}`).not.toContain("no such route");
       expect(text + JSON.stringify(headers)).not.toContain(running.token);
@@ -133,9 +133,10 @@ describe("a file outside the data directory", () => {
     const ids = ["../../other/secret", "../../secret", join(outside, "other/secret.jsonl"), "..\\..\\secret"];
     for (const id of ids.flatMap((id) => [id, encodeURIComponent(id)])) {
       for (const section of ["sessions", "flows", "servers", "jobs", "trash"]) {
-        for (const method of ["GET", "DELETE"]) expect((await inner.api(method, `/${section}/${id}`)).status).toBe(404);
+        for (const method of ["GET", "DELETE"])
+          expect([400, 404]).toContain((await inner.api(method, `/${section}/${id}`)).status);
       }
-      expect((await inner.raw("GET", `/assets/${id}`)).status).toBe(404);
+      expect([400, 404]).toContain((await inner.raw("GET", `/assets/${id}`)).status);
     }
     const escapes = [
       ["/jobs", { kind: "learn", server: "../../other" }],
@@ -163,7 +164,7 @@ test("--read-only turns every change off, and writes nothing", async () => {
   const home = join(scratch(), "absent");
   const viewer = await startConsole({ home, args: ["--read-only"] });
   for (const [method, path] of ROUTES) {
-    const { status } = await viewer.api(method, path, method === "GET" ? undefined : {});
+    const { status } = await viewer.api(method, path, /^P/.test(method) ? {} : undefined);
     expect(status === 403, `${method} ${path}`).toBe(method !== "GET");
   }
   expect(await viewer.stop()).toBe(0);

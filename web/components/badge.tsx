@@ -8,7 +8,7 @@ export function Badge({ tone = "plain", children }: { tone?: Tone; children: Rea
 }
 
 export const MODES: Record<Mode | "off", { label: string; meaning: string }> = {
-  off: { label: "Not wrapped", meaning: "The host starts it without the proxy" },
+  off: { label: "Not wrapped", meaning: "No host starts it through the proxy" },
   record: { label: "Record", meaning: "Records sessions, and looks nothing up" },
   shadow: { label: "Shadow", meaning: "Decides and logs, and looks nothing up" },
   serve: { label: "Serve", meaning: "Looks up, and returns the results to the agent" },

@@ -25,6 +25,8 @@ export function size(bytes: number): string {
 export const day = (unixMs: number): string =>
   new Date(unixMs).toLocaleDateString(undefined, { month: "short", day: "numeric" });
 
+export const clock = (unixMs: number): string => new Date(unixMs).toLocaleTimeString(undefined, { timeStyle: "short" });
+
 export const moment = (unixMs: number): string =>
   new Date(unixMs).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 

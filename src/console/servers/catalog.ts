@@ -1,5 +1,4 @@
 // Every server that the registry, a host's config or the logs know of.
-import type { Mode } from "../../episode/episode.ts";
 import { registration } from "../../hosts/entry.ts";
 import { type ConfiguredServer, type Inventory, takeInventory } from "../../hosts/inventory.ts";
 import { HOSTS } from "../../hosts/known.ts";
@@ -12,10 +11,9 @@ import { expandPath } from "../../store/home.ts";
 import { flowIdOf } from "../flows/flow-files.ts";
 import { notFound } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
-import type { IndexedSession } from "../sessions/session-index.ts";
-import type { Day, Server, ServerList, ServerSettings } from "./types.ts";
+import { activityOf, countModes } from "./activity.ts";
+import type { Server, ServerList, ServerSettings } from "./types.ts";
 
-const SHOWN_DAYS = 30;
 /** The settings that the console can write into a host's config. */
 const POLICY = ["mode", "flow", "decider", "threshold", "holdout"] as const;
 
@@ -56,7 +54,7 @@ export function launchOf({ host, entry }: ConfiguredServer): Launch {
 async function survey(services: Services): Promise<{ known: KnownServer[]; warnings: string[] }> {
   const { layout, configs, index } = services;
   await index.refresh();
-  const count = (name: string) => countModes(index.sessions(name));
+  const count = (name: string) => countModes(index.sessions(name).map(({ row }) => row));
   const [status, inventory] = await Promise.all([
     readStatus([], configs, layout, count),
     takeInventory(configs, layout),
@@ -85,7 +83,7 @@ function describe(status: Standing, inventory: Inventory, { layout, index }: Ser
   const { command, url, env, headers } = written[0] ?? policy;
   const differs = (other: ServerSettings) => POLICY.some((key) => other[key] !== policy[key]);
   const sessions = index.sessions(name).filter(({ row }) => row.calls > 0);
-  const lastMode = sessions[0]?.row.mode;
+  const lastMode = (sessions[0] ?? index.sessions(name)[0])?.row.mode;
   const server: Server = {
     name,
     command,
@@ -102,27 +100,13 @@ function describe(status: Standing, inventory: Inventory, { layout, index }: Ser
     running: entries.length > 0 ? mode : lastMode === "holdout" ? "serve" : lastMode,
     needsRewrite: registered !== undefined && entries.length > 0 && (wrapped.length === 0 || wrapped.some(differs)),
     sessions: sessions.length,
-    days: daysOf(sessions),
+    activity: activityOf(
+      sessions.map(({ row }) => row),
+      new Date(),
+    ),
     savings: savingsOf(sessions.flatMap(({ usage }) => usage ?? []).reverse()),
     candidate: candidate && flowIdOf(layout, candidate),
     next,
   };
   return { server, entries };
-}
-
-function countModes(sessions: IndexedSession[]): Record<Mode, number> {
-  const counts = { record: 0, shadow: 0, serve: 0, holdout: 0 };
-  for (const { row } of sessions) if (row.calls > 0) counts[row.mode ?? "record"]++;
-  return counts;
-}
-
-/** By this machine's calendar, whose days are not all 24 hours long. */
-function daysOf(sessions: IndexedSession[]): Day[] {
-  const now = new Date();
-  const startOf = (daysAgo: number) => new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo).getTime();
-  return Array.from({ length: SHOWN_DAYS }, (_, day) => {
-    const [start, end] = [startOf(SHOWN_DAYS - 1 - day), startOf(SHOWN_DAYS - 2 - day)];
-    const within = sessions.filter(({ row }) => row.startedUnixMs >= start && row.startedUnixMs < end);
-    return { startUnixMs: start, sessions: countModes(within) };
-  });
 }

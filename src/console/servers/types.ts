@@ -10,9 +10,15 @@ import type { RegisteredServer } from "../../store/registry.ts";
 /** A server's entry in the registry. `flow` is a flow's id, or the path of one that is kept elsewhere. */
 export type ServerSettings = Omit<RegisteredServer, "configs">;
 
-export interface Day {
+export interface Period {
   startUnixMs: number;
   sessions: Record<Mode, number>;
+}
+
+export interface Activity {
+  unit: "minute" | "hour" | "day";
+  /** The last 30, the oldest first. */
+  periods: Period[];
 }
 
 export interface Server extends ServerSettings {
@@ -25,8 +31,7 @@ export interface Server extends ServerSettings {
   /** Whether the hosts' configs say something other than these settings. */
   needsRewrite: boolean;
   sessions: number;
-  /** The last 30 days, the oldest first. */
-  days: Day[];
+  activity: Activity;
   savings: Savings;
   /** The id of a flow that was learned, and is not in use yet. */
   candidate?: string;

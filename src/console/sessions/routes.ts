@@ -14,6 +14,7 @@ import type { Session, SessionPage, SessionRow } from "./types.ts";
 
 const PAGE_ROWS = 50;
 const MAX_PAGE_ROWS = 500;
+const MAX_WAIT_MS = 600_000;
 
 const HAS = {
   calls: (row) => row.calls > 0 || row.damage !== undefined,
@@ -28,6 +29,7 @@ const listQuery = z.object({
   server: z.string().optional(),
   mode: z.enum(["record", "shadow", "serve", "holdout"]).optional(),
   has: z.enum(["calls", "lookups", "writes", "failures", "damage"]).optional(),
+  wait: z.coerce.number().min(0).max(MAX_WAIT_MS).optional(),
   offset: z.coerce.number().int().min(0).default(0),
   limit: z.coerce.number().int().min(1).max(MAX_PAGE_ROWS).default(PAGE_ROWS),
 });
@@ -43,8 +45,8 @@ export function sessionRoutes({ layout, index, reader }: Services): Hono {
 
   return new Hono()
     .get("/", async (c) => {
-      const { q, server, mode, has, offset, limit } = queryOf(c, listQuery);
-      await index.refresh();
+      const { q, server, mode, has, offset, limit, wait } = queryOf(c, listQuery);
+      await index.refresh(wait);
       const terms = termsOf(q);
       const isWanted = ({ row, searchText }: IndexedSession) =>
         (!mode || row.mode === mode) && (!has || HAS[has](row)) && terms.every((term) => searchText.includes(term));

@@ -9,7 +9,7 @@ import type { LogFile, Summary } from "./summary.ts";
 
 const FULL_LOOK_EVERY_MS = 20_000;
 /** How long a request waits for new logs to be read, before it is answered without them. */
-const PATIENCE_MS = 1500;
+const PATIENCE_MS = 60_000;
 const LOGS_PER_BATCH = 32;
 
 export interface IndexedSession extends Summary {
@@ -32,7 +32,8 @@ export class SessionIndex {
   readonly #unread = new Map<string, LogFile>();
   #order: Order | undefined;
   #looking: Promise<void> = Promise.resolve();
-  #reading: Promise<void> | undefined;
+  #reading: Promise<void> = Promise.resolve();
+  #isReadQueued = false;
   #fullLookUnixMs = 0;
 
   constructor(layout: DataLayout, reader: Background) {
@@ -45,13 +46,12 @@ export class SessionIndex {
     return this.#unread.size;
   }
 
-  /** Catches up with the files. Many new logs are read in the background. */
-  async refresh(): Promise<void> {
-    const wasReading = this.#reading !== undefined && this.#logs.size > 0;
+  /** Catches up with the files. What is not read within `patienceMs` is read in the background. */
+  async refresh(patienceMs = PATIENCE_MS): Promise<void> {
     const look = () => this.#look();
     this.#looking = this.#looking.then(look, look);
     await this.#looking;
-    if (this.#reading && !(wasReading && this.#unread.size > LOGS_PER_BATCH)) await within(PATIENCE_MS, this.#reading);
+    await within(patienceMs, this.#reading);
   }
 
   /** Newest first. */
@@ -88,13 +88,17 @@ export class SessionIndex {
         this.#order = undefined;
       }
     }
-    if (this.#unread.size > 0) this.#reading ??= this.#read();
+    if (changes.length === 0 || this.#isReadQueued) return;
+    this.#isReadQueued = true;
+    this.#reading = this.#reading.then(() => this.#read());
   }
 
+  /** Reads the logs that are unread now, so that one which keeps growing cannot keep a request waiting. */
   async #read(): Promise<void> {
-    while (this.#unread.size > 0) {
-      const batch: LogFile[] = [];
-      for (const file of this.#unread.values()) if (batch.push(file) >= LOGS_PER_BATCH) break;
+    this.#isReadQueued = false;
+    const files = [...this.#unread.values()];
+    for (let next = 0; next < files.length; next += LOGS_PER_BATCH) {
+      const batch = files.slice(next, next + LOGS_PER_BATCH);
       const summaries = await this.#reader.run("summariseLogs", batch).catch((error) => void console.error(error));
       for (const [at, file] of batch.entries()) {
         const { path } = file;
@@ -105,7 +109,6 @@ export class SessionIndex {
       }
       this.#order = undefined;
     }
-    this.#reading = undefined;
   }
 
   #ordered(): Order {

@@ -24,7 +24,7 @@ export async function settled(page: Page): Promise<void> {
     () =>
       document.querySelector("h1") &&
       !document.querySelector(".waiting") &&
-      !document.body.innerText.includes("Replaying…"),
+      !document.body.textContent.includes("Replaying…"),
   );
 }
 

@@ -1,17 +1,21 @@
 import { Link } from "wouter";
 import { plural } from "../../../src/base/text.ts";
 import type { Server } from "../../../src/console/servers/types.ts";
+import type { SessionPage } from "../../../src/console/sessions/types.ts";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
-import { useServers } from "../../lib/queries.ts";
+import { LIVE_MS, useAbout, useApi, useServers } from "../../lib/queries.ts";
+import { SessionTable } from "../sessions/session-table.tsx";
 import { GettingStarted } from "./getting-started.tsx";
 import { ServerCard } from "./server-card.tsx";
 
-const isInUse = ({ sessions, isRegistered, running = "off" }: Server) =>
-  sessions > 0 || isRegistered || running !== "off";
+const LATEST_SESSIONS = 5;
+
+const isInUse = ({ sessions, isRegistered, running }: Server) => sessions > 0 || isRegistered || running !== "off";
 
 export function OverviewPage() {
+  const isDemo = useAbout().data?.demo;
   return (
     <Page title="Overview" about="What each server is doing, what it saves, and what to do next.">
       <Loaded query={useServers()}>
@@ -20,12 +24,19 @@ export function OverviewPage() {
           const others = servers.length - inUse.length;
           return (
             <>
+              {isDemo && (
+                <Notice
+                  tone="info"
+                  text="This is the demo. Its agent is a script, so its figures are not those of a real model."
+                />
+              )}
               {warnings.map((text) => (
                 <Notice key={text} tone="warn" text={text} />
               ))}
               {inUse.map((server) => (
                 <ServerCard key={server.name} server={server} />
               ))}
+              {inUse.length > 0 && <LatestSessions />}
               {inUse.length === 0 && <GettingStarted found={others} />}
               {inUse.length > 0 && others > 0 && (
                 <p className="muted">
@@ -37,5 +48,16 @@ export function OverviewPage() {
         }}
       </Loaded>
     </Page>
+  );
+}
+
+function LatestSessions() {
+  const sessions = useApi<SessionPage>(`/sessions?has=calls&limit=${LATEST_SESSIONS}`, LIVE_MS).data?.sessions ?? [];
+  if (sessions.length === 0) return null;
+  return (
+    <section className="part">
+      <h2>Latest sessions</h2>
+      <SessionTable sessions={sessions} />
+    </section>
   );
 }

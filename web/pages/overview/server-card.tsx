@@ -9,13 +9,13 @@ import { pathTo, withQuery } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
 import { useApi } from "../../lib/queries.ts";
 import { NextStep } from "../servers/next-step.tsx";
-import { DaysChart } from "./days-chart.tsx";
+import { ActivityChart } from "./activity-chart.tsx";
 
 const REPLAY_AGAIN_MS = 15_000;
 const NONE = "–";
 
 export function ServerCard({ server }: { server: Server }) {
-  const { name, running = "off", sessions, savings, days } = server;
+  const { name, running = "off", sessions, savings, activity } = server;
   const projection = useApi<Projection | null>(`${pathTo("servers", name)}/projection`, REPLAY_AGAIN_MS);
   const replayed = projection.data?.sessions ? projection.data : undefined;
   const lacking = projection.isPending ? "Replaying…" : projection.data ? "No session to replay on" : "Needs a flow";
@@ -51,7 +51,7 @@ export function ServerCard({ server }: { server: Server }) {
         </Stat>
       </div>
       {savings.verdict !== "not-served" && savings.verdict !== "saves" && <Notice tone="info" text={savings.summary} />}
-      {sessions > 0 && <DaysChart days={days} />}
+      {sessions > 0 && <ActivityChart {...activity} />}
       <NextStep server={server} />
     </Card>
   );

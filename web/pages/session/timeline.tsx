@@ -76,7 +76,7 @@ export function Timeline({ rows, selected, onSelect }: Props) {
                 aria-selected={index === selected}
                 aria-posinset={index + 1}
                 aria-setsize={rows.length}
-                className={`step ${row.kind}${startsTurn ? " first" : ""}`}
+                className={`step ${row.kind}${startsTurn ? " first" : ""}${size > ROW_PX ? " tall" : ""}`}
                 style={{ top: start, height: size }}
                 onClick={() => onSelect(index)}
               >

@@ -16,7 +16,7 @@ export function SessionTable({ sessions }: { sessions: SessionRow[] }) {
           <th className="main">Session</th>
           <th className="wide">Server</th>
           <th>Mode</th>
-          <th className="figure">Turns</th>
+          <th className="figure wide">Turns</th>
           <th className="figure wide">Calls</th>
           <th className="figure wide">Lookups</th>
           <th className="figure wide">Length</th>
@@ -51,7 +51,7 @@ function Row({ session }: { session: SessionRow }) {
       </td>
       <td className="wide short">{server}</td>
       <td>{damage ? <Badge tone="bad">Damaged</Badge> : mode && <ModeBadge mode={mode} />}</td>
-      <td className="figure">{!damage && count(turns)}</td>
+      <td className="figure wide">{!damage && count(turns)}</td>
       <td className="figure wide">{!damage && count(calls)}</td>
       <td className="figure wide">{lookups > 0 && <b className="ours">{count(lookups)}</b>}</td>
       <td className="figure wide muted">{calls > 0 && duration(durationMs)}</td>

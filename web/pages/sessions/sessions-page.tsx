@@ -17,6 +17,8 @@ import { useSearchText } from "./search-text.ts";
 import { SessionTable } from "./session-table.tsx";
 
 const PAGE_ROWS = 50;
+/** While many logs are still to be read, the list shows those that are. */
+const WAIT_MS = 300;
 const MODE_OPTIONS = (["record", "shadow", "serve", "holdout"] as const).map(
   (mode) => [mode, MODES[mode].label] as const,
 );
@@ -34,7 +36,7 @@ export function SessionsPage() {
   const [q, setQ] = useSearchText();
   const { server = "", mode = "", has = "" } = Object.fromEntries(params);
   const offset = Number(params.get("offset")) || 0;
-  const path = withQuery("/sessions", { q, server, mode, has, offset, limit: PAGE_ROWS });
+  const path = withQuery("/sessions", { q, server, mode, has, offset, limit: PAGE_ROWS, wait: WAIT_MS });
   const query = useQuery({
     queryKey: [path],
     queryFn: () => get<SessionPage>(path),
@@ -94,7 +96,7 @@ export function SessionsPage() {
       <Loaded query={query}>
         {({ sessions, total, indexing }) => (
           <>
-            {indexing > PAGE_ROWS && <Waiting doing={`Reading ${plural(indexing, "more log")}`} />}
+            {indexing > Math.min(total, PAGE_ROWS) && <Waiting doing={`Reading ${plural(indexing, "more log")}`} />}
             {total === 0 && indexing === 0 && (
               <NoSessions isFiltered={!!(q || server || mode || has)} onClear={clear} />
             )}
