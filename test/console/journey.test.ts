@@ -129,7 +129,7 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     await helpCustomers(config, running.home, 20, 21);
     await press("Sessions", "link");
     await see("19 sessions");
-    await press(/^I am shopper20@/, "link");
+    await press(/^I am shopper21@/, "link");
     await page
       .getByRole("option", { name: /^Lookup/ })
       .first()
@@ -139,7 +139,7 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     await see("Why it was made");
     const details = page.getByRole("region", { name: "Details" });
     expect(await details.innerText()).toMatch(/% chance that the agent asks for it\s+Threshold 30%.*Evidence/s);
-    expect(await details.locator("mark").allInnerTexts()).toEqual(["C120"]);
+    expect(await details.locator("mark").allInnerTexts()).toEqual(["C121"]);
     await press("Go there");
     await see("The agent's call");
   });
