@@ -6,7 +6,7 @@ import { Locked } from "./components/locked.tsx";
 import { Page } from "./components/page.tsx";
 import { Shell } from "./components/shell.tsx";
 import { ApiError } from "./lib/api.ts";
-import { useAbout } from "./lib/queries.ts";
+import { useAbout, useLastError } from "./lib/queries.ts";
 import { FlowPage } from "./pages/flows/flow-page.tsx";
 import { FlowsPage } from "./pages/flows/flows-page.tsx";
 import { JobPage } from "./pages/jobs/job-page.tsx";
@@ -28,10 +28,11 @@ const SECTIONS = new Map<string, { List: ComponentType; One?: ComponentType<{ id
 ]);
 
 export function App() {
-  const { error, isPending, isFetched } = useAbout();
+  const about = useAbout();
+  const error = useLastError(about);
   useLocation();
   if (error instanceof ApiError && error.status === 401) return <Locked />;
-  if (isPending && !isFetched) return null;
+  if (!about.isFetched) return null;
   // The router's own path is half decoded, which would garble an id that holds a percent sign.
   const [section = "", id] = location.pathname.split("/").slice(1).map(decoded);
   const { List = NoSuchPage, One } = SECTIONS.get(section) ?? {};

@@ -103,6 +103,8 @@ describe.runIf(hasBrowser("the tests of the console's pages"))("the pages", () =
       await page.context().clearCookies();
       await check("failing-locked", "trash?token=old", "That token is not the current one.");
       await page.getByLabel("Token").fill(running.token);
+      // What was typed outlasts the page's next try.
+      await page.waitForResponse(/about/);
       await page.keyboard.press("Enter");
       await page.getByText("The trash is empty").waitFor();
     });

@@ -43,11 +43,11 @@ test.each([
 test("a timeline has turns, lookups under their call, what was passed over, and the judge's verdict", async () => {
   expect((await running.get("/sessions/library%2Fjudged")).rows).toMatchObject([
     { kind: "user", text: "plain" },
-    { kind: "call", turn: 1, tool: "get_member", isWrite: false },
+    { kind: "call", turn: 1, tool: "get_member", effect: "read" },
     { kind: "lookup", call: 0, state: "delivered", chance: 0.8 },
     { kind: "lookup", call: 0, state: "withheld", failed: true },
     { kind: "passed", call: 0, count: 1 },
-    { kind: "call", turn: 2, tool: "renew_loan", isWrite: true, judge: "refused" },
+    { kind: "call", turn: 2, tool: "renew_loan", effect: "write", judge: "refused" },
     { kind: "call", turn: 3 },
   ]);
 });
@@ -82,6 +82,12 @@ test("the list and a session follow a log that comes, grows and goes", async () 
   expect(await statusNow()).toBe(200);
   rmSync(join(running.home, "logs/live"), { recursive: true });
   expect([await ids("server=live"), await statusNow()]).toEqual([[], 404]);
+});
+
+test("where the server marks no tool, no call is shown as a write", async () => {
+  put(running.home, "logs/unmarked/s.jsonl", [{ stretto_mcp_log: 2 }, ...conversationLines({ calls: visit(1) })]);
+  const { session, rows } = await running.get("/sessions/unmarked%2Fs");
+  expect([session.writes, rows[0].effect]).toEqual([0, "unknown"]);
 });
 
 test("each conversation of a log is a row", async () => {

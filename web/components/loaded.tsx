@@ -1,7 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, LoaderCircle } from "lucide-react";
-import { type ReactNode, useRef } from "react";
+import type { ReactNode } from "react";
 import { ApiError } from "../lib/api.ts";
+import { useLastError } from "../lib/queries.ts";
 import { Button } from "./button.tsx";
 import { Empty } from "./empty.tsx";
 import { Sentence } from "./sentence.tsx";
@@ -20,17 +21,15 @@ export function dataOf<Data>({ data, error }: UseQueryResult<Data>): Data | unde
 
 /** Shows a query's data once it is there, and until then that it is loading or why it failed. */
 export function Loaded<Data>({ query, doing = "Loading", children }: Props<Data>) {
-  // A query forgets its error while it tries again, which would make the message flicker.
-  const error = useRef(query.error);
-  if (!query.isFetching) error.current = query.error;
+  const error = useLastError(query);
   const data = dataOf(query);
   if (data !== undefined) return children(data);
-  if (!error.current) return <Waiting doing={doing} />;
+  if (!error) return <Waiting doing={doing} />;
   const again = <Button onClick={() => query.refetch()}>Try again</Button>;
   return (
     <div role="alert" className="failure">
       <Empty icon={CircleAlert} title="This cannot be shown" action={again}>
-        <Sentence text={error.current.message} />
+        <Sentence text={error.message} />
       </Empty>
     </div>
   );

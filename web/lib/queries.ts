@@ -1,5 +1,6 @@
 // The pages stay live by asking again. Nothing is asked while their tab is hidden.
-import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
+import { useRef } from "react";
 import type { About } from "../../src/console/app.ts";
 import type { FlowRow } from "../../src/console/flows/types.ts";
 import type { ServerList } from "../../src/console/servers/types.ts";
@@ -17,6 +18,13 @@ export const queryClient = new QueryClient({
 /** Reads a path of the API, and again every `everyMs` if that is given. */
 export function useApi<Data>(path: string, everyMs?: number) {
   return useQuery({ queryKey: [path], queryFn: () => get<Data>(path), refetchInterval: everyMs });
+}
+
+/** A query forgets its error while it tries again, which would make a failing page flicker. */
+export function useLastError({ error, isFetching }: UseQueryResult): Error | null {
+  const last = useRef(error);
+  if (!isFetching) last.current = error;
+  return last.current;
 }
 
 export const useAbout = () => useApi<About>("/about", SLOW_MS);

@@ -4,7 +4,7 @@ import { logsOf } from "../sessions/session-index.ts";
 import { findFlow } from "./flow-files.ts";
 
 /** The slider replays each of these 19 times. */
-const MAX_REPLAYED_SESSIONS = 300;
+const MAX_REPLAYED_SESSIONS = 200;
 
 /** A flow's file, and the logs of the server's newest sessions that had no lookups. */
 export async function replayInputs({ layout, index }: Services, flowId: string, server: string) {

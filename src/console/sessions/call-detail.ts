@@ -27,7 +27,7 @@ export async function callDetail(source: SessionSource, index: number): Promise<
   });
   return {
     ...exchangeOf(known.call),
-    isWrite: known.isWrite,
+    effect: known.effect,
     lookups,
     passed: offers.map((offer) => ({
       tool: offer.tool,

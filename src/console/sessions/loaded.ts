@@ -6,8 +6,8 @@ import { type AgentCall, type Call, callKey, callsOf, type Episode, type Lookup 
 import { stringifyJson } from "../../episode/json.ts";
 import { type Confirmation, readConfirmLog } from "../../store/confirm-log.ts";
 import { type DecisionLine, type FlowLogLine, type LoggedOffer, readFlowLog } from "../../store/flow-log.ts";
-import { readLog, writeTest } from "./recording.ts";
-import type { JudgeOutcome, LookupState } from "./types.ts";
+import { effectsIn, readLog } from "./recording.ts";
+import type { Effect, JudgeOutcome, LookupState } from "./types.ts";
 
 const KEPT_SESSIONS = 2;
 const MAX_WARNINGS = 5;
@@ -31,7 +31,7 @@ export interface KnownLookup extends Call, Partial<Omit<Lookup, keyof Call>> {
 /** One of the agent's calls, with all that the side logs say of it. */
 export interface KnownCall {
   call: AgentCall;
-  isWrite: boolean;
+  effect: Effect;
   lookups: KnownLookup[];
   decisions: DecisionLine[];
   confirmation?: Confirmation;
@@ -88,13 +88,13 @@ async function load(source: SessionSource): Promise<LoadedSession> {
 
   const flowLines = await byCall(source.flowLog, readFlowLog, (line) => line.call);
   const confirmations = await byCall(source.confirmLog, readConfirmLog, (line) => stringifyJson(line.id));
-  const isWrite = writeTest(episode);
+  const effectOf = effectsIn(episode);
   const calls = callsOf(episode).map((call) => {
     const lines = takeRun(flowLines.get(call.id) ?? [], call.tool);
     const judged = confirmations.get(call.id);
     return {
       call,
-      isWrite: isWrite(call.tool),
+      effect: effectOf(call.tool),
       lookups: lookupsOf(call, lines),
       decisions: lines.filter((line) => line.kind === "decision"),
       confirmation: judged?.[0]?.tool === call.tool ? judged.shift() : undefined,

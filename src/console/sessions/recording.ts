@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { Episode } from "../../episode/episode.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
 import { readSessions } from "../../store/readers/sessions.ts";
+import type { Effect } from "./types.ts";
 
 const LOG_ENDING = /\.jsonl(?:\.gz)?$/;
 
@@ -29,12 +30,13 @@ export async function recordedTools(path: string): Promise<Tool[]> {
   return (await readLog(path)).episodes[0]?.tools ?? [];
 }
 
-/** A tool counts as a write unless its server marks it as a read, or the proxy looked it up, as a user vouched for it. */
-export function writeTest({ tools = [], steps }: Episode): (tool: string) => boolean {
+/** A tool that the proxy looked up is a read even without a mark, since a user vouched for it. */
+export function effectsIn({ tools = [], steps }: Episode): (tool: string) => Effect {
   const reads = new Set(tools.filter((tool) => readVoucher(tool, false)).map(({ name }) => name));
+  const marksAny = tools.some(({ annotations }) => annotations?.readOnlyHint !== undefined);
   for (const step of steps) {
     if (step.kind !== "calls") continue;
     for (const { lookups = [] } of step.calls) for (const { tool } of lookups) reads.add(tool);
   }
-  return (tool) => !reads.has(tool);
+  return (tool) => (reads.has(tool) ? "read" : marksAny ? "write" : "unknown");
 }

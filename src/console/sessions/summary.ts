@@ -3,7 +3,7 @@ import { causeOf } from "../../base/errors.ts";
 import { callsOf, countTurns, type Episode } from "../../episode/episode.ts";
 import { type Usage, usageOf } from "../../replay/savings/usage.ts";
 import { clipped, previewOf } from "./excerpt.ts";
-import { readLog, stemOf, writeTest } from "./recording.ts";
+import { effectsIn, readLog, stemOf } from "./recording.ts";
 import { searchTextOf } from "./search.ts";
 import type { SessionRow } from "./types.ts";
 
@@ -70,13 +70,13 @@ export function serverOfFolder(name: string): string {
 
 function countsOf(episode: Episode, blank: SessionRow) {
   const calls = callsOf(episode);
-  const isWrite = writeTest(episode);
+  const effectOf = effectsIn(episode);
   const [first] = calls;
   const firstMs = first?.sentMs ?? 0;
   const lastMs = calls.reduce((last, call) => Math.max(last, call.answeredMs ?? call.sentMs ?? 0), firstMs);
   const request = episode.steps.flatMap((step) => (step.kind === "user" ? [step.text] : []))[0]?.trim();
   return {
-    mode: episode.mode,
+    mode: episode.mode ?? "record",
     agent: episode.agent,
     // A host may start its servers hours before it first calls one.
     startedUnixMs: episode.startedUnixMs === undefined ? blank.startedUnixMs : episode.startedUnixMs + firstMs,
@@ -84,7 +84,7 @@ function countsOf(episode: Episode, blank: SessionRow) {
     title: clipped(request || (first ? `${first.tool}(${previewOf(first.args)})` : ""), TITLE_CHARS),
     turns: countTurns(episode),
     calls: calls.length,
-    writes: calls.filter(({ tool }) => isWrite(tool)).length,
+    writes: calls.filter(({ tool }) => effectOf(tool) === "write").length,
     failures: calls.filter(({ result }) => result?.failed).length,
     lookups: sumOf(calls, ({ lookups = [] }) => lookups.filter(({ delivered }) => delivered).length),
   };

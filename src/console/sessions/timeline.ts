@@ -25,7 +25,7 @@ export async function timelineOf(source: SessionSource): Promise<Timeline> {
 }
 
 function rowsOf(known: KnownCall, index: number, turn: number | undefined): TimelineRow[] {
-  const { call, isWrite, lookups, confirmation } = known;
+  const { call, effect, lookups, confirmation } = known;
   const lineOf = ({ tool, args, result, sentMs, answeredMs }: Omit<KnownCall["call"], "lookups">) => ({
     call: index,
     tool,
@@ -35,7 +35,7 @@ function rowsOf(known: KnownCall, index: number, turn: number | undefined): Time
     endMs: answeredMs,
   });
   const judge = confirmation && judgeOutcome(confirmation);
-  const rows: TimelineRow[] = [{ kind: "call", ...lineOf(call), turn, isWrite, isAnswered: !!call.result, judge }];
+  const rows: TimelineRow[] = [{ kind: "call", ...lineOf(call), turn, effect, isAnswered: !!call.result, judge }];
   for (const [at, lookup] of lookups.entries()) {
     rows.push({ kind: "lookup", ...lineOf(lookup), lookup: at, state: lookup.state, chance: lookup.offer?.chance });
   }

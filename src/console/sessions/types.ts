@@ -41,6 +41,8 @@ export interface Timing {
   endMs?: number;
 }
 
+/** `unknown` where the server marks none of its tools. */
+export type Effect = "read" | "write" | "unknown";
 /** `shadow` is a lookup that was decided on and, as is the point of shadow, not made. */
 export type LookupState = "delivered" | "withheld" | "shadow";
 export type JudgeOutcome = "agreed" | "doubted" | "refused" | "unanswered";
@@ -56,7 +58,7 @@ interface CallLine extends Timing {
 /** One line of a timeline. `turn` is on the first line of each LLM turn. */
 export type TimelineRow =
   | { kind: "user" | "reply"; text: string; turn?: number }
-  | (CallLine & { kind: "call"; turn?: number; isWrite: boolean; isAnswered: boolean; judge?: JudgeOutcome })
+  | (CallLine & { kind: "call"; turn?: number; effect: Effect; isAnswered: boolean; judge?: JudgeOutcome })
   | (CallLine & { kind: "lookup"; lookup: number; state: LookupState; chance?: number })
   | { kind: "passed"; call: number; count: number }
   | { kind: "gap" };
@@ -135,7 +137,7 @@ export interface Judgement {
 
 export interface CallDetail extends Timing {
   tool: string;
-  isWrite: boolean;
+  effect: Effect;
   args: Excerpt;
   result?: Excerpt;
   failed: boolean;

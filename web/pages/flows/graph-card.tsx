@@ -1,5 +1,5 @@
 import { Wrench, Zap } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useCallback, useMemo, useState } from "react";
 import { plural } from "../../../src/base/text.ts";
 import type { FlowSummary, ShownLookup } from "../../../src/flow/review/show.ts";
 import { Badge } from "../../components/badge.tsx";
@@ -10,6 +10,10 @@ import { Notice } from "../../components/notice.tsx";
 import { chance, count } from "../../lib/format.ts";
 import { Panel, Part } from "../session/panel.tsx";
 import { argumentLines, drawFlow } from "./graph-layout.ts";
+
+/** A wide graph shrinks to fit, and scrolls once its text would be too small. */
+const MIN_ZOOM = 0.75;
+const SCROLLBAR_PX = 12;
 
 export function GraphCard({ summary }: { summary: FlowSummary }) {
   const all = useMemo(() => summary.sites.flatMap(({ lookups }) => lookups), [summary]);
@@ -51,9 +55,15 @@ interface GraphProps {
 function FlowGraph({ lookups, selected, onSelect }: GraphProps) {
   const drawing = useMemo(() => drawFlow(lookups), [lookups]);
   const { width, height } = drawing;
+  const [room, setRoom] = useState(width);
+  const measure = useCallback((element: HTMLDivElement) => {
+    const observer = new ResizeObserver(() => setRoom(element.offsetWidth - SCROLLBAR_PX));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
   return (
-    <div className="graph">
-      <div style={{ width, height }}>
+    <div className="graph" ref={measure}>
+      <div style={{ width, height, zoom: Math.max(MIN_ZOOM, Math.min(1, room / width)) }}>
         <svg width={width} height={height} aria-hidden="true">
           <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto">
             <path d="M0 0L8 4L0 8z" />

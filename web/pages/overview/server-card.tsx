@@ -7,7 +7,7 @@ import { Card, Stat } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { pathTo, withQuery } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
-import { useApi } from "../../lib/queries.ts";
+import { useApi, useLastError } from "../../lib/queries.ts";
 import { NextStep } from "../servers/next-step.tsx";
 import { ActivityChart } from "./activity-chart.tsx";
 
@@ -17,8 +17,9 @@ const NONE = "–";
 export function ServerCard({ server }: { server: Server }) {
   const { name, running = "off", sessions, savings, activity } = server;
   const projection = useApi<Projection | null>(`${pathTo("servers", name)}/projection`, REPLAY_AGAIN_MS);
+  const failure = useLastError(projection);
   const replayed = projection.data?.sessions ? projection.data : undefined;
-  const lacking = projection.isPending ? "Replaying…" : projection.data ? "No session to replay on" : "Needs a flow";
+  const lacking = !projection.isFetched ? "Replaying…" : projection.data ? "No session to replay on" : "Needs a flow";
   const title = (
     <>
       <Link href={pathTo("servers", name)}>{name}</Link>
@@ -33,7 +34,7 @@ export function ServerCard({ server }: { server: Server }) {
   );
   return (
     <Card title={title} actions={links}>
-      {projection.error && <Notice tone="warn" text={projection.error.message} />}
+      {failure && <Notice tone="warn" text={failure.message} />}
       <div className="stats">
         <TurnsSaved server={server} replayed={replayed} lacking={lacking} />
         <Stat label="Detours" value={replayed ? count(replayed.detours) : NONE}>

@@ -14,7 +14,7 @@ const FIRST_HOLDOUT = 0.1;
 const JOB_LABELS = { learn: "Learn a flow", promote: "Promote", savings: "Measure the saving" };
 
 /** The one thing to do next for a server, with the button that does it. */
-export function NextStep({ server, isOnItsPage }: { server: Server; isOnItsPage?: boolean }) {
+export function NextStep({ server }: { server: Server }) {
   const { name, next, candidate, needsRewrite, running, holdout } = server;
   const [isRewriting, setRewriting] = useState(false);
   const startJob = useStartJob();
@@ -28,11 +28,12 @@ export function NextStep({ server, isOnItsPage }: { server: Server; isOnItsPage?
       {label}
     </ChangeButton>
   );
-  const link = (label: string, href: string) => (
-    <Link href={href} className="button">
-      {label}
-    </Link>
-  );
+  const link = (label: string, href: string) =>
+    href !== location.pathname && (
+      <Link href={href} className="button">
+        {label}
+      </Link>
+    );
   const review = candidate && link("Review the flow", pathTo("flows", candidate));
 
   function step(): [words: string, ...actions: ReactNode[]] {
@@ -49,12 +50,14 @@ export function NextStep({ server, isOnItsPage }: { server: Server; isOnItsPage?
         return [next.why, act("Wrap it", () => setRewriting(true))];
       case "init":
         return [
-          "Copy its config into your host, and restart the host.",
+          server.command || server.url
+            ? "Copy its config into your host, and restart the host."
+            : "No config that stretto knows of has it. Edit it to give its command or URL, and get one.",
           review,
-          !isOnItsPage && link("Get the config", pathTo("servers", name)),
+          link("Get the config", pathTo("servers", name)),
         ];
       case "doctor":
-        return [next.why, !isOnItsPage && link("Check the setup", pathTo("servers", name))];
+        return [next.why, link("Check the setup", pathTo("servers", name))];
       case "shadow":
         return [
           "A flow is ready. In shadow it shows what it would look up, and changes nothing.",

@@ -33,7 +33,7 @@ export function ServerPage({ id: name }: { id: string }) {
       <Loaded query={query}>
         {(server) => (
           <>
-            <NextStep server={server} isOnItsPage />
+            <NextStep server={server} />
             <SettingsCard server={server} />
             <ToolsCard server={server} />
             {(server.command || server.url) && <HostConfigCard server={server} />}

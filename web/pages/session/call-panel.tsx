@@ -4,13 +4,13 @@ import { Facts } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { chance } from "../../lib/format.ts";
 import { Panel, Part, Recorded } from "./panel.tsx";
-import { HAND_BACKS, JUDGE } from "./words.ts";
+import { EFFECTS, HAND_BACKS, JUDGE } from "./words.ts";
 
 export function CallPanel({ call }: { call: CallDetail }) {
-  const { tool, isWrite, failed, args, result, judgement, handBack, lookups } = call;
+  const { tool, effect, failed, args, result, judgement, handBack, lookups } = call;
   const badges = (
     <>
-      <Badge tone={isWrite ? "warn" : "plain"}>{isWrite ? "Write" : "Read"}</Badge>
+      <Badge tone={effect === "write" ? "warn" : "plain"}>{EFFECTS[effect]}</Badge>
       {failed && <Badge tone="bad">Failed</Badge>}
     </>
   );

@@ -74,7 +74,7 @@ function Summary({ session }: { session: SessionRow }) {
       {server && <Link href={pathTo("servers", server)}>{server}</Link>}
       {agent && <span>{agent}</span>}
       <span title={file}>{moment(startedUnixMs)}</span>
-      {calls > 0 && <span>{duration(durationMs)}</span>}
+      {durationMs > 0 && <span>{duration(durationMs)}</span>}
       {turns > 0 && <span>{plural(turns, "turn")}</span>}
       {calls > 0 && <span>{plural(calls, "call")}</span>}
       {writes > 0 && <span>{plural(writes, "write")}</span>}

@@ -10,7 +10,7 @@ import { JUDGE, STATES } from "./words.ts";
 const SHOWN_MESSAGE_CHARS = 400;
 
 export const RowContent = memo(function RowContent({ row, bar }: { row: TimelineRow; bar: Bar | undefined }) {
-  const tone = "failed" in row && row.failed ? "bad" : row.kind === "call" && row.isWrite ? "warn" : "";
+  const tone = "failed" in row && row.failed ? "bad" : row.kind === "call" && row.effect === "write" ? "warn" : "";
   return (
     <>
       <span className="turn">{"turn" in row && row.turn}</span>
@@ -44,9 +44,13 @@ function What({ row }: { row: TimelineRow }) {
     case "call":
       return (
         <>
-          <Glyph icon={row.isWrite ? Pencil : Wrench} label="Call" tone={row.isWrite ? "warn" : "plain"} />
+          <Glyph
+            icon={row.effect === "write" ? Pencil : Wrench}
+            label="Call"
+            tone={row.effect === "write" ? "warn" : "plain"}
+          />
           <Called {...row} />
-          {row.isWrite && <Badge tone="warn">Write</Badge>}
+          {row.effect === "write" && <Badge tone="warn">Write</Badge>}
           {row.judge && <Badge tone={JUDGE[row.judge].tone}>{JUDGE[row.judge].label}</Badge>}
           {row.failed && row.judge !== "refused" && <Badge tone="bad">Failed</Badge>}
           {!row.isAnswered && <Badge>No answer</Badge>}

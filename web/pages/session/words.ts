@@ -1,8 +1,14 @@
 // The logs' terms in plain words. A later release may log a term that is not here, which is then shown as it is.
-import type { JudgeOutcome, LookupState } from "../../../src/console/sessions/types.ts";
+import type { Effect, JudgeOutcome, LookupState } from "../../../src/console/sessions/types.ts";
 import type { HandBack, Omission, Verdict } from "../../../src/flow/offer.ts";
 import type { Loss, Obstacle } from "../../../src/store/flow-log.ts";
 import type { Tone } from "../../components/badge.tsx";
+
+export const EFFECTS: Record<Effect, string> = {
+  read: "Read",
+  write: "Write",
+  unknown: "Unmarked, so it counts as a write",
+};
 
 export const STATES: Record<LookupState, { label: string; tone: Tone }> = {
   delivered: { label: "Delivered", tone: "accent" },

@@ -54,7 +54,7 @@ function Row({ session }: { session: SessionRow }) {
       <td className="figure wide">{!damage && count(turns)}</td>
       <td className="figure wide">{!damage && count(calls)}</td>
       <td className="figure wide">{lookups > 0 && <b className="ours">{count(lookups)}</b>}</td>
-      <td className="figure wide muted">{calls > 0 && duration(durationMs)}</td>
+      <td className="figure wide muted">{durationMs > 0 && duration(durationMs)}</td>
       <td className="figure wide muted">
         <Time unixMs={startedUnixMs} />
       </td>
