@@ -1,17 +1,28 @@
-// Installs the dependencies when they are missing or older than the lock file, so that a fresh clone needs one command.
+// Installs the dependencies unless they are there as the lock file has them, so that a fresh clone needs one command.
 import { spawnSync } from "node:child_process";
-import { statSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { existsSync, readFileSync } from "node:fs";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
-const modifiedMs = (path) => statSync(`${root}${path}`, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const root = new URL("..", import.meta.url);
+const readJson = (url) => JSON.parse(readFileSync(url, "utf8"));
 
-if (modifiedMs("node_modules/.package-lock.json") < modifiedMs("package-lock.json")) {
+// npm hands its own settings down to `prepare`, and those of `npm install -g` or `npm pack --dry-run` must not apply.
+const HERE_AND_FOR_REAL = "--global=false --location=project --prefix . --dry-run=false";
+
+function isInstalled([folder, { version, optional }]) {
+  const manifest = new URL(`${folder}/package.json`, root);
+  return existsSync(manifest) ? readJson(manifest).version === version : optional;
+}
+
+const { "": _ourselves, ...locked } = readJson(new URL("package-lock.json", root)).packages;
+if (!Object.entries(locked).every(isInstalled)) {
   console.error("Installing dependencies...");
-  const { status } = spawnSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", {
+  const { status } = spawnSync(`npm ci ${HERE_AND_FOR_REAL} --include=dev --ignore-scripts --no-audit --no-fund`, {
     cwd: root,
     shell: true,
     stdio: ["ignore", process.stderr, process.stderr],
   });
-  process.exit(status ?? 1);
+  if (status !== 0) {
+    console.error("The dependencies could not be installed. Run `npm ci` to see why.");
+    process.exit(status ?? 1);
+  }
 }
