@@ -3,6 +3,7 @@ import type { Json } from "../episode/json.ts";
 import { valuesIn } from "../episode/values.ts";
 
 const MAX_STRINGS_CHECKED = 10_000;
+const MAX_PATH_CHARS = 4096;
 const MAX_HIDDEN_FOLDERS = 256;
 
 /** Never looked up, wherever the agent works. Each is matched against every part of a path. */
@@ -32,7 +33,7 @@ export class PathGuard {
   /** Notes the hidden folders that the agent itself works in. */
   agentUsed(args: Json): void {
     for (const value of valuesIn(args, MAX_STRINGS_CHECKED)) {
-      if (!value.includes(".") || value.includes("\n")) continue;
+      if (value.length > MAX_PATH_CHARS || !value.includes(".") || value.includes("\n")) continue;
       for (const folder of hiddenPrefixes(partsOf(value))) {
         if (this.#agentsFolders.size < MAX_HIDDEN_FOLDERS) this.#agentsFolders.add(folder);
       }
@@ -41,6 +42,7 @@ export class PathGuard {
 
   allows(args: Json): boolean {
     return valuesIn(args, MAX_STRINGS_CHECKED).every((value) => {
+      if (value.length > MAX_PATH_CHARS) return false;
       const parts = partsOf(value);
       const names = parts.map((part) => part.toLowerCase());
       if (names.some((name) => CREDENTIAL_NAMES.some((pattern) => pattern.test(name)))) return false;

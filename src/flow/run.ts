@@ -6,7 +6,6 @@ import type { Decision, HandBack, JudgedOffer, Offer, Omission, Outcome, Verdict
 import type { Plan } from "./plan.ts";
 import { hearingOf, scoreListing } from "./score.ts";
 import type { SpeculatorOptions } from "./speculator.ts";
-import { T } from "./tuning.ts";
 
 const MAX_ROUNDS = 12;
 const MAX_OFFERS = 400;
@@ -86,22 +85,16 @@ export class Run {
     const obstacle = this.#obstacle();
     const judged: JudgedOffer[] = [];
     let expectedChars = 0;
-    const probed = new Set<string>();
     // An arbiter may have taken a while, in which the agent or another run can have asked for the same calls.
     const open = obstacle
       ? []
       : offers.filter(({ key }) => !this.#host.memory.current(key) && !this.#host.claimed.has(key));
     for (const offer of open.toSorted(likeliestFirst)) {
-      let verdict = offer.chance < offer.threshold ? "below-threshold" : (this.#limit(offer, expectedChars) ?? "make");
-      if (verdict === "make" && offer.chance < T.sure) {
-        const list = offer.binding + offer.basis?.list;
-        if (probed.has(list)) verdict = "below-threshold";
-        probed.add(list);
-      }
+      const verdict = offer.chance < offer.threshold ? "below-threshold" : (this.#limit(offer, expectedChars) ?? "make");
       judged.push(Object.assign(offer, { verdict, propensity: verdict === "make" ? 1 : 0 }));
       if (verdict !== "make") continue;
       expectedChars += this.#expectedChars(offer);
-      this.#claim(judged.at(-1));
+      this.#claim(offer);
     }
     if (this.#round === 0) this.#explore(judged, expectedChars);
     const place = ({ key }: Offer) => open.findIndex((offer) => offer.key === key);
@@ -183,8 +176,7 @@ export class Run {
     return appendixEntry(offer, "").length + typical / 2;
   }
 
-  #claim(offer: JudgedOffer | undefined): void {
-    if (!offer) return;
+  #claim(offer: Offer): void {
     this.#made++;
     this.#host.claimed.set(offer.key, { by: "lookup", writes: this.#writesAtStart });
     this.#host.lookupsLeft--;

@@ -4,7 +4,6 @@ import type { Flow, Hearing } from "./format.ts";
 import { habitOf } from "./habit.ts";
 import type { Listing } from "./memory.ts";
 import type { Evidence, Offer } from "./offer.ts";
-import { T } from "./tuning.ts";
 
 export type Decider = "reach" | "habit";
 
@@ -24,7 +23,6 @@ export function scoreListing(flow: Flow, listing: Listing, situation: Situation,
   return describeListing(listing, situation).map(({ candidate: { tool, args, key, origins }, facts, pick }) => {
     let evidence: Evidence[] = [];
     let logOdds = 0;
-    if (T.off) facts = facts.filter((fact) => !T.off.test(fact));
     for (const fact of facts) {
       const weight = weightOf.get(fact);
       if (!weight) continue;

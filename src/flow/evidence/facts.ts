@@ -6,6 +6,7 @@ import { type Phrase, phraseOf, type Speech } from "./speech.ts";
 /** Further down a long list, only the records that the user named are offered. */
 const MAX_OFFERS_PER_LISTING = 16;
 
+// Stored flows name these phrases, so a reworded one would lose its weight.
 export const BASE_RATE = "base rate";
 
 /** For habit: whether the user named this value, another of its list, or none. */

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json } from "../../episode/json.ts";
 import type { Match } from "../../episode/path.ts";
-import { valueIdentity, valuesIn } from "../../episode/values.ts";
-import { type Phrase, phraseOf, type Speech, stemsOf } from "./speech.ts";
+import { valuesIn } from "../../episode/values.ts";
+import { MAX_PHRASE_CHARS, type Phrase, phraseOf, type Speech, stemsOf } from "./speech.ts";
 
 const MAX_LABELS = 24;
 const MAX_LABEL_WORDS = 8;
@@ -39,7 +39,7 @@ export function handlesOf(records: { values: Json[]; place?: Match }[]): Handles
   const values = records.map((record) => valuesIn(record.values, MAX_LABELS));
   const labels = records.map((record, i) => labelsOf(values[i] ?? [], record.place));
   const words = labels.map((texts, i) => {
-    const short = [...texts, ...(values[i] ?? [])].map(stemsOf).filter((stems) => stems.length <= MAX_LABEL_WORDS);
+    const short = [...texts, ...(values[i] ?? [])].filter(({ length }) => length <= MAX_PHRASE_CHARS).map(stemsOf).filter((stems) => stems.length <= MAX_LABEL_WORDS);
     return [...new Set(short.flat())];
   });
   const setsApart = (lists: string[][]) => {
@@ -65,7 +65,7 @@ export function namedMatches(matches: Match[], speech: Speech): Match[] {
   const handles = handlesOf(matches.map((place) => ({ values: [place.value], place })));
   const named = matches.filter((_, i) => {
     const naming = handles[i] && namingOf(handles[i], speech);
-    return valueIdentity(matches[i]?.value ?? null) !== undefined && (naming === "value" || naming === "label");
+    return naming === "value" || naming === "label";
   });
   return named.length < matches.length ? named : [];
 }

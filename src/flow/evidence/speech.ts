@@ -1,17 +1,15 @@
 import { wordsOf } from "../../episode/values.ts";
-import { T } from "../tuning.ts";
 
 const MAX_MESSAGE_CHARS = 20_000;
 const MAX_REMEMBERED_TERMS = 40_000;
 /** A longer value is prose, which nobody types to name a record. */
-const MAX_PHRASE_CHARS = 200;
+export const MAX_PHRASE_CHARS = 200;
 
 /** A value as the terms that must have been said to name it: its one word, or each pair of neighbouring words. */
 export type Phrase = readonly string[];
 
 /** Words, with a plural read as its singular. */
 export function stemsOf(text: string): string[] {
-  if (!T.stem) return wordsOf(text);
   return wordsOf(text).map((word) => (word.length > 3 && word.endsWith("s") ? word.slice(0, -1) : word));
 }
 

@@ -1,13 +1,13 @@
 import { entryOf, sumOf } from "../../base/collections.ts";
 import { shellWord } from "../../base/text.ts";
-import { slotsOf } from "../binding/describe.ts";
+import { bindingName, slotsOf } from "../binding/describe.ts";
 import { PATH_ROOTS } from "../format.ts";
 import type { ScriptedCall } from "../rehearsal/script.ts";
-import { T } from "../tuning.ts";
 import type { Explained, Explanation } from "./discover.ts";
 import { countTasks, type Lesson } from "./lesson.ts";
 
 const MAX_BINDINGS = 120;
+const MIN_TASKS = 2;
 const MIN_CONSTANT_SHARE = 0.3;
 
 /** A flag that would let the flow explain more of the agent's reads. */
@@ -22,6 +22,9 @@ export function flagsInWords({ flags }: Suggestion): string {
   return flags.map((flag) => flag.replace(/(?<= ).+/s, shellWord)).join(" ");
 }
 
+const shapeOf = ({ binding }: Explanation) => bindingName({ ...binding, site: "" });
+const readsResult = ({ binding }: Explanation) =>
+  slotsOf(binding.args).some(({ source }) => "path" in source && !source.path.startsWith("arguments"));
 const tasksOf = (explains: Explained[]) => countTasks(explains.map(({ lesson }) => lesson));
 
 /** A constant is worth the user's word only if the agent passes it in many tasks, unlike one customer's id. */
@@ -57,7 +60,7 @@ export function chooseBindings(explanations: Explanation[], lessons: Lesson[], i
     while (picks.length < MAX_BINDINGS) {
       const gains = open
         .map((explanation) => ({ explanation, added: left(explanation) }))
-        .filter(({ added }) => tasksOf(added) >= T.minTasks)
+        .filter(({ added }) => tasksOf(added) >= MIN_TASKS)
         .map((gain) => ({
           ...gain,
           worth: sumOf(gain.added, ({ lesson }) => lesson.weight) * plainness(gain.explanation),
@@ -72,9 +75,20 @@ export function chooseBindings(explanations: Explanation[], lessons: Lesson[], i
   }
 
   const chosen = cover(explanations.filter(({ needs }) => needs.length === 0)).map(({ explanation }) => explanation);
+  // One sighting is enough for a second way to reach a result that a chosen binding already reads, as with two searches.
+  const twins = new Map<string, string>();
+  const models = new Map(chosen.toReversed().map((explanation) => [shapeOf(explanation), explanation.name]));
+  for (const explanation of explanations.filter(({ needs }) => needs.length === 0)) {
+    const model = models.get(shapeOf(explanation));
+    const added = left(explanation);
+    if (model === undefined || added.length === 0 || !isRead(explanation.binding.site) || !readsResult(explanation)) continue;
+    for (const { call } of added) coveredFor(explanation).add(call);
+    twins.set(explanation.name, model);
+    chosen.push(explanation);
+  }
   const byFlags = new Map<string, { flags: string[]; tool: string; added: Explained[] }>();
   for (const { explanation, added } of cover(
-    explanations.filter((each) => tasksOf(each.explains) > 1 && isWorthSuggesting(each, lessons)),
+    explanations.filter((each) => tasksOf(each.explains) >= MIN_TASKS && isWorthSuggesting(each, lessons)),
   )) {
     const { needs: flags, binding } = explanation;
     entryOf(byFlags, `${binding.tool} ${flags}`, () => ({ flags, tool: binding.tool, added: [] })).added.push(...added);
@@ -85,5 +99,5 @@ export function chooseBindings(explanations: Explanation[], lessons: Lesson[], i
     calls: new Set(added.map(({ call }) => call)).size,
     sessions: new Set(added.map(({ lesson }) => lesson)).size,
   }));
-  return { chosen, suggestions: suggestions.sort((a, b) => b.calls - a.calls) };
+  return { chosen, twins, suggestions: suggestions.sort((a, b) => b.calls - a.calls) };
 }

@@ -7,7 +7,6 @@ import { type Binding, slotsOf } from "../binding/describe.ts";
 import type { Answered } from "../binding/roots.ts";
 import { featureValue, plainClass } from "../evidence/features.ts";
 import { inEpoch } from "../rehearsal/script.ts";
-import { T } from "../tuning.ts";
 import type { FieldNames } from "./fields.ts";
 import type { Lesson } from "./lesson.ts";
 
@@ -49,7 +48,7 @@ export function codeFeatures(binding: Binding, lessons: Lesson[], fields: FieldN
     const values = commonValues(cases, identities);
     const classes = found.map((value, i) => plainClass(value) ?? String(values.indexOf(identities[i] ?? "")));
     const gain = heldOutLikelihood(cases, classes) - baseline;
-    return gain >= (T.minGain ?? MIN_GAIN) ? [{ field: formatPath(path), values, gain }] : [];
+    return gain >= MIN_GAIN ? [{ field: formatPath(path), values, gain }] : [];
   });
   return scored
     .sort((a, b) => b.gain - a.gain || byText(a.field, b.field))

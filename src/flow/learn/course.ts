@@ -13,9 +13,15 @@ export interface Course {
   lessons: Lesson[];
   /** By binding: the tasks in which it explained a read. */
   support: Map<string, Set<number>>;
+  /** By binding seen in a single task: the binding with the same sources whose weights it borrows. */
+  twins: Map<string, string>;
   cueWords: string[];
   options: Pick<RehearsalOptions, "book" | "toolOf">;
   onStep(): void;
+}
+
+export function ownWeights({ twins }: Course, weights: Weights, name: string): Record<string, number> {
+  return weights.own.get(twins.get(name) ?? name) ?? {};
 }
 
 /** The draft with these bindings and weights. Every cue word is listed, so that the speculator reports it as a fact. */
@@ -26,7 +32,7 @@ export function flowWith(course: Course, weights: Weights, bindings: ReadonlySet
     site,
     lookups.flatMap((lookup) => {
       const name = bindingName({ site, ...lookup });
-      const scoring = { offered: 0, made: 0, used: 0, chance: 0, weights: { ...cues, ...weights.own.get(name) } };
+      const scoring = { offered: 0, made: 0, used: 0, chance: 0, weights: { ...cues, ...ownWeights(course, weights, name) } };
       return bindings.has(name) ? [{ ...lookup, [hearing]: scoring }] : [];
     }),
   ]);

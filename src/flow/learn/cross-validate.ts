@@ -2,7 +2,6 @@ import { entryOf, sumOf } from "../../base/collections.ts";
 import { netTurns } from "../costs.ts";
 import type { Scoring } from "../format.ts";
 import { inEpoch } from "../rehearsal/script.ts";
-import { T } from "../tuning.ts";
 import { type Course, flowWith, play } from "./course.ts";
 import type { Examples } from "./examples.ts";
 import { fit, type Weights } from "./fit.ts";
@@ -42,7 +41,7 @@ export function crossValidate(course: Course, examples: Examples, bindings: Read
   const folds = Array.from({ length: FOLDS }, (_, fold) => {
     const taughtElsewhere = (name: string) =>
       [...(course.support.get(name) ?? [])].some((task) => foldOf({ task }) !== fold);
-    const known = [...bindings].filter(taughtElsewhere);
+    const known = [...bindings].filter((name) => taughtElsewhere(course.twins.get(name) ?? name));
     const weights = fit(examples, fold);
     const trial = tryFold(course, fold, weights, known);
     course.onStep();
@@ -50,29 +49,17 @@ export function crossValidate(course: Course, examples: Examples, bindings: Read
   });
   const total = (name: string, field: keyof Tally, among = folds) =>
     sumOf(among, ({ tallies }) => tallies.get(name)?.[field] ?? 0);
+  // With few tasks a small loss is mostly noise, and dropping on it cost more than it saved. One standard error is allowed.
   const pays = (name: string, among = folds) =>
-    !T.drop || total(name, "net", among) + T.k * Math.sqrt(total(name, "squares", among)) > T.margin;
+    total(name, "used", among) > 0 && total(name, "net", among) + Math.sqrt(total(name, "squares", among)) >= 0;
 
   // A fold's estimate drops only what the other folds condemn, or it would be marking its own work.
   const estimates = folds.map((own) => {
     const others = folds.filter((other) => other !== own);
     const kept = own.known.filter((name) => pays(name, others));
     const changed = own.known.some((name) => total(name, "made", [own]) > 0 && !kept.includes(name));
-    return (changed && !T.naive ? tryFold(course, own.fold, own.weights, kept) : own).estimate;
+    return (changed ? tryFold(course, own.fold, own.weights, kept) : own).estimate;
   });
-  if (T.both)
-    T.log.push([
-      folds.map((f) => f.estimate),
-      folds.map(
-        (own) =>
-          tryFold(
-            course,
-            own.fold,
-            own.weights,
-            own.known.filter((name) => pays(name)),
-          ).estimate,
-      ),
-    ]);
   const paying = [...bindings]
     .filter((name) => pays(name))
     .map((name): [string, Omit<Scoring, "weights">] => {

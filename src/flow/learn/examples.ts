@@ -1,7 +1,6 @@
 import { entryOf } from "../../base/collections.ts";
 import type { Offer } from "../offer.ts";
 import type { Rehearsal } from "../rehearsal/rehearse.ts";
-import { T } from "../tuning.ts";
 import { foldOf, type Lesson } from "./lesson.ts";
 
 /** Most offers are long shots that nobody wanted. One in this many of those is kept, at that many times the weight. */
@@ -24,7 +23,13 @@ export interface BindingExamples {
 /** Offers with their facts, and whether the agent went on to make them. */
 export class Examples {
   readonly byBinding = new Map<string, BindingExamples>();
+  readonly #twins: ReadonlyMap<string, string>;
   #longShots = 0;
+
+  /** A twin's offers count as those of the binding that it takes after. */
+  constructor(twins: ReadonlyMap<string, string>) {
+    this.#twins = twins;
+  }
 
   /** An offer that comes up again with nothing changed is the same example, and counts once. */
   collect(lesson: Lesson, { decisions }: Rehearsal): void {
@@ -33,13 +38,13 @@ export class Examples {
       for (const offer of decision.offers) {
         const label = wanted(offer);
         if (label === undefined || !offer.basis) continue;
-        const examples = entryOf(this.byBinding, offer.binding, () => ({ facts: new Map(), rows: new Map() }));
+        const examples = entryOf(this.byBinding, this.#twins.get(offer.binding) ?? offer.binding, () => ({ facts: new Map(), rows: new Map() }));
         const signature = signatureOf(offer.basis.facts, examples.facts);
         const before = last.get(offer.key);
         if (before?.epoch === epoch && before.signature === signature) continue;
         last.set(offer.key, { epoch, signature });
         // The calls of one list are wanted or not together, so they are not independent samples.
-        const weight = lesson.weight * offer.basis.listSize ** -T.listPow * this.#thinning(offer, label);
+        const weight = (lesson.weight * this.#thinning(offer, label)) / Math.sqrt(offer.basis.listSize);
         if (weight > 0) add(examples, signature, foldOf(lesson), label, weight);
       }
     }
@@ -48,7 +53,6 @@ export class Examples {
   /** Lets the examples so far count for less, since they came from a worse flow. */
   fade(factor: number): void {
     for (const { rows } of this.byBinding.values()) {
-      if (factor === 0) rows.clear();
       for (const row of rows.values()) {
         row.all = row.all.map((weight) => weight * factor);
         row.wanted = row.wanted.map((weight) => weight * factor);

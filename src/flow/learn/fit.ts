@@ -1,10 +1,9 @@
 import { entryOf } from "../../base/collections.ts";
 import { BASE_RATE } from "../evidence/facts.ts";
 import { cueWordOf } from "../plan.ts";
-import { T } from "../tuning.ts";
 import type { Examples } from "./examples.ts";
 import { minimise, type Objective } from "./minimise.ts";
-import { PRIORS } from "./priors.ts";
+import { PRIORS, PULLS } from "./priors.ts";
 
 /** An own weight that differs from the shared one by less than this is left out of the flow. */
 const MIN_OWN_WEIGHT = 0.02;
@@ -29,6 +28,12 @@ interface Table {
 /** Cue words and code features mean something different for each binding, so they share no weight. */
 const isParticular = (fact: string): boolean => cueWordOf(fact) !== undefined || fact.startsWith("$");
 
+function ownPull(fact: string): number {
+  if (fact === BASE_RATE) return PULLS.ownBaseRate;
+  if (cueWordOf(fact) !== undefined) return PULLS.cueWord;
+  return isParticular(fact) ? PULLS.codeFeature : PULLS.own;
+}
+
 const rounded = (weight = 0): number => Math.round(weight * 100) / 100 || 0;
 
 /**
@@ -38,19 +43,18 @@ const rounded = (weight = 0): number => Math.round(weight * 100) / 100 || 0;
 export function fit(examples: Examples, leaveOutFold?: number): Weights {
   const table = tableOf(examples, leaveOutFold);
   const { terms } = table;
-  const priors = T.prior ? PRIORS : {};
   const sharedFacts = [...new Set(terms.map(({ fact }) => fact))].filter((fact) => !isParticular(fact));
   const sharedIndex = new Map(sharedFacts.map((fact, i) => [fact, terms.length + i]));
   const parents = Int32Array.from(terms, ({ fact }) => sharedIndex.get(fact) ?? -1);
   const centre = Float64Array.from([
     ...terms.map(() => 0),
-    ...sharedFacts.map((fact) => (priors[fact] ?? 0) * T.prior),
+    ...sharedFacts.map((fact) => PRIORS[fact] ?? 0),
   ]);
   const pulls = Float64Array.from([
     ...terms.map(({ fact }) =>
-      fact === BASE_RATE ? T.biasL2 : cueWordOf(fact) ? T.wordL2 : isParticular(fact) ? T.featL2 : T.ownL2,
+      ownPull(fact),
     ),
-    ...sharedFacts.map((fact) => (fact === BASE_RATE ? T.baseL2 : T.sharedL2)),
+    ...sharedFacts.map((fact) => (fact === BASE_RATE ? PULLS.sharedBaseRate : PULLS.shared)),
   ]);
 
   const curvature = new Float64Array(centre.length);
@@ -70,7 +74,7 @@ export function fit(examples: Examples, leaveOutFold?: number): Weights {
     entryOf(own, binding, (): Record<string, number> => ({}))[fact] = rounded(weights[i]);
   }
   const shared = sharedFacts.map((fact, i) => [fact, rounded(point[terms.length + i])]);
-  return { shared: { ...priors, ...Object.fromEntries(shared) }, own };
+  return { shared: { ...PRIORS, ...Object.fromEntries(shared) }, own };
 }
 
 function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {

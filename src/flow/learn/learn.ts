@@ -7,7 +7,6 @@ import { DEFAULT_COSTS } from "../costs.ts";
 import { type Costs, FLOW_FORMAT, FLOW_VERSION, type Flow, type FlowLookup, type Hearing } from "../format.ts";
 import { featureKey } from "../plan.ts";
 import { AnswerBook } from "../rehearsal/answer-book.ts";
-import { T } from "../tuning.ts";
 import { chooseBindings, type Suggestion } from "./choose.ts";
 import { codeFeatures } from "./code-features.ts";
 import { countHabit, cueWords, sortedRecord } from "./counts.ts";
@@ -71,7 +70,7 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   const fields = new FieldNames(lessons);
   const permissions = { tools, constants: new Set(options.constants), followLinks: options.followLinks ?? false };
   const explanations = discover(lessons, fields, permissions);
-  const { chosen, suggestions } = chooseBindings(explanations, lessons, isRead);
+  const { chosen, twins, suggestions } = chooseBindings(explanations, lessons, isRead);
   const draft = draftFlow(lessons, chosen, reads, fields, options);
 
   const book = new AnswerBook();
@@ -84,12 +83,13 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   );
   let done = 0;
   const trained = new Map<Hearing, Trained>();
-  for (const hearing of chosen.length > 0 ? hearings.slice(0, T.lab && !T.deaf ? 1 : 2) : []) {
+  for (const hearing of chosen.length > 0 ? hearings : []) {
     const heard = hearing === "with_conversation";
     const course = {
       draft,
       hearing,
       support,
+      twins,
       lessons: lessons.filter((lesson) => lesson.heard || !heard),
       cueWords: heard ? cueWords(lessons, [...tools.keys()]) : [],
       options: { book, toolOf: (name: string) => tools.get(name) },

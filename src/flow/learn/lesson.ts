@@ -1,12 +1,13 @@
 import type { Episode } from "../../episode/episode.ts";
 import { type Script, type ScriptedCall, scriptOf } from "../rehearsal/script.ts";
 import { numberTasks } from "../tasks.ts";
-import { T } from "../tuning.ts";
+
+/** `n` repeats of one task together weigh as `n` to this power. */
+const REPEAT_POWER = 0.25;
 
 /** A training session. */
 export interface Lesson extends Script {
   task: number;
-  /** Repeats of one task count as the square root of their number. */
   weight: number;
   heard: boolean;
   /** Its first call with arguments. A returning customer opens each session alike, so this stands for who it was. */
@@ -22,7 +23,7 @@ export function lessonsOf(episodes: Episode[], isRead: (tool: string) => boolean
     const heard = episode.steps.some((step) => step.kind === "user");
     const script = scriptOf(episode, isRead);
     const opening = script.calls.find(({ args, result }) => !result?.failed && Object.keys(args).length > 0);
-    return { ...script, opening, task, weight: (repeats.get(task) ?? 1) ** -T.taskPow, heard };
+    return { ...script, opening, task, weight: (repeats.get(task) ?? 1) ** (REPEAT_POWER - 1), heard };
   });
 }
 

@@ -3,15 +3,21 @@
  * and matter when there are few sessions.
  */
 export const PRIORS: Record<string, number> = {
-  "the user named this value": 1.5,
-  "the user named this record by a label": 1,
-  "the user named another value of the list instead": -2,
-  "the user named another record by a label instead": -1,
-  "the user said no word of the tool's name": -0.5,
-  "the user said the words of the tool's name": 0.5,
-  "the agent read it before a write": -1.5,
-  "it was looked up before a write": -1.5,
-  "a write came after the source": -1,
-  "the source is old": -0.5,
-  "the source is a doubtful lookup": -1,
+  "the user named this value": 2.25,
+  "the user named this record by a label": 1.5,
+  "the user named another value of the list instead": -3,
+  "the user named another record by a label instead": -1.5,
+  "the user said no word of the tool's name": -0.75,
+  "the user said the words of the tool's name": 0.75,
+  "the agent read it before a write": -2.25,
+  "it was looked up before a write": -2.25,
+  "a write came after the source": -1.5,
+  "the source is old": -0.75,
+  "the source is a doubtful lookup": -1.5,
 };
+
+/**
+ * How hard each kind of weight is pulled toward its prior, as one over its variance. Cross-validation by task chose
+ * one setting for every domain.
+ */
+export const PULLS = { shared: 3, sharedBaseRate: 0.3, own: 4, ownBaseRate: 1.5, cueWord: 2, codeFeature: 0.7 };

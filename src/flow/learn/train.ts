@@ -2,15 +2,18 @@ import { entryOf } from "../../base/collections.ts";
 import type { FlowLookup, Scoring } from "../format.ts";
 import type { Rehearsal } from "../rehearsal/rehearse.ts";
 import { inEpoch } from "../rehearsal/script.ts";
-import { T } from "../tuning.ts";
 import { sortedRecord } from "./counts.ts";
-import { type Course, flowWith, play } from "./course.ts";
+import { type Course, flowWith, ownWeights, play } from "./course.ts";
 import { crossValidate, type Estimate } from "./cross-validate.ts";
 import { Examples } from "./examples.ts";
 import { fit, type Weights } from "./fit.ts";
 import { FOLDS, type Lesson } from "./lesson.ts";
 
-export const TRAINING_STEPS = 3 + FOLDS;
+const ROUNDS = 3;
+const AGENTS_PATH_FADE = 0.1;
+const EARLIER_ROUND_FADE = 0.5;
+
+export const TRAINING_STEPS = ROUNDS + FOLDS;
 
 /** Above every chance, so that nothing is looked up. */
 const NEVER = 2;
@@ -28,14 +31,14 @@ export interface Trained {
  * come from the flow's own replays. The first round follows the agent's path; each later one uses the last's weights.
  */
 export function train(course: Course): Trained {
-  const examples = new Examples();
+  const examples = new Examples(course.twins);
   const picks: Trained["picks"] = new Map();
   let bindings = new Set(course.support.keys());
   let weights: Weights = { shared: {}, own: new Map() };
-  for (let round = 0; round < T.rounds; round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     const flow = flowWith(course, weights, bindings);
     const everMade = new Set<string>();
-    examples.fade(round === 1 ? T.fade0 : T.fade);
+    examples.fade(round === 1 ? AGENTS_PATH_FADE : EARLIER_ROUND_FADE);
     for (const lesson of course.lessons) {
       const played = play(course, lesson, flow, round === 0 ? NEVER : undefined);
       examples.collect(lesson, played);
@@ -48,10 +51,10 @@ export function train(course: Course): Trained {
     course.onStep();
   }
   const { paying, estimate } = crossValidate(course, examples, bindings);
-  const ownWeights = (name: string) => sortedRecord(Object.entries(weights.own.get(name) ?? {}));
+  const weightsOf = (name: string) => sortedRecord(Object.entries(ownWeights(course, weights, name)));
   return {
     shared: sortedRecord(Object.entries(weights.shared).filter(([, weight]) => weight !== 0)),
-    scorings: new Map([...paying].map(([name, figures]) => [name, { ...figures, weights: ownWeights(name) }])),
+    scorings: new Map([...paying].map(([name, figures]) => [name, { ...figures, weights: weightsOf(name) }])),
     picks,
     estimate,
   };
