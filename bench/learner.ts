@@ -29,18 +29,35 @@ function sessionLine(i: number): string {
     ...["a", "b"].map((x): [string, object] => ["get_loan", { loan: `L${i}${x}` }]),
     ...["a", "b"].slice(0, 1 + (i % 2)).map((x): [string, object] => ["get_book", { book: `B${i}${x}` }]),
   ];
-  const history = Array.from({ length: 16 }, (_, n) => ({ on: `2025-01-${10 + n}`, note: `entry ${n} of member ${i}` }));
+  const history = Array.from({ length: 16 }, (_, n) => ({
+    on: `2025-01-${10 + n}`,
+    note: `entry ${n} of member ${i}`,
+  }));
   const turns = calls.flatMap(([name, args], id) => [
     { role: "assistant", tool_calls: [{ id: `c${id}`, function: { name, arguments: JSON.stringify(args) } }] },
     { role: "tool", tool_call_id: `c${id}`, content: JSON.stringify({ ...club(name, args), history }) },
   ]);
-  const messages = [{ role: "user", content: `I am m${i}. What have I borrowed?` }, ...turns, { role: "assistant", content: "Two books." }];
+  const messages = [
+    { role: "user", content: `I am m${i}. What have I borrowed?` },
+    ...turns,
+    { role: "assistant", content: "Two books." },
+  ];
   return `${JSON.stringify({ id: `s${i}`, messages })}\n`;
 }
 
 function secondsToLearn(sessions: string, tools: string): number {
   const start = performance.now();
-  const args = [`--max-old-space-size=${HEAP_MIB}`, STRETTO, "learn", "--sessions", sessions, "--tools", tools, "--out", flowFile];
+  const args = [
+    `--max-old-space-size=${HEAP_MIB}`,
+    STRETTO,
+    "learn",
+    "--sessions",
+    sessions,
+    "--tools",
+    tools,
+    "--out",
+    flowFile,
+  ];
   execFileSync(process.execPath, args, { stdio: "pipe", env: { ...process.env, STRETTO_HOME: folder } });
   return (performance.now() - start) / 1000;
 }
@@ -75,25 +92,35 @@ function deciding(): string[] {
     }
   }
   const [early, late] = [median(ms[10]), median(ms[500])];
-  return ["A call's decisions after 500 calls against after 10", `${(late / early).toFixed(2)}× (${late.toFixed(2)} ms against ${early.toFixed(2)} ms)`, "≤ 2×"];
+  return [
+    "A call's decisions after 500 calls against after 10",
+    `${(late / early).toFixed(2)}× (${late.toFixed(2)} ms against ${early.toFixed(2)} ms)`,
+    "≤ 2×",
+  ];
 }
 
 /** Each step of a replay is one decision, with the parsing of the results that it is the first to see. */
 async function retail(): Promise<string[][]> {
   const seconds = secondsToLearn(join(RETAIL, "train.jsonl.gz"), join(RETAIL, "tools.json"));
   const episodes: Episode[] = [];
-  for await (const { episode } of readSessions([join(RETAIL, "test.jsonl.gz")], { onWarning: console.error })) episodes.push(episode);
+  for await (const { episode } of readSessions([join(RETAIL, "test.jsonl.gz")], { onWarning: console.error }))
+    episodes.push(episode);
   const flow = readFlow();
   const { scripts, options } = stageOf(flow, episodes);
   const ms: number[] = [];
   for (const script of scripts) {
     const stops = rehearsal(script, flow, options);
-    for (let start = performance.now(); !stops.next(undefined).done; start = performance.now()) ms.push(performance.now() - start);
+    for (let start = performance.now(); !stops.next(undefined).done; start = performance.now())
+      ms.push(performance.now() - start);
   }
   const p99 = ms.sort((a, b) => a - b)[Math.floor(0.99 * ms.length)] ?? 0;
   return [
     ["Learning retail's training episodes", `${seconds.toFixed(1)} s`, "< 10 s"],
-    ["A decision in retail: median, 99th percentile", `${median(ms).toFixed(2)} ms, ${p99.toFixed(2)} ms`, "< 1 ms, < 5 ms"],
+    [
+      "A decision in retail: median, 99th percentile",
+      `${median(ms).toFixed(2)} ms, ${p99.toFixed(2)} ms`,
+      "< 1 ms, < 5 ms",
+    ],
   ];
 }
 

@@ -90,7 +90,8 @@ export class Run {
       ? []
       : offers.filter(({ key }) => !this.#host.memory.current(key) && !this.#host.claimed.has(key));
     for (const offer of open.toSorted(likeliestFirst)) {
-      const verdict = offer.chance < offer.threshold ? "below-threshold" : (this.#limit(offer, expectedChars) ?? "make");
+      const verdict =
+        offer.chance < offer.threshold ? "below-threshold" : (this.#limit(offer, expectedChars) ?? "make");
       judged.push(Object.assign(offer, { verdict, propensity: verdict === "make" ? 1 : 0 }));
       if (verdict !== "make") continue;
       expectedChars += this.#expectedChars(offer);

@@ -51,7 +51,10 @@ test.each([
   ["--constant nothing.x", /--constant names nothing\.x/],
   ["--turn-cost 0", /above 0/],
 ])("learn refuses %s", async (flags, message) => {
-  expect(await run(`${LEARN} --out x.json ${flags}`)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
+  expect(await run(`${LEARN} --out x.json ${flags}`)).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(message),
+  });
 });
 
 test("replay reports in words, as JSON and as a page", async () => {
@@ -78,7 +81,8 @@ test("4 MiB of awkward text passes through a serving proxy unchanged", async () 
   const { host, server, close } = await realRig(["--flow", join(cwd, "club.flow.json"), "--flow-max-chars", "9000000"]);
   server.onMessage = ({ id, method, params }) => {
     const text = awkward[params?.arguments?.member] ?? "{}";
-    if (id !== undefined) server.send({ id, result: method === "tools/list" ? { tools: CLUB_TOOLS } : textResult(text) });
+    if (id !== undefined)
+      server.send({ id, result: method === "tools/list" ? { tools: CLUB_TOOLS } : textResult(text) });
   };
   await host.request("tools/list");
   for (const [member, text] of awkward.entries()) {
@@ -91,8 +95,14 @@ test("4 MiB of awkward text passes through a serving proxy unchanged", async () 
 const airline = sharedPath("corpus/airline");
 
 test.skipIf(!airline)("on real agents' episodes, the flow pays and its chances are calibrated", async () => {
-  await stretto(["learn", "--sessions", `${airline}/train.jsonl.gz`, "--tools", `${airline}/tools.json`, "--out", "air.json"], { cwd });
-  const { stdout } = await stretto(["replay", "--flow", "air.json", "--sessions", `${airline}/test.jsonl.gz`, "--json"], { cwd });
+  await stretto(
+    ["learn", "--sessions", `${airline}/train.jsonl.gz`, "--tools", `${airline}/tools.json`, "--out", "air.json"],
+    { cwd },
+  );
+  const { stdout } = await stretto(
+    ["replay", "--flow", "air.json", "--sessions", `${airline}/test.jsonl.gz`, "--json"],
+    { cwd },
+  );
   const { net, calibration } = JSON.parse(stdout);
   expect(net).toBeGreaterThan(0.06);
   expect(calibration.error).toBeLessThan(0.06);

@@ -39,7 +39,10 @@ export function handlesOf(records: { values: Json[]; place?: Match }[]): Handles
   const values = records.map((record) => valuesIn(record.values, MAX_LABELS));
   const labels = records.map((record, i) => labelsOf(values[i] ?? [], record.place));
   const words = labels.map((texts, i) => {
-    const short = [...texts, ...(values[i] ?? [])].filter(({ length }) => length <= MAX_PHRASE_CHARS).map(stemsOf).filter((stems) => stems.length <= MAX_LABEL_WORDS);
+    const short = [...texts, ...(values[i] ?? [])]
+      .filter(({ length }) => length <= MAX_PHRASE_CHARS)
+      .map(stemsOf)
+      .filter((stems) => stems.length <= MAX_LABEL_WORDS);
     return [...new Set(short.flat())];
   });
   const setsApart = (lists: string[][]) => {

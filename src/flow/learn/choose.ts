@@ -81,7 +81,8 @@ export function chooseBindings(explanations: Explanation[], lessons: Lesson[], i
   for (const explanation of explanations.filter(({ needs }) => needs.length === 0)) {
     const model = models.get(shapeOf(explanation));
     const added = left(explanation);
-    if (model === undefined || added.length === 0 || !isRead(explanation.binding.site) || !readsResult(explanation)) continue;
+    if (model === undefined || added.length === 0 || !isRead(explanation.binding.site) || !readsResult(explanation))
+      continue;
     for (const { call } of added) coveredFor(explanation).add(call);
     twins.set(explanation.name, model);
     chosen.push(explanation);

@@ -32,7 +32,13 @@ export function flowWith(course: Course, weights: Weights, bindings: ReadonlySet
     site,
     lookups.flatMap((lookup) => {
       const name = bindingName({ site, ...lookup });
-      const scoring = { offered: 0, made: 0, used: 0, chance: 0, weights: { ...cues, ...ownWeights(course, weights, name) } };
+      const scoring = {
+        offered: 0,
+        made: 0,
+        used: 0,
+        chance: 0,
+        weights: { ...cues, ...ownWeights(course, weights, name) },
+      };
       return bindings.has(name) ? [{ ...lookup, [hearing]: scoring }] : [];
     }),
   ]);

@@ -38,7 +38,10 @@ export class Examples {
       for (const offer of decision.offers) {
         const label = wanted(offer);
         if (label === undefined || !offer.basis) continue;
-        const examples = entryOf(this.byBinding, this.#twins.get(offer.binding) ?? offer.binding, () => ({ facts: new Map(), rows: new Map() }));
+        const examples = entryOf(this.byBinding, this.#twins.get(offer.binding) ?? offer.binding, () => ({
+          facts: new Map(),
+          rows: new Map(),
+        }));
         const signature = signatureOf(offer.basis.facts, examples.facts);
         const before = last.get(offer.key);
         if (before?.epoch === epoch && before.signature === signature) continue;

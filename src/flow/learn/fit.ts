@@ -46,14 +46,9 @@ export function fit(examples: Examples, leaveOutFold?: number): Weights {
   const sharedFacts = [...new Set(terms.map(({ fact }) => fact))].filter((fact) => !isParticular(fact));
   const sharedIndex = new Map(sharedFacts.map((fact, i) => [fact, terms.length + i]));
   const parents = Int32Array.from(terms, ({ fact }) => sharedIndex.get(fact) ?? -1);
-  const centre = Float64Array.from([
-    ...terms.map(() => 0),
-    ...sharedFacts.map((fact) => PRIORS[fact] ?? 0),
-  ]);
+  const centre = Float64Array.from([...terms.map(() => 0), ...sharedFacts.map((fact) => PRIORS[fact] ?? 0)]);
   const pulls = Float64Array.from([
-    ...terms.map(({ fact }) =>
-      ownPull(fact),
-    ),
+    ...terms.map(({ fact }) => ownPull(fact)),
     ...sharedFacts.map((fact) => (fact === BASE_RATE ? PULLS.sharedBaseRate : PULLS.shared)),
   ]);
 

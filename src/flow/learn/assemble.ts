@@ -1,0 +1,127 @@
+import { entryOf, sumOf } from "../../base/collections.ts";
+import { countTurns } from "../../episode/episode.ts";
+import { isJsonObject } from "../../episode/json.ts";
+import { readVoucher, type Tool } from "../../episode/tool.ts";
+import { lookupsOf } from "../binding/describe.ts";
+import { DEFAULT_COSTS } from "../costs.ts";
+import { type Costs, FLOW_FORMAT, FLOW_VERSION, type Flow, type FlowLookup, type Hearing } from "../format.ts";
+import { featureKey } from "../plan.ts";
+import { codeFeatures } from "./code-features.ts";
+import { countHabit, sortedRecord } from "./counts.ts";
+import type { Explanation } from "./discover.ts";
+import type { FieldNames } from "./fields.ts";
+import { countTasks, type Lesson } from "./lesson.ts";
+import { sessionMarks } from "./sample.ts";
+import type { Trained } from "./train.ts";
+
+/** The conversation is learned from when more than this share of the sessions holds it. */
+const MIN_HEARD_SHARE = 0.3;
+
+export interface DraftOptions {
+  tools: Tool[];
+  /** Tools that the user vouches only read, where the server marks nothing. */
+  reads?: string[];
+  /** False leaves out code features, so that nothing at all is copied from results. */
+  features?: boolean;
+  costs?: Partial<Pick<Costs, "turn" | "detour">>;
+  priceBySize?: boolean;
+}
+
+function readTools(lessons: Lesson[], { tools, reads = [] }: DraftOptions): Flow["tools"] {
+  const entries = new Map<string, Flow["tools"][string]>();
+  for (const tool of tools) {
+    const voucher = readVoucher(tool, reads.includes(tool.name));
+    if (!voucher) continue;
+    const { properties, required: listed } = tool.inputSchema ?? {};
+    const required = Array.isArray(listed) ? listed.map(String) : [];
+    const omitted = required.filter(
+      (arg) => countTasks(lessons.filter((lesson) => succeedsWithout(lesson, tool.name, arg))) > 1,
+    );
+    entries.set(tool.name, {
+      read_by: voucher,
+      description: tool.description,
+      arguments: isJsonObject(properties) ? Object.keys(properties) : [],
+      required,
+      ...(omitted.length > 0 && { omitted }),
+    });
+  }
+  return sortedRecord(entries);
+}
+
+function succeedsWithout({ calls }: Lesson, name: string, arg: string): boolean {
+  return calls.some(({ tool, args, result }) => tool === name && result?.failed === false && !Object.hasOwn(args, arg));
+}
+
+function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
+}
+
+/** The flow with its bindings, before any is scored. */
+export function draftFlow(lessons: Lesson[], chosen: Explanation[], fields: FieldNames, options: DraftOptions): Flow {
+  const sites = new Map<string, FlowLookup[]>();
+  const ids = new Map<string, string[]>();
+  const sizes = ({ explains }: Explanation) => explains.map(({ call }) => call.result?.text.length ?? 0);
+  for (const explanation of chosen) {
+    const { site, tool, args } = explanation.binding;
+    const taught = new Set(explanation.explains.map(({ lesson }) => lesson));
+    const features = options.features === false ? [] : codeFeatures(explanation.binding, lessons, fields);
+    for (const { field, values } of features) {
+      const key = featureKey(site, field);
+      if (values.length > 0) ids.set(key, [...new Set([...(ids.get(key) ?? []), ...values])].sort());
+    }
+    entryOf(sites, site, () => []).push({
+      tool,
+      args,
+      sessions: taught.size,
+      tasks: countTasks(taught),
+      result_chars: Number(median(sizes(explanation)).toPrecision(2)),
+      ...(features.length > 0 && { features: features.map(({ field }) => field) }),
+      picks: {},
+    });
+  }
+  const domains = new Set(lessons.map(({ episode }) => episode.domain));
+  return {
+    format: FLOW_FORMAT,
+    version: FLOW_VERSION,
+    domain: domains.size === 1 ? [...domains][0] : undefined,
+    trained_on: {
+      sessions: lessons.length,
+      tasks: countTasks(lessons),
+      turns: sumOf(lessons, ({ episode }) => countTurns(episode)),
+      conversation: lessons.filter(({ heard }) => heard).length > MIN_HEARD_SHARE * lessons.length,
+      session_marks: sessionMarks(lessons.map(({ episode }) => episode)),
+    },
+    costs: {
+      turn: options.costs?.turn ?? DEFAULT_COSTS.turn,
+      detour: options.costs?.detour ?? DEFAULT_COSTS.detour,
+      ...(options.priceBySize && { typical_chars: median(chosen.flatMap(sizes)) || 1 }),
+    },
+    tools: readTools(lessons, options),
+    sites: sortedRecord(sites),
+    shared_weights: { with_conversation: {}, without_conversation: {} },
+    habit: {},
+    map: { ids: sortedRecord(ids) },
+  };
+}
+
+/** The draft with its scores, and without the bindings that were dropped or anything that only they needed. */
+export function finishedFlow(draft: Flow, trained: Map<Hearing, Trained>, lessons: Lesson[]): Flow {
+  const [heard, unheard] = [trained.get("with_conversation"), trained.get("without_conversation")];
+  const sites = new Map<string, FlowLookup[]>();
+  const fields = new Set<string>();
+  for (const { site, name, lookup } of lookupsOf(draft)) {
+    const [with_conversation, without_conversation] = [heard?.scorings.get(name), unheard?.scorings.get(name)];
+    if (!with_conversation && !without_conversation) continue;
+    const picks = sortedRecord(Object.entries((heard ?? unheard)?.picks.get(name) ?? {}));
+    entryOf(sites, site, () => []).push({ ...lookup, picks, with_conversation, without_conversation });
+    for (const field of lookup.features ?? []) fields.add(featureKey(site, field));
+  }
+  if (sites.size === 0) return { ...draft, sites: {}, map: { ids: {} } };
+  return {
+    ...draft,
+    sites: Object.fromEntries(sites),
+    shared_weights: { with_conversation: heard?.shared ?? {}, without_conversation: unheard?.shared ?? {} },
+    habit: countHabit(lessons, new Set([...sites.values()].flat().map(({ tool }) => tool))),
+    map: { ids: Object.fromEntries(Object.entries(draft.map.ids).filter(([key]) => fields.has(key))) },
+  };
+}
