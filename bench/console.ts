@@ -76,7 +76,14 @@ async function benchScrolling(running: Running): Promise<void> {
   try {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
     await page.goto(running.address);
-    const frames = CALLS.map((): number[] => []);
+    const devtools = await page.context().newCDPSession(page);
+    // The page's own processor time, which other work on the machine hardly changes.
+    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+    const workedMs = async () => {
+      const { metrics } = await devtools.send("Performance.getMetrics");
+      return 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? Number.NaN);
+    };
+    const [frames, work] = [CALLS.map((): number[] => []), CALLS.map((): number[] => [])];
     for (const count of CALLS) {
       writeLog(running.home, `long/s${count}`, { calls: Array.from({ length: count / 2 }, (_, n) => visit(n)).flat() });
     }
@@ -84,13 +91,16 @@ async function benchScrolling(running: Running): Promise<void> {
       for (const [at, count] of CALLS.entries()) {
         await page.goto(`${running.origin}/sessions/s${count}?at=call-${count / 4}`);
         await page.getByRole("heading", { name: "Result" }).waitFor();
+        const before = await workedMs();
         frames[at].push(...(await scroll(page)));
+        work[at].push(((await workedMs()) - before) / FRAMES);
       }
     }
     const slowest = frames.map((times) => times.toSorted((a, b) => a - b)[Math.floor(0.95 * times.length)]);
+    const worked = rowOf("The page's processor time", work.map(median));
     const heading = ["A frame while scrolling, in ms", "500 calls", "5,000 calls", "Ratio"];
     console.log(
-      `\n${markdownTable([heading, rowOf("Median", frames.map(median)), rowOf("95th percentile", slowest)])}`,
+      `\n${markdownTable([heading, rowOf("Median", frames.map(median)), rowOf("95th percentile", slowest), worked])}`,
     );
   } finally {
     await browser.close();

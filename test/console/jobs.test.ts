@@ -71,6 +71,17 @@ describe("jobs and the flows that they make", () => {
     expect(readdirSync(running.home)).not.toContain("made");
   });
 
+  test("a job's file that is damaged or newer is named, and hides no other", async () => {
+    put(running.home, "console/jobs/b.json", "{oops");
+    put(running.home, "console/jobs/a.json", '{"stretto_job":2}');
+    const { jobs, warnings } = await running.get("/jobs");
+    expect(jobs.at(-1).id).toBe(learned.id);
+    expect(warnings).toEqual([
+      expect.stringMatching(/b\.json: it is not a JSON/),
+      expect.stringMatching(/a\.json has version 2/),
+    ]);
+  });
+
   test("logs that lie in logs itself are named one by one", async () => {
     const path = writeLog(running.home, "loose", { domain: "loose", calls: visit(1) });
     const job = await running.runJob({ kind: "savings", server: "loose" });

@@ -75,5 +75,5 @@ test("prune reaches the trash, and jobs with their logs and reports", async () =
   expect(filesIn("console")).toHaveLength(6);
   for (const path of filesIn("console")) utimesSync(path, 1000, 1000);
   await stretto(["prune", "--older-than", "30"], { env: { STRETTO_HOME: running.home } });
-  expect([filesIn("console"), await running.get("/jobs")]).toEqual([[], { jobs: [] }]);
+  expect([filesIn("console"), await running.get("/jobs")]).toEqual([[], { jobs: [], warnings: [] }]);
 });

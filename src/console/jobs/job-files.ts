@@ -1,8 +1,10 @@
 import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import { StrettoError } from "../../base/errors.ts";
 import { byText } from "../../base/text.ts";
 import { tryParseJson } from "../../episode/json.ts";
+import { numberAt } from "../../episode/members.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import type { DataLayout } from "../../store/home.ts";
 import { readText } from "../../store/text-file.ts";
@@ -50,11 +52,19 @@ export async function jobIds(layout: DataLayout): Promise<string[]> {
   return ids.sort(byText).reverse();
 }
 
-/** Undefined for a file that is damaged or from a newer stretto. */
-export async function readJob(layout: DataLayout, id: string): Promise<{ job: Job; consolePid: number } | undefined> {
-  const text = await readText(jobFile(layout, id, "json"), "the job").catch(() => "");
-  const { data } = recordSchema.safeParse(tryParseJson(text));
-  if (!data) return undefined;
+export async function readJob(layout: DataLayout, id: string): Promise<{ job: Job; consolePid: number }> {
+  const path = jobFile(layout, id, "json");
+  const record = tryParseJson(await readText(path, "the job"));
+  const version = numberAt(record, "stretto_job") ?? 0;
+  if (version > JOB_VERSION) throw new StrettoError(`the job ${path} has version ${version}`, "Upgrade stretto.");
+  const { data, error } = recordSchema.safeParse(record);
+  if (!data) {
+    const field = error.issues[0]?.path.join(".");
+    throw new StrettoError(
+      `cannot read the job ${path}: ${field ? `${field} is not valid` : "it is not a JSON object"}`,
+      "Delete the file.",
+    );
+  }
   const job = {
     id,
     parameters: data.parameters,

@@ -10,7 +10,7 @@ export function jobRoutes(services: Services): Hono {
   const { layout, jobs } = services;
   const detail = async (id: string) => detailOf(layout, await jobs.find(id));
   return new Hono()
-    .get("/", async (c) => c.json({ jobs: await jobs.list() }))
+    .get("/", async (c) => c.json(await jobs.list()))
     .post("/", async (c) => {
       const request = await bodyOf(c, jobRequestSchema);
       const id = newTimeId();

@@ -10,7 +10,7 @@ import { isRunning } from "../../store/open-session.ts";
 import { notFound, Refusal } from "../http/refusal.ts";
 import { jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
 import type { JobRequest } from "./request.ts";
-import type { Job } from "./types.ts";
+import type { Job, JobList } from "./types.ts";
 
 const CLI = fileURLToPath(new URL("stretto.js", import.meta.url));
 const MAX_RUNNING_JOBS = 4;
@@ -49,15 +49,18 @@ export class JobRunner {
     return job;
   }
 
-  async list(): Promise<Job[]> {
+  async list(): Promise<JobList> {
     const ids = (await jobIds(this.#layout)).slice(0, MAX_LISTED_JOBS);
-    return (await Promise.all(ids.map((id) => this.#read(id)))).filter((job) => job !== undefined);
+    const read = await Promise.all(ids.map((id) => this.#read(id).catch(causeOf)));
+    return {
+      jobs: read.filter((job) => typeof job !== "string"),
+      warnings: read.filter((job) => typeof job === "string"),
+    };
   }
 
   async find(id: string): Promise<Job> {
-    const job = (await jobIds(this.#layout)).includes(id) ? await this.#read(id) : undefined;
-    if (!job) throw notFound("job");
-    return job;
+    if (!(await jobIds(this.#layout)).includes(id)) throw notFound("job");
+    return this.#read(id);
   }
 
   async cancel(id: string): Promise<Job> {
@@ -84,11 +87,11 @@ export class JobRunner {
     if (others.length >= MAX_RUNNING_JOBS) throw new Refusal(429, `${others.length} jobs are running`, "Wait for one.");
   }
 
-  async #read(id: string): Promise<Job | undefined> {
+  async #read(id: string): Promise<Job> {
     const running = this.#running.get(id);
     if (running) return running.job;
     const stored = await readJob(this.#layout, id);
-    if (stored?.job.status !== "running") return stored?.job;
+    if (stored.job.status !== "running") return stored.job;
     const runsElsewhere = stored.consolePid !== process.pid && isRunning(stored.consolePid);
     return runsElsewhere ? stored.job : { ...stored.job, status: "interrupted" };
   }

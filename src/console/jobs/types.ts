@@ -14,6 +14,12 @@ export interface Job {
   exitCode?: number;
 }
 
+export interface JobList {
+  jobs: Job[];
+  /** The jobs' files that cannot be read. */
+  warnings: string[];
+}
+
 export interface JobDetail extends Job {
   /** The end of what the command printed. */
   output: string;

@@ -1,10 +1,11 @@
 import { Play, SquareTerminal } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { Job } from "../../../src/console/jobs/types.ts";
+import type { Job, JobList } from "../../../src/console/jobs/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
+import { Notice } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { Time } from "../../components/time.tsx";
 import { pathTo } from "../../lib/api.ts";
@@ -15,6 +16,7 @@ import { StatusBadge, titleOf } from "./words.tsx";
 
 export function JobsPage() {
   const [isOpen, setOpen] = useState(false);
+  const query = useApi<JobList>("/jobs", LIVE_MS);
   const run = (
     <ChangeButton look="primary" icon={Play} onClick={() => setOpen(true)}>
       Run a job
@@ -22,7 +24,10 @@ export function JobsPage() {
   );
   return (
     <Page title="Jobs" about="The stretto commands that were run from here, with what they printed." actions={run}>
-      <Loaded query={useApi<{ jobs: Job[] }>("/jobs", LIVE_MS)}>
+      {query.data?.warnings.map((text) => (
+        <Notice key={text} tone="warn" text={text} />
+      ))}
+      <Loaded query={query}>
         {({ jobs }) =>
           jobs.length > 0 ? (
             <JobTable jobs={jobs} />
