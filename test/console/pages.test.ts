@@ -1,4 +1,5 @@
 // Every page when it is empty, full and failing. Set CONSOLE_SCREENSHOTS to a folder to look at them.
+import { existsSync, readdirSync } from "node:fs";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { hasBrowser, launchBrowser } from "./support/browser.ts";
@@ -73,6 +74,12 @@ describe.runIf(hasBrowser("the tests of the console's pages"))("the pages", () =
     test("jobs", () => check("full-jobs", "jobs", "stretto promote shop"));
     test("a job", () => check("full-job", "jobs", "Next.", follow(/Promote/)));
     test("the trash", () => check("full-trash", "trash", "Restore"));
+    test("the demo leaves nothing behind", async () => {
+      const { home } = await running.get("/about");
+      expect(existsSync(home)).toBe(true);
+      await running.stop();
+      expect([existsSync(home), readdirSync(running.home), readdirSync(running.userHome)]).toEqual([false, [], []]);
+    });
   });
 
   describe("failing", () => {
