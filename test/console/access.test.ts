@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { Hono } from "hono";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { refuseForeigners } from "../../src/console/http/guard.ts";
 import { ROOT, runNode, scratch } from "../support/programs.ts";
 import { CONSOLE, type Running, startConsole } from "./support/console.ts";
@@ -163,6 +163,7 @@ describe("a file outside the data directory", () => {
 test("--read-only turns every change off, and writes nothing", async () => {
   const home = join(scratch(), "absent");
   const viewer = await startConsole({ home, args: ["--read-only"] });
+  onTestFinished(() => viewer.stop());
   for (const [method, path] of ROUTES) {
     const { status } = await viewer.api(method, path, /^P/.test(method) ? {} : undefined);
     expect(status === 403, `${method} ${path}`).toBe(method !== "GET");
