@@ -29,6 +29,8 @@ test.each([
     ["-u", "me:…"],
   ],
   [["postgres://me:SEC/R@ET@db:5432/shop"], ["postgres://…@db:5432/shop"]],
+  [['postgres://me:S"ECRET@db/shop'], ["postgres://…@db/shop"]],
+  [["run 'redis://me:S'ECRET@db' -v"], ["run 'redis://…@db' -v"]],
   [["--url=https://h.example/mcp?k=SECRET"], ["--url=https://h.example/mcp?k=…"]],
   [["Server=db;Password=SECRET;Port=1"], ["Server=db;Password=…;Port=1"]],
   [['{"apiKey":"SECRET \\" x","n":1}'], ['{"apiKey":"…","n":1}']],

@@ -56,12 +56,15 @@ const WHOLE_ASSIGNMENT = /^((?:--?[\w-]+=)?([\w.-]+)(?:=|:(?!\/\/)\s*))(.+)$/s;
 /** The same, and `--flag value`, inside a shell line, a connection string or JSON. */
 const INNER_ASSIGNMENT = String.raw`(${NAME})(["']?\s*[=:]\s*|(?<=(?:^|\s)--[\w-]+)\s+)`;
 const INNER_VALUE = String.raw`(?:(?:Bearer|Basic|Token)\s+)?(?:${QUOTED}|[^\s"',;&}]+)`;
+const SCHEME = String.raw`\b[a-z][\w+.-]{0,31}:\/\/`;
+/** A password may hold quotes, so a URL that is a whole value runs to the end, and any other past an inner apostrophe. */
+const URLS = new RegExp(String.raw`(?=${SCHEME})(?:(?<=^(?:[\w-]+=)?)\S+|(?:[^\s"']|'(?=[^\s"]))+)`, "gi");
 
 function scrubText(text: string): string {
   const [, lead, name = "", value = ""] = WHOLE_ASSIGNMENT.exec(text) ?? [];
   if (lead && (isCredentialName(name) || looksRandom(value))) return lead + REDACTED;
   return scrubAssignments(text)
-    .replace(/\b[a-z][\w+.-]{0,31}:\/\/[^\s"']+/gi, scrubUrl)
+    .replace(URLS, scrubUrl)
     .replace(/\b(Bearer|Basic)\s+[^\s"']+/g, `$1 ${REDACTED}`)
     .replace(new RegExp(TOKEN_SHAPE, "g"), REDACTED);
 }
