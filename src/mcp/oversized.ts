@@ -9,25 +9,26 @@ const RESPONSE_HEAD = new RegExp(String.raw`^\s*\{\s*(?:(?:${PLAIN_MEMBER}|${ID}
 
 /** The two ends of a message that is too large to read. Writers put its id at one or the other. */
 export class OversizedMessage {
-  #head = "";
-  #tail = "";
+  // Kept as bytes, since a piece may end inside a character.
+  #head = Buffer.alloc(0);
+  #tail = Buffer.alloc(0);
 
   add(piece: Buffer): void {
-    this.#head += piece.toString("utf8", 0, Math.max(0, EDGE_BYTES - this.#head.length));
-    this.#tail = (this.#tail + piece.toString("utf8", Math.max(0, piece.length - EDGE_BYTES))).slice(-EDGE_BYTES);
+    this.#head = Buffer.concat([this.#head, piece.subarray(0, EDGE_BYTES - this.#head.length)]);
+    this.#tail = Buffer.concat([this.#tail, piece.subarray(-EDGE_BYTES)]).subarray(-EDGE_BYTES);
   }
 
   get isResponse(): boolean {
-    return RESPONSE_HEAD.test(this.#head);
+    return RESPONSE_HEAD.test(this.#head.toString());
   }
 
   /** The id, if it stands before the bulk of the message. */
   get leadingId(): RequestId | undefined {
-    return ID_AT_HEAD.exec(this.#head)?.[1];
+    return ID_AT_HEAD.exec(this.#head.toString())?.[1];
   }
 
   /** Only meaningful after the last piece. */
   get id(): RequestId | undefined {
-    return this.leadingId ?? ID_AT_TAIL.exec(this.#tail)?.[1];
+    return this.leadingId ?? ID_AT_TAIL.exec(this.#tail.toString())?.[1];
   }
 }
