@@ -1,6 +1,7 @@
 // Installs the dependencies unless they are there as the lock file has them, so that a fresh clone needs one command.
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { join } from "node:path";
 
 const root = new URL("..", import.meta.url);
 const readJson = (url) => JSON.parse(readFileSync(url, "utf8"));
@@ -11,6 +12,18 @@ const HERE_AND_FOR_REAL = "--global=false --location=project --prefix . --dry-ru
 function isInstalled([folder, { version, optional }]) {
   const manifest = new URL(`${folder}/package.json`, root);
   return existsSync(manifest) ? readJson(manifest).version === version : optional;
+}
+
+/** `npm install -g` of a git URL links the prefix to a temporary clone, unless told not to, and then deletes the clone. */
+function wouldDangle() {
+  const { npm_config_global_prefix: prefix = "", _PACOTE_NO_PREPARE_: isGitClone } = process.env;
+  const targets = ["lib", ""].map((folder) => join(prefix, folder, "node_modules/stretto")).filter(existsSync);
+  return isGitClone && targets.some((target) => realpathSync(target) === realpathSync(root));
+}
+
+if (wouldDangle()) {
+  console.error("npm would install stretto as a link to a folder that it then deletes. Add --install-links.");
+  process.exit(1);
 }
 
 const { "": _ourselves, ...locked } = readJson(new URL("package-lock.json", root)).packages;
