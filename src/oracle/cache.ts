@@ -1,9 +1,10 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode } from "../base/errors.ts";
+import { FORMAT_VERSIONS } from "../base/format-versions.ts";
 import { type Response, responseSchema } from "./answer.ts";
 
-export const ANSWER_VERSION = 1;
+const { stretto_answer } = FORMAT_VERSIONS;
 export const KEY_PATTERN = /^[0-9a-f]{64}$/;
 
 /** Writes a file whole or not at all, which is what lets several processes share a cache. */
@@ -23,14 +24,14 @@ export class AnswerCache {
   async get(key: string): Promise<Response | undefined> {
     try {
       const entry = JSON.parse(await readFile(this.#pathOf(key), "utf8"));
-      return entry.stretto_answer === ANSWER_VERSION ? responseSchema.parse(entry) : undefined;
+      return entry.stretto_answer === stretto_answer ? responseSchema.parse(entry) : undefined;
     } catch {
       return undefined;
     }
   }
 
   put(key: string, response: Response): Promise<void> {
-    return this.#writeWhole(this.#pathOf(key), `${JSON.stringify({ stretto_answer: ANSWER_VERSION, ...response })}\n`);
+    return this.#writeWhole(this.#pathOf(key), `${JSON.stringify({ stretto_answer, ...response })}\n`);
   }
 
   /** In order. A cache that was never written to has none. */

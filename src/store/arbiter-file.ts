@@ -1,25 +1,24 @@
-import { z } from "zod";
 import { StrettoError } from "../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
+import { isJsonObject } from "../episode/json.ts";
 import { type Arbiter, arbiterSchema } from "../flow/arbiter.ts";
 import { writeFileAtomically } from "./atomic.ts";
 import { readText } from "./text-file.ts";
 
-const ARBITER_VERSION = 1;
+const { stretto_arbiter } = FORMAT_VERSIONS;
 const MAX_ARBITER_CHARS = 2 ** 20;
-
-const versionSchema = z.object({ stretto_arbiter: z.number() });
 
 /** `flow` is the file name of the flow that it came from. */
 export function writeArbiterFile(path: string, arbiter: Arbiter, flow: string): Promise<void> {
-  return writeFileAtomically(
-    path,
-    `${JSON.stringify({ stretto_arbiter: ARBITER_VERSION, flow, ...arbiter }, null, 2)}\n`,
-  );
+  return writeFileAtomically(path, `${JSON.stringify({ stretto_arbiter, flow, ...arbiter }, null, 2)}\n`);
 }
 
 export async function readArbiterFile(path: string): Promise<Arbiter> {
-  const refuse = (cause: string, next = "Give a file that export-arbiter or fit-arbiter wrote.") =>
-    new StrettoError(`cannot read the arbiter ${path}: ${cause}`, next);
+  const refuse = (cause: string) =>
+    new StrettoError(
+      `cannot read the arbiter ${path}: ${cause}`,
+      "Give a file that export-arbiter or fit-arbiter wrote.",
+    );
   const text = await readText(path, "the arbiter", MAX_ARBITER_CHARS);
   let file: unknown;
   try {
@@ -27,9 +26,8 @@ export async function readArbiterFile(path: string): Promise<Arbiter> {
   } catch {
     throw refuse("it is not JSON");
   }
-  const version = versionSchema.safeParse(file).data?.stretto_arbiter;
-  if (version === undefined) throw refuse("it is not an arbiter file");
-  if (version > ARBITER_VERSION) throw refuse(`it has version ${version} of the format`, "Update stretto.");
+  if (!isJsonObject(file) || typeof file.stretto_arbiter !== "number") throw refuse("it is not an arbiter file");
+  refuseNewer(file, `the arbiter ${path}`);
   const { data, error } = arbiterSchema.safeParse(file);
   if (data) return data;
   throw refuse(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "));

@@ -20,5 +20,5 @@ test("lines read back as written; a damaged one is named, and a torn last one is
 });
 
 test("a newer version is refused", () => {
-  expect(() => parseConfirmLine('{"stretto_confirm_log":2}')).toThrow("Update stretto");
+  expect(() => parseConfirmLine('{"stretto_confirm_log":2}', "a.jsonl")).toThrow("Upgrade stretto");
 });

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { StrettoError } from "../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
+import { lostLetters } from "./encoding.ts";
 import { streamLines } from "./text-file.ts";
 
-const CONFIRM_LOG_VERSION = 1;
+const { stretto_confirm_log } = FORMAT_VERSIONS;
 
 const json = z.custom<Json>((value) => value !== undefined);
 
@@ -36,23 +37,21 @@ export type Confirmation = z.infer<typeof confirmationSchema>;
 /** The line for a judged write, without its newline. */
 export function confirmLine(confirmation: Confirmation): string {
   const fields = Object.entries(confirmation).filter(([, value]) => value !== undefined);
-  return stringifyJson({ stretto_confirm_log: CONFIRM_LOG_VERSION, ...Object.fromEntries(fields) });
+  return stringifyJson({ stretto_confirm_log, ...Object.fromEntries(fields) });
 }
 
 /** Undefined for a line that is damaged or of another kind. Throws on one from a newer stretto. */
-export function parseConfirmLine(text: string): Confirmation | undefined {
+export function parseConfirmLine(text: string, path: string): Confirmation | undefined {
   const line = tryParseJson(text);
   if (!isJsonObject(line) || typeof line.stretto_confirm_log !== "number") return undefined;
-  if (line.stretto_confirm_log > CONFIRM_LOG_VERSION) {
-    throw new StrettoError(`the confirmation log has version ${line.stretto_confirm_log}`, "Update stretto.");
-  }
+  refuseNewer(line, `the confirmation log ${path}`);
   return confirmationSchema.safeParse(line).data;
 }
 
 /** The judged writes of a log. A torn last line is a normal end; any other damaged line is reported and skipped. */
 export async function* readConfirmLog(path: string, onWarning: (text: string) => void): AsyncGenerator<Confirmation> {
-  for await (const { text, number, ended } of streamLines(path)) {
-    const confirmation = parseConfirmLine(text);
+  for await (const { text, number, ended } of streamLines(path, () => onWarning(lostLetters(path)))) {
+    const confirmation = parseConfirmLine(text, path);
     if (confirmation) yield confirmation;
     else if (ended) onWarning(`${path}, line ${number}: not a judged write, so it was skipped`);
   }

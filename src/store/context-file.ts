@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { causeOf, errorCode } from "../base/errors.ts";
 import { isJsonObject } from "../episode/json.ts";
-import { detectEncoding } from "./encoding.ts";
+import { lostLetters, PieceDecoder } from "./encoding.ts";
 
 /** The most that is read at once. Of a longer backlog only the end is read, and a longer line is skipped. */
 const MAX_READ_BYTES = 4 * 2 ** 20;
@@ -19,7 +19,7 @@ export class ContextFile {
   readonly #onProblem: (message: string) => void;
   #inode: number | undefined;
   #offset = 0;
-  #decoder = new TextDecoder();
+  #decoder: PieceDecoder | undefined;
   #unended = "";
 
   constructor(path: string, onProblem: (message: string) => void) {
@@ -50,18 +50,19 @@ export class ContextFile {
     if (stats?.ino !== this.#inode || (stats?.size ?? 0) < this.#offset) {
       this.#inode = stats?.ino;
       this.#offset = 0;
+      this.#decoder = undefined;
       this.#unended = "";
     }
     // It takes two bytes to tell the encoding.
     if (!stats || stats.size === this.#offset || stats.size < 2) return "";
     const file = openSync(this.#path, "r");
     try {
-      if (this.#offset === 0) this.#decoder = new TextDecoder(detectEncoding(read(file, 0, 2)));
+      this.#decoder ??= new PieceDecoder(read(file, 0, 2), () => this.#onProblem(lostLetters(this.#path)));
       // Skips an even number of bytes, to stay in step with UTF-16.
       this.#offset += Math.max(0, 2 * Math.ceil((stats.size - this.#offset - MAX_READ_BYTES) / 2));
       const bytes = read(file, this.#offset, stats.size - this.#offset);
       this.#offset += bytes.length;
-      return this.#decoder.decode(bytes, { stream: true });
+      return this.#decoder.decode(bytes);
     } finally {
       closeSync(file);
     }
@@ -72,7 +73,9 @@ export class ContextFile {
     try {
       value = JSON.parse(line);
     } catch {
-      this.#onProblem(`skipped a line of the context file ${this.#path} that is not JSON. Write one object a line.`);
+      // As when PowerShell's >> appends UTF-16 to a file that began as UTF-8.
+      const next = line.includes("\0") ? "Write the whole file in one encoding." : "Write one object a line.";
+      this.#onProblem(`skipped a line of the context file ${this.#path} that is not JSON. ${next}`);
     }
     if (!isJsonObject(value)) return undefined;
     const { role, content, event, unix_ms } = value;

@@ -21,12 +21,12 @@ const LINE: DecisionLine = {
 
 test("a line reads back, with its arguments' digits, however its figures are spelled", () => {
   const text = flowLogLine({ ...LINE, conversation: undefined });
-  expect(parseFlowLogLine(text)).toEqual(LINE);
-  expect(parseFlowLogLine(text.replace('"chance":1', '"chance":1.0').replace("0.3", "3e-1"))).toEqual(LINE);
+  expect(parseFlowLogLine(text, "a.jsonl")).toEqual(LINE);
+  expect(parseFlowLogLine(text.replace('"chance":1', '"chance":1.0').replace("0.3", "3e-1"), "a.jsonl")).toEqual(LINE);
 });
 
 test("a newer version is refused", () => {
-  expect(() => parseFlowLogLine('{"stretto_flow_log":2}')).toThrow("the flow log has version 2");
+  expect(() => parseFlowLogLine('{"stretto_flow_log":2}', "a.jsonl")).toThrow("the flow log a.jsonl has version 2");
 });
 
 test("a damaged line is named and skipped, and a torn last line is a normal end", async () => {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { StrettoError } from "../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
 import {
   type ExactNumber,
   isJsonObject,
@@ -9,9 +9,10 @@ import {
   tryParseJson,
 } from "../episode/json.ts";
 import type { HandBack, Omission, Verdict } from "../flow/offer.ts";
+import { lostLetters } from "./encoding.ts";
 import { streamLines } from "./text-file.ts";
 
-const FLOW_LOG_VERSION = 1;
+const { stretto_flow_log } = FORMAT_VERSIONS;
 
 /** Why the proxy, rather than the flow, made no lookup after a call. */
 export type Obstacle = "no-tool-list" | "not-initialized" | "result-cannot-carry" | "result-too-large";
@@ -107,7 +108,7 @@ export type FlowLogLine = DecisionLine | RunLine;
 
 /** The text of a line, without its newline. */
 export function flowLogLine(line: FlowLogLine): string {
-  return stringifyJson(withoutUndefined({ stretto_flow_log: FLOW_LOG_VERSION, ...line }));
+  return stringifyJson(withoutUndefined({ stretto_flow_log, ...line }));
 }
 
 function withoutUndefined(fields: object): JsonObject {
@@ -119,19 +120,17 @@ function withoutUndefined(fields: object): JsonObject {
 }
 
 /** Undefined for a line that is damaged or of another kind. Throws on one from a newer stretto. */
-export function parseFlowLogLine(text: string): FlowLogLine | undefined {
+export function parseFlowLogLine(text: string, path: string): FlowLogLine | undefined {
   const line = tryParseJson(text);
   if (!isJsonObject(line) || typeof line.stretto_flow_log !== "number") return undefined;
-  if (line.stretto_flow_log > FLOW_LOG_VERSION) {
-    throw new StrettoError(`the flow log has version ${line.stretto_flow_log}`, "Update stretto.");
-  }
+  refuseNewer(line, `the flow log ${path}`);
   return lineSchema.safeParse(line).data;
 }
 
 /** The lines of a flow log. A torn last line is a normal end; any other damaged line is reported and skipped. */
 export async function* readFlowLog(path: string, onWarning: (text: string) => void): AsyncGenerator<FlowLogLine> {
-  for await (const { text, number, ended } of streamLines(path)) {
-    const line = parseFlowLogLine(text);
+  for await (const { text, number, ended } of streamLines(path, () => onWarning(lostLetters(path)))) {
+    const line = parseFlowLogLine(text, path);
     if (line) yield line;
     else if (ended) onWarning(`${path}, line ${number}: not a decision or a run, so it was skipped`);
   }

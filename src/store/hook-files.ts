@@ -5,7 +5,7 @@ import { join } from "node:path";
 
 /** A hook's word that a conversation is about to make a call. It holds none of the call's arguments. */
 export interface Claim {
-  stretto_call: 1;
+  stretto_call: number;
   conversation: string;
   /** The tool's name as the host spells it, which may have the server's name in front. */
   tool: string;

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { FORMAT_VERSIONS } from "../base/format-versions.ts";
 import type { Call } from "../episode/episode.ts";
 import { isJsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
 import { CLAIM_LIFETIME_MS, type Claim, claimName, claimsFolder } from "./hook-files.ts";
@@ -75,7 +76,7 @@ export function sinceStart<Line extends { role?: unknown; unix_ms?: unknown }>(
 }
 
 function isClaim(value: unknown): value is Claim {
-  if (!isJsonObject(value) || value.stretto_call !== 1) return false;
+  if (!isJsonObject(value) || value.stretto_call !== FORMAT_VERSIONS.stretto_call) return false;
   const { conversation, tool, unix_ms } = value;
   return isText(conversation) && /^\w[\w.-]*$/.test(conversation) && isText(tool) && typeof unix_ms === "number";
 }

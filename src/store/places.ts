@@ -1,12 +1,13 @@
-import { appendFile, mkdir, readFile } from "node:fs/promises";
+import { appendFile, mkdir } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
 import { causeOf, errorCode, StrettoError } from "../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
 import { isJsonObject, tryParseJson } from "../episode/json.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "./atomic.ts";
-import { decodeText } from "./encoding.ts";
 import { dataHome } from "./home.ts";
+import { streamLines } from "./text-file.ts";
 
-const FORMAT_VERSION = 1;
+const { stretto_place } = FORMAT_VERSIONS;
 
 const placesFile = (home: string) => join(home, "places.jsonl");
 
@@ -21,7 +22,7 @@ export async function rememberPlaces(paths: (string | undefined)[], home = dataH
     const known = new Set(await readPlaces(home));
     const lines = [...new Set(outside)]
       .filter((path) => !known.has(path))
-      .map((path) => `${JSON.stringify({ stretto_place: FORMAT_VERSION, path })}\n`);
+      .map((path) => `${JSON.stringify({ stretto_place, path })}\n`);
     if (lines.length === 0) return;
     await mkdir(home, { recursive: true, mode: PRIVATE_FOLDER_MODE });
     await appendFile(placesFile(home), lines.join(""), { mode: PRIVATE_FILE_MODE });
@@ -32,14 +33,14 @@ export async function readPlaces(home: string): Promise<string[]> {
   const file = placesFile(home);
   const places: string[] = [];
   try {
-    for (const text of decodeText(await readFile(file)).split("\n")) {
+    for await (const { text } of streamLines(file)) {
       const line = tryParseJson(text);
-      if (!isJsonObject(line) || typeof line.path !== "string") continue;
-      if (line.stretto_place !== FORMAT_VERSION) throw new Error("a newer stretto wrote it");
-      places.push(line.path);
+      refuseNewer(line, file);
+      if (isJsonObject(line) && typeof line.path === "string") places.push(line.path);
     }
   } catch (error) {
     if (errorCode(error) === "ENOENT") return [];
+    if (error instanceof StrettoError) throw error;
     throw new StrettoError(`cannot read ${file}: ${causeOf(error)}`, "Name the folders to search instead.");
   }
   return places;

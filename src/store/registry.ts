@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { causeOf, StrettoError } from "../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
 import { byText } from "../base/text.ts";
 import { writeFileAtomically } from "./atomic.ts";
 import type { DataLayout } from "./home.ts";
 import { readText } from "./text-file.ts";
 
-const REGISTRY_VERSION = 1;
+const { stretto_servers } = FORMAT_VERSIONS;
 const REBUILD = "Mend it, or delete it and run `stretto wrap` to list the wrapped servers again.";
 
 export const serverSchema = z.object({
@@ -35,18 +36,15 @@ export type RegisteredServer = z.infer<typeof serverSchema>;
 export async function readRegistry({ registry }: DataLayout): Promise<RegisteredServer[]> {
   if (!existsSync(registry)) return [];
   const text = await readText(registry, "the server registry");
-  const unreadable = (cause: string, next = REBUILD) =>
-    new StrettoError(`cannot read the server registry ${registry}: ${cause}`, next);
+  const unreadable = (cause: string) =>
+    new StrettoError(`cannot read the server registry ${registry}: ${cause}`, REBUILD);
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch (error) {
     throw unreadable(causeOf(error));
   }
-  const version = registrySchema.pick({ stretto_servers: true }).safeParse(value).data?.stretto_servers ?? 0;
-  if (version > REGISTRY_VERSION) {
-    throw unreadable(`it has version ${version}, and this stretto reads ${REGISTRY_VERSION}`, "Upgrade stretto.");
-  }
+  refuseNewer(value, `the server registry ${registry}`);
   const { data, error } = registrySchema.safeParse(value);
   if (data) return data.servers;
   throw unreadable(`${error.issues[0]?.path.join(".") || "the top level"}: ${error.issues[0]?.message}`);
@@ -65,5 +63,5 @@ export async function updateRegistry(
 
 function registryText(servers: RegisteredServer[]): string {
   const sorted = servers.map((server) => serverSchema.parse(server)).sort((a, b) => byText(a.name, b.name));
-  return `${JSON.stringify({ stretto_servers: REGISTRY_VERSION, servers: sorted }, null, 2)}\n`;
+  return `${JSON.stringify({ stretto_servers, servers: sorted }, null, 2)}\n`;
 }

@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { FORMAT_VERSIONS } from "../base/format-versions.ts";
 import type { Mode } from "../episode/episode.ts";
 import { AppendLog } from "./append-log.ts";
 
-export const SESSION_LOG_VERSION = 2;
+const { stretto_mcp_log } = FORMAT_VERSIONS;
 
 const RAW_SLICE_BYTES = 2 ** 20;
 /** A host that only probes the server leaves no log, unless its probes come to this much. */
@@ -50,7 +51,7 @@ export class SessionLogWriter {
 
   constructor(folder: string, header: SessionHeader, onFailure: (message: string) => void) {
     this.#log = new AppendLog(join(folder, `${header.session}.jsonl`), onFailure);
-    this.#prelude = Buffer.from(`${JSON.stringify({ stretto_mcp_log: SESSION_LOG_VERSION, ...header })}\n`);
+    this.#prelude = Buffer.from(`${JSON.stringify({ stretto_mcp_log, ...header })}\n`);
   }
 
   /** Says that the session is worth a file. Until then its entries are only held. */

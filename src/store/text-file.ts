@@ -2,20 +2,23 @@ import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { causeOf, StrettoError } from "../base/errors.ts";
-import { detectEncoding } from "./encoding.ts";
+import { NOT_UNICODE, PieceDecoder } from "./encoding.ts";
 
 const DEFAULT_MAX_CHARS = 256 * 2 ** 20;
 
-/** Streams a file as text, whether it is gzipped, UTF-8 or UTF-16, with or without a byte order mark. */
-export async function* streamText(path: string): AsyncGenerator<string> {
+/**
+ * Streams a file as text, whether it is gzipped, UTF-8 or UTF-16, with or without a byte order mark.
+ * `onLoss` is called once if it is in another encoding.
+ */
+export async function* streamText(path: string, onLoss?: () => void): AsyncGenerator<string> {
   let [head, bytes] = await peek(createReadStream(path));
   if (head[0] === 0x1f && head[1] === 0x8b) {
     // A failure reaches the reader through the gunzip stream, which the pipeline destroys with it.
     [head, bytes] = await peek(pipeline(Readable.from(bytes), createGunzip(), () => {}));
   }
-  const decoder = new TextDecoder(detectEncoding(head));
-  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
-  yield decoder.decode();
+  const decoder = new PieceDecoder(head, onLoss);
+  for await (const chunk of bytes) yield decoder.decode(chunk);
+  yield decoder.end();
 }
 
 export interface Line {
@@ -27,8 +30,8 @@ export interface Line {
 }
 
 /** Streams the lines of a file that are not blank, without their LF or CRLF. */
-export function streamLines(path: string): AsyncGenerator<Line> {
-  return splitLines(streamText(path));
+export function streamLines(path: string, onLoss?: () => void): AsyncGenerator<Line> {
+  return splitLines(streamText(path, onLoss));
 }
 
 export async function* splitLines(chunks: AsyncIterable<string>): AsyncGenerator<Line> {
@@ -38,25 +41,38 @@ export async function* splitLines(chunks: AsyncIterable<string>): AsyncGenerator
     const lines = chunk.split("\n");
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? "";
-    for (const line of lines) {
+    for (const line of lines.flatMap(splitAtBareCr)) {
       number++;
       if (/\S/.test(line)) yield { text: line.endsWith("\r") ? line.slice(0, -1) : line, number, ended: true };
     }
   }
-  if (/\S/.test(rest)) yield { text: rest, number: number + 1, ended: false };
+  const lines = splitAtBareCr(rest);
+  for (const [index, text] of lines.entries()) {
+    if (/\S/.test(text)) yield { text, number: ++number, ended: index < lines.length - 1 };
+  }
+}
+
+/** Lines that end in a bare CR come as one. No JSON value holds a CR between two braces. */
+function splitAtBareCr(line: string): string[] {
+  return line.includes("}\r") ? line.split(/(?<=\})\r+(?=\{)/) : [line];
 }
 
 /** Reads a whole file as text. `what` names it in errors, as in "the flow". */
 export async function readText(path: string, what: string, maxChars = DEFAULT_MAX_CHARS): Promise<string> {
   let text = "";
+  let isUnicode = true;
+  const onLoss = () => {
+    isUnicode = false;
+  };
   try {
-    for await (const chunk of streamText(path)) {
+    for await (const chunk of streamText(path, onLoss)) {
       text += chunk;
       if (text.length > maxChars) throw new Error(`it is larger than ${maxChars / 2 ** 20} MiB`);
     }
   } catch (error) {
     throw new StrettoError(`cannot read ${what} ${path}: ${causeOf(error)}`, "Check the path.", { cause: error });
   }
+  if (!isUnicode) throw new StrettoError(`cannot read ${what} ${path}: ${NOT_UNICODE.cause}`, NOT_UNICODE.next);
   return text;
 }
 

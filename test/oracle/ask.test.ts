@@ -103,7 +103,7 @@ test("an empty cache, a file that is no bundle and a newer bundle are refused", 
   writeFileSync(join(cwd, "new.jsonl"), '{"stretto_answer":2}\n');
   const runs = [run(["export-answers"]), run(["import-answers", "in.jsonl"]), run(["import-answers", "new.jsonl"])];
   expect(await Promise.all(runs)).toMatchObject(
-    ["holds no answers", "holds no answers", "Update stretto"].map((cause) => {
+    ["holds no answers", "holds no answers", "Upgrade stretto"].map((cause) => {
       return { status: 2, stderr: expect.stringContaining(cause) };
     }),
   );

@@ -108,7 +108,7 @@ test.each([
   [["--oracle", "jev", "--budget", "0.0003"], "could pass the budget"],
   [["--oracle", "replay"], "no question got an answer"],
   [["--arbiter-from", "tools.json"], "not an arbiter file"],
-  [["--arbiter-from", "new.arbiter.json"], "Update stretto"],
+  [["--arbiter-from", "new.arbiter.json"], "Upgrade stretto"],
 ])("learn %j writes no flow, and says why", async (flags, why) => {
   writeFileSync(join(cwd, "new.arbiter.json"), '{"stretto_arbiter":2}');
   const failed = await run("learn", ...INPUTS, "--out", "a.flow.json", ...flags);

@@ -2,13 +2,14 @@ import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
 import { z } from "zod";
 import { causeOf, StrettoError } from "../../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../../base/format-versions.ts";
 import { responseSchema } from "../../oracle/answer.ts";
-import { ANSWER_VERSION, type AnswerCache, KEY_PATTERN } from "../../oracle/cache.ts";
+import { type AnswerCache, KEY_PATTERN } from "../../oracle/cache.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { rememberPlaces } from "../../store/places.ts";
 import { readJsonLines } from "./json-lines.ts";
 
-const versionSchema = z.object({ stretto_answer: z.number() });
+const { stretto_answer } = FORMAT_VERSIONS;
 const lineSchema = responseSchema.extend({ key: z.string().regex(KEY_PATTERN) });
 
 /** Writes every sound answer of the cache to one gzipped file, in the order of their keys. */
@@ -19,7 +20,7 @@ export async function exportAnswers(cache: AnswerCache, path: string): Promise<{
       for await (const key of cache.keys()) {
         const response = await cache.get(key);
         counts[response ? "answers" : "damaged"]++;
-        if (response) yield `${JSON.stringify({ stretto_answer: ANSWER_VERSION, key, ...response })}\n`;
+        if (response) yield `${JSON.stringify({ stretto_answer, key, ...response })}\n`;
       }
     } catch (error) {
       throw new StrettoError(`cannot read the cache ${cache.folder}: ${causeOf(error)}`, "Check --oracle-cache.");
@@ -48,10 +49,7 @@ export async function importAnswers(cache: AnswerCache, path: string, warn: (tex
   const counts = { imported: 0, alreadyCached: 0, damaged: 0 };
   let firstDamaged: number | undefined;
   for await (const { value, line } of readJsonLines(path, "the answer bundle")) {
-    const version = versionSchema.safeParse(value).data?.stretto_answer ?? ANSWER_VERSION;
-    if (version > ANSWER_VERSION) {
-      throw new StrettoError(`cannot import ${path}: it has version ${version} of the format`, "Update stretto.");
-    }
+    refuseNewer(value, `the answer bundle ${path}`);
     const entry = lineSchema.safeParse(value).data;
     if (!entry) {
       counts.damaged++;

@@ -2,9 +2,9 @@ import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { StrettoError } from "../../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../../base/format-versions.ts";
 import { byText } from "../../base/text.ts";
 import { tryParseJson } from "../../episode/json.ts";
-import { numberAt } from "../../episode/members.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import type { DataLayout } from "../../store/home.ts";
 import { readText } from "../../store/text-file.ts";
@@ -13,12 +13,12 @@ import { notFound } from "../http/refusal.ts";
 import { jobRequestSchema } from "./request.ts";
 import { JOB_STATUSES, type Job, type JobDetail } from "./types.ts";
 
-const JOB_VERSION = 1;
+const { stretto_job } = FORMAT_VERSIONS;
 const SHOWN_OUTPUT_BYTES = 256 * 1024;
 const REPORTS = ["report.txt", "report.html"];
 
 const recordSchema = z.object({
-  stretto_job: z.literal(JOB_VERSION),
+  stretto_job: z.literal(stretto_job),
   parameters: jobRequestSchema,
   command_line: z.string(),
   status: z.enum(JOB_STATUSES),
@@ -32,7 +32,7 @@ export const jobFile = ({ jobs }: DataLayout, id: string, ending: string): strin
 
 export async function saveJob(layout: DataLayout, job: Job): Promise<void> {
   const record: z.infer<typeof recordSchema> = {
-    stretto_job: JOB_VERSION,
+    stretto_job,
     parameters: job.parameters,
     command_line: job.commandLine,
     status: job.status,
@@ -55,8 +55,7 @@ export async function jobIds(layout: DataLayout): Promise<string[]> {
 export async function readJob(layout: DataLayout, id: string): Promise<{ job: Job; consolePid: number }> {
   const path = jobFile(layout, id, "json");
   const record = tryParseJson(await readText(path, "the job"));
-  const version = numberAt(record, "stretto_job") ?? 0;
-  if (version > JOB_VERSION) throw new StrettoError(`the job ${path} has version ${version}`, "Upgrade stretto.");
+  refuseNewer(record, `the job ${path}`);
   const { data, error } = recordSchema.safeParse(record);
   if (!data) {
     const field = error.issues[0]?.path.join(".");

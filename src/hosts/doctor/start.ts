@@ -1,8 +1,10 @@
 // Starting a wrapped server as its host would.
+
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { textOf } from "../../mcp/message.ts";
+import { decodeText } from "../../store/encoding.ts";
 import { surroundingsOf } from "../configs.ts";
 import { listedVariables, textsOf } from "../entry.ts";
 import type { Environment } from "../host.ts";
@@ -31,7 +33,7 @@ export function startOf(server: ConfiguredServer, launch: Launch): Start {
     launch: parseLaunch(words) ?? launch,
     env: {
       ...Object.fromEntries(inherited),
-      ...(hasEnvFile && parseEnv(readFileSync(pathAt("envFile"), "utf8"))),
+      ...(hasEnvFile && parseEnv(decodeText(readFileSync(pathAt("envFile"))))),
       ...Object.fromEntries(own),
     },
     cwd: pathAt("cwd"),

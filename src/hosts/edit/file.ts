@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { causeOf, errorCode, StrettoError } from "../../base/errors.ts";
 import { isFields } from "../../mcp/message.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
-import { detectEncoding } from "../../store/encoding.ts";
+import { detectEncoding, NOT_UNICODE } from "../../store/encoding.ts";
 import type { DataLayout } from "../../store/home.ts";
 import type { SyntaxName } from "../host.ts";
 import { Document, SYNTAXES } from "./document.ts";
@@ -98,7 +98,7 @@ function decode(bytes: Buffer, path: string): string {
   try {
     return new TextDecoder(detectEncoding(bytes), { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
-    throw new StrettoError(`cannot read ${path}: it is neither UTF-8 nor UTF-16`, "Save it as UTF-8 and try again.");
+    throw new StrettoError(`cannot read ${path}: ${NOT_UNICODE.cause}`, NOT_UNICODE.next);
   }
 }
 

@@ -1,7 +1,9 @@
 // An edit can always be reversed by its meaning, but that forgets how things were spelled. These records remember.
+
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { FORMAT_VERSIONS } from "../../base/format-versions.ts";
 import { tryParseJson } from "../../episode/json.ts";
 import { isFields } from "../../mcp/message.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
@@ -10,7 +12,7 @@ import type { Document } from "./document.ts";
 import { readIfThere } from "./file.ts";
 import { type Path, SyntaxFault } from "./syntax.ts";
 
-const UNDO_VERSION = 1;
+const { stretto_undo } = FORMAT_VERSIONS;
 
 /** The stretch of text that an edit changed. */
 interface Patch {
@@ -42,7 +44,7 @@ export class UndoRecords {
     const record = this.#recordPath(path, document);
     this.#pending.set(record, undefined);
     const stored = tryParseJson((await readIfThere(record))?.toString() ?? "");
-    if (!isFields(stored) || stored.stretto_undo !== UNDO_VERSION) return undefined;
+    if (!isFields(stored) || stored.stretto_undo !== stretto_undo) return undefined;
     const { before, after } = stored;
     if (typeof before !== "string" || typeof after !== "string" || after === "") return undefined;
     const { text } = document;
@@ -56,7 +58,7 @@ export class UndoRecords {
 
   async save(): Promise<void> {
     for (const [record, patch] of this.#pending) {
-      if (patch) await writeFileAtomically(record, JSON.stringify({ stretto_undo: UNDO_VERSION, ...patch }));
+      if (patch) await writeFileAtomically(record, JSON.stringify({ stretto_undo, ...patch }));
       else await rm(record, { force: true });
     }
   }

@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { FORMAT_VERSIONS } from "../../base/format-versions.ts";
 import { type Fields, fieldsOf, textOf } from "../../mcp/message.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../../store/atomic.ts";
 import {
@@ -33,7 +34,7 @@ export function recordEvent(hooks: Hooks, input: Fields, folder: string, hostPid
   if (event.kind === "call") {
     // Gemini CLI shortens long names in `tool_name`.
     const tool = textOf(fieldsOf(input.mcp_context).tool_name) ?? textOf(input.tool_name) ?? "";
-    const claim: Claim = { stretto_call: 1, conversation, tool, unix_ms, host_pid: hostPid };
+    const claim: Claim = { stretto_call: FORMAT_VERSIONS.stretto_call, conversation, tool, unix_ms, host_pid: hostPid };
     const file = claimName.whole(argumentsOf(input), textOf(input.tool_use_id) ?? `${process.pid} ${unix_ms}`);
     writeFileSync(join(claimsFolder(folder), file), JSON.stringify(claim), { mode: PRIVATE_FILE_MODE });
   } else if (event.kind === "turn") {

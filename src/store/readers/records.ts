@@ -8,8 +8,8 @@ const MAX_FIRST_LINE_CHARS = 4 * 2 ** 20;
 const OWN_OPENING = '{"stretto_';
 
 /** Streams the JSON values of a file, be it JSON Lines or documents. A torn last line is a normal end. */
-export async function* streamRecords(path: string): AsyncGenerator<FileRecord> {
-  const chunks = streamText(path);
+export async function* streamRecords(path: string, onLoss?: () => void): AsyncGenerator<FileRecord> {
+  const chunks = streamText(path, onLoss);
   try {
     const head = await readFirstLine(chunks);
     const text = concat(head.chunks, chunks);
@@ -18,11 +18,9 @@ export async function* streamRecords(path: string): AsyncGenerator<FileRecord> {
       return;
     }
     for await (const line of splitLines(text)) {
-      for (const [index, part] of splitAtBareCr(line.text).entries()) {
-        const value = tryParseJson(part) ?? parseTooDeep(part);
-        const isTorn = value === undefined && !line.ended && line.text.endsWith(part) && /^\s*\{/.test(part);
-        if (!isTorn) yield { value, line: line.number + index };
-      }
+      const value = tryParseJson(line.text) ?? parseTooDeep(line.text);
+      const isTorn = value === undefined && !line.ended && /^\s*\{/.test(line.text);
+      if (!isTorn) yield { value, line: line.number };
     }
   } finally {
     await chunks.return(undefined);
@@ -48,11 +46,6 @@ async function readFirstLine(text: AsyncIterator<string>) {
     line += chunk;
   }
   return { chunks, line, ended: false };
-}
-
-/** Lines that end in a bare CR come as one. No JSON value holds a CR between two braces. */
-function splitAtBareCr(line: string): string[] {
-  return line.includes("}\r") ? line.split(/(?<=\})\r+(?=\{)/) : [line];
 }
 
 function opensDocument(line: string, ended: boolean): boolean {

@@ -4,6 +4,7 @@ import { plural } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
 import { isJsonObject } from "../../episode/json.ts";
 import { listAt } from "../../episode/members.ts";
+import { lostLetters } from "../encoding.ts";
 import { findFiles, isSideLog } from "./files.ts";
 import type { Damage, FileRecord, Format } from "./format.ts";
 import { claudeCodeFormat } from "./formats/claude-code.ts";
@@ -56,9 +57,9 @@ export async function* readSessions(paths: string[], options: ReadOptions): Asyn
   const unknown: string[] = [];
   for (const { path, named } of await findFiles(paths, options.onWarning)) {
     if (isSideLog(path)) continue;
-    const records = streamRecords(path);
     // A folder may hold anything. We only complain of what the user named, or what looks as if it were meant for us.
     const isExpected = named || JSON_EXTENSION.test(path);
+    const records = streamRecords(path, () => isExpected && options.onWarning(lostLetters(path)));
     try {
       const { format, opening } = await readOpening(records);
       if (format) yield* readFile(path, format, concat(opening, records), options);

@@ -1,7 +1,9 @@
 // The files that a copy is made from, and their records.
+
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { StrettoError } from "../../../base/errors.ts";
+import { refuseNewer } from "../../../base/format-versions.ts";
 import { isJsonObject, type JsonObject } from "../../../episode/json.ts";
 import { objectsAt } from "../../../episode/members.ts";
 import type { RecordKind } from "../../../privacy/walk/records.ts";
@@ -127,6 +129,8 @@ export async function* recordsOf(source: Source, options: ReadOptions): AsyncGen
     const isHeader = kind === "session-log" && (isFirst || isLogHeader(value));
     if (kind === "session-log") (isHeader ? headerOf : entryOf)(read);
     if (!isJsonObject(value)) throw notJson(line);
+    // The walk knows which fields are safe only in the versions that we write.
+    if (kind === "side-log") refuseNewer(value, "the side log");
     isFirst = false;
     const record = kind === "episodes" ? inOurSpelling(value) : value;
     yield { record, line, startsSession: isHeader || kind === "episodes" };

@@ -1,8 +1,8 @@
+import { refuseNewer } from "../../../base/format-versions.ts";
 import { isJsonObject, type Json } from "../../../episode/json.ts";
 import { memberAt, numberAt, stringAt } from "../../../episode/members.ts";
 import { Damage, type FileRecord, notJson } from "../format.ts";
 
-const NEWEST_LOG_VERSION = 2;
 const SENDERS = ["client", "server", "proxy", "context"] as const;
 
 /** The first line of a session log. Members that it lacks, or holds as null, are undefined. */
@@ -47,10 +47,7 @@ export function isLogEntry(value: Json | undefined): boolean {
 export function headerOf({ value, line }: FileRecord): LogHeader {
   if (value === undefined) throw notJson(line);
   const version = numberAt(value, "stretto_mcp_log") ?? 0;
-  if (version > NEWEST_LOG_VERSION) {
-    const reads = `this stretto reads versions 1 to ${NEWEST_LOG_VERSION}`;
-    throw new Error(`it is a session log of version ${version}, and ${reads}. Upgrade stretto to read it.`);
-  }
+  refuseNewer({ stretto_mcp_log: version }, "the session log");
   if (!Number.isInteger(version) || version < 1) throw new Damage(line, "is not the header of a session log");
   return {
     stretto_mcp_log: version,
