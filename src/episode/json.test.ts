@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runs } from "../../test/support/fuzz.ts";
 import { canonicalJson, parseJson, stringifyJson } from "./json.ts";
 
 const numberText = fc.stringMatching(/^-?(0|[1-9]\d{0,24})(\.\d{1,20})?([eE][+-]?\d{1,2})?$/);
@@ -11,7 +12,7 @@ test("every number keeps its digits, wherever it stands", () => {
         expect(stringifyJson(parseJson(text))).toBe(text);
       }
     }),
-    { numRuns: 2000 },
+    runs(2000),
   );
 });
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runs } from "../../test/support/fuzz.ts";
 import { formatPath, type PathStep, parsePath, select } from "./path.ts";
 
 const step = fc.oneof(
@@ -22,7 +23,7 @@ test("any text is a path that formats to an equal path, or is refused", () => {
       const path = parsePath(text);
       if (path) expect(parsePath(formatPath(path))).toEqual(path);
     }),
-    { numRuns: 2000 },
+    runs(2000),
   );
   expect(["", "$.", "$[0]", "$.a b", "$.*~.a", '$["\\x"]'].map(parsePath)).toEqual(Array(6).fill(undefined));
 });

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runs } from "../../test/support/fuzz.ts";
 import { Frame } from "./frame.ts";
 import { scanJson } from "./scan.ts";
 import { skimJson } from "./skim.ts";
@@ -37,7 +38,7 @@ test("the scanner accepts exactly what JSON.parse does", () => {
   );
   fc.assert(
     fc.property(texts, (text) => isJson(Buffer.from(text)) === parses(text)),
-    { numRuns: 5000 },
+    runs(5000),
   );
   expect(isJson(Buffer.from(`${"[".repeat(1e5)}${"]".repeat(1e5)}`))).toBe(true);
 });
@@ -58,7 +59,7 @@ test("up to its limit, skimming gives what parsing does", () => {
       const json = Buffer.from(JSON.stringify(original));
       return json.length > 4 * 2 ** 20 || JSON.stringify(skimJson(json)) === json.toString();
     }),
-    { numRuns: 40 },
+    runs(40),
   );
 });
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runs } from "../../test/support/fuzz.ts";
 import { appending, removing, rootSpan, splice, textAt } from "./spans.ts";
 
 const members = fc.array(fc.tuple(fc.constantFrom("a", "b", '"}', "\\", "é"), fc.json()), { maxLength: 6 });
@@ -27,6 +28,6 @@ test("adding and removing members gives what the same edit of the parsed value g
       expect(added.toString().replace(/,?"new":1/, "")).toBe(json.toString());
       expect(JSON.parse(splice(json, removing(json, rootSpan(json), "a")).toString())).toEqual(others);
     }),
-    { numRuns: 500 },
+    runs(500),
   );
 });

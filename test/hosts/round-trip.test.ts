@@ -9,6 +9,7 @@ import { applyPlan } from "../../src/hosts/wrap/apply.ts";
 import { planUnwrap, planWrap } from "../../src/hosts/wrap/plan.ts";
 import { decodeText } from "../../src/store/encoding.ts";
 import { dataLayout } from "../../src/store/home.ts";
+import { runs } from "../support/fuzz.ts";
 import { scratch } from "../support/programs.ts";
 import { type GeneratedConfig, generatedConfig } from "./generated-configs.ts";
 import { HOST_NAMES, HOSTS } from "./user.ts";
@@ -16,7 +17,7 @@ import { HOST_NAMES, HOSTS } from "./user.ts";
 const configs = fc.oneof(...[...HOST_NAMES, "codex" as const].map((host) => generatedConfig(host, HOSTS[host].key)));
 
 // Each run syncs some twenty files to disk.
-const RUNS = { numRuns: Number(process.env.FUZZ_RUNS ?? 50) };
+const RUNS = runs(50);
 
 function onDisk({ host, text, encode }: GeneratedConfig) {
   const folder = scratch();

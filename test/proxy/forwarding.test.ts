@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runs } from "../support/fuzz.ts";
 import { scratch } from "../support/programs.ts";
 import type { Peer } from "./support/peer.ts";
 import { memoryRig, realRig } from "./support/rig.ts";
@@ -49,7 +50,7 @@ async function bothWays({ host, server }: { host: Peer; server: Peer }, up: Buff
 test("any bytes in any chunking come out of the recording proxy the same", () =>
   fc.assert(
     fc.asyncProperty(chunked, chunked, async (up, down) => bothWays(await realRig(["--record", scratch()]), up, down)),
-    { numRuns: 8 },
+    runs(8),
   ));
 
 test("the same holds over many more runs in one process", () =>

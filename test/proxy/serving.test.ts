@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { StrettoError } from "../../src/base/errors.ts";
 import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
+import { runs } from "../support/fuzz.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import {
   chainOf,
@@ -301,7 +302,7 @@ test("no flow, however edited, makes the proxy call a write", async () => {
         expect(mark === true || (live && mark === undefined && flow.tools[params.name].read_by === "user")).toBe(true);
       }
     }),
-    { numRuns: 150 },
+    runs(150),
   );
   expect(Math.min(made, reachingForAWrite)).toBeGreaterThan(5);
 });

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { runs } from "../../../test/support/fuzz.ts";
 import { isJsonObject } from "../json.ts";
 import { MAX_DEPTH_LEVELS, MAX_RESULT_BYTES, MAX_TEXT_CHARS, MAX_TEXT_LINES, MAX_VIEW_VALUES } from "./limits.ts";
 import { viewsOf } from "./views.ts";
@@ -50,7 +51,7 @@ test("no text throws, and the same text always gives the same views", () => {
     fc.property(text, (item) => {
       expect(views(item)).toEqual(views(item));
     }),
-    { numRuns: 3000 },
+    runs(3000),
   );
 });
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { runs } from "../../../../test/support/fuzz.ts";
 import { jsonLines, outline, readContent } from "../../../../test/support/sessions.ts";
 import { appendixText } from "../../../episode/appendix.ts";
 import { callsOf } from "../../../episode/episode.ts";
@@ -233,7 +234,7 @@ describe("damage", () => {
         .filter((line) => line.includes('"client"') && cut.includes(line));
       expect(episodes.flatMap(callsOf)).toHaveLength(whole.length);
     });
-    await fc.assert(property, { numRuns: 300 });
+    await fc.assert(property, runs(300));
   });
 
   test("entries of any shape never crash the reader", async () => {

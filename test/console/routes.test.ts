@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { createApp } from "../../src/console/app.ts";
+import { Keys } from "../../src/console/http/guard.ts";
+import { startServices } from "../../src/console/services.ts";
+import { dataLayout } from "../../src/store/home.ts";
+import { ROOT, scratch } from "../support/programs.ts";
+
+// The pages lie beside the built program, not beside its source.
+vi.mock("../../src/console/http/pages.ts", () => ({ loadPages: async () => () => new Response() }));
+
+async function servedRoutes(): Promise<string[]> {
+  const access = { keys: new Keys(), listenHost: "127.0.0.1", allowedHosts: [], readOnly: false, demo: false };
+  const { routes } = await createApp(startServices(dataLayout(scratch()), {}), access);
+  const named = routes
+    .filter(({ path }) => !path.endsWith("*"))
+    .flatMap(({ method, path }) =>
+      (path.endsWith("?") ? [path.slice(0, -1), path.replace(/\/[^/]+$/, "")] : [path]).map(
+        (each) => `${method} ${each}`,
+      ),
+    );
+  return named.map((route) => route.replace(/:[^/]+/g, "*")).sort();
+}
+
+test("the API has these routes, which later releases must keep", async () => {
+  expect(await servedRoutes()).toMatchInlineSnapshot(`
+    [
+      "DELETE /api/flows/*",
+      "DELETE /api/servers/*",
+      "DELETE /api/sessions/*",
+      "DELETE /api/trash",
+      "DELETE /api/trash/*",
+      "GET /api/about",
+      "GET /api/flows",
+      "GET /api/flows/*",
+      "GET /api/flows/*/diff",
+      "GET /api/flows/*/sweep",
+      "GET /api/health",
+      "GET /api/jobs",
+      "GET /api/jobs/*",
+      "GET /api/jobs/*/*",
+      "GET /api/servers",
+      "GET /api/servers/*",
+      "GET /api/servers/*/config",
+      "GET /api/servers/*/projection",
+      "GET /api/servers/*/rewrite",
+      "GET /api/servers/*/tools",
+      "GET /api/servers/*/unwrap",
+      "GET /api/sessions",
+      "GET /api/sessions/*",
+      "GET /api/sessions/*/calls/*",
+      "GET /api/trash",
+      "POST /api/jobs",
+      "POST /api/jobs/*/cancel",
+      "POST /api/servers",
+      "POST /api/servers/*/revert",
+      "POST /api/servers/*/rewrite",
+      "POST /api/servers/*/test",
+      "POST /api/servers/*/unwrap",
+      "POST /api/trash/*/restore",
+      "PUT /api/servers/*",
+    ]
+  `);
+});
+
+test("docs/console.md lists every route, and no other", async () => {
+  const page = readFileSync(join(ROOT, "docs/console.md"), "utf8");
+  const listed = [...page.matchAll(/`(GET|POST|PUT|DELETE) (\/api[^`?]+)/g)].map(
+    ([, method, path]) => `${method} ${path.replace(/[A-Z]+/g, "*")}`,
+  );
+  expect([...new Set(listed)].sort()).toEqual(await servedRoutes());
+});

@@ -1,0 +1,73 @@
+// Each kind of file that stretto reads, by the name of its sample, with the code that opens it.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { VERSION } from "../../src/base/version.ts";
+import { importAnswers } from "../../src/cli/oracle/bundle.ts";
+import { readJob } from "../../src/console/jobs/job-files.ts";
+import { AnswerCache } from "../../src/oracle/cache.ts";
+import { readArbiterFile } from "../../src/store/arbiter-file.ts";
+import { writeFileAtomically } from "../../src/store/atomic.ts";
+import { readConfirmLog } from "../../src/store/confirm-log.ts";
+import { ContextFile } from "../../src/store/context-file.ts";
+import { readFlowFile } from "../../src/store/flow-file.ts";
+import { readFlowLog } from "../../src/store/flow-log.ts";
+import { dataLayout } from "../../src/store/home.ts";
+import { readPlaces } from "../../src/store/places.ts";
+import { readSessions } from "../../src/store/readers/sessions.ts";
+import { readRegistry } from "../../src/store/registry.ts";
+import { ROOT, scratch } from "../support/programs.ts";
+import { folderOf } from "../support/sessions.ts";
+
+export const STORED = join(ROOT, "test/fixtures/stored");
+export const RELEASES = readdirSync(STORED);
+
+export type Reader = (path: string, warn: (text: string) => void) => unknown;
+
+async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+  const list = [];
+  for await (const item of items) list.push(item);
+  return list;
+}
+
+/** A new data directory that has this file at that place. */
+export const homeWith = (file: string, place: string) => folderOf({ [place]: readFileSync(file) });
+
+const KEY = "0".repeat(64);
+const cacheIn = (folder: string) => new AnswerCache(folder, writeFileAtomically);
+
+export const READERS = {
+  "session.jsonl": async (path, onWarning) => (await all(readSessions([path], { onWarning }))).map((s) => s.episode),
+  "session.flow.jsonl": (path, warn) => all(readFlowLog(path, warn)),
+  "session.confirm.jsonl": (path, warn) => all(readConfirmLog(path, warn)),
+  "context.jsonl": (path, warn) => new ContextFile(path, warn).readNew(),
+  "shop.flow.json": readFlowFile,
+  "shop.arbiter.json": readArbiterFile,
+  "servers.json": (path) => readRegistry(dataLayout(homeWith(path, "servers.json"))),
+  "places.jsonl": (path) => readPlaces(homeWith(path, "places.jsonl")),
+  "job.json": (path) => readJob(dataLayout(homeWith(path, "console/jobs/1.json")), "1"),
+  "answer.json": (path) => cacheIn(homeWith(path, `00/${KEY}.json`)).get(KEY),
+  async "answers.jsonl.gz"(path, warn) {
+    const cache = cacheIn(scratch());
+    await importAnswers(cache, path, warn);
+    return Promise.all((await all(cache.keys())).map(async (key) => ({ key, ...(await cache.get(key)) })));
+  },
+} satisfies Record<string, Reader>;
+
+/** What a reader makes of a file: its value or its error, and its warnings. */
+export async function attempt(read: Reader, path: string): Promise<{ value?: any; error?: any; warnings: string[] }> {
+  const warnings: string[] = [];
+  try {
+    return { value: await read(path, (text) => warnings.push(text)), warnings };
+  } catch (error) {
+    return { error, warnings };
+  }
+}
+
+/** The text of a file that a release wrote. */
+export function storedText(name: string, release = VERSION): string {
+  const bytes = readFileSync(join(STORED, release, name));
+  return String(name.endsWith(".gz") ? gunzipSync(bytes) : bytes);
+}
+
+export const fileWith = (name: string, content: string | Buffer) => join(folderOf({ [name]: content }), name);

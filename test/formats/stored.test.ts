@@ -1,0 +1,162 @@
+// What a release wrote, every later one must open. Nothing under test/fixtures/stored is ever edited.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { FORMAT_VERSIONS } from "../../src/base/format-versions.ts";
+import { VERSION } from "../../src/base/version.ts";
+import { callsOf } from "../../src/episode/episode.ts";
+import { FLOW_VERSION } from "../../src/flow/format.ts";
+import { Document, SYNTAXES } from "../../src/hosts/edit/document.ts";
+import { UndoRecords } from "../../src/hosts/edit/undo.ts";
+import { parseProxyArgs } from "../../src/proxy/options.ts";
+import { dataLayout } from "../../src/store/home.ts";
+import { claimName } from "../../src/store/hook-files.ts";
+import { HookJoin } from "../../src/store/hook-join.ts";
+import { PROXY, ROOT, scratch, stretto } from "../support/programs.ts";
+import { folderOf, outline } from "../support/sessions.ts";
+import { attempt, fileWith, READERS, RELEASES, STORED, storedText } from "./readers.ts";
+
+const SHOP = join(ROOT, "dist/stretto-demo-shop.js");
+const OPENED_APART = ["call.json", "edit.undo.json", "wrapped-config.json"];
+const linesOf = (text: string): any[] =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+/** A later release may also have renamed any field. */
+const newer = (text: string) => text.replace(/("(?:stretto_\w+|version)": ?)\d+/g, "$199").replaceAll('"path"', '"at"');
+
+function conversationOfCall(note: string): string | undefined {
+  const call = { tool: "get_order", args: { order_id: "A1010" } };
+  vi.setSystemTime(JSON.parse(note).unix_ms);
+  onTestFinished(() => void vi.useRealTimers());
+  return new HookJoin(folderOf({ [`calls/${claimName.whole(call.args, "1")}`]: note })).conversationOf(call, {});
+}
+
+async function undone(config: string, record: string): Promise<Document | undefined> {
+  const layout = dataLayout(scratch());
+  const [path, wrapped] = [["mcpServers", "shop"], new Document(config, SYNTAXES.json)];
+  const records = new UndoRecords(layout, "mcp.json");
+  // Only to learn the record's name.
+  records.remember(path, wrapped, wrapped);
+  await records.save();
+  writeFileSync(join(layout.backups, readdirSync(layout.backups)[0]), record);
+  return records.recall(path, wrapped);
+}
+
+test("this release has its files, and docs/formats.md gives the version of each", () => {
+  const names = readdirSync(join(STORED, VERSION));
+  expect(names.toSorted()).toEqual([...Object.keys(READERS), ...OPENED_APART].sort());
+  const written = names.map((name) => storedText(name).replaceAll(" ", "")).join();
+  const page = readFileSync(join(ROOT, "docs/formats.md"), "utf8");
+  for (const [key, version] of Object.entries({ ...FORMAT_VERSIONS, version: FLOW_VERSION })) {
+    expect(written).toContain(`"${key}":${version},`);
+    expect(page).toContain(`| \`${key}\` | ${version} |`);
+  }
+});
+
+describe.each(RELEASES)("the files of release %s", (release) => {
+  const text = (name: string) => storedText(name, release);
+  const fields = (name: string) => JSON.parse(text(name));
+  const withoutVersion = (record: object) => Object.fromEntries(Object.entries(record).slice(1));
+  async function open(name: keyof typeof READERS): Promise<any> {
+    const { value, ...trouble } = await attempt(READERS[name], join(STORED, release, name));
+    expect(trouble).toEqual({ warnings: [] });
+    return value;
+  }
+
+  test("the session log gives its conversation, calls and lookups", async () => {
+    const [episode, ...others] = await open("session.jsonl");
+    expect([outline(episode), others]).toEqual([["user", "find_customer", "reply", "user", "cancel_order"], []]);
+    expect(episode).toMatchObject({ domain: "shop", mode: "serve", holdoutShare: 0.001, tools: { length: 5 } });
+    const sent = linesOf(text("session.jsonl")).filter((entry) => entry.for !== undefined);
+    expect(callsOf(episode).flatMap((call) => call.lookups ?? [])).toMatchObject(
+      sent.map(({ message: { params } }) => ({ tool: params.name, args: params.arguments, delivered: true })),
+    );
+    expect(sent.length).toBeGreaterThan(1);
+  });
+
+  test.each(["session.flow.jsonl", "session.confirm.jsonl", "answers.jsonl.gz"] as const)(
+    "%s keeps every field",
+    async (name) => {
+      expect(await open(name)).toMatchObject(linesOf(text(name)).map(withoutVersion));
+    },
+  );
+
+  test("so do the other files", async () => {
+    expect(await open("context.jsonl")).toEqual(linesOf(text("context.jsonl")));
+    expect(await open("shop.flow.json")).toMatchObject({ ...fields("shop.flow.json"), version: FLOW_VERSION });
+    expect(await open("shop.arbiter.json")).toMatchObject(fields("shop.flow.json").arbiter);
+    expect(await open("answer.json")).toMatchObject(withoutVersion(fields("answer.json")));
+    expect(await open("servers.json")).toMatchObject(fields("servers.json").servers);
+    expect(await open("places.jsonl")).toEqual(["/home/ann/answers.jsonl.gz"]);
+    const { parameters, command_line, ended_unix_ms } = fields("job.json");
+    const job = { parameters, commandLine: command_line, endedUnixMs: ended_unix_ms, status: "done", exitCode: 0 };
+    expect(await open("job.json")).toMatchObject({ job });
+    expect(conversationOfCall(text("call.json"))).toBe("chat-1");
+  });
+
+  test("the proxy serves the flow", async () => {
+    const flow = [
+      "--flow",
+      join(STORED, release, "shop.flow.json"),
+      "--flow-decider",
+      "reach",
+      "--flow-deadline",
+      "60000",
+    ];
+    const client = new Client({ name: "test", version: "1" });
+    const args = [PROXY, ...flow, "--", process.execPath, SHOP];
+    await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+    onTestFinished(() => client.close());
+    await client.listTools();
+    const { content }: any = await client.callTool({
+      name: "find_customer",
+      arguments: { email: "shopper1@example.com" },
+    });
+    expect(content.at(-1).text).toContain('get_customer {"customer_id":"C101"}:');
+  });
+
+  test("a host's wrapped entry still starts the proxy, and unwraps with or without its undo record", async () => {
+    const original = { command: "/usr/bin/node", args: ["/opt/stretto/dist/stretto-demo-shop.js"] };
+    const { args } = fields("wrapped-config.json").mcpServers.shop;
+    expect(parseProxyArgs(args.slice(1))).toMatchObject({
+      flowHoldout: 0.001,
+      command: Object.values(original).flat(),
+    });
+    expect((await undone(text("wrapped-config.json"), text("edit.undo.json")))?.text).toContain(
+      JSON.stringify(original),
+    );
+
+    const config = fileWith("mcp.json", text("wrapped-config.json"));
+    const { stderr, status } = await stretto(["unwrap", "--config", config, "--host", "claude-code", "--yes"]);
+    expect(status, stderr).toBe(0);
+    expect(JSON.parse(readFileSync(config, "utf8")).mcpServers.shop).toEqual(original);
+  });
+});
+
+describe("a file of a later release", () => {
+  const versioned = Object.entries(READERS).filter(([name]) => !["context.jsonl", "answer.json"].includes(name));
+
+  test.each(versioned)("%s is refused, with its name, its version and the next step", async (name, read) => {
+    const { value = [], error, warnings } = await attempt(read, fileWith(name, newer(storedText(name))));
+    expect([value, error?.name ?? "StrettoError"]).toEqual([[], "StrettoError"]);
+    expect([error?.message, ...warnings].join()).toMatch(/\.json.*\b99\b.*Upgrade stretto/);
+  });
+
+  test("is passed over where we can do without it: a cached answer, a call note, an undo record", async () => {
+    expect(await READERS["answer.json"](fileWith("a.json", newer(storedText("answer.json"))))).toBeUndefined();
+    expect(await undone(storedText("wrapped-config.json"), newer(storedText("edit.undo.json")))).toBeUndefined();
+    expect(conversationOfCall(newer(storedText("call.json")))).toBeUndefined();
+  });
+
+  test("is left out of a redacted copy", async () => {
+    const log = fileWith("s.jsonl", storedText("session.jsonl"));
+    writeFileSync(join(dirname(log), "s.flow.jsonl"), newer(storedText("session.flow.jsonl")));
+    const [out, env] = [join(scratch(), "copy"), { STRETTO_REDACT_SALT: "a salt that is long enough to be safe" }];
+    const { stderr } = await stretto(["redact", "--sessions", dirname(log), "--out", out], { env });
+    expect([stderr, readdirSync(out)]).toEqual([expect.stringMatching(/s\.flow\.jsonl.*version 99/), ["s.jsonl"]]);
+  });
+});
