@@ -1,7 +1,7 @@
 import { VERSION } from "../base/version.ts";
 import { errorFrame, Frame } from "./frame.ts";
-import { type Fields, fieldsOf, isFields, type Message, textOf } from "./message.ts";
-import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "./revision.ts";
+import { type Fields, fieldsOf, INITIALIZED, isFields, type Message, textOf } from "./message.ts";
+import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, DISCOVER, PROTOCOL_VERSION_KEY } from "./revision.ts";
 import type { Side } from "./side.ts";
 import { Signal, within } from "./wait.ts";
 
@@ -49,7 +49,7 @@ export class McpClient {
     try {
       const result = await this.#ask("initialize", params);
       this.#capabilities = fieldsOf(result.capabilities);
-      this.#send({ method: "notifications/initialized" });
+      this.#send({ method: INITIALIZED });
       return { revision: textOf(result.protocolVersion) ?? LAST_SESSION_REVISION, statelessOnly: false };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -58,7 +58,7 @@ export class McpClient {
         [CLIENT_CAPABILITIES_KEY]: {},
         [CLIENT_INFO_KEY]: CLIENT_INFO,
       };
-      const result = await this.#ask("server/discover", {}).catch(() => Promise.reject(error));
+      const result = await this.#ask(DISCOVER, {}).catch(() => Promise.reject(error));
       this.#capabilities = fieldsOf(result.capabilities);
       return { revision: STATELESS_REVISION, statelessOnly: true };
     }

@@ -28,6 +28,9 @@ export interface Response {
 export type Message = Request | Notification | Response;
 
 export const CANCELLED = "notifications/cancelled";
+export const INITIALIZED = "notifications/initialized";
+export const PARSE_ERROR = -32700;
+export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;

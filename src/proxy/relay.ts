@@ -1,13 +1,14 @@
-import { RecentMap } from "../base/recent-map.ts";
 import { cancelledId, errorFrame, type Frame } from "../mcp/frame.ts";
 import { INTERNAL_ERROR, type RequestId } from "../mcp/message.ts";
 import { OversizedMessage } from "../mcp/oversized.ts";
 import type { Ending, Receiver, Side } from "../mcp/side.ts";
-import { Signal, within } from "../mcp/wait.ts";
+import { Signal } from "../mcp/wait.ts";
+import { OpenRequests } from "./open-requests.ts";
 
-const MAX_OPEN_REQUESTS = 16_384;
-/** How long the requests of a host that has finished sending may still take, before the server is shut down. */
-const LAST_ANSWERS_MS = 2000;
+/** A host ends its input to shut the server down, so each answer that is still open gets only this long. */
+const LAST_ANSWER_MS = 2000;
+/** A script that pipes its requests in ends its input at once, and is still waiting for the answers. */
+const PIPED_ANSWER_MS = 30_000;
 /** Requests that were on their way when the server died get their errors in this time. */
 const STRAGGLERS_MS = 50;
 
@@ -38,11 +39,12 @@ export class Relay {
   readonly #hooks: RelayHooks;
   /** Whether bytes go straight across, so that frames are only watched. */
   readonly #direct: boolean;
-  /** The host's unanswered requests, with how many there are under each id. */
-  readonly #open = new RecentMap<RequestId, number>(MAX_OPEN_REQUESTS);
+  readonly #open = new OpenRequests();
   readonly #serverEnded = new Signal<Ending>();
-  readonly #allAnswered = new Signal();
   #ending: Ending | undefined;
+  #anyAnswered = false;
+  /** Whether the host has gone on sending after an answer, which input that is piped in does not. */
+  #hostConverses = false;
   #hostFinished = false;
   #hurry = false;
   #forwarding = false;
@@ -70,8 +72,8 @@ export class Relay {
   }
 
   /** The ids of the host's requests that it has had no answer to. */
-  get open(): Iterable<RequestId> {
-    return this.#open.keys();
+  get open(): RequestId[] {
+    return this.#open.ids;
   }
 
   /** Ends the session without waiting for answers. */
@@ -101,7 +103,7 @@ export class Relay {
         oversized.add(bytes);
         if (last) {
           const id = oversized.isResponse ? undefined : oversized.id;
-          if (id !== undefined) this.#opened(id);
+          if (id !== undefined) this.#open.opened(id);
           oversized = undefined;
           this.#hooks.unread("host", id);
         }
@@ -114,14 +116,17 @@ export class Relay {
   }
 
   #fromHost(frame: Frame): void {
+    this.#hostConverses ||= this.#anyAnswered;
     this.#forwarding = true;
     if (!this.#direct) this.toServer(frame);
     this.#forwarding = false;
     for (const message of frame.messages) {
-      if (message.kind === "request") this.#opened(message.id);
-      else this.#closed(cancelledId(frame, message));
+      if (message.kind === "request") this.#open.opened(message.id, message.method);
+      else this.#open.closed(cancelledId(frame, message));
     }
     this.#hooks.fromHost(frame);
+    // Only the end of its input tells the server that such a line is whole.
+    if (frame.context.unended) this.#server.finish();
     if (this.#ending) this.#failOpenRequests(this.#ending);
   }
 
@@ -137,7 +142,7 @@ export class Relay {
         if (!last) return;
         oversized = undefined;
         const id = message.isResponse ? message.id : undefined;
-        this.#closed(id);
+        this.#open.closed(id);
         this.#hooks.unread("server", id);
       },
       drain: () => this.#host.resume(),
@@ -165,30 +170,19 @@ export class Relay {
   }
 
   #noteAnswers(frame: Frame): void {
-    for (const message of frame.messages) if (message.kind === "response") this.#closed(message.id);
-  }
-
-  #opened(id: RequestId): void {
-    this.#open.set(id, (this.#open.get(id) ?? 0) + 1);
-  }
-
-  #closed(id: RequestId | undefined): void {
-    if (id === undefined) return;
-    const left = (this.#open.get(id) ?? 0) - 1;
-    if (left > 0) this.#open.set(id, left);
-    else this.#open.delete(id);
-    if (this.#hostFinished && this.#open.size === 0) this.#allAnswered.fire();
+    for (const message of frame.messages) {
+      if (message.kind !== "response") continue;
+      this.#open.closed(message.id);
+      this.#anyAnswered = true;
+    }
   }
 
   #failOpenRequests({ reason }: Ending): void {
-    for (const [id, count] of [...this.#open]) {
-      const error = errorFrame(id, `stretto-proxy got no answer to this request: ${reason}`, INTERNAL_ERROR, {
-        own: true,
-      });
-      for (let i = 0; i < count; i++) {
-        this.toHost(error);
-        this.#hooks.answered(error);
-      }
+    const cause = `stretto-proxy got no answer to this request: ${reason}`;
+    for (const id of this.#open.ids) {
+      const error = errorFrame(id, cause, INTERNAL_ERROR, { own: true });
+      this.toHost(error);
+      this.#hooks.answered(error);
     }
   }
 
@@ -196,7 +190,7 @@ export class Relay {
     this.#hostFinished = true;
     // Hooks that alter may still need the server for the calls that are open.
     if (!this.#hooks.alters) this.#server.finish();
-    if (this.#open.size > 0) await within(LAST_ANSWERS_MS, this.#allAnswered.promise);
+    await this.#open.answered(this.#hostConverses ? LAST_ANSWER_MS : PIPED_ANSWER_MS);
     this.#hooks.release();
     await this.#server.close();
   }

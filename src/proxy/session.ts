@@ -1,6 +1,7 @@
 import type { Frame } from "../mcp/frame.ts";
 import { singleLine } from "../mcp/lines.ts";
 import type { Message, Request } from "../mcp/message.ts";
+import { DISCOVER } from "../mcp/revision.ts";
 import type { Ending, Side } from "../mcp/side.ts";
 import { type EntryTags, type Sender, SessionLogWriter, sessionId } from "../store/session-log-writer.ts";
 import type { Assistant } from "./assist/assistant.ts";
@@ -99,7 +100,7 @@ export class Session {
     if (!this.#log) return;
     const [first] = frame.messages;
     // Some hosts start a second process only to ask which revisions the server speaks.
-    if (first?.kind !== "request" || first.method !== "server/discover") this.#log.begin();
+    if (first?.kind !== "request" || first.method !== DISCOVER) this.#log.begin();
     const call = frame.messages.find(isToolCall);
     this.record("client", frame, call && this.#tagsOf(this.conversations.of(frame, call)));
   }

@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
+import { chainOf, delivered, flowFile, playLibrary, SILENCE, served } from "./support/library.ts";
 import { Peer } from "./support/peer.ts";
-import { isAlive, runProxy } from "./support/rig.ts";
+import { isAlive, realRig, runProxy } from "./support/rig.ts";
 
 const node = (script: string) => ["--", process.execPath, "-e", script];
 const allGone = (pids: number[]) => vi.waitFor(() => expect(pids.filter(isAlive)).toEqual([]), { timeout: 60_000 });
@@ -50,6 +52,29 @@ test("a server that cannot start gives 125 and the reason, also as the answer to
     expect(stderr).toMatch(new RegExp(`^stretto-proxy: cannot start the server .*${reason}\\. Check .*\n$`));
     expect(JSON.parse(stdout)).toMatchObject({ id: 1, error: { message: expect.stringContaining(reason) } });
   }
+});
+
+test("requests that are piped in are answered, and served, though the server is slow to start", async () => {
+  const { host, server, status } = await realRig(["--flow", flowFile(), "--flow-deadline", "60000"]);
+  host.send({ id: 1, method: "tools/call", params: { name: "get_member", arguments: { id: "m" } } });
+  host.output.end();
+  // Longer than a host that shuts its server down is kept waiting.
+  await sleep(4000);
+  await playLibrary({ host, server }, { opening: "none" });
+  for (const message of server.messages) server.onMessage?.(message);
+  expect(delivered(await host.answerTo(1))).toEqual(chainOf("m"));
+  server.output.end();
+  expect(await status).toBe(0);
+});
+
+test("an open subscription does not hold up the end of a session", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { host, session } = await served([], { answer: ({ id }) => (id === "open" ? SILENCE : undefined) });
+  host.send({ id: "open", method: "subscriptions/listen" });
+  host.output.end();
+  await session.done;
+  expect(host.messages.filter(({ id }) => id === "open")).toHaveLength(1);
 });
 
 describe("no process is left behind", () => {

@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { errorFrame, Frame, type FrameContext } from "../frame.ts";
 import { singleLine } from "../lines.ts";
 import { type Fields, INTERNAL_ERROR, type RequestId, type Response, textOf } from "../message.ts";
+import { DISCOVER } from "../revision.ts";
 import { within } from "../wait.ts";
 import { type Cursor, EVENT_STREAM_TYPE, JSON_TYPE, mediaType, readBody, readEvents } from "./body.ts";
 import type { Headers, HttpClient, Outgoing } from "./client.ts";
@@ -129,7 +130,7 @@ export class Traffic {
     const text = `The request to the MCP server at ${this.client.url.origin} failed: ${cause}`;
     const [first] = exchange.frame.messages;
     // A stateless probe is expected to fail at an older server, and the relay reports on its own requests.
-    const expected = exchange.frame.context.own || (first?.kind === "request" && first.method === "server/discover");
+    const expected = exchange.frame.context.own || (first?.kind === "request" && first.method === DISCOVER);
     if (!expected && !exchange.signal.aborted) this.warn(text);
     for (const id of [...exchange.unanswered]) this.#answer(exchange, errorFrame(id, text, INTERNAL_ERROR, context));
     exchange.abort();

@@ -1,6 +1,6 @@
 import { StrettoError } from "../../base/errors.ts";
 import { cancelledId, Frame } from "../frame.ts";
-import { type Fields, type Message, type Response, textOf } from "../message.ts";
+import { type Fields, INITIALIZED, type Message, type Response, textOf } from "../message.ts";
 import { statelessRevision } from "../revision.ts";
 import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
 import { within } from "../wait.ts";
@@ -14,7 +14,6 @@ import { HttpSession } from "./session.ts";
 import { StatelessLink } from "./stateless.ts";
 import { Traffic, type Warn } from "./traffic.ts";
 
-const INITIALIZED = "notifications/initialized";
 const ONLY_STATELESS =
   "The server speaks only the stateless revision of MCP, and the host began with initialize. " +
   "For Claude Code, set MCP_PROTOCOL_NEGOTIATION=auto; for others, wrap mcp-remote URL --protocol auto.";

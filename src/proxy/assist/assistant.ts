@@ -2,7 +2,15 @@ import { RecentMap } from "../../base/recent-map.ts";
 import { withoutHostArguments } from "../../episode/mcp.ts";
 import { objectAt } from "../../episode/members.ts";
 import { cancelledId, errorFrame, Frame } from "../../mcp/frame.ts";
-import { fieldsOf, type Message, type Request, type RequestId, textOf } from "../../mcp/message.ts";
+import {
+  fieldsOf,
+  INITIALIZED,
+  INVALID_REQUEST,
+  type Message,
+  type Request,
+  type RequestId,
+  textOf,
+} from "../../mcp/message.ts";
 import type { OversizedMessage } from "../../mcp/oversized.ts";
 import { CLIENT_INFO_KEY, statelessRevision } from "../../mcp/revision.ts";
 import type { Side } from "../../mcp/side.ts";
@@ -17,7 +25,6 @@ import { type Answer, OwnRequests } from "./own-requests.ts";
 
 const MAX_CREDENTIALS = 64;
 const MAX_FOLLOWED_REQUESTS = 4096;
-const INVALID_REQUEST = -32600;
 const ASKS_THE_USER = new Set(["elicitation/create", "sampling/createMessage"]);
 
 export interface AssistantParts {
@@ -66,7 +73,7 @@ export class Assistant {
       if (isToolCall(message)) this.#called(frame, message);
       else if (message.kind === "request") this.#asked(frame, message);
       else if (message.kind === "notification") {
-        if (message.method === "notifications/initialized") this.#initializing = false;
+        if (message.method === INITIALIZED) this.#initializing = false;
         this.#cancelled(cancelledId(frame, message));
       }
     }
@@ -216,7 +223,7 @@ export class Assistant {
 
   #hostAwaitsServer(): boolean {
     const serving = this.#serving;
-    return serving?.usesTasks === true || [...this.#session.relay.open].some((id) => !serving?.holds(id));
+    return serving?.usesTasks === true || this.#session.relay.open.some((id) => !serving?.holds(id));
   }
 
   #mayAsk(request: Request): boolean {

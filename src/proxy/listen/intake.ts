@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { Frame } from "../../mcp/frame.ts";
 import { JSON_TYPE, mediaType, readBody, TooLarge } from "../../mcp/http/body.ts";
+import { PARSE_ERROR } from "../../mcp/message.ts";
 import { MAX_MESSAGE_BYTES } from "../../mcp/side.ts";
-import { busy, PARSE_ERROR, Rejection } from "./rejection.ts";
+import { busy, Rejection } from "./rejection.ts";
 
 /** The request bodies that may be in memory at once, over all sessions. */
 const MAX_INTAKE_BYTES = 2 * MAX_MESSAGE_BYTES;

@@ -1,10 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { errorFrame } from "../../mcp/frame.ts";
 import { JSON_TYPE } from "../../mcp/http/body.ts";
-import type { RequestId } from "../../mcp/message.ts";
-
-export const PARSE_ERROR = -32700;
-export const INVALID_REQUEST = -32600;
+import { INVALID_REQUEST, type RequestId } from "../../mcp/message.ts";
 
 interface Details {
   code?: number;

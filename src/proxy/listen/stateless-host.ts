@@ -11,6 +11,7 @@ import {
   type RequestId,
   type Response,
 } from "../../mcp/message.ts";
+import { DISCOVER, LISTEN } from "../../mcp/revision.ts";
 import { type Edit, spanAt, splice } from "../../mcp/spans.ts";
 import { HttpHost } from "./host.ts";
 import { checkHeaders, paramHeadersOf } from "./mirrored-headers.ts";
@@ -18,8 +19,6 @@ import { Reply } from "./reply.ts";
 
 const LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel";
 const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
-const DISCOVER = "server/discover";
-const LISTEN = "subscriptions/listen";
 /** An older server may meet the probe with silence, which a host takes for a sign over stdio but not over HTTP. */
 const DISCOVER_WAIT_MS = 10_000;
 /** How long a cancelled request may go on logging. */
