@@ -47,7 +47,6 @@ export interface Holding {
 /** What one conversation has seen, within fixed bounds. */
 export class Memory {
   readonly user = new Speech();
-  readonly agent = new Speech();
   readonly holdings = new Map<string, Holding>();
   /** The agent's calls so far, by tool. */
   readonly callsOf = new Map<string, number>();
@@ -60,8 +59,8 @@ export class Memory {
   #latest: Observation[] = [];
 
   hear(role: "user" | "assistant", text: string): void {
-    (role === "user" ? this.user : this.agent).add(text);
-    if (role === "assistant") this.steps = withStep(this.steps, REPLY_STEP);
+    if (role === "user") this.user.add(text);
+    else this.steps = withStep(this.steps, REPLY_STEP);
   }
 
   countCall(tool: string): void {
@@ -152,7 +151,10 @@ function phrasesByValue(result: ToolResult): Map<string, Phrase> {
   return phrases;
 }
 
+/** The values that a result adds to the one before it, which for a record leaves out its owner's name and address. */
 function newPhrases(result: ToolResult, before: ToolResult | undefined): Phrase[] {
   const known = before && phrasesByValue(before);
-  return [...phrasesByValue(result)].flatMap(([value, phrase]) => (known?.has(value) ? [] : [phrase]));
+  const phrases: Phrase[] = [];
+  for (const [value, phrase] of phrasesByValue(result)) if (!known?.has(value)) phrases.push(phrase);
+  return phrases;
 }

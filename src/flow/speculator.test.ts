@@ -51,6 +51,13 @@ describe("what the agent holds", () => {
     expect([...ask("renew", { loan: "L99a" }), ...ask("get_member", MEMBER)]).toEqual(expect.arrayContaining(LOANS));
   });
 
+  test("is not read again on a write's own result, unless agents were seen to do that", () => {
+    const { ask } = serve();
+    ask("get_member", MEMBER);
+    expect(ask("renew", { loan: "L99a" })).toEqual([]);
+    expect(ask("get_member", MEMBER)).toHaveLength(4);
+  });
+
   test("includes what it asked for in the same turn", () => {
     const { speculator, ask } = serve();
     speculator.called({ tool: "get_loan", args: { loan: "L99a" } });

@@ -20,6 +20,9 @@ export interface Handles {
 export const NAMINGS = ["value", "label", "word", "none"] as const;
 export type Naming = (typeof NAMINGS)[number];
 
+/** Named by its value or a whole label, not just by a word. */
+export const isOutright = (naming: Naming | undefined): boolean => naming === "value" || naming === "label";
+
 function labelsOf(values: string[], place: Match | undefined): string[] {
   if (!place) return [];
   const { record, recordKey } = place;
@@ -66,9 +69,6 @@ export function namingOf({ values, labels, words }: Handles, speech: Speech): Na
 /** The matches that were named by their value or a label, unless that is all of them. */
 export function namedMatches(matches: Match[], speech: Speech): Match[] {
   const handles = handlesOf(matches.map((place) => ({ values: [place.value], place })));
-  const named = matches.filter((_, i) => {
-    const naming = handles[i] && namingOf(handles[i], speech);
-    return naming === "value" || naming === "label";
-  });
+  const named = matches.filter((_, i) => isOutright(handles[i] && namingOf(handles[i], speech)));
   return named.length < matches.length ? named : [];
 }

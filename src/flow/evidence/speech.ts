@@ -22,13 +22,16 @@ export function phraseOf(value: string): Phrase {
   return words.length > 1 ? pairsOf(words) : words;
 }
 
-/** What one party has said, kept so that asking about a phrase costs the same however long the conversation is. */
+/** What the user has said, kept so that asking about a phrase costs the same however long the conversation is. */
 export class Speech {
   messages = 0;
   readonly #lastSaidIn = new Map<string, number>();
 
+  #saidAmong = new WeakMap<Phrase[], string[]>();
+
   add(text: string): void {
     this.messages++;
+    this.#saidAmong = new WeakMap();
     const words = stemsOf(text.slice(0, MAX_MESSAGE_CHARS));
     for (const term of [...words, ...pairsOf(words)]) this.#lastSaidIn.set(term, this.messages);
     for (const term of this.#lastSaidIn.keys()) {
@@ -41,16 +44,22 @@ export class Speech {
     return this.#lastSaidIn.has(term);
   }
 
-  hasLately(term: string): boolean {
-    return this.#lastSaidIn.get(term) === this.messages;
-  }
-
   said(phrase: Phrase): boolean {
     return phrase.length > 0 && phrase.every((term) => this.has(term));
   }
 
+  /** Those of the phrases that were said, as text. Each decision asks this of the same results again. */
+  saidAmong(phrases: Phrase[]): string[] {
+    let said = this.#saidAmong.get(phrases);
+    if (!said) {
+      said = phrases.filter((phrase) => this.said(phrase)).map(String);
+      this.#saidAmong.set(phrases, said);
+    }
+    return said;
+  }
+
   /** Whether the latest message holds the phrase. */
   justSaid(phrase: Phrase): boolean {
-    return phrase.length > 0 && phrase.every((term) => this.hasLately(term));
+    return phrase.length > 0 && phrase.every((term) => this.#lastSaidIn.get(term) === this.messages);
   }
 }

@@ -79,13 +79,15 @@ function tryFold(course: Course, fold: number, weights: Weights, bindings: strin
   const nets = new Map<Tally, Map<number, number>>();
   for (const lesson of course.lessons.filter((each) => foldOf(each) === fold)) {
     const { turns, saved, decisions, lookups } = play(course, lesson, flow);
-    trial.estimate.turns += turns;
-    trial.estimate.saved += saved;
+    // A served session lacks the very turns that a flow saves, so it would only water the estimate down.
+    const estimate = lesson.given.size > 0 ? { turns: 0, saved: 0, detours: 0 } : trial.estimate;
+    estimate.turns += turns;
+    estimate.saved += saved;
     const offeredBy = new Map<string, string>();
     for (const { decision, epoch } of decisions) {
       for (const { binding, key } of decision.offers) offeredBy.set(inEpoch(epoch, key), binding);
     }
-    for (const binding of offeredBy.values()) tallyOf(binding).offered++;
+    for (const [place, binding] of offeredBy) if (!lesson.given.has(place)) tallyOf(binding).offered++;
     for (const { offer, use, credit } of lookups.filter((lookup) => lookup.use !== "unknown")) {
       const tally = tallyOf(offer.binding);
       const detours = Number(use === "detour");
@@ -94,7 +96,7 @@ function tryFold(course: Course, fold: number, weights: Weights, bindings: strin
       tally.chances += offer.chance;
       const byTask = entryOf(nets, tally, () => new Map<number, number>());
       byTask.set(lesson.task, (byTask.get(lesson.task) ?? 0) + lesson.weight * netTurns(flow.costs, credit, detours));
-      trial.estimate.detours += detours;
+      estimate.detours += detours;
     }
   }
   for (const [tally, byTask] of nets) {

@@ -1,7 +1,7 @@
 import { entryOf } from "../../base/collections.ts";
 import type { Offer } from "../offer.ts";
 import type { Rehearsal } from "../rehearsal/rehearse.ts";
-import { foldOf, type Lesson } from "./lesson.ts";
+import { FOLDS, foldOf, type Lesson } from "./lesson.ts";
 
 /** Most offers are long shots that nobody wanted. One in this many of those is kept, at that many times the weight. */
 const THINNING = 8;
@@ -78,7 +78,7 @@ function signatureOf(facts: string[], numbers: Map<string, number>): string {
 function add({ rows }: BindingExamples, signature: string, fold: number, wanted: boolean, weight: number): void {
   const row = entryOf(rows, signature, (): Row => {
     const facts = new Uint16Array(signature.length).map((_, i) => signature.charCodeAt(i));
-    return { facts, all: [], wanted: [] };
+    return { facts, all: Array(FOLDS).fill(0), wanted: Array(FOLDS).fill(0) };
   });
   row.all[fold] = (row.all[fold] ?? 0) + weight;
   if (wanted) row.wanted[fold] = (row.wanted[fold] ?? 0) + weight;

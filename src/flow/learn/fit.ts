@@ -75,8 +75,11 @@ export function fit(examples: Examples, leaveOutFold?: number): Weights {
 function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {
   const table: Omit<Table, "entries"> = { terms: [], ends: [], all: [], wanted: [] };
   const entries: number[] = [];
-  const total = (byFold: number[]) =>
-    byFold.reduce((sum, weight, fold) => (fold === leaveOutFold ? sum : sum + weight), 0);
+  const total = (byFold: number[]) => {
+    let sum = 0;
+    for (let fold = 0; fold < byFold.length; fold++) if (fold !== leaveOutFold) sum += byFold[fold] ?? 0;
+    return sum;
+  };
   for (const [binding, { facts, rows }] of examples.byBinding) {
     const first = table.terms.length;
     for (const fact of facts.keys()) table.terms.push({ binding, fact });
@@ -89,7 +92,7 @@ function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {
       table.wanted.push(total(row.wanted));
     }
   }
-  return { ...table, entries: Int32Array.from(entries) };
+  return { ...table, entries: new Int32Array(entries) };
 }
 
 function termWeights(point: Float64Array, parents: Int32Array): Float64Array {

@@ -203,7 +203,7 @@ describe("served sessions", () => {
     const chance = (flow) => serving(flow, CLUB_TOOLS, club).start("get_member", { member: "m999" }).offers()[0].chance;
     const mixed = learn([...recorded, ...times(60, (i) => served(100 + i))]).flow;
     expect(chance(mixed)).toBeCloseTo(chance(learn(recorded).flow), 1);
-    expect(mixed.sites.get_member[0].sessions).toBe(10);
+    expect(mixed.sites.get_member[0]).toMatchObject({ sessions: 10, without_conversation: { offered: 20, used: 20 } });
   });
 });
 
