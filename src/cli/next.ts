@@ -1,5 +1,5 @@
 import { shellWord } from "../base/text.ts";
-import { note } from "./output.ts";
+import { note } from "../terminal/output.ts";
 
 /** A `stretto` command line. Words that are undefined are left out. */
 export function commandLine(...words: (string | undefined)[]): string {
@@ -7,6 +7,8 @@ export function commandLine(...words: (string | undefined)[]): string {
 }
 
 /** Names the step that follows, on stderr so that a report can be piped. */
-export function nextStep(options: { json?: boolean }, what: string, command: string): void {
-  if (!options.json) note(`\nNext, ${what}: ${command}`);
+export function nextStep(flags: { json?: boolean }, what: string, command: string): void {
+  if (!flags.json) note(`\n${nextInWords(what, command)}`);
 }
+
+export const nextInWords = (what: string, command: string): string => `Next, ${what}: ${command}`;

@@ -5,64 +5,33 @@ import { createServer, type Server } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
-import { Command, CommanderError } from "commander";
 import { causeOf, errorCode, StrettoError } from "../base/errors.ts";
-import { printable } from "../base/text.ts";
-import { VERSION } from "../base/version.ts";
 import { type Address, formatAddress, isLoopback, parseAddress } from "../proxy/listen/address.ts";
 import { dataLayout } from "../store/home.ts";
+import { exitingOnStop, STOP_SIGNALS } from "../terminal/exit.ts";
+import { note, print } from "../terminal/output.ts";
+import { runProgram } from "../terminal/run.ts";
 import { createApp } from "./app.ts";
+import { CONSOLE_COMMAND, type ConsoleFlags, DEFAULT_ADDRESS } from "./command.ts";
 import { Keys } from "./http/guard.ts";
 import { type Services, startServices } from "./services.ts";
 
-const DEFAULT_ADDRESS = "127.0.0.1:7470";
-const EXIT_ERROR = 2;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
-
-interface Options {
-  listen?: string;
-  allowHost?: string[];
-  readOnly?: boolean;
-  demo?: boolean;
-}
-
-const note = (text: string) => console.error(printable(text));
-
 export async function main(argv: string[]): Promise<never> {
-  const program = new Command("stretto-console")
-    .description("A local web app that shows what agents do, why each lookup was made, and what it saved.")
-    .version(VERSION)
-    .option("--listen <ADDR>", `HOST:PORT to listen on (default: ${DEFAULT_ADDRESS}, or a free port if that is taken)`)
-    .option("--allow-host <NAME...>", "further names by which browsers may reach it")
-    .option("--read-only", "turn every change off")
-    .option("--demo", "show a temporary data directory, filled by running the demo")
-    .addHelpText("after", "\nIt shows the data directory: STRETTO_HOME, or ~/.stretto.")
-    .exitOverride()
-    .action(run);
-  try {
-    await program.parseAsync(argv, { from: "user" });
-    process.exit(0);
-  } catch (error) {
-    if (error instanceof StrettoError) note(`stretto-console: ${error.message}`);
-    else if (!(error instanceof CommanderError)) console.error(error);
-    process.exit(error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT_ERROR);
-  }
+  await runProgram({ ...CONSOLE_COMMAND, run }, argv);
+  process.exit();
 }
 
-async function run(options: Options): Promise<void> {
+async function run(options: ConsoleFlags): Promise<void> {
   const address = parseAddress(options.listen ?? DEFAULT_ADDRESS);
   if (!options.demo) return serve(startServices(dataLayout(), {}), address, options);
   const layout = dataLayout(await mkdtemp(join(tmpdir(), "stretto-demo-")));
   process.on("exit", () => rmSync(layout.home, { recursive: true, force: true, maxRetries: 3 }));
-  const abandon = () => process.exit(EXIT_ERROR);
-  for (const signal of STOP_SIGNALS) process.on(signal, abandon);
   note("Running the demo: a scripted agent helps the customers of a made-up shop...");
-  const configs = await (await import("./demo.ts")).fillWithDemo(layout);
-  for (const signal of STOP_SIGNALS) process.off(signal, abandon);
+  const configs = await exitingOnStop(async () => (await import("./demo.ts")).fillWithDemo(layout));
   return serve(startServices(layout, configs), address, options);
 }
 
-async function serve(services: Services, address: Address, options: Options): Promise<void> {
+async function serve(services: Services, address: Address, options: ConsoleFlags): Promise<void> {
   const { listen, allowHost = [], readOnly = false, demo = false } = options;
   const stopped = Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
   const keys = new Keys();
@@ -73,7 +42,7 @@ async function serve(services: Services, address: Address, options: Options): Pr
 
   note(`Showing ${services.layout.home}${readOnly ? ", read-only" : ""}. Open this address, and keep it to yourself:`);
   const host = { "0.0.0.0": "127.0.0.1", "::": "::1" }[address.host] ?? address.host;
-  console.log(`http://${formatAddress({ host, port })}/?token=${keys.token}`);
+  print(`http://${formatAddress({ host, port })}/?token=${keys.token}`);
   if (!isLoopback(address.host)) note("Other machines can reach it, over plain HTTP. Prefer an SSH tunnel to that.");
 
   await stopped;

@@ -18,6 +18,8 @@ export interface NewServer extends ModeChange {
   upstream?: string;
   /** Each as `NAME=ENV_VAR`. */
   upstreamHeaders?: string[];
+  /** The variable that holds a bearer token. */
+  upstreamBearer?: string;
   /** The variables that the server needs. */
   env?: string[];
 }
@@ -32,7 +34,7 @@ export interface PrintedConfig {
 
 /** A whole config file in the host's syntax, with one server behind the proxy. */
 export async function printConfig(host: Host, server: NewServer, layout: DataLayout): Promise<PrintedConfig> {
-  const { name, upstream, upstreamHeaders = [] } = server;
+  const { name, upstream, upstreamHeaders = [], upstreamBearer } = server;
   if (!name.trim()) throw new StrettoError("the server's name is empty", "Give it one with --domain NAME.");
   if (upstream !== undefined) parseUrl(upstream);
   const notes: string[] = [];
@@ -42,6 +44,7 @@ export async function printConfig(host: Host, server: NewServer, layout: DataLay
   const command = absoluteCommand(server.command, notes);
   const upstreamFlags: Flag[] = upstreamHeaders.map((value) => ({ name: "upstream-header", value }));
   if (upstream !== undefined) upstreamFlags.unshift({ name: "upstream", value: upstream });
+  if (upstreamBearer !== undefined) upstreamFlags.push({ name: "upstream-bearer", value: upstreamBearer });
   const base = { program: ownProgram("stretto-proxy"), flags: recordingFlags(name, layout), command };
   // As a change, the URL is checked with the other flags.
   const change = { ...server, set: [...upstreamFlags, ...(server.set ?? [])] };
@@ -51,7 +54,8 @@ export async function printConfig(host: Host, server: NewServer, layout: DataLay
   const env: Record<string, string> = {};
   if (command.length > 0) env.PATH = searchPath().join(delimiter);
   if (process.env.STRETTO_HOME) env.STRETTO_HOME = layout.home;
-  const needed = [...new Set([...(server.env ?? []), ...upstreamHeaders.map(headerVariable), ...variables])];
+  const credentials = [...upstreamHeaders.map(headerVariable), ...(upstreamBearer ? [upstreamBearer] : [])];
+  const needed = [...new Set([...(server.env ?? []), ...credentials, ...variables])];
   needed.forEach(checkVariableName);
   const entry: Record<string, Value> = { ...(host.namesType && { type: "stdio" }), command: program, args };
   const { forwarding } = host;

@@ -16,7 +16,7 @@ const SHOWN_STDERR_LINES = 6;
 
 export type ServerAddress =
   | { command: string[]; env?: Environment; cwd?: string }
-  | { upstream: string /** Each as `NAME=ENV_VAR`. */; headers?: string[] };
+  | { upstream: string /** Each as `NAME=ENV_VAR`. */; headers?: string[] /** A variable's name. */; bearer?: string };
 
 export interface Inspection extends Handshake {
   tools: Tool[];
@@ -33,7 +33,7 @@ export async function inspectServer(address: ServerAddress, timeoutMs = DEFAULT_
   const server =
     "command" in address
       ? spawnServer(address.command, { env: address.env, cwd: address.cwd, stderr: keep })
-      : upstreamOpener(parseUrl(address.upstream), address.headers ?? [])();
+      : upstreamOpener(parseUrl(address.upstream), address.headers ?? [], { bearer: address.bearer })();
   const client = new McpClient(server, timeoutMs);
   try {
     const handshake = await client.open();

@@ -1,6 +1,5 @@
 // Only what it takes to start the server is imported here. The rest loads while the server starts.
 import { StrettoError } from "../base/errors.ts";
-import { VERSION } from "../base/version.ts";
 import { EXIT_CANNOT_START, spawnServer } from "../mcp/child.ts";
 import type { Side } from "../mcp/side.ts";
 import { type Options, parseProxyArgs } from "./options.ts";
@@ -12,8 +11,8 @@ const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 /** Runs `stretto-proxy`, and gives its exit status. */
 export async function main(argv: string[]): Promise<number> {
   const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
-  if (flags.includes("--help") || flags.includes("-h")) return print((await import("./help.ts")).helpText());
-  if (flags.includes("--version") || flags.includes("-V")) return print(`${VERSION}\n`);
+  const asked = flags.find((word) => ["--help", "-h", "--version", "-V"].includes(word));
+  if (asked) return (await import("./help.ts")).describeProxy(asked);
   let statusOnFailure = EXIT_USAGE;
   try {
     const options = parseProxyArgs(argv);
@@ -41,8 +40,4 @@ async function serverOpener({ command, upstream, upstreamHeader = [], upstreamBe
     throw new StrettoError("--upstream is not a URL", "Give one like https://example.com/mcp.");
   const { upstreamOpener } = await import("../mcp/http/upstream.ts");
   return upstreamOpener(new URL(upstream), upstreamHeader, { bearer: upstreamBearer, warn });
-}
-
-function print(text: string): Promise<number> {
-  return new Promise((resolve) => process.stdout.on("error", () => {}).write(text, () => resolve(0)));
 }

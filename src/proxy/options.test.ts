@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { FLAGS, flagName } from "./flags.ts";
 import { parseProxyArgs } from "./options.ts";
 
 const parse = (line: string) => parseProxyArgs(line.split(" "));
@@ -38,13 +36,4 @@ test.each([
   ["--upstream http://127.0.0.1:1 -- x", "both --upstream and a command"],
 ])("refuses %s", (line, message) => {
   expect(() => parse(line)).toThrow(message);
-});
-
-test("the manual lists every flag", () => {
-  const manual = readFileSync(new URL("../../docs/proxy.md", import.meta.url), "utf8");
-  expect(
-    Object.keys(FLAGS)
-      .map(flagName)
-      .filter((name) => !new RegExp(`\`${name}[ \`]`).test(manual)),
-  ).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { StrettoError } from "../base/errors.ts";
-import { closest } from "../base/spelling.ts";
 import { expandPath } from "../store/home.ts";
-import { BadValue, FLAGS, type Flag, flagName } from "./flags.ts";
+import { type Flag, flagName, readValue, takeFlag } from "../terminal/flag.ts";
+import { FLAGS } from "./flags.ts";
 
 type Key = keyof typeof FLAGS;
 type Values = { [K in Key]: ReturnType<(typeof FLAGS)[K]["read"]> };
@@ -11,12 +11,10 @@ export type Options = Partial<Values> & { command: string[] };
 
 const TABLE: { [K in Key]: Flag<Values[K]> } = FLAGS;
 const KEYS = Object.keys(FLAGS).filter((key): key is Key => key in FLAGS);
-const SEE_HELP = "See stretto-proxy --help.";
 
 /** Flags that would silently do nothing without the flag that their name starts with. */
 const LEADERS: [prefix: string, leader: Key][] = [
   ["flow", "flow"],
-  ["upstream", "upstream"],
   ["listen", "listen"],
   ["confirm", "confirmJudge"],
 ];
@@ -26,12 +24,10 @@ export function parseProxyArgs(argv: string[]): Options {
   const values: Partial<Values> = {};
   const words = [...argv];
   for (let word = words.shift(); word !== undefined && word !== "--"; word = words.shift()) {
-    const [name = word, inline] = word.split(/=(.*)/s);
-    const key = KEYS.find((candidate) => flagName(candidate) === name) ?? refuseUnknown(name);
-    const { takes } = FLAGS[key];
-    if (!takes && inline !== undefined) throw new StrettoError(`${name} takes no value`, SEE_HELP);
-    const value = takes ? (inline ?? (words[0]?.startsWith("--") ? undefined : words.shift())) : "";
-    if (value === undefined) throw new StrettoError(`${name} needs a value`, `Write ${name} ${takes}.`);
+    if (!word.startsWith("-")) {
+      throw new StrettoError(`unexpected argument "${word.split("=")[0]}"`, "Put -- before the server's command.");
+    }
+    const { key, value } = takeFlag(FLAGS, word, words, "stretto-proxy");
     readInto(values, key, value);
   }
   const [program] = words;
@@ -40,29 +36,27 @@ export function parseProxyArgs(argv: string[]): Options {
 }
 
 function readInto<K extends Key>(values: Partial<Values>, key: K, text: string): void {
-  try {
-    values[key] = TABLE[key].read(text, values[key]);
-  } catch (error) {
-    if (!(error instanceof BadValue)) throw error;
-    throw new StrettoError(`${flagName(key)} cannot be "${text}"`, `Give ${error.message}.`);
-  }
+  values[key] = readValue(key, TABLE[key], text, values[key]);
 }
 
-function refuseUnknown(name: string): never {
-  if (!name.startsWith("-")) {
-    throw new StrettoError(`unexpected argument "${name}"`, "Put -- before the server's command.");
+/** Refuses a command line that names no server, or two. */
+export function checkServer(
+  command: string[],
+  flags: Pick<Options, "upstream" | "upstreamHeader" | "upstreamBearer">,
+): void {
+  const { upstream } = flags;
+  if (upstream === undefined && command.length === 0) {
+    throw new StrettoError("no server was given", "Put its command after --, or use --upstream URL.");
   }
-  const near = closest(name, [...KEYS.map(flagName), "--help", "--version"]);
-  throw new StrettoError(`unknown option ${name}`, near ? `Did you mean ${near}?` : SEE_HELP);
+  if (upstream !== undefined && command.length > 0) {
+    throw new StrettoError("both --upstream and a command were given", "Give one of the two.");
+  }
+  const stray = upstream === undefined && (["upstreamHeader", "upstreamBearer"] as const).find((key) => flags[key]);
+  if (stray) throw new StrettoError(`${flagName(stray)} does nothing without --upstream`, "Add --upstream URL.");
 }
 
 function checked(options: Options): Options {
-  if (options.upstream === undefined && options.command.length === 0) {
-    throw new StrettoError("no server was given", `Put its command after --, or use --upstream URL. ${SEE_HELP}`);
-  }
-  if (options.upstream !== undefined && options.command.length > 0) {
-    throw new StrettoError("both --upstream and a command were given", "Give one of the two.");
-  }
+  checkServer(options.command, options);
   for (const [prefix, leader] of LEADERS) {
     const stray = options[leader] === undefined && KEYS.find((key) => key.startsWith(prefix) && key in options);
     if (stray) {

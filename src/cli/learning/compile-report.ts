@@ -2,7 +2,7 @@ import { plural } from "../../base/text.ts";
 import type { Learned } from "../../flow/learn/learn.ts";
 import { replay, replayReport } from "../../replay/replay.ts";
 import { REPLAY_CAVEAT, replayTables } from "../../replay/tables.ts";
-import { table } from "../output.ts";
+import { table } from "../../terminal/table.ts";
 import type { Benchmark } from "./benchmark.ts";
 import { learnSummary, learnSummaryInWords } from "./learn-summary.ts";
 

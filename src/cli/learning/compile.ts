@@ -1,55 +1,37 @@
-import { Command } from "commander";
 import { callsOf } from "../../episode/episode.ts";
-import { withInputs } from "../inputs.ts";
-import { jsonOption, numberBetween, withExamples } from "../options.ts";
-import { type ArbiterFlags, withArbiter, withArbiterOptions } from "../oracle/arbiter-options.ts";
-import { outPath } from "../out-path.ts";
-import { report } from "../output.ts";
-import { startProgress } from "../progress.ts";
-import type { BenchmarkOptions } from "./benchmark.ts";
-import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
+import { learnFlow } from "../../flow/learn/learn.ts";
+import { saveFlow, stamped } from "../../store/save-flow.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { flag, type Given, text } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { outFlow, outPath, replacedInWords } from "../flows.ts";
+import { SERVER_OPERAND } from "../inputs.ts";
+import { ARBITER_FLAGS, withArbiter } from "../oracle/arbiter-flags.ts";
+import { BENCHMARK_FLAGS, readBenchmark } from "./benchmark.ts";
+import { compileInWords, compileReport } from "./compile-report.ts";
+import { LEARN_FLAGS, learnOptionsOf, showingProgress } from "./learn-flags.ts";
 
-interface Options extends BenchmarkOptions, LearnFlags, ArbiterFlags {
-  goal?: string;
-  out?: string;
-  json?: boolean;
-}
+const FLAGS = {
+  ...BENCHMARK_FLAGS,
+  out: outFlow,
+  goal: flag("TEXT", text, "what the flow is for; an arbiter sends it to the model as flow_goal"),
+  json,
+  ...LEARN_FLAGS,
+  ...ARBITER_FLAGS,
+};
 
-export function compileCommand(): Command {
-  const command = withInputs(new Command("compile"))
-    .description("learn a flow from a benchmark's results, and score it on held-out tasks")
-    .option("--out <FLOW>", "where to write the flow (default: the named server's candidate)")
-    .option("--split <FILE>", 'the task split, as {"train": [ids], "test": [ids]}, where the results hold none')
-    .option("--test-share <SHARE>", "the share of tasks to hold out, where there is no split", numberBetween(0, 1), 0.3)
-    .option("--min-reward <N>", "learn only from sessions with this reward or more, or none", numberBetween(0), 1)
-    .option("--goal <TEXT>", "what the flow is for; an arbiter sends it to the model as flow_goal");
-  return withExamples(
-    withArbiterOptions(withLearnFlags(command).addOption(jsonOption())),
-    "stretto compile --sessions results.json --tools tools.json --split split_tasks.json --out bench.flow.json",
-  ).action(run);
-}
+export const command: Definition = { operands: [SERVER_OPERAND], flags: FLAGS, run };
 
-async function run(name: string | undefined, options: Options): Promise<void> {
-  const out = outPath(name, options);
-  const [{ readBenchmark }, { learnFlow }, { saveFlow, stamped, replacedInWords }, { compileReport, compileInWords }] =
-    await Promise.all([
-      import("./benchmark.ts"),
-      import("../../flow/learn/learn.ts"),
-      import("../save-flow.ts"),
-      import("./compile-report.ts"),
-    ]);
-  const benchmark = await readBenchmark(name, options);
+async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promise<void> {
+  const out = outPath(name, flags);
+  const benchmark = await readBenchmark(name, flags);
   const called = [...benchmark.train, ...benchmark.test].flatMap(callsOf).map(({ tool }) => tool);
-  const progress = startProgress();
-  const learnOptions = learnOptionsOf(options, benchmark.tools, called);
-  const learned = learnFlow(benchmark.train, {
-    ...learnOptions,
-    onProgress: (done, total) => progress.update("Learning", done, total),
-  });
-  progress.end();
-  const arbiter = await withArbiter({ ...learned.flow, goal: options.goal }, benchmark.train, learnOptions, options);
+  const options = learnOptionsOf(flags, benchmark.tools, called);
+  const learned = learnFlow(benchmark.train, showingProgress("Learning", options));
+  const arbiter = await withArbiter({ ...learned.flow, goal: flags.goal }, benchmark.train, options, flags);
   const replaced = await saveFlow(out, stamped(arbiter.flow));
-  report(options, { ...compileReport(benchmark, learned, out), arbiter: arbiter.summary, replaced }, (data) =>
+  report(flags, { ...compileReport(benchmark, learned, out), arbiter: arbiter.summary, replaced }, (data) =>
     [compileInWords(data), ...arbiter.lines, ...replacedInWords(replaced)].join("\n"),
   );
 }

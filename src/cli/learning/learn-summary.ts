@@ -1,8 +1,8 @@
 import { percent, plural, shellWord } from "../../base/text.ts";
 import { describeSource, lookupsOf, slotName, slotsOf } from "../../flow/binding/describe.ts";
 import { netTurns, thresholdOf } from "../../flow/costs.ts";
-import type { Learned } from "../../flow/learn/learn.ts";
 import type { Estimate } from "../../flow/learn/cross-validate.ts";
+import type { Learned } from "../../flow/learn/learn.ts";
 
 const MAX_LOOKUPS_LISTED = 8;
 const MAX_SUGGESTIONS_LISTED = 3;

@@ -3,7 +3,7 @@ import type { TurnKinds } from "../../replay/phase0/census.ts";
 import { usesOf } from "../../replay/phase0/origins.ts";
 import type { Lack, Phase0Report } from "../../replay/phase0/phase0.ts";
 import { REPLAY_CAVEAT } from "../../replay/tables.ts";
-import { table } from "../output.ts";
+import { paragraphs, section } from "../../terminal/table.ts";
 
 const MAX_ARGUMENTS_LISTED = 10;
 const MAX_RUNS_LISTED = 6;
@@ -20,12 +20,11 @@ const KIND_WORDS: [keyof TurnKinds, string][] = [
 ];
 
 const whole = (count: number) => count.toLocaleString("en-US");
-const section = (title: string, rows: string[][]) => (rows.length > 0 ? `${title}\n${table(rows, "  ")}` : "");
 
 export function phase0InWords(report: Phase0Report & { formats: Record<string, number> }): string {
   const { sessions, turns, calls, formats, turnsByKind, runs } = report;
   const kinds = KIND_WORDS.filter(([kind]) => turnsByKind[kind] > 0);
-  const sections = [
+  return paragraphs(
     `Read ${plural(sessions, "session")} (${Object.keys(formats).join(", ")}): ` +
       `${plural(turns, "LLM turn")} and ${plural(calls, "tool call")}.`,
     section(
@@ -45,8 +44,7 @@ export function phase0InWords(report: Phase0Report & { formats: Record<string, n
       report.lacks.flatMap((lack) => lackInWords(lack, report).map((line) => [line])),
     ),
     verdictInWords(report),
-  ];
-  return sections.filter(Boolean).join("\n\n");
+  );
 }
 
 function originsInWords({ argumentOrigins: all, arguments: rows }: Phase0Report): string {

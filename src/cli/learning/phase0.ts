@@ -1,52 +1,35 @@
-import { Command } from "commander";
-import { type InputOptions, scanInputs, withInputs } from "../inputs.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { asksModel, type OracleFlags, withOracleOptions } from "../oracle/options.ts";
-import { report } from "../output.ts";
-import { startProgress } from "../progress.ts";
-import { type LearnFlags, learnOptionsOf, withLearnFlags } from "./learn-options.ts";
+import { Phase0 } from "../../replay/phase0/phase0.ts";
+import type { Definition } from "../../terminal/command.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { paragraphs } from "../../terminal/table.ts";
+import { json } from "../flags.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
+import { asksModel, oracleFlags } from "../oracle/flags.ts";
+import { LEARN_FLAGS, learnOptionsOf, showingProgress } from "./learn-flags.ts";
+import { phase0InWords } from "./phase0-text.ts";
 
-interface Options extends InputOptions, LearnFlags, OracleFlags {
-  json?: boolean;
-}
+const FLAGS = {
+  ...INPUT_FLAGS,
+  json,
+  ...LEARN_FLAGS,
+  ...oracleFlags("also see how well the model foretells the agent"),
+};
 
-export function phase0Command(): Command {
-  const command = new Command("phase0").description("see from existing sessions whether a flow would pay");
-  return withExamples(
-    withOracleOptions(
-      withLearnFlags(withInputs(command)).addOption(jsonOption()),
-      "also see how well the model foretells the agent",
-    ),
-    "stretto phase0 shop",
-    "stretto phase0 --sessions ~/.claude/projects --server shop --tools tools.json",
-  ).action(run);
-}
+export const command: Definition = { details: "It writes nothing.", operands: [SERVER_OPERAND], flags: FLAGS, run };
 
-async function run(name: string | undefined, options: Options): Promise<void> {
-  const [{ Phase0 }, { phase0InWords }] = await Promise.all([
-    import("../../replay/phase0/phase0.ts"),
-    import("./phase0-text.ts"),
-  ]);
-  const progress = startProgress();
+async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promise<void> {
   const phase0 = new Phase0();
   const formats: Record<string, number> = {};
-  const tools = await scanInputs(name, options, ({ episode, format }) => {
+  const tools = await scanInputs(name, flags, ({ episode, format }) => {
     phase0.add(episode);
     formats[format] = (formats[format] ?? 0) + 1;
-    progress.update("Reading sessions", phase0.sample.offered);
   });
-  const findings = phase0.report({
-    ...learnOptionsOf(options, tools, phase0.calledTools()),
-    onProgress: (done, total) => progress.update("Projecting", done, total),
-  });
-  progress.end();
-  if (!asksModel(options)) return report(options, { formats, ...findings }, phase0InWords);
+  const options = learnOptionsOf(flags, tools, phase0.calledTools());
+  const findings = { formats, ...phase0.report(showingProgress("Projecting", options)) };
+  if (!asksModel(flags)) return report(flags, findings, phase0InWords);
   const { askPredictions, predictionsInWords } = await import("../oracle/predictions.ts");
-  await askPredictions({ episodes: phase0.sample.episodes(), tools }, options, (oracle) => {
-    report(
-      options,
-      { formats, ...findings, oracle },
-      (data) => `${phase0InWords(data)}\n\n${predictionsInWords(oracle)}`,
-    );
+  await askPredictions({ episodes: phase0.sample.episodes(), tools }, flags, (oracle) => {
+    report(flags, { ...findings, oracle }, (data) => paragraphs(phase0InWords(data), predictionsInWords(oracle)));
   });
 }

@@ -1,78 +1,81 @@
-import { Command, Option } from "commander";
-import type { Decider } from "../../flow/score.ts";
-import type { SweepPoint } from "../../replay/replay.ts";
+import type { Episode } from "../../episode/episode.ts";
+import type { Arbiter } from "../../flow/arbiter.ts";
+import type { Flow } from "../../flow/format.ts";
+import { trainedOn } from "../../flow/learn/sample.ts";
+import { FLAGS as PROXY } from "../../proxy/flags.ts";
+import { replayPage } from "../../replay/page/page.ts";
+import {
+  type ReplayReport,
+  replay,
+  replayReport,
+  SWEEP_THRESHOLDS,
+  type SweepPoint,
+  sweep,
+} from "../../replay/replay.ts";
+import type { ReplayOptions } from "../../replay/stage.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
-import { flowPath, type InputOptions, readInputs, withInputs } from "../inputs.ts";
-import { jsonOption, withExamples } from "../options.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { flag, type Given } from "../../terminal/flag.ts";
+import { note, report, showProgress, warn } from "../../terminal/output.ts";
+import { json, path } from "../flags.ts";
+import { flowFlag, flowPath } from "../flows.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
 import { arbiterOf } from "../oracle/arbiter-of.ts";
-import { type OracleFlags, withOracleOptions } from "../oracle/options.ts";
-import { note, report, warn } from "../output.ts";
-import { type PolicyFlags, policyOf, withPolicyFlags } from "../policy-options.ts";
-import { startProgress } from "../progress.ts";
+import { type OracleFlags, oracleFlags } from "../oracle/flags.ts";
+import { POLICY_FLAGS, POLICY_HEADING, policyOf } from "../policy-flags.ts";
+import { replayInWords } from "./replay-text.ts";
 
-interface Options extends InputOptions, OracleFlags, PolicyFlags {
-  flow?: string;
-  flowDecider?: Decider | "arbiter";
-  html?: string;
-  json?: boolean;
-}
+const FLAGS = {
+  ...INPUT_FLAGS,
+  flow: flowFlag("candidate"),
+  html: flag("FILE", path, "also write the report as one page with plots"),
+  json,
+  flowDecider: {
+    ...PROXY.flowDecider,
+    about: "what gives each lookup its chance (default: reach, which asks no model)",
+    heading: POLICY_HEADING,
+  },
+  ...POLICY_FLAGS,
+  ...oracleFlags("decide by the flow's arbiter"),
+};
 
-export function replayCommand(): Command {
-  const command = withInputs(new Command("replay").description("score a flow on recorded sessions, offline"))
-    .option("--flow <FILE>", "the flow (default: the named server's candidate, else the one that it serves)")
-    .addOption(
-      new Option("--flow-decider <NAME>", "how chances are found (default: reach)").choices([
-        "arbiter",
-        "reach",
-        "habit",
-      ]),
-    );
-  withPolicyFlags(command)
-    .option("--html <FILE>", "also write the report as one page with plots")
-    .addOption(jsonOption());
-  return withExamples(
-    withOracleOptions(command, "who answers the arbiter's questions (default: jev)"),
-    "stretto replay shop",
-    "stretto replay --flow shop.flow.json --sessions new-logs/ --html report.html",
-  ).action(run);
-}
+export const command: Definition = { operands: [SERVER_OPERAND], flags: FLAGS, run };
 
-async function run(name: string | undefined, options: Options): Promise<void> {
-  const [{ readFlowFile }, { trainedOn }, { replay, replayReport, sweep, SWEEP_THRESHOLDS }, { replayInWords }] =
-    await Promise.all([
-      import("../../store/flow-file.ts"),
-      import("../../flow/learn/sample.ts"),
-      import("../../replay/replay.ts"),
-      import("./replay-text.ts"),
-    ]);
-  const path = flowPath(name, options);
-  const flow = await readFlowFile(path);
-  const decider = options.flowDecider ?? (options.oracle ? "arbiter" : undefined);
-  const arbiter = decider === "arbiter" ? arbiterOf(flow, path) : undefined;
+async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promise<void> {
+  const file = flowPath(name, flags, "candidate");
+  const flow = await readFlowFile(file);
+  const decider = flags.flowDecider ?? (flags.oracle ? "arbiter" : undefined);
+  const arbiter = decider === "arbiter" ? arbiterOf(flow, file) : undefined;
   if (flow.arbiter && !decider) note("This replay decides by reach. To ask the model, add --flow-decider arbiter.");
-  const { episodes, tools } = await readInputs(name, options);
-  if (episodes.some((episode) => trainedOn(flow, episode)))
+  const { episodes, tools } = await readInputs(name, flags);
+  if (episodes.some((episode) => trainedOn(flow, episode))) {
     warn("some of these sessions trained the flow, so the figures flatter it");
-  if (episodes.some(({ mode }) => mode === "serve"))
+  }
+  if (episodes.some(({ mode }) => mode === "serve")) {
     warn("some sessions were served; the turns that were saved in them are not counted again");
-  const policy = {
-    tools,
-    decider: decider === "arbiter" ? undefined : decider,
-    ...policyOf(options),
-  };
-  const progress = startProgress();
-  const score = arbiter
-    ? await (await import("../oracle/replay-arbiter.ts")).replayWithArbiter(flow, arbiter, episodes, policy, options)
-    : replay(flow, episodes, policy);
+  }
+  const policy = { tools, decider: decider === "arbiter" ? undefined : decider, ...policyOf(flags) };
+  const data = arbiter ? await byArbiter(flow, arbiter, episodes, policy, flags) : byCounts(flow, episodes, policy);
+  report(flags, data, replayInWords);
+  if (flags.html === undefined) return;
+  await writeFileAtomically(flags.html, replayPage(data, flow.domain));
+  note(`Wrote ${flags.html}.`);
+}
+
+function byCounts(flow: Flow, episodes: Episode[], policy: ReplayOptions): ReplayReport {
+  const score = replay(flow, episodes, policy);
   const points: SweepPoint[] = [];
-  // Another threshold leads to other decisions, each of which an arbiter would have to pay for.
-  for (const point of arbiter ? [] : sweep(flow, episodes, policy))
-    progress.update("Trying thresholds", points.push(point), SWEEP_THRESHOLDS.length);
-  progress.end();
-  const data = { ...replayReport(flow, policy, score, points), ...(arbiter && { decider: "arbiter" }) };
-  report(options, data, replayInWords);
-  if (options.html === undefined) return;
-  const { replayPage } = await import("../../replay/page/page.ts");
-  await writeFileAtomically(options.html, replayPage(data, flow.domain));
-  note(`Wrote ${options.html}.`);
+  for (const point of sweep(flow, episodes, policy)) {
+    showProgress("Trying thresholds", points.push(point), SWEEP_THRESHOLDS.length);
+  }
+  return replayReport(flow, policy, score, points);
+}
+
+/** It tries no other threshold, since each leads to other decisions, which would all have to be paid for. */
+async function byArbiter(flow: Flow, arbiter: Arbiter, episodes: Episode[], policy: ReplayOptions, flags: OracleFlags) {
+  const { replayWithArbiter } = await import("../../offline/oracle/replay-arbiter.ts");
+  const { runSurvey } = await import("../oracle/run-survey.ts");
+  const score = await runSurvey(flags, (survey) => replayWithArbiter(flow, arbiter, episodes, policy, survey));
+  return { ...replayReport(flow, policy, score, []), decider: "arbiter" };
 }

@@ -7,9 +7,8 @@ import { type TrainedArbiter, trainArbiter } from "../../oracle/arbiter/train.ts
 import type { Tally } from "../../oracle/survey.ts";
 import { stageOf } from "../../replay/stage.ts";
 import { readArbiterFile } from "../../store/arbiter-file.ts";
-import { note } from "../output.ts";
-import { startProgress } from "../progress.ts";
-import type { OracleFlags } from "./options.ts";
+import { note, showProgress } from "../../terminal/output.ts";
+import type { OracleFlags } from "./flags.ts";
 import { runSurvey } from "./run-survey.ts";
 
 export type ArbiterSummary =
@@ -36,13 +35,11 @@ export async function fitArbiter(
   options: LearnOptions,
   flags: OracleFlags,
 ): Promise<WithArbiter> {
-  const progress = startProgress();
   let folds = 0;
   const holdOut = (training: Episode[], heldOut: Episode[]) => {
-    progress.update("Learning again without each fold of tasks", ++folds);
+    showProgress("Learning again without each fold of tasks", ++folds);
     const partial = { ...learnFlow(training, options).flow, goal: flow.goal };
     const stage = stageOf(partial, heldOut, { tools: options.tools });
-    progress.end();
     return stage.scripts.map((script) => ({ script, flow: partial, options: stage.options }));
   };
   note("Fitting the arbiter. If the answers help, checking it asks up to about as much again as the estimate.");

@@ -1,6 +1,6 @@
 import { percent } from "../../base/text.ts";
 import type { Agreement, GroupedAgreement } from "../../oracle/agreement.ts";
-import { table } from "../output.ts";
+import { table } from "../../terminal/table.ts";
 
 export function agreementTable(heading: string, baseline: string, { groups, ...all }: GroupedAgreement): string {
   const row = (name: string, counts: Agreement) => {

@@ -1,6 +1,9 @@
 import { StrettoError } from "../../base/errors.ts";
 import type { Arbiter } from "../../flow/arbiter.ts";
 import type { Flow } from "../../flow/format.ts";
+import { outFile } from "../flags.ts";
+
+export const outArbiter = outFile("the arbiter", "beside the flow, as NAME.arbiter.json");
 
 export function arbiterOf({ arbiter }: Flow, path: string): Arbiter {
   if (arbiter) return arbiter;

@@ -1,25 +1,27 @@
-import { Command } from "commander";
 import { StrettoError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
-import { commaList, jsonOption, withExamples } from "../options.ts";
-import { print } from "../output.ts";
-import { type OracleFlags, withOracleOptions } from "./options.ts";
+import { readRequestsFile } from "../../offline/oracle/requests-file.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { type Given, list } from "../../terminal/flag.ts";
+import { print } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { oracleFlags } from "./flags.ts";
+import { runSurvey } from "./run-survey.ts";
 
-export function askCommand(): Command {
-  const command = new Command("ask")
-    .summary("answer a file of requests")
-    .description("Answer a file of requests to the System-One model. Prints one line of JSON for each, in order.")
-    .argument("<FILE>", "one {state, questions} object a line, as --oracle-dump writes them")
-    .addOption(jsonOption().hideHelp())
-    .action(ask);
+const FLAGS = {
+  json: { ...json, about: "changes nothing, since the answers are always JSON" },
   // These states are the user's own, so any field name may be omitted.
-  withOracleOptions(command, "who answers (default: jev)", commaList);
-  return withExamples(command, "stretto ask requests.jsonl --budget 0.10 > answers.jsonl");
-}
+  ...oracleFlags(undefined, list),
+};
 
-async function ask(file: string, flags: OracleFlags): Promise<void> {
-  const { readRequestsFile } = await import("./requests-file.ts");
-  const { runSurvey } = await import("./run-survey.ts");
+export const command: Definition = {
+  details: "It prints one line of JSON for each, in order.",
+  operands: [{ name: "<FILE>", about: "one {state, questions} object a line, as --oracle-dump writes them" }],
+  flags: FLAGS,
+  run,
+};
+
+async function run(file: string, flags: Given<typeof FLAGS>): Promise<void> {
   const queries = await readRequestsFile(file);
   const unanswered = await runSurvey(flags, async (survey) => {
     const replies = await survey.askAll(queries);

@@ -1,47 +1,41 @@
-import { Command } from "commander";
 import { percent, plural } from "../../base/text.ts";
-import type { CheckCounts, ConfirmReport, JudgedWrite } from "../../oracle/confirm/review.ts";
+import { type CheckCounts, type ConfirmReport, type JudgedWrite, reviewWrites } from "../../oracle/confirm/review.ts";
 import { DEFAULT_CONFIRM_THRESHOLD } from "../../oracle/confirm/threshold.ts";
 import type { Survey, Tally } from "../../oracle/survey.ts";
-import { type InputOptions, readInputs, withInputs } from "../inputs.ts";
-import { commaList, jsonOption, numberBetween, withExamples } from "../options.ts";
-import { report, table } from "../output.ts";
-import { writeTest } from "./judged-tools.ts";
-import { asksModel, type OracleFlags, withOracleOptions } from "./options.ts";
+import type { Definition } from "../../terminal/command.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
+import { json } from "../flags.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
+import { asksModel, oracleFlags } from "./flags.ts";
+import { confirmThreshold, confirmTools, writeTest } from "./judged-tools.ts";
 
 const EXAMPLES_SHOWN = 5;
 const QUOTE_CHARS = 100;
 
-interface Flags extends InputOptions, OracleFlags {
-  confirmTools?: string[];
-  confirmThreshold: number;
-  json?: boolean;
-}
+const FLAGS = {
+  ...INPUT_FLAGS,
+  json,
+  confirmTools,
+  confirmThreshold,
+  ...oracleFlags("also ask the model whether the user agreed"),
+};
+type Flags = Given<typeof FLAGS>;
 
-export function confirmCommand(): Command {
-  const command = withInputs(new Command("confirm"))
-    .summary("check that users agreed to recorded writes")
-    .description(
-      "Run the confirmation judge over recorded writes, and report where its checks disagree. " +
-        "The word list and the proposal check need no model.",
-    )
-    .option("--confirm-tools <A,B>", "the tools to judge (default: every tool that is not a known read)", commaList)
-    .option(
-      "--confirm-threshold <P>",
-      "the least probability that counts as agreed",
-      numberBetween(0, 1),
-      DEFAULT_CONFIRM_THRESHOLD,
-    )
-    .addOption(jsonOption())
-    .action(confirm);
-  withOracleOptions(command, "also ask the model whether the user agreed");
-  return withExamples(command, "stretto confirm orders", "stretto confirm orders --oracle jev --budget 0.50");
-}
+export const command: Definition = {
+  details: "It reports where the judge's checks disagree. Two of the three need no model.",
+  operands: [SERVER_OPERAND],
+  flags: FLAGS,
+  run,
+};
 
-async function confirm(name: string | undefined, flags: Flags): Promise<void> {
-  const { reviewWrites } = await import("../../oracle/confirm/review.ts");
+async function run(name: string | undefined, flags: Flags): Promise<void> {
   const { episodes, tools } = await readInputs(name, flags);
-  const options = { isJudged: writeTest(tools, flags.confirmTools), threshold: flags.confirmThreshold };
+  const options = {
+    isJudged: writeTest(tools, flags.confirmTools),
+    threshold: flags.confirmThreshold ?? DEFAULT_CONFIRM_THRESHOLD,
+  };
   const review = async (survey?: Survey) => {
     report(flags, { ...(await reviewWrites(episodes, { ...options, survey })), oracle: survey?.tally }, inWords);
   };

@@ -1,36 +1,35 @@
 import { basename } from "node:path";
-import { Command } from "commander";
 import { plural, shellWord } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
-import { flowPath, type InputOptions, scanInputs, withInputs } from "../inputs.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { report } from "../output.ts";
-import { arbiterOf, arbiterPathFor } from "./arbiter-of.ts";
+import { flowLogsBeside, refit } from "../../offline/oracle/refit.ts";
+import { writeArbiterFile } from "../../store/arbiter-file.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { flag, type Given } from "../../terminal/flag.ts";
+import { report, warn } from "../../terminal/output.ts";
+import { json, paths } from "../flags.ts";
+import { flowFlag, flowPath } from "../flows.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
+import { arbiterOf, arbiterPathFor, outArbiter } from "./arbiter-of.ts";
 
-interface Flags extends InputOptions {
-  flow?: string;
-  flowLog?: string[];
-  out?: string;
-  json?: boolean;
-}
+const FLAGS = {
+  ...INPUT_FLAGS,
+  flow: flowFlag("flow"),
+  flowLog: flag("FILE...", paths, "where decisions were logged (default: beside the session logs)"),
+  out: outArbiter,
+  json,
+};
+type Flags = Given<typeof FLAGS>;
 
-export function fitArbiterCommand(): Command {
-  const command = withInputs(new Command("fit-arbiter"))
-    .summary("fit an arbiter again, from logged decisions")
-    .description("Fit an arbiter on the decisions that the proxy logged while it ran one. It asks the model nothing.")
-    .option("--flow <FILE>", "the flow that made the decisions (default: the one that the named server serves)")
-    .option("--flow-log <FILE...>", "the flow logs (default: those beside the session logs)")
-    .option("--out <FILE>", "where to write it (default: beside the flow, as NAME.arbiter.json)")
-    .addOption(jsonOption())
-    .action(fitArbiter);
-  return withExamples(command, "stretto fit-arbiter shop --out shop.arbiter.json");
-}
+export const command: Definition = {
+  details: "It asks the model nothing.",
+  operands: [SERVER_OPERAND],
+  flags: FLAGS,
+  run,
+};
 
-async function fitArbiter(name: string | undefined, flags: Flags): Promise<void> {
-  const { readFlowFile } = await import("../../store/flow-file.ts");
-  const { writeArbiterFile } = await import("../../store/arbiter-file.ts");
-  const { flowLogsBeside, refit } = await import("./refit.ts");
-  const path = flowPath(name, flags, ["flow", "candidate"]);
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const path = flowPath(name, flags, "flow");
   const flow = await readFlowFile(path);
   const { predicates } = arbiterOf(flow, path);
   const episodes: Episode[] = [];
@@ -39,7 +38,8 @@ async function fitArbiter(name: string | undefined, flags: Flags): Promise<void>
     episodes.push(episode);
     files.push(file);
   });
-  const { arbiter, ...fit } = await refit(flow, predicates, episodes, flags.flowLog ?? (await flowLogsBeside(files)));
+  const logs = flags.flowLog ?? (await flowLogsBeside(files, warn));
+  const { arbiter, ...fit } = await refit(flow, predicates, episodes, logs, warn);
   const file = flags.out ?? arbiterPathFor(path);
   await writeArbiterFile(file, arbiter, basename(path));
   report(flags, { file, model: arbiter.model, ...fit }, ({ decisions, informative, logLoss }) =>

@@ -1,35 +1,31 @@
-import { Command } from "commander";
 import { plural } from "../../base/text.ts";
-import type { MatchReport } from "../../oracle/match.ts";
-import { type InputOptions, readInputs, withInputs } from "../inputs.ts";
-import { commaList, jsonOption, withExamples } from "../options.ts";
-import { report } from "../output.ts";
+import { type MatchReport, matchRecords } from "../../oracle/match.ts";
+import type { Definition } from "../../terminal/command.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
 import { agreementTable } from "./agreement-table.ts";
-import { writeTest } from "./judged-tools.ts";
-import { type OracleFlags, withOracleOptions } from "./options.ts";
+import { oracleFlags } from "./flags.ts";
+import { confirmTools, writeTest } from "./judged-tools.ts";
+import { runSurvey } from "./run-survey.ts";
 
-interface Flags extends InputOptions, OracleFlags {
-  confirmTools?: string[];
-  json?: boolean;
-}
+const FLAGS = { ...INPUT_FLAGS, json, confirmTools, ...oracleFlags() };
+type Flags = Given<typeof FLAGS>;
 
-export function matchCommand(): Command {
-  const command = withInputs(new Command("match"))
-    .summary("ask which record the user meant at each write")
-    .description("At recorded writes that pick among records, ask which one the user meant, and score the answers.")
-    .option("--confirm-tools <A,B>", "the writes to look at (default: every tool that is not a known read)", commaList)
-    .addOption(jsonOption())
-    .action(async (name: string | undefined, flags: Flags) => {
-      const { matchRecords } = await import("../../oracle/match.ts");
-      const { runSurvey } = await import("./run-survey.ts");
-      const { episodes, tools } = await readInputs(name, flags);
-      const isWrite = writeTest(tools, flags.confirmTools);
-      await runSurvey(flags, async (survey) => {
-        report(flags, { ...(await matchRecords(episodes, isWrite, survey)), oracle: survey.tally }, inWords);
-      });
-    });
-  withOracleOptions(command, "who answers (default: jev)");
-  return withExamples(command, "stretto match orders --oracle jev --budget 0.50");
+export const command: Definition = {
+  details: "It scores the model's answers against the agent's choices.",
+  operands: [SERVER_OPERAND],
+  flags: FLAGS,
+  run,
+};
+
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const { episodes, tools } = await readInputs(name, flags);
+  const isWrite = writeTest(tools, flags.confirmTools);
+  await runSurvey(flags, async (survey) => {
+    report(flags, { ...(await matchRecords(episodes, isWrite, survey)), oracle: survey.tally }, inWords);
+  });
 }
 
 function inWords(data: MatchReport): string {

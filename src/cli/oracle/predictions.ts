@@ -3,7 +3,7 @@ import type { Tool } from "../../episode/tool.ts";
 import { type Predictions, predictSteps } from "../../oracle/predict.ts";
 import type { Tally } from "../../oracle/survey.ts";
 import { agreementTable } from "./agreement-table.ts";
-import type { OracleFlags } from "./options.ts";
+import type { OracleFlags } from "./flags.ts";
 import { runSurvey } from "./run-survey.ts";
 
 export type PredictionReport = Predictions & Tally;

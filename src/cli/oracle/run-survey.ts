@@ -1,20 +1,17 @@
-import { closeSync, fchmodSync, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { causeOf, StrettoError } from "../../base/errors.ts";
+import { StrettoError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
+import { openDump } from "../../offline/oracle/request-dump.ts";
 import { AnswerCache } from "../../oracle/cache.ts";
 import { Oracle } from "../../oracle/oracle.ts";
-import type { Request } from "../../oracle/request.ts";
 import { type Estimate, Survey } from "../../oracle/survey.ts";
-import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE, writeFileAtomically } from "../../store/atomic.ts";
+import { writeFileAtomically } from "../../store/atomic.ts";
 import { dataLayout, expandPath } from "../../store/home.ts";
 import { rememberPlaces } from "../../store/places.ts";
-import { note, warn } from "../output.ts";
-import { startProgress } from "../progress.ts";
-import type { CacheFlags, OracleFlags } from "./options.ts";
+import { note, showProgress, warn } from "../../terminal/output.ts";
+import type { OracleFlags } from "./flags.ts";
 
-export function openCache({ oracleCache }: CacheFlags): AnswerCache {
-  return new AnswerCache(oracleCache ? expandPath(oracleCache) : dataLayout().oracleCache, writeFileAtomically);
+export function openCache({ oracleCache }: Pick<OracleFlags, "oracleCache">): AnswerCache {
+  return new AnswerCache(oracleCache ?? dataLayout().oracleCache, writeFileAtomically);
 }
 
 /**
@@ -27,13 +24,12 @@ export async function runSurvey<Result>(flags: OracleFlags, work: (survey: Surve
   const dumpPath = flags.oracleDump && expandPath(flags.oracleDump);
   const dump = dumpPath ? openDump(dumpPath) : undefined;
   await rememberPlaces([cache.folder, dumpPath]);
-  const progress = startProgress();
   const survey = new Survey(new Oracle({ kind, cache, omit: flags.oracleOmit ?? [], warn }), {
-    budgetDollars: flags.oracleBudget,
-    concurrency: flags.oracleConcurrency,
+    budgetDollars: flags.budget,
+    concurrency: flags.concurrency,
     onRequest: dump?.add,
-    onEstimate: (estimate) => note(estimateInWords(estimate, kind === "jev" ? flags.oracleBudget : undefined)),
-    onProgress: (done, total) => (done < total ? progress.update("Asking", done, total) : progress.end()),
+    onEstimate: (estimate) => note(estimateInWords(estimate, kind === "jev" ? flags.budget : undefined)),
+    onProgress: (done, total) => showProgress("Asking", done, total),
   });
   try {
     const result = await work(survey);
@@ -67,25 +63,4 @@ function estimateInWords({ requests, cached, dollars: cost }: Estimate, budget: 
   return budget === undefined
     ? `Estimated cost: $0.00, since replay sends nothing (${counts}; the rest would cost ${dollars(cost)}).`
     : `Estimated cost: ${dollars(cost)} (${counts}; the budget is ${dollars(budget)}).`;
-}
-
-/** One request a line, exactly as it is sent, so that `stretto ask` can read a dump and a line hashes to its key. */
-function openDump(path: string) {
-  const attempt = <Value>(action: () => Value): Value => {
-    try {
-      return action();
-    } catch (error) {
-      throw new StrettoError(`cannot write the request dump ${path}: ${causeOf(error)}`, "Check --oracle-dump.");
-    }
-  };
-  const file = attempt(() => {
-    mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
-    const opened = openSync(path, "w", PRIVATE_FILE_MODE);
-    if (fstatSync(opened).isFile()) fchmodSync(opened, PRIVATE_FILE_MODE);
-    return opened;
-  });
-  return {
-    add: ({ body }: Request) => attempt(() => writeFileSync(file, `${body}\n`)),
-    close: () => closeSync(file),
-  };
 }

@@ -1,50 +1,37 @@
-import { Command } from "commander";
 import { StrettoError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
-import type { Holder } from "../../store/holders.ts";
+import { matcherOf } from "../../privacy/find-value.ts";
+import { findHolders, type Holder } from "../../store/holders.ts";
 import { dataHome } from "../../store/home.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { note, print, report, table, warn } from "../output.ts";
-import { consent } from "../setup/consent.ts";
-import { placesArgument, placesToSearch } from "./places.ts";
+import { deleteFile } from "../../store/own-files.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { consent } from "../../terminal/consent.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { note, print, report } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
+import { CHANGE_FLAGS } from "../flags.ts";
+import { warnAndFail as onWarning, PLACES_OPERAND, placesToSearch } from "./places.ts";
 
-interface Options {
-  yes?: boolean;
-  dryRun?: boolean;
-  json?: boolean;
-}
+export const command: Definition = {
+  details: "It lists the files and asks. A flow that may be in use is only named.",
+  operands: [
+    { name: "<VALUE>", about: "such as an email address; matched as whole words, whatever its case" },
+    PLACES_OPERAND,
+  ],
+  flags: CHANGE_FLAGS,
+  run,
+};
 
-export function forgetCommand(): Command {
-  const command = new Command("forget")
-    .description("Delete every file of stretto's that holds a value, such as a customer's email address")
-    .argument("<VALUE>", "matched as whole words, whatever its case")
-    .addArgument(placesArgument())
-    .option("-y, --yes", "delete without asking")
-    .option("--dry-run", "list the files, and delete nothing")
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(command, "stretto forget ann@example.com", 'stretto forget "Ann Lee" ./logs --dry-run');
-}
-
-async function run(value: string, paths: string[], options: Options): Promise<void> {
-  const [{ matcherOf }, { findHolders }, { deleteFile }] = await Promise.all([
-    import("../../privacy/find-value.ts"),
-    import("../../store/holders.ts"),
-    import("../../store/own-files.ts"),
-  ]);
+async function run(value: string, paths: string[], flags: Given<typeof CHANGE_FLAGS>): Promise<void> {
   const holds = matcherOf(value);
   if (!holds) throw new StrettoError(`cannot search for "${value}"`, "Give a value with a letter or a digit in it.");
-  const onWarning = (text: string) => {
-    warn(text);
-    process.exitCode = 2;
-  };
   const holders = await findHolders(await placesToSearch(paths), holds, { home: dataHome(), onWarning });
   const doomed = holders.filter(({ kind }) => !kind.insteadOfDeleting);
-  const asks = doomed.length > 0 && !options.yes && !options.dryRun;
-  if (holders.length > 0 && (asks || !options.json)) (options.json ? note : print)(listing(holders));
+  const asks = doomed.length > 0 && !flags.yes && !flags.dryRun;
+  if (holders.length > 0 && (asks || !flags.json)) (flags.json ? note : print)(listing(holders));
 
   const deleted = new Set<Holder>();
-  if (!options.dryRun && (!asks || (await consent(`Delete ${plural(doomed.length, "file")}?`, options)))) {
+  if (!flags.dryRun && (!asks || (await consent(`Delete ${plural(doomed.length, "file")}?`, flags)))) {
     for (const holder of doomed) if (await deleteFile(holder.path, onWarning)) deleted.add(holder);
   }
   const files = holders.map((holder) => ({
@@ -53,9 +40,9 @@ async function run(value: string, paths: string[], options: Options): Promise<vo
     deleted: deleted.has(holder),
     note: noteOn(holder),
   }));
-  report(options, { files }, () => {
+  report(flags, { files }, () => {
     if (holders.length === 0) return "No file of stretto's holds that value.";
-    const outcome = options.dryRun
+    const outcome = flags.dryRun
       ? `Would delete ${plural(doomed.length, "file")}.`
       : `Deleted ${plural(deleted.size, "file")}.`;
     const kept = holders.length - doomed.length;

@@ -1,14 +1,24 @@
 import { stat } from "node:fs/promises";
-import { Argument } from "commander";
 import { causeOf, StrettoError } from "../../base/errors.ts";
 import { dataHome, expandPath } from "../../store/home.ts";
+import { readPlaces } from "../../store/places.ts";
+import type { Operand } from "../../terminal/command.ts";
+import { EXIT_ERROR } from "../../terminal/exit.ts";
+import { warn } from "../../terminal/output.ts";
 
-export const placesArgument = (): Argument =>
-  new Argument("[PATH...]", "where to look (default: the data directory, and wherever a flag made stretto write)");
+export const PLACES_OPERAND: Operand = {
+  name: "[PATH...]",
+  about: "where to look (default: the data directory, and wherever a flag made stretto write)",
+};
+
+/** A file that could not be read or deleted may still hold data, so the command goes on but does not succeed. */
+export function warnAndFail(text: string): void {
+  warn(text);
+  process.exitCode = EXIT_ERROR;
+}
 
 /** The paths that the user named, or else every place that we know we wrote to. */
 export async function placesToSearch(named: string[]): Promise<string[]> {
-  const { readPlaces } = await import("../../store/places.ts");
   if (named.length === 0) return [dataHome(), ...(await readPlaces(dataHome()))];
   for (const path of named) {
     await stat(expandPath(path)).catch((error) => {

@@ -1,39 +1,34 @@
-import { Command } from "commander";
 import { plural } from "../../base/text.ts";
 import type { OwnFile } from "../../store/own-files.ts";
-import { jsonOption, numberBetween, withExamples } from "../options.ts";
-import { report, table, warn } from "../output.ts";
-import { placesArgument, placesToSearch } from "./places.ts";
+import { prune } from "../../store/retention.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { days, flag, type Given } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
+import { CHANGE_FLAGS, json } from "../flags.ts";
+import { warnAndFail as onWarning, PLACES_OPERAND, placesToSearch } from "./places.ts";
 
-interface Options {
-  olderThan: number;
-  dryRun?: boolean;
-  json?: boolean;
-}
+const FLAGS = {
+  olderThan: { ...flag("DAYS", days, "delete what was last changed more than DAYS ago"), required: true },
+  dryRun: CHANGE_FLAGS.dryRun,
+  json,
+};
+type Flags = Given<typeof FLAGS>;
 
-export function pruneCommand(): Command {
-  const command = new Command("prune")
-    .description("Delete old logs and cached answers")
-    .addArgument(placesArgument())
-    .requiredOption("--older-than <DAYS>", "delete what was last changed more than DAYS ago", numberBetween(0))
-    .option("--dry-run", "list the files, and delete nothing")
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(command, "stretto prune --older-than 30 --dry-run", "stretto prune --older-than 7 ./logs");
-}
+export const command: Definition = {
+  details: "It never deletes a flow, an arbiter, the registry or a config's backup.",
+  operands: [PLACES_OPERAND],
+  flags: FLAGS,
+  run,
+};
 
-async function run(paths: string[], options: Options): Promise<void> {
-  const { prune } = await import("../../store/retention.ts");
-  const { olderThan: days, dryRun = false } = options;
-  const onWarning = (text: string) => {
-    warn(text);
-    process.exitCode = 2;
-  };
-  const pruned = await prune(await placesToSearch(paths), { days, dryRun, onWarning });
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const { olderThan, dryRun = false } = flags;
+  const pruned = await prune(await placesToSearch(paths), { days: olderThan, dryRun, onWarning });
   const listed = ({ path, kind, bytes }: OwnFile) => ({ path, kind: kind.name, bytes });
   const data = { dryRun, deleted: pruned.deleted.map(listed), spared: pruned.spared.map(listed) };
-  report(options, data, ({ deleted, spared }) => {
-    const age = `older than ${plural(days, "day")}`;
+  report(flags, data, ({ deleted, spared }) => {
+    const age = `older than ${plural(olderThan, "day")}`;
     const lines = deleted.length > 0 ? [table(deleted.map(({ kind, path }) => [kind, path]))] : [];
     if (deleted.length === 0) lines.push(`Nothing to delete that is ${age}.`);
     else lines.push(`${dryRun ? "Would delete" : "Deleted"} ${plural(deleted.length, "file")} ${age}.`);

@@ -1,50 +1,68 @@
-import { Command } from "commander";
 import { StrettoError } from "../../base/errors.ts";
+import { learnFlow } from "../../flow/learn/learn.ts";
+import { redact } from "../../offline/redaction/run.ts";
+import type { Teacher } from "../../offline/redaction/verify.ts";
 import { expandPath } from "../../store/home.ts";
-import { type InputOptions, sessionPaths, withInputs } from "../inputs.ts";
-import { commaList, jsonOption, wholeNumber, withExamples } from "../options.ts";
-import { report } from "../output.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { EXIT_FINDING, interruptible } from "../../terminal/exit.ts";
+import { flag, type Given, list, text, toggle, wholeNumber } from "../../terminal/flag.ts";
+import { report, warn } from "../../terminal/output.ts";
+import { json, path } from "../flags.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, sessionPaths } from "../inputs.ts";
+import { LEARN_FLAGS, readTraining, showingProgress } from "../learning/learn-flags.ts";
+import { redactionInWords } from "./redact-text.ts";
 
 const DEFAULT_KEEP_SHARED = 3;
 const MIN_SALT_CHARS = 16;
 const MAKE_SALT = 'export STRETTO_REDACT_SALT="$(openssl rand -hex 16)"';
 
-interface Options extends InputOptions {
-  out: string;
-  keepShared: number;
-  hashField?: string[];
-  countBy?: string;
-  verify?: boolean;
-  reads?: string[];
-  json?: boolean;
+const FLAGS = {
+  ...INPUT_FLAGS,
+  out: { ...flag("DIR", path, "the folder for the copy"), required: true },
+  keepShared: {
+    ...flag("N", wholeNumber(1), "keep a value that N or more sessions hold"),
+    fallback: DEFAULT_KEEP_SHARED,
+  },
+  hashField: flag("A,B", list, "hash these fields' values, and each word of them, however common"),
+  countBy: flag("FIELD", text, "count people, not sessions: those that share a value of FIELD count once"),
+  verify: toggle("exit with 1 if the copy teaches another flow, or still holds a hashed value"),
+  json,
+  reads: { ...LEARN_FLAGS.reads, heading: "With --verify" },
+};
+type Flags = Given<typeof FLAGS>;
+
+export const command: Definition = {
+  details: `It needs a secret salt in STRETTO_REDACT_SALT, of ${MIN_SALT_CHARS} characters or more.`,
+  operands: [SERVER_OPERAND],
+  flags: FLAGS,
+  run,
+};
+
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const { keepShared, hashField: hashFields = [], countBy, tools, server } = flags;
+  const out = expandPath(flags.out);
+  const redaction = await redact({
+    salt: salt(),
+    paths: sessionPaths(name, flags),
+    out,
+    rules: { keepShared, hashFields, countBy },
+    tools,
+    server,
+    teach: flags.verify ? teacher(flags) : undefined,
+    whileWriting: (write) => interruptible(write, `Interrupted. The files in ${out} are whole, and some are missing.`),
+    onWarning: warn,
+  });
+  report(flags, redaction, redactionInWords);
+  if (redaction.verification?.passed === false) process.exitCode = EXIT_FINDING;
 }
 
-export function redactCommand(): Command {
-  const command = withInputs(new Command("redact"))
-    .description("Write a pseudonymized copy of sessions, which teaches the same flow")
-    .requiredOption("--out <DIR>", "the folder for the copy")
-    .option("--keep-shared <N>", "keep a value that N or more sessions hold", wholeNumber(1), DEFAULT_KEEP_SHARED)
-    .option("--hash-field <A,B>", "hash these fields' values, and each word of them, however common", commaList)
-    .option("--count-by <FIELD>", "count people, not sessions: those that share a value of FIELD count once")
-    .option("--verify", "exit 1 if the copy teaches another flow, or still holds a hashed value")
-    .option("--reads <A,B>", "for --verify: tools that you vouch only read, where the server marks nothing", commaList)
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(
-    command,
-    MAKE_SALT,
-    "stretto redact --sessions ~/.stretto/logs --out copy --count-by customer_id --hash-field name,address --verify",
-  );
-}
-
-async function run(name: string | undefined, options: Options): Promise<void> {
-  const { out, keepShared, hashField: hashFields = [], countBy } = options;
-  const rules = { keepShared, hashFields, countBy };
-  const request = { ...options, salt: salt(), paths: sessionPaths(name, options), out: expandPath(out), rules };
-  const [{ redact }, { inWords }] = await Promise.all([import("./redaction/run.ts"), import("./redaction/report.ts")]);
-  const redaction = await redact(request);
-  report(options, redaction, inWords);
-  if (redaction.verification?.passed === false) process.exitCode = 1;
+function teacher({ tools, reads, server }: Flags): Teacher {
+  return async (sessions, side) => {
+    // The copy holds one server's calls already.
+    const picked = side === "the originals" ? server : undefined;
+    const { sample, options } = await readTraining(undefined, { sessions, tools, reads, server: picked });
+    return learnFlow(sample, showingProgress(`Learning from ${side}`, options)).flow;
+  };
 }
 
 function salt(): string {

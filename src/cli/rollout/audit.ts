@@ -1,63 +1,54 @@
-import { Command } from "commander";
 import type { Episode } from "../../episode/episode.ts";
-import type { Audit } from "../../replay/audit/audit.ts";
-import { flowPath, type InputOptions, scanInputs, withInputs } from "../inputs.ts";
+import { type Audit, audit } from "../../replay/audit/audit.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
+import { readToolsFile } from "../../store/tools-file.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { EXIT_FINDING } from "../../terminal/exit.ts";
+import { flag, type Given, wholeNumber } from "../../terminal/flag.ts";
+import { report, showProgress } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { flowFlag, flowPath } from "../flows.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
 import { commandLine, nextStep } from "../next.ts";
-import { jsonOption, wholeNumber, withExamples } from "../options.ts";
-import { report } from "../output.ts";
-import { type PolicyFlags, policyOf, withPolicyFlags } from "../policy-options.ts";
-import { startProgress } from "../progress.ts";
+import { POLICY_FLAGS, policyOf } from "../policy-flags.ts";
+import { auditInWords } from "./audit-text.ts";
 
 /** A long history in which all went well would hide a recent change. */
 const RECENT_SESSIONS = 200;
 
-interface Options extends InputOptions, PolicyFlags {
-  flow?: string;
-  last?: number;
-  json?: boolean;
-}
+const FLAGS = {
+  ...INPUT_FLAGS,
+  flow: flowFlag("flow"),
+  last: flag("N", wholeNumber(1), `only the newest sessions (default: ${RECENT_SESSIONS}; with --sessions, all)`),
+  json,
+  ...POLICY_FLAGS,
+};
+type Flags = Given<typeof FLAGS>;
 
-export function auditCommand(): Command {
-  const command = withInputs(new Command("audit"))
-    .description("check that a flow still fits the server, the agent and the host; exits 1 on drift")
-    .option("--flow <FILE>", "the flow (default: the one that the named server uses, else its candidate)")
-    .option(
-      "--last <N>",
-      `only the newest sessions (default: ${RECENT_SESSIONS}; with --sessions, all)`,
-      wholeNumber(1),
-    );
-  return withExamples(
-    withPolicyFlags(command).addOption(jsonOption()),
-    "stretto audit shop",
-    "stretto audit --flow shop.flow.json --sessions this-week/",
-  ).action(run);
-}
+export const command: Definition = {
+  details: "It exits with 1 on drift.",
+  operands: [SERVER_OPERAND],
+  flags: FLAGS,
+  run,
+};
 
-async function run(name: string | undefined, options: Options): Promise<void> {
-  const [{ readFlowFile }, { readToolsFile }, { audit }, { auditInWords }] = await Promise.all([
-    import("../../store/flow-file.ts"),
-    import("../../store/tools-file.ts"),
-    import("../../replay/audit/audit.ts"),
-    import("./audit-text.ts"),
-  ]);
-  const flow = await readFlowFile(flowPath(name, options, ["flow", "candidate"]));
-  const last = options.last ?? (options.sessions ? Number.POSITIVE_INFINITY : RECENT_SESSIONS);
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const flow = await readFlowFile(flowPath(name, flags, "flow"));
+  const last = flags.last ?? (flags.sessions ? Number.POSITIVE_INFINITY : RECENT_SESSIONS);
   let episodes: Episode[] = [];
-  const tools = await scanInputs(name, options, ({ episode }) => {
+  const tools = await scanInputs(name, flags, ({ episode }) => {
     if (episodes.push(episode) > 2 * last) episodes = newest(episodes, last);
   });
-  const progress = startProgress();
   let replayed = 0;
   const result = audit(flow, newest(episodes, last), {
-    ...policyOf(options),
+    ...policyOf(flags),
     tools,
-    currentTools: options.tools === undefined ? undefined : await readToolsFile(options.tools),
-    onSession: () => progress.update("Replaying sessions", ++replayed),
+    currentTools: flags.tools === undefined ? undefined : await readToolsFile(flags.tools),
+    onSession: () => showProgress("Replaying sessions", ++replayed),
   });
-  progress.end();
-  report(options, result, auditInWords);
-  if (result.drift) process.exitCode = 1;
-  nextStep(options, ...stepAfter(result, name ?? flow.domain ?? "NAME"));
+  report(flags, result, auditInWords);
+  if (result.drift) process.exitCode = EXIT_FINDING;
+  nextStep(flags, ...stepAfter(result, name ?? flow.domain ?? "NAME"));
 }
 
 function newest(episodes: Episode[], count: number): Episode[] {

@@ -1,43 +1,41 @@
 import { existsSync } from "node:fs";
-import { Command, Option } from "commander";
 import { StrettoError } from "../../base/errors.ts";
+import { diffFlows } from "../../flow/review/diff.ts";
+import { diffInWords } from "../../flow/review/diff-text.ts";
+import { diffInMarkdown } from "../../flow/review/markdown.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
 import { dataLayout } from "../../store/home.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { EXIT_FINDING } from "../../terminal/exit.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { format, json } from "../flags.ts";
+import { isPath } from "../flows.ts";
 import { commandLine, nextStep } from "../next.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { report } from "../output.ts";
-import { isPath } from "./flow-show.ts";
 
-interface Options {
-  format: "text" | "markdown";
-  json?: boolean;
-}
+const FLAGS = { format: format("markdown"), json };
+type Flags = Given<typeof FLAGS>;
 
-export function flowDiffCommand(): Command {
-  const command = new Command("flow-diff")
-    .description("list what a reviewer must see between two flows; exits 1 if there is anything")
-    .argument("<OLD>", "the old flow's file; or, alone, a server's name, to compare its flow with its candidate")
-    .argument("[NEW]", "the new flow's file")
-    .addOption(new Option("--format <FORMAT>", "how to write it").choices(["text", "markdown"]).default("text"))
-    .addOption(jsonOption());
-  return withExamples(command, "stretto flow-diff shop", "stretto flow-diff old.flow.json new.flow.json").action(run);
-}
+export const command: Definition = {
+  details: "It exits with 1 if there is anything.",
+  operands: [
+    { name: "<OLD>", about: "the old flow's file; or, alone, a server's name, to compare its flow with its candidate" },
+    { name: "[NEW]", about: "the new flow's file" },
+  ],
+  flags: FLAGS,
+  run,
+};
 
-async function run(first: string, second: string | undefined, options: Options): Promise<void> {
-  const [{ readFlowFile }, { diffFlows }, { diffInWords }, { diffInMarkdown }] = await Promise.all([
-    import("../../store/flow-file.ts"),
-    import("../../flow/review/diff.ts"),
-    import("../../flow/review/diff-text.ts"),
-    import("../../flow/review/markdown.ts"),
-  ]);
+async function run(first: string, second: string | undefined, flags: Flags): Promise<void> {
   const [before, after] = second === undefined ? flowsOf(first) : [first, second];
   const diff = diffFlows(await readFlowFile(before), await readFlowFile(after));
-  report(options, diff, options.format === "markdown" ? diffInMarkdown : diffInWords);
-  if (diff.needsReview) process.exitCode = 1;
-  if (options.format !== "text") return;
+  report(flags, diff, flags.format === "markdown" ? diffInMarkdown : diffInWords);
+  if (diff.needsReview) process.exitCode = EXIT_FINDING;
+  if (flags.format !== "text") return;
   if (diff.needsReview) {
-    nextStep(options, "read the new flow whole", commandLine("flow-show", second ?? first));
+    nextStep(flags, "read the new flow whole", commandLine("flow-show", second ?? first));
   } else if (second === undefined) {
-    nextStep(options, "put the candidate to use", commandLine("wrap", first, "--flow"));
+    nextStep(flags, "put the candidate to use", commandLine("wrap", first, "--flow"));
   }
 }
 

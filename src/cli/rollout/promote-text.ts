@@ -1,7 +1,8 @@
 import { percent, plural } from "../../base/text.ts";
 import { timesUsed } from "../../flow/review/wording.ts";
 import type { LookupVerdict, Promotion } from "../../replay/promote/promote.ts";
-import { type Replaced, replacedInWords } from "../save-flow.ts";
+import type { Replaced } from "../../store/save-flow.ts";
+import { replacedInWords } from "../flows.ts";
 
 const HEADINGS = [
   { verdict: "kept", inFlow: true, heading: "Kept" },

@@ -1,79 +1,73 @@
 import { existsSync } from "node:fs";
-import { Command } from "commander";
 import { plural } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
 import type { Flow } from "../../flow/format.ts";
+import { promote } from "../../replay/promote/promote.ts";
+import { mayHaveTrained, wasServed } from "../../replay/use.ts";
+import { readFlowFile } from "../../store/flow-file.ts";
 import { dataLayout } from "../../store/home.ts";
-import { flowPath, type InputOptions, readInputs, withInputs } from "../inputs.ts";
+import { saveFlow } from "../../store/save-flow.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { type Given, toggle } from "../../terminal/flag.ts";
+import { note, report, showProgress, warn } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { flowFlag, flowPath, outFlow, outPath } from "../flows.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
 import { commandLine, nextStep } from "../next.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { outPath } from "../out-path.ts";
-import { note, report, warn } from "../output.ts";
-import { type PolicyFlags, policyOf, withPolicyFlags } from "../policy-options.ts";
-import { startProgress } from "../progress.ts";
+import { POLICY_FLAGS, policyOf } from "../policy-flags.ts";
+import { promotionInWords } from "./promote-text.ts";
 
-interface Options extends InputOptions, PolicyFlags {
-  flow?: string;
-  out?: string;
-  keepUnproven?: boolean;
-  json?: boolean;
-}
+const FLAGS = {
+  ...INPUT_FLAGS,
+  flow: flowFlag("candidate"),
+  out: outFlow,
+  keepUnproven: toggle("also keep the lookups that need more sessions"),
+  json,
+  ...POLICY_FLAGS,
+};
+type Flags = Given<typeof FLAGS>;
 
-export function promoteCommand(): Command {
-  const command = withInputs(new Command("promote"))
-    .description("keep the lookups that shadowed or recorded sessions prove to be the agent's own")
-    .option("--flow <FILE>", "the flow (default: the named server's candidate, else the one that it uses)")
-    .option("--out <FLOW>", "where to write the promoted flow (default: the named server's candidate)")
-    .option("--keep-unproven", "also keep the lookups that need more sessions");
-  return withExamples(
-    withPolicyFlags(command).addOption(jsonOption()),
-    "stretto promote shop",
-    "stretto promote --flow shop.flow.json --sessions shadow-logs/ --out promoted.flow.json",
-  ).action(run);
-}
+export const command: Definition = {
+  details: "The sessions may be shadowed or plainly recorded.",
+  operands: [SERVER_OPERAND],
+  flags: FLAGS,
+  run,
+};
 
-async function run(name: string | undefined, options: Options): Promise<void> {
-  const out = outPath(name, options);
-  const [{ promote }, { saveFlow }, { promotionInWords }] = await Promise.all([
-    import("../../replay/promote/promote.ts"),
-    import("../save-flow.ts"),
-    import("./promote-text.ts"),
-  ]);
-  const given = await flowToPromote(name, options);
-  const { episodes, tools } = await readInputs(name, options);
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const out = outPath(name, flags);
+  const given = await flowToPromote(name, flags);
+  const { episodes, tools } = await readInputs(name, flags);
   if (given.arbiter) note("Lookups are judged on the flow's own chances; the arbiter is kept and not asked.");
-  const progress = startProgress();
   let replayed = 0;
-  const { flow, ...promotion } = promote(given, await evidenceAmong(episodes, given, options), {
-    ...policyOf(options),
+  const { flow, ...promotion } = promote(given, evidenceAmong(episodes, given, flags), {
+    ...policyOf(flags),
     tools,
-    keepUnproven: options.keepUnproven,
-    onSession: () => progress.update("Replaying sessions", ++replayed),
+    keepUnproven: flags.keepUnproven,
+    onSession: () => showProgress("Replaying sessions", ++replayed),
   });
-  progress.end();
   const empty = Object.keys(flow.sites).length === 0;
   // A candidate that has yet to prove itself is not replaced by a flow that does nothing.
-  const writes = !empty || options.out !== undefined;
+  const writes = !empty || flags.out !== undefined;
   const replaced = writes ? await saveFlow(out, flow) : undefined;
-  report(options, { ...promotion, out: writes ? out : undefined, replaced }, promotionInWords);
+  report(flags, { ...promotion, out: writes ? out : undefined, replaced }, promotionInWords);
 
   const server = name ?? flow.domain ?? "NAME";
   if (!empty) {
-    const serve = commandLine("wrap", server, "--flow", options.out, "--holdout", "0.1");
-    nextStep(options, "serve it, with a holdout to measure the saving", serve);
+    const serve = commandLine("wrap", server, "--flow", flags.out, "--holdout", "0.1");
+    nextStep(flags, "serve it, with a holdout to measure the saving", serve);
   } else if (promotion.lookups.some(({ verdict }) => verdict === "needs-more-sessions")) {
-    const shadow = commandLine("wrap", server, "--flow", options.flow, "--shadow");
-    nextStep(options, "gather more sessions in shadow, and promote again", shadow);
+    const shadow = commandLine("wrap", server, "--flow", flags.flow, "--shadow");
+    nextStep(flags, "gather more sessions in shadow, and promote again", shadow);
   } else {
-    nextStep(options, "learn a flow from the newer sessions", commandLine("learn", server));
+    nextStep(flags, "learn a flow from the newer sessions", commandLine("learn", server));
   }
 }
 
 /** A candidate that is already promoted has lost its unproven lookups. The flow that is in shadow still has them. */
-async function flowToPromote(name: string | undefined, options: Options): Promise<Flow> {
-  const { readFlowFile } = await import("../../store/flow-file.ts");
-  const flow = await readFlowFile(flowPath(name, options));
-  const inUse = name === undefined || options.flow !== undefined ? undefined : dataLayout().flow(name);
+async function flowToPromote(name: string | undefined, flags: Flags): Promise<Flow> {
+  const flow = await readFlowFile(flowPath(name, flags, "candidate"));
+  const inUse = name === undefined || flags.flow !== undefined ? undefined : dataLayout().flow(name);
   if (!flow.promoted_on || !inUse || !existsSync(inUse)) return flow;
   const whole = await readFlowFile(inUse);
   if (whole.promoted_on || whole.compiled_at !== flow.compiled_at) return flow;
@@ -82,8 +76,7 @@ async function flowToPromote(name: string | undefined, options: Options): Promis
 }
 
 /** A server's own logs also hold the sessions that trained its flow, and those prove nothing. */
-async function evidenceAmong(episodes: Episode[], flow: Flow, { sessions }: Options): Promise<Episode[]> {
-  const { mayHaveTrained, wasServed } = await import("../../replay/use.ts");
+function evidenceAmong(episodes: Episode[], flow: Flow, { sessions }: Flags): Episode[] {
   const fresh = episodes.filter((episode) => !mayHaveTrained(flow, episode));
   if (fresh.length === episodes.length) return episodes;
   if (sessions || fresh.every(wasServed)) {

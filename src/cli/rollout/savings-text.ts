@@ -2,7 +2,7 @@ import { percent, plural } from "../../base/text.ts";
 import type { Comparison } from "../../replay/savings/compare.ts";
 import type { Savings } from "../../replay/savings/savings.ts";
 import { turnsName } from "../../replay/savings/words.ts";
-import { table } from "../output.ts";
+import { paragraphs, table } from "../../terminal/table.ts";
 
 export function savingsInWords(savings: Savings): string {
   const { summary, measured, conversations, delivered, caveats } = savings;
@@ -24,7 +24,7 @@ export function savingsInWords(savings: Savings): string {
       `Delivered ${plural(delivered.lookups, "lookup")} (${tokens}); the agent repeated ${delivered.repeated}.`,
     );
   }
-  return [...parts, ...(caveats.length > 0 ? [caveats.join("\n")] : [])].join("\n\n");
+  return paragraphs(...parts, caveats.join("\n"));
 }
 
 function row(name: string, { holdout, served, saved, interval, share }: Comparison, digits: number): string[] {

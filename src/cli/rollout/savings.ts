@@ -1,47 +1,32 @@
-import { Command } from "commander";
-import type { Savings } from "../../replay/savings/savings.ts";
-import type { Usage } from "../../replay/savings/usage.ts";
-import { type InputOptions, scanInputs, withInputs } from "../inputs.ts";
+import { type Savings, savingsOf } from "../../replay/savings/savings.ts";
+import { type Usage, usageOf } from "../../replay/savings/usage.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { amount, flag, type Given, wholeNumber } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
 import { commandLine, nextStep } from "../next.ts";
-import { jsonOption, numberBetween, wholeNumber, withExamples } from "../options.ts";
-import { report } from "../output.ts";
-import { startProgress } from "../progress.ts";
+import { savingsInWords } from "./savings-text.ts";
 
-interface Options extends InputOptions {
-  price?: number;
-  promptTokens?: number;
-  json?: boolean;
-}
+const FLAGS = {
+  ...INPUT_FLAGS,
+  price: flag("PER_MILLION", amount, "the price of a million input tokens, to give the saving in money"),
+  promptTokens: flag("N", wholeNumber(0), "the tokens that every turn also reads, such as the system prompt"),
+  json,
+};
+type Flags = Given<typeof FLAGS>;
 
-export function savingsCommand(): Command {
-  const command = withInputs(new Command("savings"))
-    .description("measure what a flow saves, by comparing served conversations with those held out")
-    .option(
-      "--price <PER_MILLION>",
-      "the price of a million input tokens, to give the saving in money",
-      numberBetween(0),
-    )
-    .option("--prompt-tokens <N>", "the tokens that every turn also reads, such as the system prompt", wholeNumber(0))
-    .addOption(jsonOption());
-  return withExamples(command, "stretto savings shop", "stretto savings --sessions logs/ --price 3").action(run);
-}
+export const command: Definition = { operands: [SERVER_OPERAND], flags: FLAGS, run };
 
-async function run(name: string | undefined, options: Options): Promise<void> {
-  const [{ usageOf }, { savingsOf }, { savingsInWords }] = await Promise.all([
-    import("../../replay/savings/usage.ts"),
-    import("../../replay/savings/savings.ts"),
-    import("./savings-text.ts"),
-  ]);
-  const progress = startProgress();
+async function run(name: string | undefined, flags: Flags): Promise<void> {
   const usages: Usage[] = [];
-  await scanInputs(name, options, ({ episode }) => progress.update("Reading sessions", usages.push(usageOf(episode))));
-  progress.end();
-  const savings = savingsOf(usages, options);
-  report(options, savings, savingsInWords);
-  nextStep(options, ...stepAfter(savings, name ?? usages.at(-1)?.domain ?? "NAME", options));
+  await scanInputs(name, flags, ({ episode }) => void usages.push(usageOf(episode)));
+  const savings = savingsOf(usages, flags);
+  report(flags, savings, savingsInWords);
+  nextStep(flags, ...stepAfter(savings, name ?? usages.at(-1)?.domain ?? "NAME", flags));
 }
 
-function stepAfter({ verdict }: Savings, server: string, { sessions }: Options): [string, string] {
+function stepAfter({ verdict }: Savings, server: string, { sessions }: Flags): [string, string] {
   if (verdict === "not-served" || verdict === "no-holdout") {
     return ["serve the flow with a holdout", commandLine("wrap", server, "--flow", "--holdout", "0.1")];
   }

@@ -3,29 +3,29 @@ import { diffInWords } from "../../flow/review/diff-text.ts";
 import type { FlowInstall } from "../../hosts/mode.ts";
 import { applyPlan, changedFiles } from "../../hosts/wrap/apply.ts";
 import type { FilePlan, Plan, ServerChange } from "../../hosts/wrap/plan.ts";
-import { note, print, report } from "../output.ts";
-import { consent } from "./consent.ts";
-
-export interface CarryOptions {
-  yes?: boolean;
-  dryRun?: boolean;
-  json?: boolean;
-}
+import { consent } from "../../terminal/consent.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { note, print, printJson } from "../../terminal/output.ts";
+import type { CHANGE_FLAGS } from "../flags.ts";
 
 const DOING = { record: "record", shadow: "shadow its flow", serve: "serve its flow" };
 
 /** `advice` is printed after a change. */
-export async function carryOut(plan: Plan, options: CarryOptions, advice: () => Promise<string[]>): Promise<void> {
+export async function carryOut(
+  plan: Plan,
+  flags: Given<typeof CHANGE_FLAGS>,
+  advice: () => Promise<string[]>,
+): Promise<void> {
   const files = plan.files.filter(({ servers }) => servers.length > 0);
-  (options.json ? note : print)([...files.map(describeFile), ...plan.installs.map(describeInstall)].join("\n\n"));
+  (flags.json ? note : print)([...files.map(describeFile), ...plan.installs.map(describeInstall)].join("\n\n"));
 
   const hasChanges = changedFiles(plan).length + plan.installs.length > 0;
-  const agreed = !options.dryRun && (!hasChanges || (await consent("\nMake these changes?", options)));
+  const agreed = !flags.dryRun && (!hasChanges || (await consent("\nMake these changes?", flags)));
   // Even with no change to a config, the registry learns of its servers.
   const backups = agreed ? await applyPlan(plan) : [];
   const applied = agreed && hasChanges;
   const configs = files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
-  if (options.json) return report(options, { applied, configs, backups }, String);
+  if (flags.json) return printJson({ applied, configs, backups });
   if (!hasChanges) return print("\nNothing to change.");
   if (!applied) return;
   const touched = files.filter((file) => changedFiles(plan).includes(file) || plan.installs.length > 0);

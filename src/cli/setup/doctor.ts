@@ -1,31 +1,33 @@
-import { Command } from "commander";
 import { plural } from "../../base/text.ts";
-import type { ConfigChoice } from "../../hosts/configs.ts";
-import type { Diagnosis } from "../../hosts/doctor/doctor.ts";
+import { type Diagnosis, diagnose } from "../../hosts/doctor/doctor.ts";
 import type { Finding } from "../../hosts/doctor/finding.ts";
 import { dataLayout } from "../../store/home.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { report } from "../output.ts";
-import { timeoutOption, withSelection } from "./options.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { EXIT_FINDING, exitingOnStop } from "../../terminal/exit.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { report } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { CONFIG_FLAGS, SERVERS_OPERAND, timeout } from "./flags.ts";
 
 const MARKS = { ok: "ok  ", warning: "warn", failure: "FAIL" };
 const DETAIL_INDENT = " ".repeat("  FAIL  handshake  ".length);
 
-export function doctorCommand(): Command {
-  const command = withSelection(new Command("doctor"))
-    .description("Start each wrapped server, and check all that its lookups depend on")
-    .addOption(timeoutOption())
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(command, "stretto doctor", "stretto doctor files --host codex");
-}
+const FLAGS = { ...CONFIG_FLAGS, timeout, json };
+type Flags = Given<typeof FLAGS>;
 
-async function run(servers: string[], options: ConfigChoice & { timeout?: number; json?: boolean }): Promise<void> {
-  const { diagnose } = await import("../../hosts/doctor/doctor.ts");
-  const { host, config, timeout } = options;
-  const diagnosis = await diagnose({ servers, host, config }, dataLayout(), timeout && timeout * 1000);
-  report(options, diagnosis, describe);
-  if (!diagnosis.ok) process.exitCode = 1;
+export const command: Definition = {
+  details: "It calls no tool. Each failure comes with its fix, and makes it exit with 1.",
+  operands: [SERVERS_OPERAND],
+  flags: FLAGS,
+  run,
+};
+
+async function run(servers: string[], flags: Flags): Promise<void> {
+  const { host, config } = flags;
+  const timeoutMs = flags.timeout && flags.timeout * 1000;
+  const diagnosis = await exitingOnStop(() => diagnose({ servers, host, config }, dataLayout(), timeoutMs));
+  report(flags, diagnosis, describe);
+  if (!diagnosis.ok) process.exitCode = EXIT_FINDING;
 }
 
 function describe({ sections }: Diagnosis): string {

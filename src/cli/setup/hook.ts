@@ -1,45 +1,45 @@
-import { Command } from "commander";
-import type { HookPlan } from "../../hosts/hooks/install.ts";
-import type { HostId } from "../../hosts/host.ts";
+import { applyHookPlan, type HookPlan, planHookInstall, planHookUninstall } from "../../hosts/hooks/install.ts";
+import { CONVERSATION_LIFETIME_HOURS } from "../../hosts/hooks/record.ts";
+import { HOSTS } from "../../hosts/known.ts";
 import { dataLayout } from "../../store/home.ts";
-import { withExamples } from "../options.ts";
-import { print } from "../output.ts";
-import { consent } from "./consent.ts";
-import { hostOption, yesOption } from "./options.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { consent } from "../../terminal/consent.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { note, print, printJson } from "../../terminal/output.ts";
+import { CHANGE_FLAGS } from "../flags.ts";
+import { host } from "./flags.ts";
 
-interface Options {
-  host: HostId;
-  yes?: boolean;
-}
+const FLAGS = { host: { ...host("the host"), required: true }, ...CHANGE_FLAGS };
+type Flags = Given<typeof FLAGS>;
 
-export function hookCommand(): Command {
-  const subcommand = (name: string, description: string, action: (options: Options) => Promise<void>) =>
-    withExamples(
-      new Command(name)
-        .description(description)
-        .addOption(hostOption("the host; claude-desktop and vscode have no hooks").makeOptionMandatory())
-        .addOption(yesOption())
-        .action(action),
-      `stretto hook ${name} --host claude-code`,
-    );
-  const command = new Command("hook")
-    .description("Have a host pass the conversation to the proxy, which MCP does not")
-    .addCommand(subcommand("install", "Add stretto's hooks to a host", install))
-    .addCommand(subcommand("uninstall", "Remove them", uninstall));
-  return withExamples(command, "stretto hook install --host claude-code");
-}
+export const command: Definition = {
+  details: "Claude Desktop and VS Code have no hooks.",
+  commands: [
+    {
+      name: "install",
+      summary: "add stretto's hooks to a host",
+      details: "It says what they will store and, at a terminal, asks.",
+      examples: ["stretto hook install --host claude-code"],
+      flags: FLAGS,
+      run: install,
+    },
+    {
+      name: "uninstall",
+      summary: "remove stretto's hooks from a host",
+      examples: ["stretto hook uninstall --host claude-code"],
+      flags: FLAGS,
+      run: uninstall,
+    },
+  ],
+};
 
-const load = () => Promise.all([import("../../hosts/hooks/install.ts"), import("../../hosts/known.ts")]);
-
-async function install(options: Options): Promise<void> {
-  const [{ planHookInstall }, { HOSTS }] = await load();
-  const { CONVERSATION_LIFETIME_HOURS } = await import("../../hosts/hooks/record.ts");
+async function install(flags: Flags): Promise<void> {
   const layout = dataLayout();
-  const plan = await planHookInstall(HOSTS[options.host], layout);
+  const plan = await planHookInstall(HOSTS[flags.host], layout);
   const { host, hooks, file } = plan;
-  if (!changes(plan)) return print(`The hooks are already in ${file.path}.`);
-  print(
-    [
+  await carryOut(plan, flags, {
+    needless: `The hooks are already in ${file.path}.`,
+    proposal: [
       `This adds hooks on ${Object.keys(hooks.events).join(", ")} to ${file.path}.`,
       "",
       `They store your messages and the agent's replies, from every ${host.title} conversation, in ${layout.context}.`,
@@ -48,29 +48,31 @@ async function install(options: Options): Promise<void> {
       "A conversation that calls a wrapped server is copied into that server's session log, and stays there.",
       "The hooks send nothing off this machine.",
     ].join("\n"),
-  );
-  if (await apply(plan, "\nInstall them?", options)) print(hooks.activate);
+    question: "\nInstall them?",
+    advice: hooks.activate,
+  });
 }
 
-async function uninstall(options: Options): Promise<void> {
-  const [{ planHookUninstall }, { HOSTS }] = await load();
+async function uninstall(flags: Flags): Promise<void> {
   const layout = dataLayout();
-  const plan = await planHookUninstall(HOSTS[options.host], layout);
-  if (!changes(plan)) return print(`There are no hooks of stretto's in ${plan.file.path}.`);
-  print(`This removes stretto's hooks from ${plan.file.path}.`);
-  if (await apply(plan, "Remove them?", options))
-    print(`What they stored is still in ${layout.context}, which you may delete.`);
+  const plan = await planHookUninstall(HOSTS[flags.host], layout);
+  await carryOut(plan, flags, {
+    needless: `There are no hooks of stretto's in ${plan.file.path}.`,
+    proposal: `This removes stretto's hooks from ${plan.file.path}.`,
+    question: "Remove them?",
+    advice: `What they stored is still in ${layout.context}, which you may delete.`,
+  });
 }
 
-function changes({ file, edited }: HookPlan): boolean {
-  return edited.text !== file.document.text;
-}
+type Words = Record<"needless" | "proposal" | "question" | "advice", string>;
 
-async function apply(plan: HookPlan, question: string, options: Options): Promise<boolean> {
+async function carryOut(plan: HookPlan, flags: Flags, words: Words): Promise<void> {
+  const say = flags.json ? note : print;
+  const hasChanges = plan.edited.text !== plan.file.document.text;
+  say(hasChanges ? words.proposal : words.needless);
   // A script that runs this command has said what it wants.
-  if (process.stdin.isTTY && !(await consent(question, options))) return false;
-  const [{ applyHookPlan }] = await load();
-  const backup = await applyHookPlan(plan, dataLayout());
-  print(backup ? `\nDone.\nBackup: ${backup}` : "\nDone.");
-  return true;
+  const applied = hasChanges && !flags.dryRun && (!process.stdin.isTTY || (await consent(words.question, flags)));
+  const backup = applied ? await applyHookPlan(plan, dataLayout()) : undefined;
+  if (applied) say(["\nDone.", ...(backup ? [`Backup: ${backup}`] : []), words.advice].join("\n"));
+  if (flags.json) printJson({ applied, host: flags.host, file: plan.file.path, backups: backup ? [backup] : [] });
 }

@@ -1,30 +1,27 @@
 import { basename } from "node:path";
-import { Command } from "commander";
 import { StrettoError } from "../../base/errors.ts";
 import { percent, plural } from "../../base/text.ts";
-import type { ConfigChoice } from "../../hosts/configs.ts";
-import type { ServerStatus, Status } from "../../hosts/status.ts";
+import { readStatus, type ServerStatus, type Status } from "../../hosts/status.ts";
 import { dataLayout } from "../../store/home.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { report, table, warn } from "../output.ts";
-import { withSelection } from "./options.ts";
+import type { Definition } from "../../terminal/command.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { report, warn } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
+import { json } from "../flags.ts";
+import { CONFIG_FLAGS, SERVERS_OPERAND } from "./flags.ts";
 
-export function statusCommand(): Command {
-  const command = withSelection(new Command("status"))
-    .description("List each server with its mode, sessions, flow and savings, and what to run next")
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(command, "stretto status", "stretto status files --json");
-}
+const FLAGS = { ...CONFIG_FLAGS, json };
+type Flags = Given<typeof FLAGS>;
 
-async function run(names: string[], options: ConfigChoice & { json?: boolean }): Promise<void> {
-  const { readStatus } = await import("../../hosts/status.ts");
-  const status = await readStatus(names, options, dataLayout());
+export const command: Definition = { operands: [SERVERS_OPERAND], flags: FLAGS, run };
+
+async function run(names: string[], flags: Flags): Promise<void> {
+  const status = await readStatus(names, flags, dataLayout());
   status.warnings.forEach(warn);
   const unknown = names.find((name) => !status.servers.some((server) => server.name === name));
   if (unknown !== undefined)
     throw new StrettoError(`found no server named ${unknown}`, "Run `stretto status` to see all.");
-  report(options, status, describe);
+  report(flags, status, describe);
 }
 
 function describe({ servers }: Status): string {
@@ -40,7 +37,7 @@ function describe({ servers }: Status): string {
     describeSavings(server),
   ]);
   const steps = servers.map(({ name, next }) => `${name}: ${next.why}\n  ${next.command}`);
-  return [table([["server", "host", "mode", "sessions", "flow", "savings"], ...rows]), "", "Next:", ...steps].join(
+  return [table([["Server", "Host", "Mode", "Sessions", "Flow", "Savings"], ...rows]), "", "Next:", ...steps].join(
     "\n",
   );
 }

@@ -1,35 +1,35 @@
-import { Command } from "commander";
 import { plural } from "../../base/text.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { note, print, table } from "../output.ts";
-import { type AddressOptions, checkAddress, timeoutOption, withAddress } from "./options.ts";
+import { inspectServer } from "../../hosts/inspect.ts";
+import { checkServer } from "../../proxy/options.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { exitingOnStop } from "../../terminal/exit.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { note, print, printJson } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
+import { json } from "../flags.ts";
+import { ADDRESS, ADDRESS_FLAGS, timeout } from "./flags.ts";
 
-interface Options extends AddressOptions {
-  timeout?: number;
-  json?: boolean;
-}
+const FLAGS = { timeout, json, ...ADDRESS_FLAGS };
+type Flags = Given<typeof FLAGS>;
 
-export function toolsCommand(): Command {
-  const command = withAddress(new Command("tools"))
-    .description("Fetch a server's tool list for --tools, and show which tools count as reads")
-    .addOption(timeoutOption())
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(command, "stretto tools -- npx -y @modelcontextprotocol/server-filesystem . > tools.json");
-}
+export const command: Definition = {
+  details: "Sent to a file, its output is the list for --tools.",
+  ...ADDRESS,
+  flags: FLAGS,
+  run,
+};
 
-async function run(command: string[], options: Options): Promise<void> {
-  checkAddress(command, options);
-  const { inspectServer } = await import("../../hosts/inspect.ts");
-  const { upstream, upstreamHeader: headers, timeout } = options;
-  const address = upstream === undefined ? { command } : { upstream, headers };
-  const { tools, listed } = await inspectServer(address, timeout && timeout * 1000);
-  if (process.stdout.isTTY && !options.json) {
+async function run(command: string[], flags: Flags): Promise<void> {
+  checkServer(command, flags);
+  const { upstream, upstreamHeader: headers, upstreamBearer: bearer, timeout } = flags;
+  const address = upstream === undefined ? { command } : { upstream, headers, bearer };
+  const { tools, listed } = await exitingOnStop(() => inspectServer(address, timeout && timeout * 1000));
+  if (process.stdout.isTTY && !flags.json) {
     print(`${describe(tools)}\nTo keep the list for --tools, send this command's output to a file.`);
   } else {
-    print(JSON.stringify({ tools: listed, reads: tools.filter(isRead).map((tool) => tool.name) }, null, 2));
-    if (!options.json) note(describe(tools));
+    printJson({ tools: listed, reads: tools.filter(isRead).map((tool) => tool.name) });
+    if (!flags.json) note(describe(tools));
   }
 }
 
@@ -39,7 +39,7 @@ function describe(tools: Tool[]): string {
     tool.name,
     isRead(tool) ? "read" : isUnmarked(tool) ? "write (unmarked)" : "write",
   ]);
-  const lines = [table([["tool", "counts as"], ...rows]), ""];
+  const lines = [table([["Tool", "Counts as"], ...rows]), ""];
   lines.push(`${tools.filter(isRead).length} of ${plural(tools.length, "tool")} can be looked up.`);
   if (tools.some(isUnmarked)) lines.push("If an unmarked tool only reads, say so with `stretto learn --reads A,B`.");
   return lines.join("\n");

@@ -1,28 +1,24 @@
-import { Command } from "commander";
-import type { ConfigChoice } from "../../hosts/configs.ts";
+import { planUnwrap } from "../../hosts/wrap/plan.ts";
 import { dataLayout } from "../../store/home.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import type { CarryOptions } from "./carry-out.ts";
-import { withSelection, yesOption } from "./options.ts";
+import type { Definition } from "../../terminal/command.ts";
+import type { Given } from "../../terminal/flag.ts";
+import { CHANGE_FLAGS } from "../flags.ts";
+import { carryOut } from "./carry-out.ts";
+import { CONFIG_FLAGS, SERVERS_OPERAND } from "./flags.ts";
 
-export function unwrapCommand(): Command {
-  const command = withSelection(new Command("unwrap"))
-    .description("Take the proxy out of your hosts' configs")
-    .addOption(yesOption())
-    .option("--dry-run", "show the change, and write nothing")
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(command, "stretto unwrap", "stretto unwrap files --host cursor --yes");
-}
+const FLAGS = { ...CONFIG_FLAGS, ...CHANGE_FLAGS };
 
-async function run(servers: string[], options: ConfigChoice & CarryOptions): Promise<void> {
-  const [{ planUnwrap }, { carryOut }] = await Promise.all([
-    import("../../hosts/wrap/plan.ts"),
-    import("./carry-out.ts"),
-  ]);
+export const command: Definition = {
+  details: "It gives back the original bytes, and keeps what you have edited since.",
+  operands: [SERVERS_OPERAND],
+  flags: FLAGS,
+  run,
+};
+
+async function run(servers: string[], flags: Given<typeof FLAGS>): Promise<void> {
   const layout = dataLayout();
-  const plan = await planUnwrap({ servers, host: options.host, config: options.config }, layout);
-  await carryOut(plan, options, async () => [
+  const plan = await planUnwrap({ servers, host: flags.host, config: flags.config }, layout);
+  await carryOut(plan, flags, async () => [
     `Logs and flows stay in ${layout.home}, and hooks stay until \`stretto hook uninstall --host HOST\`.`,
   ]);
 }

@@ -1,45 +1,44 @@
-import { Command, Option } from "commander";
-import { shellWord } from "../../base/text.ts";
-import type { ConfigChoice } from "../../hosts/configs.ts";
+import { hookState } from "../../hosts/hooks/install.ts";
 import { parseFlag } from "../../hosts/launch.ts";
-import type { ModeChange } from "../../hosts/mode.ts";
-import type { Plan } from "../../hosts/wrap/plan.ts";
+import { type Plan, planWrap } from "../../hosts/wrap/plan.ts";
 import { dataLayout } from "../../store/home.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import type { CarryOptions } from "./carry-out.ts";
-import { withMode, withSelection, yesOption } from "./options.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { EXIT_FINDING } from "../../terminal/exit.ts";
+import { flag, type Given, type Reader, toggle, under } from "../../terminal/flag.ts";
+import { CHANGE_FLAGS } from "../flags.ts";
+import { commandLine, nextInWords } from "../next.ts";
+import { carryOut } from "./carry-out.ts";
+import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND } from "./flags.ts";
 
-export function wrapCommand(): Command {
-  const names = (text: string, earlier: string[] = []) => [...earlier, parseFlag(text).name];
-  const command = withMode(withSelection(new Command("wrap")))
-    .description("Put the proxy in front of the servers in your hosts' configs, or change their mode")
-    .option("--unset <FLAG>", "take one of the proxy's flags away (repeatable)", names)
-    .addOption(new Option("--record-only", "stop using a flow").conflicts(["flow", "shadow", "holdout"]))
-    .addOption(yesOption())
-    .option("--dry-run", "show the change, and write nothing")
-    .addOption(jsonOption())
-    .action(run);
-  return withExamples(
-    command,
-    "stretto wrap",
-    "stretto wrap files --flow --shadow",
-    "stretto wrap files --flow --holdout 0.1 --set flow-threshold=0.4",
-  );
-}
+const flagNames: Reader<string[]> = (text, earlier = []) => [...earlier, parseFlag(text).name];
 
-async function run(servers: string[], options: ConfigChoice & ModeChange & CarryOptions): Promise<void> {
-  const [{ planWrap }, { carryOut }] = await Promise.all([
-    import("../../hosts/wrap/plan.ts"),
-    import("./carry-out.ts"),
-  ]);
-  const plan = await planWrap({ servers, host: options.host, config: options.config }, options, dataLayout());
-  await carryOut(plan, options, () => adviceAfter(plan));
+const FLAGS = {
+  ...CONFIG_FLAGS,
+  ...CHANGE_FLAGS,
+  ...MODE_FLAGS,
+  ...under(MODE_HEADING, {
+    unset: flag("FLAG", flagNames, "take one of the proxy's flags away (repeatable)"),
+    recordOnly: { ...toggle("stop using a flow"), conflicts: ["flow", "shadow", "holdout"] },
+  }),
+};
+type Flags = Given<typeof FLAGS>;
+
+export const command: Definition = {
+  details:
+    "It edits your hosts' configs, after showing the change and asking, and keeps a backup. It exits with 1 if a server that you named had to be left alone.",
+  operands: [SERVERS_OPERAND],
+  flags: FLAGS,
+  run,
+};
+
+async function run(servers: string[], flags: Flags): Promise<void> {
+  const plan = await planWrap({ servers, host: flags.host, config: flags.config }, flags, dataLayout());
+  await carryOut(plan, flags, () => adviceAfter(plan));
   const wasRefused = plan.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));
-  if (wasRefused && servers.length > 0) process.exitCode = 1;
+  if (wasRefused && servers.length > 0) process.exitCode = EXIT_FINDING;
 }
 
 async function adviceAfter({ files, layout }: Plan): Promise<string[]> {
-  const { hookState } = await import("../../hosts/hooks/install.ts");
   const advice = new Set<string>();
   for (const { host, file, servers } of files) {
     if (!servers.some(({ outcome }) => outcome === "wrapped")) continue;
@@ -52,8 +51,8 @@ async function adviceAfter({ files, layout }: Plan): Promise<string[]> {
     }
   }
   for (const { name, mode } of files.flatMap((file) => file.servers)) {
-    const next = { record: "status", shadow: `promote ${shellWord(name)}`, serve: `savings ${shellWord(name)}` };
-    if (mode) advice.add(`Next: work as usual, then run \`stretto ${next[mode]}\`.`);
+    const next = { record: ["status"], shadow: ["promote", name], serve: ["savings", name] };
+    if (mode) advice.add(nextInWords("work as usual, then", commandLine(...next[mode])));
   }
   return [...advice];
 }

@@ -1,39 +1,40 @@
 import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command } from "commander";
 import { causeOf, StrettoError } from "../../base/errors.ts";
+import { runDemo } from "../../demo/run.ts";
 import { expandPath } from "../../store/home.ts";
-import { jsonOption, withExamples } from "../options.ts";
-import { print } from "../output.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { interruptible } from "../../terminal/exit.ts";
+import { flag, type Given } from "../../terminal/flag.ts";
+import { printJson } from "../../terminal/output.ts";
+import { json, path } from "../flags.ts";
+import { DemoStory } from "./demo-story.ts";
 
 const PLAN = { recorded: 10, shadow: 0, compared: 4 };
 
-export function demoCommand(): Command {
-  const command = new Command("demo")
-    .description("watch stretto record, learn and serve a small shop; needs no key, network or config")
-    .option("--keep <DIR>", "keep the demo's logs and flow in this new folder")
-    .addOption(jsonOption());
-  return withExamples(command, "stretto demo", "stretto demo --keep demo-data").action(run);
-}
+const FLAGS = {
+  keep: flag("DIR", path, "keep the demo's logs and flow in this new folder, as a data directory"),
+  json,
+};
+type Flags = Given<typeof FLAGS>;
 
-async function run({ keep, json }: { keep?: string; json?: boolean }): Promise<void> {
-  const [{ runDemo }, { DemoStory }] = await Promise.all([import("../../demo/run.ts"), import("./demo-story.ts")]);
-  const home = keep === undefined ? temporaryFolder() : emptyFolder(expandPath(keep));
-  // An interruption waits for the running proxies, which would otherwise write into the folder after it is removed.
-  const interruption = new AbortController();
-  process.once("SIGINT", () => interruption.abort(130)).once("SIGTERM", () => interruption.abort(143));
-  const { signal } = interruption;
+export const command: Definition = {
+  details: "It records, learns and serves a small shop through the real proxy, and leaves your data directory alone.",
+  flags: FLAGS,
+  run,
+};
+
+async function run({ keep, json }: Flags): Promise<void> {
   const story = json ? undefined : new DemoStory(PLAN);
-  try {
+  // An interruption waits for the running proxies, which would otherwise write into the folder after it is removed.
+  await interruptible(async (signal) => {
+    const home = keep === undefined ? temporaryFolder() : emptyFolder(expandPath(keep));
     story?.begin();
     const comparison = await runDemo(home, { ...PLAN, signal }, story);
     if (story) story.end(comparison, keep === undefined ? undefined : home);
-    else print(JSON.stringify({ agent: "scripted", ...comparison }, null, 2));
-  } catch (error) {
-    if (!signal.aborted) throw error;
-    process.exitCode = signal.reason;
-  }
+    else printJson({ agent: "scripted", ...comparison });
+  });
 }
 
 /** It is removed when the program ends. */

@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline";
-import { StrettoError } from "../../base/errors.ts";
-import { note } from "../output.ts";
+import { StrettoError } from "../base/errors.ts";
+import { note } from "./output.ts";
 
 /** Asks on stderr, unless `--yes` has answered already. Anything but a yes is a no. */
 export async function consent(question: string, { yes }: { yes?: boolean }): Promise<boolean> {
   if (yes) return true;
-  process.stderr.write(`${question} [y/N] `);
+  note(`${question} [y/N] `, "");
   let answer: string | undefined;
   for await (answer of createInterface({ input: process.stdin })) break;
   process.stdin.destroy();

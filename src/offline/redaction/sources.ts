@@ -2,19 +2,19 @@
 
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { StrettoError } from "../../../base/errors.ts";
-import { refuseNewer } from "../../../base/format-versions.ts";
-import { isJsonObject, type JsonObject } from "../../../episode/json.ts";
-import { objectsAt } from "../../../episode/members.ts";
-import type { RecordKind } from "../../../privacy/walk/records.ts";
-import { episodeRecord } from "../../../store/episode-record.ts";
-import { findFiles, isSideLog } from "../../../store/readers/files.ts";
-import { Damage, notJson } from "../../../store/readers/format.ts";
-import { episodeOf, episodesFormat } from "../../../store/readers/formats/episodes.ts";
-import { streamRecords } from "../../../store/readers/records.ts";
-import { entryOf, headerOf, isLogHeader } from "../../../store/readers/session-log/entries.ts";
-import { sessionLogFormat } from "../../../store/readers/session-log/session-log.ts";
-import { detectFormat, type ReadOptions, readSessions } from "../../../store/readers/sessions.ts";
+import { StrettoError } from "../../base/errors.ts";
+import { refuseNewer } from "../../base/format-versions.ts";
+import { isJsonObject, type JsonObject } from "../../episode/json.ts";
+import { objectsAt } from "../../episode/members.ts";
+import type { RecordKind } from "../../privacy/walk/records.ts";
+import { episodeRecord } from "../../store/episode-record.ts";
+import { findFiles, isSideLog } from "../../store/readers/files.ts";
+import { Damage, notJson } from "../../store/readers/format.ts";
+import { episodeOf, episodesFormat } from "../../store/readers/formats/episodes.ts";
+import { streamRecords } from "../../store/readers/records.ts";
+import { entryOf, headerOf, isLogHeader } from "../../store/readers/session-log/entries.ts";
+import { sessionLogFormat } from "../../store/readers/session-log/session-log.ts";
+import { detectFormat, type ReadOptions, readSessions } from "../../store/readers/sessions.ts";
 
 export interface Source {
   path: string;

@@ -5,9 +5,8 @@ import { causeOf, StrettoError } from "../base/errors.ts";
 import { canonicalJson } from "../episode/json.ts";
 import type { Flow } from "../flow/format.ts";
 import { diffFlows, type FlowDiff } from "../flow/review/diff.ts";
-import { diffInWords } from "../flow/review/diff-text.ts";
-import { writeFileAtomically } from "../store/atomic.ts";
-import { readFlowFile, writeFlowFile } from "../store/flow-file.ts";
+import { writeFileAtomically } from "./atomic.ts";
+import { readFlowFile, writeFlowFile } from "./flow-file.ts";
 
 export interface Replaced {
   /** Where the file that was there has gone. */
@@ -43,12 +42,3 @@ async function keepPrevious(path: string, flow: Flow): Promise<Replaced | undefi
 }
 
 const contentOf = (flow: Flow): string => canonicalJson(JSON.parse(JSON.stringify({ ...flow, compiled_at: "" })));
-
-/** The lines to add to a command's report. */
-export function replacedInWords(replaced: Replaced | undefined): string[] {
-  if (!replaced) return [];
-  const { previous, diff } = replaced;
-  return diff
-    ? ["", `The previous flow is kept as ${previous}. ${diffInWords(diff)}`]
-    : ["", `The file that was there is not a flow that stretto can use. It is kept as ${previous}.`];
-}

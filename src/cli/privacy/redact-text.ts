@@ -1,17 +1,17 @@
-import { plural, shellWord } from "../../../base/text.ts";
-import { table } from "../../output.ts";
-import type { Redaction } from "./run.ts";
-import type { Verification } from "./verify.ts";
+import { plural, shellWord } from "../../base/text.ts";
+import type { Redaction } from "../../offline/redaction/run.ts";
+import type { Verification } from "../../offline/redaction/verify.ts";
+import { paragraphs, table } from "../../terminal/table.ts";
 
 const MAX_FIELD_ROWS = 40;
 const MAX_LEAK_ROWS = 10;
 
-export function inWords(redaction: Redaction): string {
+export function redactionInWords(redaction: Redaction): string {
   const { out, files, leftOut, sessions, people, dropped, looksPersonal, verification } = redaction;
   const ofPeople = people === undefined ? "" : ` of ${plural(people, "person", "people")}`;
   const drops = Object.entries(dropped).map(([what, count]) => `${what} (${count})`);
   const advice = `--hash-field ${shellWord(looksPersonal.join(","))}`;
-  return [
+  return paragraphs(
     `Wrote ${plural(sessions, "session")}${ofPeople} to ${out}, in ${plural(files.length, "file")}.`,
     leftOut.length > 0 && `Left out ${plural(leftOut.length, "file")} that could not be read.`,
     fieldTable(redaction),
@@ -19,9 +19,7 @@ export function inWords(redaction: Redaction): string {
     looksPersonal.length > 0 &&
       `Some values were kept in fields that look personal. To hash them all, add:\n  ${advice}`,
     verification ? verdict(verification) : "Before you share the copy, check it with --verify.",
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }
 
 function fieldTable({ fields }: Redaction): string {

@@ -6,7 +6,7 @@ import { APPENDIX_MARKER } from "../../episode/appendix.ts";
 import { stringifyJson } from "../../episode/json.ts";
 import { describeSource, lookupsOf, slotName, slotsOf } from "../../flow/binding/describe.ts";
 import type { Flow } from "../../flow/format.ts";
-import { table } from "../output.ts";
+import { table } from "../../terminal/table.ts";
 
 const IN_COLOUR = process.stdout.isTTY && process.stdout.hasColors();
 const style = (format: Parameters<typeof styleText>[0]) => (text: string) =>

@@ -1,12 +1,11 @@
-import { StrettoError } from "../../../base/errors.ts";
-import { Census, type Rules } from "../../../privacy/census.ts";
-import { Redactor } from "../../../privacy/redactor.ts";
-import { type FieldSummary, looksPersonal, summarize, unmatchedFields } from "../../../privacy/summary.ts";
-import { readToolsFile } from "../../../store/tools-file.ts";
-import { warn } from "../../output.ts";
-import { type Counted, countSources, writeCopy } from "./copy.ts";
+import { StrettoError } from "../../base/errors.ts";
+import { Census, type Rules } from "../../privacy/census.ts";
+import { Redactor } from "../../privacy/redactor.ts";
+import { type FieldSummary, looksPersonal, summarize, unmatchedFields } from "../../privacy/summary.ts";
+import { readToolsFile } from "../../store/tools-file.ts";
+import { countSources, writeCopy } from "./copy.ts";
 import { findSources, refuseOverlap } from "./sources.ts";
-import type { Verification } from "./verify.ts";
+import { type Teacher, type Verification, verify } from "./verify.ts";
 
 export interface Request {
   paths: string[];
@@ -15,8 +14,11 @@ export interface Request {
   rules: Rules;
   tools?: string;
   server?: string;
-  verify?: boolean;
-  reads?: string[];
+  /** Given to verify the copy. */
+  teach?: Teacher;
+  /** Runs the writing. Its signal stops it at the next record, and the file in hand is then removed. */
+  whileWriting(write: (signal: AbortSignal) => Promise<void>): Promise<void>;
+  onWarning(text: string): void;
 }
 
 export interface Redaction {
@@ -33,22 +35,24 @@ export interface Redaction {
 }
 
 export async function redact(request: Request): Promise<Redaction> {
-  const { paths, out, rules, server } = request;
-  const sources = await findSources(paths, warn);
+  const { paths, out, rules, server, teach, onWarning } = request;
+  const sources = await findSources(paths, onWarning);
   await refuseOverlap([...paths, ...sources.map(({ path }) => path)], out);
 
   const census = new Census(rules);
   for (const tool of request.tools === undefined ? [] : await readToolsFile(request.tools)) census.declared(tool);
-  const counted = await countSources(sources, census, { server, onWarning: warn });
+  const counted = await countSources(sources, census, { server, onWarning });
   if (counted.length === 0)
     throw new StrettoError(`found no sessions to redact in ${paths.join(", ")}`, "Check the path.");
   for (const { name, near } of unmatchedFields(census, rules)) {
-    warn(`no session has a field "${name}".${near.length > 0 ? ` Did you mean ${near.join(" or ")}?` : ""}`);
+    onWarning(`no session has a field "${name}".${near.length > 0 ? ` Did you mean ${near.join(" or ")}?` : ""}`);
   }
 
   const lexicon = census.finish();
   const redactor = new Redactor(lexicon, request.salt);
-  await writeCopies(counted, redactor, request);
+  await request.whileWriting(async (signal) => {
+    for (const file of counted) await writeCopy(file, redactor, { out, server, signal });
+  });
 
   const copied = new Set(counted.map(({ source }) => source));
   const fields = summarize(census, lexicon);
@@ -61,20 +65,6 @@ export async function redact(request: Request): Promise<Redaction> {
     fields,
     dropped: Object.fromEntries(redactor.drops),
     looksPersonal: looksPersonal(fields),
-    verification: request.verify
-      ? await (await import("./verify.ts")).verify([...copied], lexicon, request)
-      : undefined,
+    verification: teach && (await verify([...copied], lexicon, { out, teach, onWarning })),
   };
-}
-
-/** A signal stops the writing at the next record, so that the file in hand is removed and not left half-written. */
-async function writeCopies(counted: Counted[], redactor: Redactor, { out, server }: Request): Promise<void> {
-  const interruption = new AbortController();
-  const stop = () => interruption.abort();
-  process.once("SIGINT", stop).once("SIGTERM", stop);
-  try {
-    for (const file of counted) await writeCopy(file, redactor, { out, server, signal: interruption.signal });
-  } finally {
-    process.off("SIGINT", stop).off("SIGTERM", stop);
-  }
 }

@@ -1,42 +1,43 @@
-import { type Command, InvalidArgumentError } from "commander";
 import { StrettoError } from "../../base/errors.ts";
 import { closest } from "../../base/spelling.ts";
+import { callsOf } from "../../episode/episode.ts";
 import { isJsonObject } from "../../episode/json.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
 import { DEFAULT_COSTS } from "../../flow/costs.ts";
 import type { LearnOptions } from "../../flow/learn/learn.ts";
-import { commaList, numberBetween } from "../options.ts";
-import { warn } from "../output.ts";
+import { TrainingSample } from "../../flow/learn/sample.ts";
+import { amount, flag, type Given, list, number, toggle, under } from "../../terminal/flag.ts";
+import { showProgress, warn } from "../../terminal/output.ts";
+import { type InputFlags, scanInputs } from "../inputs.ts";
 
-export interface LearnFlags {
-  reads?: string[];
-  constant?: string[];
-  followLinks?: boolean;
-  features: boolean;
-  turnCost?: number;
-  detourCost?: number;
-  priceBySize?: boolean;
-}
-
-function positive(text: string): number {
-  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError("Give a number above 0.");
-}
+const positive = number("a number above 0", (value) => value > 0);
 
 /** The flags of every command that learns a flow. */
-export function withLearnFlags(command: Command): Command {
-  return command
-    .option("--reads <A,B>", "tools that you vouch only read, where the server marks nothing", commaList)
-    .option("--constant <TOOL.ARG>", "let this argument be a fixed text copied from the sessions", commaList)
-    .option("--follow-links", "let lookups fetch links found in free text, which a stranger may have written")
-    .option("--no-features", "copy no value from results into the flow")
-    .option("--turn-cost <N>", `what a saved turn is worth (default: ${DEFAULT_COSTS.turn} tokens)`, positive)
-    .option(
-      "--detour-cost <N>",
-      `what an unused lookup costs (default: ${DEFAULT_COSTS.detour} tokens)`,
-      numberBetween(0),
-    )
-    .option("--price-by-size", "charge large results more than --detour-cost, and small ones less");
+export const LEARN_FLAGS = under("Learning", {
+  reads: flag("A,B", list, "tools that you vouch only read, where the server marks nothing"),
+  constant: flag("TOOL.ARG", list, "let this argument be a fixed text copied from the sessions (repeatable)"),
+  followLinks: toggle("let lookups fetch links found in free text, which a stranger may have written"),
+  noFeatures: toggle("copy no value from results into the flow"),
+  turnCost: flag("N", positive, `what a saved turn is worth (default: ${DEFAULT_COSTS.turn} tokens)`),
+  detourCost: flag("N", amount, `what an unused lookup costs (default: ${DEFAULT_COSTS.detour} tokens)`),
+  priceBySize: toggle("charge large results more than --detour-cost, and small ones less"),
+});
+
+type LearnFlags = Given<typeof LEARN_FLAGS>;
+
+/** Reads the sessions into a sample to learn from, with the options that the flags stand for. */
+export async function readTraining(name: string | undefined, flags: InputFlags & LearnFlags) {
+  const sample = new TrainingSample();
+  const called = new Set<string>();
+  const tools = await scanInputs(name, flags, ({ episode }) => {
+    sample.add(episode);
+    for (const { tool } of callsOf(episode)) called.add(tool);
+  });
+  return { sample, options: learnOptionsOf(flags, tools, called) };
+}
+
+export function showingProgress(doing: string, options: LearnOptions): LearnOptions {
+  return { ...options, onProgress: (done, total) => showProgress(doing, done, total) };
 }
 
 /** Checks the flags against the tools. `called` is every tool that the sessions call, which may lack a list. */
@@ -67,7 +68,7 @@ export function learnOptionsOf(flags: LearnFlags, listed: Tool[], called: Iterab
     reads: flags.reads,
     constants: flags.constant,
     followLinks: flags.followLinks,
-    features: flags.features,
+    features: !flags.noFeatures,
     costs: { turn: flags.turnCost, detour: flags.detourCost },
     priceBySize: flags.priceBySize,
   };

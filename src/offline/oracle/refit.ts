@@ -10,7 +10,6 @@ import { neutralWeights, toArbiter } from "../../oracle/arbiter/rank.ts";
 import { arbiterRecordSchema } from "../../oracle/arbiter/record.ts";
 import { readFlowLog } from "../../store/flow-log.ts";
 import { findFiles } from "../../store/readers/files.ts";
-import { warn } from "../output.ts";
 
 export interface Refit {
   arbiter: Arbiter;
@@ -20,13 +19,19 @@ export interface Refit {
 }
 
 /** The flow logs that the proxy wrote beside these session logs. */
-export async function flowLogsBeside(sessionFiles: string[]): Promise<string[]> {
+export async function flowLogsBeside(sessionFiles: string[], warn: (text: string) => void): Promise<string[]> {
   const found = await findFiles([...new Set(sessionFiles.map(dirname))], warn);
   return found.map(({ path }) => path).filter((path) => /\.flow\.jsonl(?:\.gz)?$/.test(path));
 }
 
 /** Fits new weights on the answers that the proxy logged, against what the agent did next in the session logs. */
-export async function refit(flow: Flow, predicates: Predicate[], episodes: Episode[], logs: string[]): Promise<Refit> {
+export async function refit(
+  flow: Flow,
+  predicates: Predicate[],
+  episodes: Episode[],
+  logs: string[],
+  warn: (text: string) => void,
+): Promise<Refit> {
   const places = taskPlaces(flow, episodes);
   const labellers = new Map(
     episodes.map((episode, i) => [episode.id, places[i] && labeller(flow, episode, places[i])]),

@@ -1,26 +1,28 @@
-import { type Command, Option } from "commander";
 import type { Episode } from "../../episode/episode.ts";
 import type { Flow } from "../../flow/format.ts";
 import type { LearnOptions } from "../../flow/learn/learn.ts";
+import { ORACLE_HEADING } from "../../proxy/flags.ts";
+import { flag, type Given } from "../../terminal/flag.ts";
+import { path } from "../flags.ts";
 import type { WithArbiter } from "./add-arbiter.ts";
-import { asksModel, type OracleFlags, withOracleOptions } from "./options.ts";
+import { asksModel, oracleFlags } from "./flags.ts";
 
-export interface ArbiterFlags extends OracleFlags {
-  arbiterFrom?: string;
-}
-
-/** Adds the flags by which `learn` and `compile` give a flow an arbiter. */
-export function withArbiterOptions(command: Command): Command {
-  const from = new Option("--arbiter-from <FILE>", "attach the arbiter in this file, and ask nothing");
-  return withOracleOptions(command.addOption(from.conflicts("oracle")), "also fit an arbiter");
-}
+/** The flags by which `learn` and `compile` give a flow an arbiter. */
+export const ARBITER_FLAGS = {
+  arbiterFrom: {
+    ...flag("FILE", path, "attach the arbiter in this file, and ask nothing"),
+    conflicts: ["oracle"],
+    heading: ORACLE_HEADING,
+  },
+  ...oracleFlags("also fit an arbiter"),
+};
 
 /** Gives a flow the arbiter that the flags ask for, if any. `episodes` and `options` are what it was learned with. */
 export async function withArbiter(
   flow: Flow,
   episodes: Episode[],
   options: LearnOptions,
-  flags: ArbiterFlags,
+  flags: Given<typeof ARBITER_FLAGS>,
 ): Promise<WithArbiter> {
   if (!asksModel(flags) && flags.arbiterFrom === undefined) return { flow, lines: [] };
   const { attachArbiter, fitArbiter } = await import("./add-arbiter.ts");

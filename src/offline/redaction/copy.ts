@@ -2,13 +2,13 @@
 import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
-import { causeOf, StrettoError } from "../../../base/errors.ts";
-import { stringifyJson } from "../../../episode/json.ts";
-import type { Census } from "../../../privacy/census.ts";
-import type { Redactor } from "../../../privacy/redactor.ts";
-import { RecordWalk } from "../../../privacy/walk/records.ts";
-import { writeFileAtomically } from "../../../store/atomic.ts";
-import type { ReadOptions } from "../../../store/readers/sessions.ts";
+import { causeOf } from "../../base/errors.ts";
+import { stringifyJson } from "../../episode/json.ts";
+import type { Census } from "../../privacy/census.ts";
+import type { Redactor } from "../../privacy/redactor.ts";
+import { RecordWalk } from "../../privacy/walk/records.ts";
+import { writeFileAtomically } from "../../store/atomic.ts";
+import type { ReadOptions } from "../../store/readers/sessions.ts";
 import { recordsOf, type Source } from "./sources.ts";
 
 const CHUNK_CHARS = 64 * 1024;
@@ -58,7 +58,7 @@ export async function writeCopy({ source, records }: Counted, redactor: Redactor
     let chunk = "";
     let left = records;
     for await (const { record } of recordsOf(source, { server, onWarning() {} })) {
-      if (signal.aborted) throw new StrettoError("interrupted", `The files in ${out} are whole, and some are missing.`);
+      signal.throwIfAborted();
       const copy = walk.record(record);
       if (copy !== undefined) chunk += `${stringifyJson(copy)}\n`;
       // What an open session has logged since the first pass was not counted, so its named fields are not known.

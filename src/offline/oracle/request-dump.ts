@@ -1,0 +1,26 @@
+import { closeSync, fchmodSync, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { causeOf, StrettoError } from "../../base/errors.ts";
+import type { Request } from "../../oracle/request.ts";
+import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../../store/atomic.ts";
+
+/** One request a line, exactly as it is sent, so that `stretto ask` can read a dump and a line hashes to its key. */
+export function openDump(path: string) {
+  const attempt = <Value>(action: () => Value): Value => {
+    try {
+      return action();
+    } catch (error) {
+      throw new StrettoError(`cannot write the request dump ${path}: ${causeOf(error)}`, "Check --oracle-dump.");
+    }
+  };
+  const file = attempt(() => {
+    mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+    const opened = openSync(path, "w", PRIVATE_FILE_MODE);
+    if (fstatSync(opened).isFile()) fchmodSync(opened, PRIVATE_FILE_MODE);
+    return opened;
+  });
+  return {
+    add: ({ body }: Request) => attempt(() => writeFileSync(file, `${body}\n`)),
+    close: () => closeSync(file),
+  };
+}
