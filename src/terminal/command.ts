@@ -1,7 +1,10 @@
 // A command as data. The parser, the help, the completion scripts and the reference page are all made from it.
-import { Argument, Command, Option } from "commander";
+import { Argument, Command, Help, Option } from "commander";
 import { VERSION } from "../base/version.ts";
 import { type Flag, type FlagTable, flagName, readValue } from "./flag.ts";
+
+/** A longer term stands on a line of its own, so that it does not push every description to the right. */
+const MAX_TERM_COLUMNS = 28;
 
 export interface Operand {
   /** As in the usage line: `<FILE>`, `[NAME]`, `[SERVER...]`. */
@@ -74,6 +77,11 @@ function commandOf(spec: CommandSpec): Command {
       optionTerm(option) {
         const own = options.get(option);
         return own ? flagUsage(own.key, own.flag) : option.flags;
+      },
+      formatItem(term, widest, description, help) {
+        const width = Math.min(widest, MAX_TERM_COLUMNS);
+        const row = (left: string) => Help.prototype.formatItem.call(help, left, width, description, help);
+        return term.length > width ? `  ${term}\n${row("")}` : row(term);
       },
     })
     .exitOverride();

@@ -1,6 +1,7 @@
-import { percent, plural, shellWord } from "../../base/text.ts";
+import { percent, plural } from "../../base/text.ts";
 import { describeSource, lookupsOf, slotName, slotsOf } from "../../flow/binding/describe.ts";
 import { netTurns, thresholdOf } from "../../flow/costs.ts";
+import { flagsInWords } from "../../flow/learn/choose.ts";
 import type { Estimate } from "../../flow/learn/cross-validate.ts";
 import type { Learned } from "../../flow/learn/learn.ts";
 
@@ -55,33 +56,25 @@ export function learnSummaryInWords(summary: LearnSummary): string {
   const { sessions, sampledSessions, servedSessions, tasks, lookups, dropped, shortfall, out } = summary;
   const sample = sampledSessions < sessions ? `an even sample of ${sampledSessions.toLocaleString("en-US")} of ` : "";
   const from = `from ${sample}${plural(sessions, "session")} (${plural(tasks, "distinct task")})`;
-  const made = lookups.filter((lookup) => lookup.made > 0);
   const lines = shortfall
     ? [`Learned no lookup ${from}: ${shortfall.reason}.`, shortfall.next]
-    : [`Learned ${plural(made.length, "lookup")} ${from}:`];
-  for (const { site, tool, sources, used, made: times } of made.slice(0, MAX_LOOKUPS_LISTED)) {
+    : [`Learned ${plural(lookups.length, "lookup")} ${from}:`];
+  for (const { site, tool, sources, used, made: times } of lookups.slice(0, MAX_LOOKUPS_LISTED)) {
     lines.push(
       `  after ${site}: ${tool}, used ${used} of ${plural(times, "time")}`,
       ...sources.map((source) => `    ${source}`),
     );
   }
-  if (made.length > MAX_LOOKUPS_LISTED) lines.push(`  and ${made.length - MAX_LOOKUPS_LISTED} more`);
-  if (lookups.length > made.length)
-    lines.push(
-      `The flow also holds ${lookups.length - made.length} that stay below the threshold of ${summary.threshold.toFixed(2)}.`,
-    );
+  if (lookups.length > MAX_LOOKUPS_LISTED) lines.push(`  and ${lookups.length - MAX_LOOKUPS_LISTED} more`);
   if (dropped.length > 0) lines.push(`Dropped ${dropped.length} that did not pay in cross-validation.`);
   if (servedSessions > 0)
     lines.push(
       `In ${plural(servedSessions, "served session")}, delivered lookups counted neither for nor against the flow.`,
     );
-  for (const { flags, tool, calls, sessions } of summary.suggestions.slice(0, MAX_SUGGESTIONS_LISTED)) {
-    const words = flags
-      .flatMap((flag) => flag.split(/(?<=^\S+) /))
-      .map(shellWord)
-      .join(" ");
+  for (const suggestion of summary.suggestions.slice(0, MAX_SUGGESTIONS_LISTED)) {
+    const { tool, calls, sessions } = suggestion;
     lines.push(
-      `With ${words}, it could also bind ${plural(calls, "call")} of ${tool} in ${plural(sessions, "session")}.`,
+      `With ${flagsInWords(suggestion)}, it could also bind ${plural(calls, "call")} of ${tool} in ${plural(sessions, "session")}.`,
     );
   }
   lines.push(`Wrote ${out}.`);
