@@ -3,7 +3,7 @@ import { plural } from "../../base/text.ts";
 import { readRequestsFile } from "../../offline/oracle/requests-file.ts";
 import type { Definition } from "../../terminal/command.ts";
 import { type Given, list } from "../../terminal/flag.ts";
-import { print } from "../../terminal/output.ts";
+import { print, warn } from "../../terminal/output.ts";
 import { json } from "../flags.ts";
 import { oracleFlags } from "./flags.ts";
 import { runSurvey } from "./run-survey.ts";
@@ -22,7 +22,7 @@ export const command: Definition = {
 };
 
 async function run(file: string, flags: Given<typeof FLAGS>): Promise<void> {
-  const queries = await readRequestsFile(file);
+  const queries = await readRequestsFile(file, warn);
   const unanswered = await runSurvey(flags, async (survey) => {
     const replies = await survey.askAll(queries);
     for (const [index, query] of queries.entries()) {

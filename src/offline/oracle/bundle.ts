@@ -48,7 +48,7 @@ export interface Imported {
 export async function importAnswers(cache: AnswerCache, path: string, warn: (text: string) => void): Promise<Imported> {
   const counts = { imported: 0, alreadyCached: 0, damaged: 0 };
   let firstDamaged: number | undefined;
-  for await (const { value, line } of readJsonLines(path, "the answer bundle")) {
+  for await (const { value, line } of readJsonLines(path, "the answer bundle", warn)) {
     refuseNewer(value, `the answer bundle ${path}`);
     const entry = lineSchema.safeParse(value).data;
     if (!entry) {

@@ -1,10 +1,13 @@
 import { causeOf, StrettoError } from "../../base/errors.ts";
 import { lostLetters } from "../../store/encoding.ts";
 import { streamLines } from "../../store/text-file.ts";
-import { warn } from "../output.ts";
 
 /** Streams a JSON Lines file. `value` is undefined for a line that is not JSON. `what` names the file in errors. */
-export async function* readJsonLines(path: string, what: string): AsyncGenerator<{ value: unknown; line: number }> {
+export async function* readJsonLines(
+  path: string,
+  what: string,
+  warn: (text: string) => void,
+): AsyncGenerator<{ value: unknown; line: number }> {
   try {
     for await (const { text, number } of streamLines(path, () => warn(lostLetters(path))))
       yield { value: parseOrUndefined(text), line: number };

@@ -30,9 +30,9 @@ const querySchema = z.object({
 });
 
 /** Reads one request a line. Nothing is asked until the whole file is known to be good. */
-export async function readRequestsFile(path: string): Promise<Query[]> {
+export async function readRequestsFile(path: string, warn: (text: string) => void): Promise<Query[]> {
   const queries: Query[] = [];
-  for await (const { value, line } of readJsonLines(path, "the requests")) {
+  for await (const { value, line } of readJsonLines(path, "the requests", warn)) {
     const { data, error } = querySchema.safeParse(value);
     if (data) {
       queries.push(data);
