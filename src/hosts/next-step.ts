@@ -1,3 +1,4 @@
+import { sumOf } from "../base/collections.ts";
 import { plural, shellWord } from "../base/text.ts";
 import type { Mode } from "../episode/episode.ts";
 import type { ServerMode } from "./launch.ts";
@@ -29,7 +30,7 @@ export interface Progress {
 export function nextStep({ name, mode, configured, sessionsByMode, candidate }: Progress): NextStep {
   const server = shellWord(name);
   const step = (kind: NextStep["kind"], command: string, why: string) => ({ kind, command: `stretto ${command}`, why });
-  const sessions = Object.values(sessionsByMode).reduce((sum, count) => sum + count);
+  const sessions = sumOf(Object.values(sessionsByMode), Number);
   const review = `Review it with \`stretto flow-show ${server}\``;
 
   if (mode === "off" && configured)

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
+import { sumOf } from "../base/collections.ts";
 import { causeOf, errorCode } from "../base/errors.ts";
 import { byText } from "../base/text.ts";
 import type { Mode } from "../episode/episode.ts";
@@ -92,7 +93,7 @@ async function statusOf(
       file: file.path,
       mode: launch ? modeOf(launch.flags) : "off",
     })),
-    sessions: Object.values(sessionsByMode).reduce((sum, count) => sum + count),
+    sessions: sumOf(Object.values(sessionsByMode), Number),
     sessionsByMode,
     flow,
     candidate: candidate && layout.candidate(name),

@@ -1,3 +1,4 @@
+import { groupBy, sumOf } from "../base/collections.ts";
 import { byText } from "../base/text.ts";
 
 /** One answered choice, against what the agent did. */
@@ -21,9 +22,8 @@ export function agreementOf(guesses: Guess[]): GroupedAgreement {
   const count = (some: Guess[]): Agreement => ({
     answered: some.length,
     agreed: some.filter(({ agreed }) => agreed).length,
-    baseline: some.reduce((sum, { baseline }) => sum + baseline, 0),
+    baseline: sumOf(some, ({ baseline }) => baseline),
   });
-  const names = [...new Set(guesses.map(({ group }) => group))].sort(byText);
-  const groups = names.map((name) => ({ name, ...count(guesses.filter(({ group }) => group === name)) }));
-  return { ...count(guesses), groups };
+  const groups = [...groupBy(guesses, ({ group }) => group)].map(([name, some]) => ({ name, ...count(some) }));
+  return { ...count(guesses), groups: groups.sort((a, b) => byText(a.name, b.name)) };
 }

@@ -1,3 +1,4 @@
+import { groupBy } from "../base/collections.ts";
 import type { Episode } from "../episode/episode.ts";
 import { isJsonObject, stringifyJson } from "../episode/json.ts";
 import { agreementOf, type GroupedAgreement } from "./agreement.ts";
@@ -59,8 +60,7 @@ export async function matchRecords(
 
 /** One choice for each argument, from the newest list of its first id. Taking the whole list is no choice. */
 function choicesOf(picks: Pick[]): { argument: string; records: ListedRecord[]; chosen: ListedRecord[] }[] {
-  return [...new Set(picks.map(({ argument }) => argument))].flatMap((argument) => {
-    const own = picks.filter((pick) => pick.argument === argument);
+  return [...groupBy(picks, ({ argument }) => argument)].flatMap(([argument, own]) => {
     const records = own[0]?.lists[0]?.records.filter(({ ids }) => ids.length > 0) ?? [];
     const chosen = records.filter(({ ids }) => own.some(({ id }) => ids.includes(id)));
     return chosen.length < records.length && records.length <= MAX_OPTIONS ? [{ argument, records, chosen }] : [];

@@ -1,3 +1,4 @@
+import { countEach, groupBy } from "../base/collections.ts";
 import { callsOf, type Episode } from "../episode/episode.ts";
 import type { Json } from "../episode/json.ts";
 import type { Tool } from "../episode/tool.ts";
@@ -41,7 +42,9 @@ export async function predictSteps(episodes: Episode[], tools: Tool[], survey: S
       quizzes.flatMap(({ group, right }, index) => {
         const option = likeliestOption(replies[index]?.response?.answers ?? {}, question);
         if (option === undefined) return [];
-        return [{ group, agreed: right.includes(option), baseline: Number(right.includes(commonest(group))) }];
+        return [
+          { group, agreed: right.includes(option), baseline: Number(right.includes(commonest.get(group) ?? "")) },
+        ];
       }),
     );
   };
@@ -68,8 +71,7 @@ function argumentQuizzes(episodes: Episode[]): Quiz[] {
       return { ...made, argument, group: `${made.call.tool}.${argument}`, value: optionFor(value) };
     }),
   );
-  return [...new Set(uses.map(({ group }) => group))].flatMap((name) => {
-    const group = uses.filter((use) => use.group === name);
+  return [...groupBy(uses, ({ group }) => group)].flatMap(([name, group]) => {
     const values = [...new Set(group.map(({ value }) => value))].sort();
     const recurs = (value: string) =>
       new Set(group.filter((use) => use.value === value).map(({ episode }) => episode)).size >= MIN_SESSIONS_PER_VALUE;
@@ -89,12 +91,8 @@ function optionFor(value: Json): string {
   return text.length <= MAX_VALUE_CHARS ? text : "";
 }
 
-function commonestByGroup(quizzes: Quiz[]): (group: string) => string {
-  const counts = new Map<string, Map<string, number>>();
-  for (const { group, right } of quizzes) {
-    const byOption = counts.get(group) ?? new Map<string, number>();
-    for (const option of new Set(right)) byOption.set(option, (byOption.get(option) ?? 0) + 1);
-    counts.set(group, byOption);
-  }
-  return (group) => [...(counts.get(group) ?? [])].sort((a, b) => b[1] - a[1])[0]?.[0] ?? "";
+function commonestByGroup(quizzes: Quiz[]): Map<string, string | undefined> {
+  const commonest = (some: Quiz[]) =>
+    [...countEach(some.flatMap(({ right }) => [...new Set(right)]))].sort((a, b) => b[1] - a[1])[0]?.[0];
+  return new Map([...groupBy(quizzes, ({ group }) => group)].map(([group, some]) => [group, commonest(some)]));
 }

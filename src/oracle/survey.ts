@@ -1,3 +1,4 @@
+import { entryOf } from "../base/collections.ts";
 import { Budget, estimatedDollars } from "./budget.ts";
 import { type Failure, type FailureKind, failure } from "./failure.ts";
 import type { Oracle, Reply } from "./oracle.ts";
@@ -130,10 +131,8 @@ export class Survey {
 
   #count(reply: Reply): Reply {
     this.#counts[reply.failure ? "unanswered" : reply.cached ? "cached" : "asked"]++;
-    if (reply.failure) {
-      const count = (this.failures.get(reply.failure.cause)?.count ?? 0) + 1;
-      this.failures.set(reply.failure.cause, { failure: reply.failure, count });
-    }
+    const { failure } = reply;
+    if (failure) entryOf(this.failures, failure.cause, () => ({ failure, count: 0 })).count++;
     return reply;
   }
 }

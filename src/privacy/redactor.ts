@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { addTo } from "../base/collections.ts";
 import type { Hit, Lexicon } from "./lexicon.ts";
 import type { Visitor } from "./visitor.ts";
 
@@ -42,7 +43,7 @@ export class Redactor implements Visitor {
   }
 
   dropped(what: string): void {
-    this.drops.set(what, (this.drops.get(what) ?? 0) + 1);
+    addTo(this.drops, what);
   }
 
   #replace(text: string, hits: Hit[]): string {

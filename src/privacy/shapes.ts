@@ -1,4 +1,5 @@
 // What is hashed however many sessions share it.
+import { sumOf } from "../base/collections.ts";
 import { isCredentialName, TOKEN_SHAPE } from "./credentials.ts";
 
 export interface Span {
@@ -72,7 +73,7 @@ function isLongAndRandom(run: string): boolean {
 
 function passesLuhn(digits: string): boolean {
   const terms = [...digits].reverse().map((digit, at) => Number(digit) * (1 + (at % 2)));
-  return terms.reduce((sum, term) => sum + (term > 9 ? term - 9 : term), 0) % 10 === 0;
+  return sumOf(terms, (term) => (term > 9 ? term - 9 : term)) % 10 === 0;
 }
 
 const MIN_SHAPE_CHARS = 6;

@@ -22,7 +22,7 @@ export interface Term {
 }
 
 /** A longer value is hashed where it stands whole, and is not looked for in running text. */
-export const MAX_PHRASE_CHARS = 256;
+const MAX_PHRASE_CHARS = 256;
 
 /** Terms by identity. */
 export class Terms {

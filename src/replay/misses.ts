@@ -3,7 +3,7 @@ import type { Rehearsal } from "../flow/rehearsal/rehearse.ts";
 import { inEpoch } from "../flow/rehearsal/script.ts";
 
 /** Why a turn under the ceiling was not saved. A turn with several calls takes the reason that comes first here. */
-export const MISS_REASONS = ["noSource", "refused", "belowThreshold", "overBudget"] as const;
+const MISS_REASONS = ["noSource", "refused", "belowThreshold", "overBudget"] as const;
 export type MissReason = (typeof MISS_REASONS)[number];
 
 export interface Miss {

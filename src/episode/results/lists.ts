@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/collections.ts";
 import { bare } from "./fields.ts";
 import type { LineFormat } from "./format.ts";
 import { isKindTag, isRootedPath, type Line } from "./line.ts";
@@ -35,14 +36,12 @@ export const readSections: LineFormat = (lines) => {
   return { under: Object.fromEntries(under) };
 };
 
-function labelsOneList(value: string): boolean {
-  return !value.includes(": ") && !/^[[{]/.test(value);
+function append(lists: Map<string, string[]>, key: string, value: string): void {
+  entryOf(lists, key, () => []).push(value);
 }
 
-function append(lists: Map<string, string[]>, key: string, value: string): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
+function labelsOneList(value: string): boolean {
+  return !value.includes(": ") && !/^[[{]/.test(value);
 }
 
 /** Runs of lines without a marker. */

@@ -1,4 +1,4 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, parseDocument, type Scalar } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, type Scalar } from "yaml";
 import { exactNumber, type Json } from "../json.ts";
 import { type DocumentFormat, TooDeep } from "./format.ts";
 import { MAX_DEPTH_LEVELS, MAX_YAML_CHARS, MAX_YAML_MARKS } from "./limits.ts";
@@ -6,7 +6,7 @@ import { MAX_DEPTH_LEVELS, MAX_YAML_CHARS, MAX_YAML_MARKS } from "./limits.ts";
 const FIRST_LINE = /^(?:#.{0,200}\n+){0,20}(?:---\n)?(?:-\s|[^\s:][^:\n]{0,200}:(?:\s|$))/;
 // An unindented line that is no item, key or comment, or a plain value with a second colon: common in text, never in YAML.
 const FOREIGN_LINE = /^(?![\s#:?]|-(?:\s|$)|---|.{1,200}?:(?:\s|$)).|^\w[^:\n]{0,200}: \w[^:#\n]{0,200}: /m;
-const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+export const YAML_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const WORD = /^(?:true|True|false|False|null|~|)$/;
 
 /** YAML in block style. Text that only happens to be YAML would stop being so with its content, so it is lines too. */
@@ -14,14 +14,20 @@ export const readYaml: DocumentFormat = (text) => {
   if (!FIRST_LINE.test(text)) return undefined;
   const source = affordableStart(text);
   if (FOREIGN_LINE.test(source)) return undefined;
-  // The library's own check for repeated keys takes quadratic time, and its other schemas round numbers.
-  const document = parseDocument(source, { schema: "failsafe", uniqueKeys: false, prettyErrors: false });
-  if (document.errors.length > 0 || !(isMap(document.contents) || isSeq(document.contents))) return undefined;
+  const contents = parseYaml(source)?.contents;
+  if (!isMap(contents) && !isSeq(contents)) return undefined;
   const tree = new TreeReader();
-  const data = tree.read(document.contents, 1);
+  const data = tree.read(contents, 1);
   if (tree.repeatsKey) return undefined;
   return tree.quotesLines ? { data } : { data, rest: text };
 };
+
+/** A document whose scalars are all text, or undefined if there is an error in it. */
+export function parseYaml(text: string): Document | undefined {
+  // The library's own check for repeated keys takes quadratic time, and its other schemas round numbers.
+  const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false, prettyErrors: false });
+  return document.errors.length > 0 ? undefined : document;
+}
 
 /** The text up to the last item that starts within the limits, so that a long list keeps its paths. */
 function affordableStart(text: string): string {
@@ -70,7 +76,7 @@ class TreeReader {
       if (source.includes("\n")) this.quotesLines = true;
       return source;
     }
-    if (NUMBER.test(source)) return exactNumber(source);
+    if (YAML_NUMBER.test(source)) return exactNumber(source);
     if (!WORD.test(source)) return source;
     return /^t/i.test(source) ? true : /^f/i.test(source) ? false : null;
   }

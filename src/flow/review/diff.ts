@@ -1,3 +1,4 @@
+import { logOdds } from "../../base/odds.ts";
 import { plural } from "../../base/text.ts";
 import { canonicalJson } from "../../episode/json.ts";
 import type { Arbiter } from "../arbiter.ts";
@@ -5,7 +6,7 @@ import { followsLinks, lookupsOf, toolsLookedUp } from "../binding/describe.ts";
 import { thresholdOf } from "../costs.ts";
 import type { Flow } from "../format.ts";
 import { isRelearned, NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
-import { isMade, logOdds, type Placed, sourcesOf } from "./standing.ts";
+import { isMade, type Placed, sourcesOf } from "./standing.ts";
 
 /** The kinds of change that a reviewer must see, the riskiest first, each with its heading. */
 export const CHANGE_KINDS = {

@@ -1,4 +1,4 @@
-import { sumOf } from "../../base/collections.ts";
+import { groupBy, sumOf } from "../../base/collections.ts";
 import { followsLinks, lookupsOf, toolsLookedUp } from "../binding/describe.ts";
 import { thresholdOf } from "../costs.ts";
 import { BASE_RATE } from "../evidence/facts.ts";
@@ -30,10 +30,7 @@ export function showFlow(flow: Flow) {
     threshold: thresholdOf(flow.costs),
     pricedBySize: flow.costs.typical_chars !== undefined,
     tools: toolsLookedUp(flow).map((name) => ({ name, readBy: flow.tools[name]?.read_by ?? "user" })),
-    sites: [...new Set(lookups.map(({ site }) => site))].map((site) => ({
-      site,
-      lookups: lookups.filter((lookup) => lookup.site === site),
-    })),
+    sites: [...groupBy(lookups, ({ site }) => site)].map(([site, lookups]) => ({ site, lookups })),
     copiedValues: { fields: fields.length, values: sumOf(fields, (values) => values.length) },
     arbiter: flow.arbiter && { model: flow.arbiter.model, questions: flow.arbiter.predicates.map((p) => p.question) },
   };

@@ -1,12 +1,11 @@
 // Whether a lookup is made, as far as a flow file alone can tell.
+import { logOdds, ROUNDING } from "../../base/odds.ts";
 import { describeSource, type lookupsOf, slotName, slotsOf } from "../binding/describe.ts";
 import { thresholdOf } from "../costs.ts";
 import type { Flow, FlowLookup, Hearing, Scoring } from "../format.ts";
 import { hearingOf } from "../score.ts";
 import { DEFAULT_MAX_CHARS, Speculator } from "../speculator.ts";
 
-/** Stored chances have two decimals. */
-const ROUNDING = 0.005;
 const PROBED_LIST_SIZES = [1, 3, 10];
 /** How far above the threshold, in log-odds, the weights must put every probe before they overrule the counts. */
 const PROBE_MARGIN = 1.5;
@@ -21,11 +20,6 @@ export interface Standing {
   chance: number;
   threshold: number;
   made: boolean;
-}
-
-export function logOdds(chance: number): number {
-  const bounded = Math.min(Math.max(chance, ROUNDING), 1 - ROUNDING);
-  return Math.log(bounded / (1 - bounded));
 }
 
 /** How a lookup stands once the user has spoken, or where the proxy hears nothing. */

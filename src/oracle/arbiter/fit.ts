@@ -1,4 +1,4 @@
-import { entryOf, sumOf } from "../../base/collections.ts";
+import { addTo, countEach, entryOf, sumOf } from "../../base/collections.ts";
 import type { Episode } from "../../episode/episode.ts";
 import type { Flow } from "../../flow/format.ts";
 import { countTasks, lessonsOf } from "../../flow/learn/lesson.ts";
@@ -51,13 +51,14 @@ export function taskPlaces(flow: Flow, episodes: Episode[]): TaskPlace[] {
 
 /** An offer that recurs in its session, or has many of its tool beside it, is not that many samples, and weighs less. */
 export function samplesOf(decisions: Answered[], predicates: Predicate[]): TaskSample[] {
-  const keysBySession = new Map<TaskPlace, string[]>();
-  for (const { place, offers } of decisions)
-    entryOf(keysBySession, place, () => []).push(...offers.map(({ key }) => key));
-  const recurrences = new Map([...keysBySession].map(([place, keys]) => [place, countsOf(keys)]));
+  const recurrences = new Map<TaskPlace, Map<string, number>>();
+  for (const { place, offers } of decisions) {
+    const counts = entryOf(recurrences, place, () => new Map());
+    for (const { key } of offers) addTo(counts, key);
+  }
   return decisions.flatMap(({ place, offers, opinion }) => {
     const inputs = inputsOf(offers, opinion, predicates);
-    const perTool = countsOf(offers.map(({ tool }) => tool));
+    const perTool = countEach(offers.map(({ tool }) => tool));
     const waiting = waitingOffers(offers, opinion);
     return offers.flatMap((offer, index) => {
       const { tool, key, used } = offer;
@@ -69,21 +70,13 @@ export function samplesOf(decisions: Answered[], predicates: Predicate[]): TaskS
   });
 }
 
-function countsOf(names: string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return counts;
-}
-
 /** Fits the arbiter's weights, and keeps them only if they beat the flow's own estimate on held-out tasks. */
 export function fitWeights(samples: TaskSample[], neutral: number[]): Fit {
   const folds = [...new Set(samples.map(({ fold }) => fold))];
   const trial = (fit: (training: Sample[]) => number[]) => {
     const byFold = new Map(folds.map((fold) => [fold, fit(samples.filter((sample) => sample.fold !== fold))]));
     const byTask = new Map<number, number>();
-    for (const sample of samples) {
-      byTask.set(sample.task, (byTask.get(sample.task) ?? 0) + logLoss(byFold.get(sample.fold) ?? neutral, sample));
-    }
+    for (const sample of samples) addTo(byTask, sample.task, logLoss(byFold.get(sample.fold) ?? neutral, sample));
     const losses = [...byTask.values()];
     return { fit, byFold, losses, loss: sumOf(losses, Number) };
   };

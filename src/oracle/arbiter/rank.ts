@@ -1,10 +1,9 @@
+import { logOdds } from "../../base/odds.ts";
 import type { Arbiter } from "../../flow/arbiter.ts";
 import type { Offer } from "../../flow/offer.ts";
 import { logistic } from "../../flow/score.ts";
 import type { Opinion, Predicate } from "./question.ts";
 
-/** The service rounds to two decimals, so its 0 stands for anything below this. */
-const LEAST_ANSWER = 0.005;
 /** Offers far below any threshold are many, and their spread must not set the weight of the flow's estimate. */
 const LEAST_CHANCE = 0.01;
 
@@ -15,11 +14,6 @@ const INPUTS = ["bias", "flow", "next", "reply", "looks_up"] as const;
 export const OWN_INPUTS = 2;
 
 export type Rated = Pick<Offer, "tool" | "chance">;
-
-function logOdds(probability: number, least = LEAST_ANSWER): number {
-  const clamped = Math.min(Math.max(probability, least), 1 - least);
-  return Math.log(clamped / (1 - clamped));
-}
 
 /** What the arbiter weighs, for each offer of a decision. */
 export function inputsOf(offers: readonly Rated[], opinion: Opinion, predicates: Predicate[]): number[][] {

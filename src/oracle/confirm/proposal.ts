@@ -1,4 +1,4 @@
-import { entryOf } from "../../base/collections.ts";
+import { countEach, entryOf } from "../../base/collections.ts";
 import type { Call } from "../../episode/episode.ts";
 import { isJsonObject, type Json } from "../../episode/json.ts";
 import { scalarsOf } from "../../episode/mentions.ts";
@@ -68,10 +68,7 @@ function hintsOf({ value }: ListedRecord): string[] {
 }
 
 function namedRecords(records: ListedRecord[], isSaid: IsSaid): ListedRecord[] {
-  const holders = new Map<string, number>();
-  for (const { value } of records) {
-    for (const label of new Set(textFields(value))) holders.set(label, (holders.get(label) ?? 0) + 1);
-  }
+  const holders = countEach(records.flatMap(({ value }) => [...new Set(textFields(value))]));
   const names = (label: string) => isLabel(label) && holders.get(label) === 1 && isSaid(label);
   return records.filter(({ ids, value }) => ids.some(isSaid) || textFields(value).some(names));
 }

@@ -1,3 +1,4 @@
+import { countEach } from "../../base/collections.ts";
 import type { Call, ToolResult } from "../../episode/episode.ts";
 import { isJsonObject, type Json } from "../../episode/json.ts";
 import { scalarsOf } from "../../episode/mentions.ts";
@@ -87,8 +88,7 @@ function areAlike(members: Json[]): boolean {
 
 function toRecords(members: { value: Json; key?: string }[]): ListedRecord[] {
   const records = members.map(({ value, key }) => ({ value, ids: [...new Set([key ?? [], idsOf(value)].flat())] }));
-  const holders = new Map<string, number>();
-  for (const id of records.flatMap(({ ids }) => ids)) holders.set(id, (holders.get(id) ?? 0) + 1);
+  const holders = countEach(records.flatMap(({ ids }) => ids));
   return records.map(({ value, ids }) => ({ value, ids: ids.filter((id) => holders.get(id) === 1) }));
 }
 

@@ -1,18 +1,17 @@
-import { isMap, isScalar, isSeq, parseDocument, type Scalar } from "yaml";
+import { isMap, isScalar, isSeq, type Scalar } from "yaml";
 import { TooDeep } from "../../episode/results/format.ts";
 import { MAX_DEPTH_LEVELS } from "../../episode/results/limits.ts";
+import { parseYaml, YAML_NUMBER } from "../../episode/results/yaml.ts";
 import { ANYWHERE, type Place, type Visitor, within } from "../visitor.ts";
 import { isOneValue } from "./lines.ts";
-
-const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /**
  * Rewrites YAML in place, scalar by scalar, or declines if it does not parse.
  * @param mayBeText whether the learner reads it as lines of text too
  */
 export function walkYaml(text: string, root: Place, visitor: Visitor, mayBeText: boolean): string | undefined {
-  const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false, prettyErrors: false });
-  if (document.errors.length > 0) return undefined;
+  const document = parseYaml(text);
+  if (!document) return undefined;
   let rewritten = "";
   let reached = 0;
 
@@ -29,7 +28,7 @@ export function walkYaml(text: string, root: Place, visitor: Visitor, mayBeText:
     const string = node.source ?? "";
     put(node, (source) => {
       const isPlain = node.type === "PLAIN";
-      if (isPlain && NUMBER.test(string)) return visitor.number(string, place);
+      if (isPlain && YAML_NUMBER.test(string)) return visitor.number(string, place);
       if (isPlain && !isKey && mayBeText && !isOneValue(string, place !== root)) return visitor.prose(source, place);
       const replacement = isKey ? visitor.key(string, place) : visitor.value(string, place);
       return replacement === string ? source : inStyle(replacement, node, source);

@@ -1,4 +1,4 @@
-import { entryOf, sumOf } from "../../base/collections.ts";
+import { addTo, entryOf, sumOf } from "../../base/collections.ts";
 import { byText } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
 
@@ -35,7 +35,7 @@ export class Census {
       for (const { tool, result, lookups } of step.calls) {
         this.calls++;
         this.answeredCalls += Number(result !== undefined);
-        this.#callsByTool.set(tool, (this.#callsByTool.get(tool) ?? 0) + 1);
+        addTo(this.#callsByTool, tool);
         served ||= lookups?.some(({ delivered }) => delivered) === true;
       }
       const tools = [...new Set(step.calls.map(({ tool }) => tool))].sort(byText);

@@ -1,4 +1,4 @@
-import { entryOf, sumOf } from "../../base/collections.ts";
+import { addTo, entryOf, sumOf } from "../../base/collections.ts";
 import { byText } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
 import { lastPathPart, mentions, scalarsOf, searchableTexts } from "../../episode/mentions.ts";
@@ -41,7 +41,7 @@ export class Origins {
           const source = holderOf(values, results)?.tool;
           const tally = this.#tallyOf(tool, argument);
           tally[source !== undefined ? "result" : holderOf(values, said) ? "user" : "agent"]++;
-          if (source !== undefined) tally.sources.set(source, (tally.sources.get(source) ?? 0) + 1);
+          if (source !== undefined) addTo(tally.sources, source);
         }
       }
       const shown = step.calls.flatMap((call) => [call, ...(call.lookups ?? []).filter(({ delivered }) => delivered)]);

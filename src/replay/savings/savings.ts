@@ -1,4 +1,4 @@
-import { entryOf, sumOf } from "../../base/collections.ts";
+import { groupBy, sumOf } from "../../base/collections.ts";
 import { type Comparison, compare, type Stratum } from "./compare.ts";
 import type { Usage } from "./usage.ts";
 import { caveatsOf, verdictInWords } from "./words.ts";
@@ -88,10 +88,8 @@ const isComparable = ({ holdout, served }: Stratum<Usage>): boolean => Math.min(
 
 /** Traffic changes over time and so may the share, so only one server's conversations at one share are compared. */
 function stratify(all: Stratum<Usage>): { strata: Stratum<Usage>[]; randomised: boolean } {
-  const lots = new Map<string, Usage[]>();
-  for (const usage of [...all.holdout, ...all.served].filter(byLot)) {
-    entryOf(lots, `${usage.holdoutShare} ${usage.domain}`, () => []).push(usage);
-  }
+  const drawn = [...all.holdout, ...all.served].filter(byLot);
+  const lots = groupBy(drawn, ({ holdoutShare, domain }) => `${holdoutShare} ${domain}`);
   if (lots.size === 0) return { strata: [all], randomised: false };
   const strata = [...lots.values()].map(groupsOf);
   return { strata: strata.some(isComparable) ? strata.filter(isComparable) : strata, randomised: true };
