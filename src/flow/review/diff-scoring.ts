@@ -30,7 +30,7 @@ export interface ScoringChange {
   text: string;
 }
 
-interface Side {
+export interface Side {
   flow: Flow;
   placed: Placed;
 }

@@ -95,6 +95,23 @@ test("a lookup that is made very seldom may come and go in learning again", () =
   expect(kinds(flow, recounted(30, 0.39))).toEqual(["crossed-threshold"]);
 });
 
+test("edits to the counts of the habit decider are seen, and small ones are drift", () => {
+  const everyContext = (change: (next: Record<string, number>) => void) =>
+    edited(learned, ({ habit }) => {
+      for (const { next } of Object.values(habit)) change(next);
+    });
+  const unlikely = everyContext((next) => Object.assign(next, { get_loan: 0 }));
+  const unpicked = edited(learned, (flow) => {
+    for (const tally of Object.values(loans(flow).picks)) tally.used = 0;
+  });
+  for (const after of [unlikely, unpicked]) {
+    const change = { kind: "reweighted", tool: "get_loan", text: expect.stringContaining("with the habit decider") };
+    expect([diffFlows(learned, after).changes, diffFlows(after, learned).changes]).toMatchObject([[change], [change]]);
+  }
+  const nudged = everyContext((next) => Object.assign(next, { get_loan: Math.max(0, (next.get_loan ?? 0) - 1) }));
+  expect(diffFlows(learned, nudged)).toMatchObject({ needsReview: false, drift: [{ tool: "get_loan" }] });
+});
+
 test("an edit is still seen in a flow that was also learned again", () => {
   const again = edited(flowOf(visits(500, 21)), (flow) => {
     loans(flow).with_conversation.weights["base rate"] -= 3;

@@ -5,6 +5,7 @@ import type { Arbiter } from "../arbiter.ts";
 import { followsLinks, lookupsOf, toolsLookedUp } from "../binding/describe.ts";
 import { thresholdOf } from "../costs.ts";
 import type { Flow } from "../format.ts";
+import { habitChange } from "./diff-habit.ts";
 import { isRelearned, NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
 import { isMade, type Placed, sourcesOf } from "./standing.ts";
 
@@ -96,9 +97,15 @@ function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
   const added: Placed[] = [];
   for (const placed of lookupsOf(after)) {
     const old = take((old) => old.name === placed.name && argsOf(old) === argsOf(placed));
-    if (!old) added.push(placed);
-    const change = old && scoringChange({ flow: before, placed: old }, { flow: after, placed }, relearned);
-    if (change) yield about(placed, change.kind, change.text);
+    if (!old) {
+      added.push(placed);
+      continue;
+    }
+    const was = { flow: before, placed: old };
+    const is = { flow: after, placed };
+    for (const change of [scoringChange(was, is, relearned), relearned ? undefined : habitChange(was, is)]) {
+      if (change) yield about(placed, change.kind, change.text);
+    }
   }
   for (const placed of added) {
     const made = isMade(after, placed);
