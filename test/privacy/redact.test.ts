@@ -57,6 +57,7 @@ test("side logs are rewritten with their session's hashes, and nothing else is c
   const args = { user_id: "user_100" };
   write(join(logs, "s000.flow.jsonl"), [
     { site: "get_user", chance: 0.75, lookups: [{ tool: "get_user", args }], cache_key: "k" },
+    { call: "3", arbiter: { probabilities: [{ tool: "get_user", call: "35f51af9", reach: 0.5 }], cache_key: "k" } },
   ]);
   write(join(logs, "s000.confirm.jsonl"), [
     { stretto_confirm_log: 1, arguments: args, flagged: [{ value: "user_100", named: ["user_100"] }] },
@@ -70,6 +71,7 @@ test("side logs are rewritten with their session's hashes, and nothing else is c
   expect(hashed.user_id).toMatch(HASH);
   expect(recordsIn(join(out, "s000.flow.jsonl"))).toEqual([
     { site: "get_user", chance: 0.75, lookups: [{ tool: "get_user", args: hashed }] },
+    { call: "3", arbiter: { probabilities: [{ tool: "get_user", reach: 0.5 }] } },
   ]);
   expect(recordsIn(join(out, "s000.confirm.jsonl"))).toEqual([
     { stretto_confirm_log: 1, arguments: hashed, flagged: [{ value: hashed.user_id, named: [hashed.user_id] }] },

@@ -83,6 +83,15 @@ describe("what the learner needs", () => {
     expect(JSON.parse(texts[1]).note).toBe(texts[0]);
   });
 
+  test.each([7, 5310, "T-77"])("the id %s in a line's label still equals the argument", (id: any) => {
+    const own = (i: number) => id + i;
+    const { texts, args } = redact(
+      thrice((i) => log(call("a", {}, `Ticket ${own(i)}: open\nNote: none`), call("b", { id: own(i) }, ""))),
+    );
+    expect(args[1].id).not.toBe(own(0));
+    expect(texts[0]).toBe(`Ticket ${args[1].id}: open\nNote: none`);
+  });
+
   test("structured content that repeats the text goes on repeating it", () => {
     const { messages } = redact(
       thrice((i) => log(call("ls", {}, `[FILE] a${i}.md`, { structuredContent: { content: `[FILE] a${i}.md` } }))),

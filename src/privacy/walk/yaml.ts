@@ -29,7 +29,9 @@ export function walkYaml(text: string, root: Place, visitor: Visitor, mayBeText:
     put(node, (source) => {
       const isPlain = node.type === "PLAIN";
       if (isPlain && YAML_NUMBER.test(string)) return visitor.number(string, place);
-      if (isPlain && !isKey && mayBeText && !isOneValue(string, place !== root)) return visitor.prose(source, place);
+      // In "Ticket 7: on fire", the key is a phrase with an id in it.
+      const isPhrase = isKey ? /\s/.test(string) && /\d/.test(string) : !isOneValue(string, place !== root);
+      if (isPlain && mayBeText && isPhrase) return visitor.prose(source, place);
       const replacement = isKey ? visitor.key(string, place) : visitor.value(string, place);
       return replacement === string ? source : inStyle(replacement, node, source);
     });
