@@ -46,6 +46,7 @@ test("confirm finds the hesitant reply and the wrong record without a model", as
 test("confirm adds the model's verdict", async () => {
   const { data, words } = await asking("confirm");
   expect(data).toMatchObject({ answered: 24, belowThreshold: 1 });
+  expect(data).toMatchObject({ disagreements: [{ episode: "s4" }], doubtedByAll: [{ episode: "s6" }] });
   expect(words).toContain("s6, lend: no words of assent; model 0.00");
 });
 

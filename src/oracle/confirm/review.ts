@@ -36,7 +36,7 @@ export interface ConfirmReport extends CheckCounts {
   byTool: ({ tool: string } & CheckCounts)[];
   /** Writes that one check doubts and another passes. */
   disagreements: JudgedWrite[];
-  /** Writes that every check doubts. */
+  /** Writes that the word list and the model both doubt; without the model's answer, both other checks. */
   doubtedByAll: JudgedWrite[];
 }
 
@@ -70,19 +70,19 @@ export async function reviewWrites(episodes: Episode[], options: ReviewOptions):
       probability: (answers && chanceConfirmed(answers)) ?? null,
     };
   });
+  const modelDoubts = ({ probability }: JudgedWrite) => probability !== null && probability < threshold;
   const count = (all: unknown[], some: JudgedWrite[]): CheckCounts => ({
     writes: all.length,
     judged: some.length,
     noAssent: some.filter(({ assent }) => !assent).length,
     flagged: some.filter(({ flagged }) => flagged.length > 0).length,
     answered: some.filter(({ probability }) => probability !== null).length,
-    belowThreshold: some.filter(({ probability }) => probability !== null && probability < threshold).length,
+    belowThreshold: some.filter(modelDoubts).length,
   });
-  const doubts = ({ assent, flagged, probability }: JudgedWrite) => [
-    !assent,
-    flagged.length > 0,
-    ...(probability === null ? [] : [probability < threshold]),
-  ];
+  const isDoubted = (write: JudgedWrite) => !write.assent || write.flagged.length > 0 || modelDoubts(write);
+  // The proposal check looks only at which record was meant, so its silence does not outvote the other two.
+  const isUnconfirmed = (write: JudgedWrite) =>
+    !write.assent && (write.probability === null ? write.flagged.length > 0 : modelDoubts(write));
   return {
     sessions: episodes.length,
     threshold,
@@ -94,7 +94,7 @@ export async function reviewWrites(episodes: Episode[], options: ReviewOptions):
         judged.filter((write) => write.tool === tool),
       ),
     })),
-    disagreements: judged.filter((write) => new Set(doubts(write)).size > 1),
-    doubtedByAll: judged.filter((write) => doubts(write).every(Boolean)),
+    disagreements: judged.filter((write) => isDoubted(write) && !isUnconfirmed(write)),
+    doubtedByAll: judged.filter(isUnconfirmed),
   };
 }
