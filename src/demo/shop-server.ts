@@ -1,12 +1,13 @@
 // The demo's MCP server: four reads and one write, over stdio. Its data lasts as long as its process.
+
 import { createInterface } from "node:readline";
 import { VERSION } from "../base/version.ts";
 import { type Json, stringifyJson, tryParseJson } from "../episode/json.ts";
 import { memberAt, stringAt } from "../episode/members.ts";
+import { METHOD_NOT_FOUND } from "../mcp/message.ts";
 import { shopData } from "./shop-data.ts";
 
 const REVISION = "2025-11-25";
-const METHOD_NOT_FOUND = -32601;
 
 interface ShopTool {
   description: string;

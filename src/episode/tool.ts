@@ -1,4 +1,4 @@
-import type { JsonObject } from "./json.ts";
+import { isJsonObject, type JsonObject } from "./json.ts";
 
 /** One entry of a `tools/list` result. */
 export interface Tool {
@@ -8,6 +8,15 @@ export interface Tool {
   outputSchema?: JsonObject;
   annotations?: { readOnlyHint?: boolean };
   execution?: { taskSupport?: string };
+}
+
+/** The arguments that a tool declares. `names` is absent for a tool whose schema is not known. */
+export function argumentsOf({ inputSchema }: Tool): { names?: string[]; required: string[] } {
+  const { properties, required } = inputSchema ?? {};
+  return {
+    names: inputSchema && (isJsonObject(properties) ? Object.keys(properties) : []),
+    required: Array.isArray(required) ? required.map(String) : [],
+  };
 }
 
 /** Who said that a tool only reads. */

@@ -2,8 +2,8 @@ import type { Question } from "@typesafe-ai/sdk";
 import { z } from "zod";
 import type { Questions } from "./request.ts";
 
-const probability = z.number().min(0).max(1);
-const probabilities = z.record(z.string(), probability);
+export const probability = z.number().min(0).max(1);
+export const probabilities = z.record(z.string(), probability);
 const tokens = z.number().nonnegative();
 
 const ANSWER_SCHEMAS = {

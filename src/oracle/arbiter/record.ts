@@ -1,13 +1,12 @@
 // What the proxy logs of one answered decision, which is all that fit-arbiter needs of it.
+
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Offer } from "../../flow/offer.ts";
+import { probabilities, probability } from "../answer.ts";
 import type { Opinion } from "./question.ts";
 
 const MAX_LOGGED_OFFERS = 64;
-
-const probability = z.number().min(0).max(1);
-const probabilities = z.record(z.string(), probability);
 
 export const arbiterRecordSchema = z.object({
   model: z.string(),
@@ -25,8 +24,8 @@ export function callMark(key: string): string {
 /** `ranked` is `offers` with the arbiter's chances, in the same order. */
 export function arbiterRecord(model: string, answers: Opinion, offers: Offer[], ranked: Offer[]): ArbiterRecord {
   const rounded = (chance: number) => Number(chance.toPrecision(4));
-  const probabilities = offers.slice(0, MAX_LOGGED_OFFERS).map(({ tool, key, chance }, index) => {
+  const logged = offers.slice(0, MAX_LOGGED_OFFERS).map(({ tool, key, chance }, index) => {
     return { tool, call: callMark(key), reach: rounded(chance), arbiter: rounded(ranked[index]?.chance ?? chance) };
   });
-  return { model, answers, probabilities };
+  return { model, answers, probabilities: logged };
 }

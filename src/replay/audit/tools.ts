@@ -1,5 +1,4 @@
-import { isJsonObject } from "../../episode/json.ts";
-import type { Tool } from "../../episode/tool.ts";
+import { argumentsOf, type Tool } from "../../episode/tool.ts";
 import { lookupsOf, toolsLookedUp } from "../../flow/binding/describe.ts";
 import type { Flow } from "../../flow/format.ts";
 import { type Refusal, refusalOf } from "../../flow/speculator.ts";
@@ -62,13 +61,4 @@ export function toolDrift(flow: Flow, tools: Tool[]): { findings: Finding[]; not
     });
   }
   return { findings, notes };
-}
-
-/** `names` is absent for a tool whose schema is not known. */
-function argumentsOf({ inputSchema }: Tool): { names?: string[]; required: string[] } {
-  const { properties, required } = inputSchema ?? {};
-  return {
-    names: inputSchema && (isJsonObject(properties) ? Object.keys(properties) : []),
-    required: Array.isArray(required) ? required.map(String) : [],
-  };
 }
