@@ -45,3 +45,17 @@ test("the user's patterns match at any depth, and a folder covers what is in it"
   const paths = ["/r/a.log", "a.LOG", "/r/private/x/y.md", "C:\\r\\private\\y.md", "/r/hr/pay.csv", "/r/public/y.md"];
   expect(paths.filter((path) => guard.allows({ path }))).toEqual(["/r/public/y.md"]);
 });
+
+test.each([
+  ["~/private", "/home/u/private/a.txt"],
+  ["file:///srv/hr/**", "file:///srv/hr/pay.csv"],
+  ["db://prod/*", "db://prod/users"],
+  ["C:\\hr", "C:\\hr\\a.txt"],
+  ["C:/hr/**", "C:\\hr\\a.txt"],
+  ["../hr", "/x/hr/a.txt"],
+  ["*#draft*", "/a/b#draft1"],
+  ["my files (old)", "/a/my files (old)/b"],
+  ["report-?.{md,txt}", "/a/report-1.txt"],
+])("the pattern %s excludes %s", (glob, path) => {
+  expect([path, "/srv/other/b.txt"].map((value) => new PathGuard([glob]).allows({ value }))).toEqual([false, true]);
+});

@@ -24,7 +24,7 @@ export class PathGuard {
   readonly #agentsFolders = new Set<string>();
 
   constructor(excludes: readonly string[] = []) {
-    const globs = excludes.map((glob) => glob.replace(/^\.?\//, "").replace(/\/$/, "")).filter(Boolean);
+    const globs = excludes.map(asValuesAreSplit).filter(Boolean);
     // As in .gitignore, a pattern matches at any depth, and a folder stands for all that is in it.
     const anywhere = globs.flatMap((glob) => [`**/${glob}`, `**/${glob}/**`]);
     this.#isExcluded = globs.length ? picomatch(anywhere, { dot: true, nocase: true }) : () => false;
@@ -60,6 +60,13 @@ function partsOf(value: string): string[] {
     .split(/[/\\:?#=]/)
     .map((part) => part.trim())
     .filter((part) => part !== "" && part !== ".");
+}
+
+/** A pattern cut up as `partsOf` cuts a value, but for `?`, which is a wildcard here. Parentheses are plain text. */
+function asValuesAreSplit(glob: string): string {
+  const parts = glob.split(/[/\\:#=]/);
+  const names = parts.map((part) => part.trim()).filter((part) => !["", ".", "..", "~"].includes(part));
+  return names.join("/").replace(/[()]/g, "[$&]");
 }
 
 /** The path up to each part that starts with a dot. That takes in `..`, which could lead anywhere. */
