@@ -71,6 +71,11 @@ export class Frame {
     return index === undefined ? root : (this.#items()[index] ?? root);
   }
 
+  /** A batch of some of `messages`, each as it was written. */
+  batchOf(messages: Message[]): Frame {
+    return new Frame(`[${messages.map((message) => this.textAt(message, [])).join(",")}]`, this.context);
+  }
+
   #items(): Span[] {
     this.#itemSpans ??= childrenOf(this.bytes, rootSpan(this.bytes));
     return this.#itemSpans;

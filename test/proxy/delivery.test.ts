@@ -1,6 +1,17 @@
 import { expect, test } from "vitest";
 import { APPENDIX_KEY } from "../../src/episode/appendix.ts";
-import { chainOf, dataFor, delivered, lookupsAt, type Script, served, TOOLS } from "./support/library.ts";
+import {
+  chainOf,
+  dataFor,
+  delivered,
+  isOurs,
+  loansOf,
+  lookupsAt,
+  type Script,
+  SILENCE,
+  served,
+  TOOLS,
+} from "./support/library.ts";
 import { textResult } from "./support/peer.ts";
 import { captureStderr } from "./support/stderr.ts";
 
@@ -28,6 +39,18 @@ test("the block goes into the structure too, and only the carrying tool's schema
   const { result } = await member("m");
   expect(result.content).toEqual([textResult(DATA).content[0], { type: "text", text: expect.any(String) }]);
   expect(result.structuredContent).toEqual({ ...DATA, [APPENDIX_KEY]: result.content[1].text });
+});
+
+test("a result of a tool that is looked up can carry the rest of the list, in its structure too", async () => {
+  const tools = TOOLS.map((tool) => ({ ...tool, outputSchema: STRICT }));
+  const answer = ({ params }: any) =>
+    params.name && textResult(dataFor(params.name, params.arguments), { structuredContent: {} });
+  const flags = ["--flow-per-call", "1", "--flow-threshold", "0"];
+  const { host, member, listed } = await served(flags, { tools, answer, client: "claude-code" });
+  await member("m");
+  const { result } = await host.call("get_book", { id: "x" });
+  expect(result.structuredContent).toHaveProperty(APPENDIX_KEY);
+  expect(listed[2].outputSchema.properties).toHaveProperty(APPENDIX_KEY);
 });
 
 test.each([
@@ -110,11 +133,26 @@ test.each([
   expect([(await member("m")).result, lookupsAt(server)]).toEqual([result, []]);
 });
 
-test("a batch passes as it is", async () => {
+test("answers to lookups that the server puts in a batch are kept from the host", async () => {
+  const { host, server, member } = await served(["--flow-tools", "get_loan"], {
+    answer: (message) => (isOurs(message) || message.id === 1 ? SILENCE : undefined),
+  });
+  const pending = member("m");
+  host.send({ id: 1, method: "ping" });
+  await server.until(() => lookupsAt(server).length === 2);
+  const [first, second] = lookupsAt(server).map(({ id }) => ({ id, result: textResult("ok") }));
+  server.send([first], `[${JSON.stringify(second)},{"id":1,"result":{"n":1.0}}]`);
+  expect(delivered(await pending)).toEqual(loansOf("m"));
+  await host.request("ping");
+  expect(host.lines.filter((line) => line.startsWith("["))).toEqual(['[{"id":1,"result":{"n":1.0}}]']);
+});
+
+test("a batch passes as it is, and once", async () => {
   const { host, server } = await served();
   host.send([{ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "get_member", arguments: { id: "m" } } }]);
   await server.sees(Array.isArray);
   const batch = [{ jsonrpc: "2.0", id: 1, result: textResult(DATA) }];
   server.send(batch);
-  expect([await host.sees(Array.isArray), lookupsAt(server)]).toEqual([batch, []]);
+  await host.request("ping");
+  expect([host.messages.filter(Array.isArray), lookupsAt(server)]).toEqual([[batch], []]);
 });

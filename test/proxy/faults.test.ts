@@ -35,14 +35,15 @@ function faultyServer(random: Random, given: Map<unknown, object>) {
     if (method !== "tools/call") return undefined;
     const result = textResult(dataFor(params.name, params.arguments));
     const line = JSON.stringify({ id, result });
-    const answer = () => {
+    const answer = (written = line) => {
       if (server.output.writableEnded) return;
       given.set(id, result);
-      server.send(line);
+      server.send(written);
     };
     const faults = [
       () => setTimeout(answer, 60 * random()),
       () => {},
+      () => answer(`[${line}]`),
       () => server.send(line.slice(0, -1)),
       () => server.send(pick(random, GARBAGE), { method: "notifications/tools/list_changed" }) ?? answer(),
       () => (isOurs({ id }) ? server.send({ id, error: { code: -1, message: "no" } }, line) : answer()),
@@ -90,9 +91,10 @@ async function play(seed: number, open: typeof realRig | typeof memoryRig) {
   await rig.close();
 
   const reached = (id: number) => server.messages.filter((message) => message.id === id).length;
+  const received = host.messages.flat();
   let served = 0;
   for (const [id, thread] of sent) {
-    const answers = host.messages.filter((message) => message.id === id);
+    const answers = received.filter((message) => message.id === id);
     const about = `seed ${seed}, call ${id}`;
     expect(reached(id), about).toBeLessThanOrEqual(1);
     // A call that a dead proxy never read cannot be answered.
@@ -105,7 +107,7 @@ async function play(seed: number, open: typeof realRig | typeof memoryRig) {
       served += lookups.length;
     }
   }
-  expect(host.messages.filter(isOurs)).toEqual([]);
+  expect(received.filter(isOurs)).toEqual([]);
   expect(("stderr" in rig ? rig.stderr : stderr).filter((line) => /failed:|^\s+at /.test(line))).toEqual([]);
   return served;
 }

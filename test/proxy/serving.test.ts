@@ -7,6 +7,7 @@ import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
 import { runs } from "../support/fuzz.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import {
+  call,
   chainOf,
   dataFor,
   delivered,
@@ -17,6 +18,7 @@ import {
   playLibrary,
   SILENCE,
   served,
+  silentOn,
   TOOLS,
 } from "./support/library.ts";
 import { textResult } from "./support/peer.ts";
@@ -25,14 +27,6 @@ import { captureStderr } from "./support/stderr.ts";
 
 const stderr = captureStderr();
 afterEach(() => void vi.useRealTimers());
-
-const call = (id: unknown, name: string, of: string) => ({
-  id,
-  method: "tools/call",
-  params: { name, arguments: { id: of } },
-});
-const silentOn = (ending: string) => (message: any) =>
-  message.params?.arguments?.id?.endsWith(ending) ? SILENCE : undefined;
 
 test("a chain of lookups rides on the result, after the server's own bytes, and a big id keeps its digits", async () => {
   const logs = scratch();
@@ -169,30 +163,6 @@ test("after a slow call, lookups get less time", async () => {
   await server.sees(isOurs);
   vi.advanceTimersByTime(250);
   expect(delivered(await host.answerTo(1))).toEqual([]);
-});
-
-test.each([
-  ["in the same conversation", call(2, "renew", "x")],
-  [
-    "in another conversation",
-    { id: 2, method: "tools/call", params: { name: "renew", arguments: {}, _meta: { threadId: "other" } } },
-  ],
-  ["inside a batch", [call(2, "renew", "x")]],
-  ["of a tool that is not listed", call(2, "surprise", "x")],
-])("a write %s overtakes the lookups", async (_, write) => {
-  const { host, server, member } = await served([], { answer: silentOn("-b") });
-  const pending = member("m");
-  await server.until(() => lookupsAt(server).length === 2);
-  host.send(write);
-  expect(delivered(await pending)).toEqual([]);
-});
-
-test("a cancelled write holds lookups back until the server answers it", async () => {
-  const { host, server, member } = await served([], { answer: silentOn("slow") });
-  host.send(call(1, "renew", "slow"), { method: "notifications/cancelled", params: { requestId: 1 } });
-  expect(delivered(await member("m"))).toEqual([]);
-  server.send({ id: 1, result: textResult("done") });
-  expect(delivered(await member("n"))).toEqual(expect.arrayContaining(chainOf("n")));
 });
 
 test("a held result goes out when the server dies", async () => {

@@ -50,7 +50,7 @@ export class HttpSession {
     if (opening && mayBeOlder && !this.#endpoint && (await this.#findEndpoint())) return this.send(exchange);
     if (!this.#noteLoss(refusal)) return this.#traffic.refuse(exchange, refusal);
     const cause = `its session has expired (HTTP ${refusal.status}), so it did not run the request`;
-    this.#traffic.fail(exchange, `${cause}. Send it again, and it will go to a new session`);
+    this.#traffic.fail(exchange, `${cause}. Send it again, and it will go to a new session`, { status: 503 });
   }
 
   /** Keeps the stream of the server's own messages open. Resolves once the first attempt has its response. */

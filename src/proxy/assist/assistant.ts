@@ -1,7 +1,7 @@
 import { RecentMap } from "../../base/recent-map.ts";
 import { withoutHostArguments } from "../../episode/mcp.ts";
 import { objectAt } from "../../episode/members.ts";
-import { cancelledId, errorFrame, Frame } from "../../mcp/frame.ts";
+import { cancelledId, errorFrame, type Frame } from "../../mcp/frame.ts";
 import {
   fieldsOf,
   INITIALIZED,
@@ -80,11 +80,10 @@ export class Assistant {
   }
 
   fromServer(frame: Frame): boolean {
-    // Only a frame with one message is ever taken over, since we neither send batches nor change them.
-    if (frame.messages.map((message) => this.#take(frame, message)).includes(true) && !frame.isBatch) return true;
-    if (!this.#requests.isOwn(frame.context.related)) return false;
-    // The host knows nothing of a lookup's stream, and must not try to resume it.
-    this.#session.relay.toHost(new Frame(frame.bytes));
+    const left = frame.messages.filter((message) => !this.#take(frame, message));
+    if (left.length === frame.messages.length) return false;
+    // A server may batch its answers to the host with those to us.
+    if (left.length > 0) this.#session.relay.toHost(frame.batchOf(left));
     return true;
   }
 

@@ -13,27 +13,27 @@ export class Deliverer {
   readonly #options: Options;
   readonly #wanted: Delivery;
   readonly #shared: boolean;
-  readonly #isSite: (tool: string) => boolean;
+  readonly #carriesLookups: (tool: string) => boolean;
   readonly #schemas: OutputSchemas;
 
-  constructor(options: Options, shared: boolean, isSite: (tool: string) => boolean) {
+  constructor(options: Options, shared: boolean, carriesLookups: (tool: string) => boolean) {
     this.#options = options;
     this.#wanted = options.flowDelivery ?? "both";
     this.#shared = shared;
-    this.#isSite = isSite;
+    this.#carriesLookups = carriesLookups;
     this.#schemas = new OutputSchemas(this.#wanted);
   }
 
   /** The page of `tools/list` to send in place of the server's, if any of it must change. */
   adaptList(answer: Answer): Frame | undefined {
-    return this.#options.flowShadow ? undefined : this.#schemas.adapt(answer, this.#isSite);
+    return this.#options.flowShadow ? undefined : this.#schemas.adapt(answer, this.#carriesLookups);
   }
 
   carrierOf(open: OpenCall, answer: Answer): Carrier | undefined {
     const profile = hostProfile(open.client, fieldsOf(open.request.params._meta));
     const host = { ...profile, maxChars: this.#options.flowMaxChars ?? profile.maxChars };
     const carrier = carrierOf(answer, { wanted: this.#wanted, host, tolerance: this.#toleranceFor(open) });
-    if (!carrier && host.structuredFirst && !answer.frame.isBatch && this.#isSite(open.call.tool)) {
+    if (!carrier && host.structuredFirst && !answer.frame.isBatch && this.#carriesLookups(open.call.tool)) {
       warnOnce(
         `no lookups follow ${open.call.tool}: this host shows only its structuredContent, which cannot safely take them. ` +
           "If the host cached the tool list, have it list again; else try --flow-delivery unstructured.",

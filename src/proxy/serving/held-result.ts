@@ -23,14 +23,15 @@ export interface Plan {
 
 /**
  * One of the agent's results while its lookups are decided and made. However that goes, the result is sent exactly
- * once and by the deadline, unless the host cancels it. In shadow the result has already gone, and this only decides.
+ * once and by the deadline, unless the host cancels it.
  */
 export class HeldResult {
   readonly open: OpenCall;
   /** Whose speculator it belongs to. */
   readonly owner: object;
   readonly #serving: Serving;
-  readonly #frame: Frame;
+  /** Undefined when the result goes on without us: in shadow, where this only decides, and in a batch. */
+  readonly #frame: Frame | undefined;
   readonly #heldMs = performance.now();
   readonly #deadlineMs: number;
   readonly #timer: NodeJS.Timeout;
@@ -42,7 +43,7 @@ export class HeldResult {
   #rounds = 0;
   #over = false;
 
-  constructor(serving: Serving, open: OpenCall, owner: object, frame: Frame, waitMs: number) {
+  constructor(serving: Serving, open: OpenCall, owner: object, frame: Frame | undefined, waitMs: number) {
     this.#serving = serving;
     this.open = open;
     this.owner = owner;
@@ -142,10 +143,10 @@ export class HeldResult {
     if (this.#over) return;
     this.#over = true;
     clearTimeout(this.#timer);
-    const { session, requests, shadow } = this.#serving;
+    const { session, requests } = this.#serving;
     const finished = guarded("adding lookups", () => this.#finishRun(how === "done" || how === "deadline"));
     this.#serving.forget(this);
-    if (how !== "cancelled" && !shadow) session.relay.toHost(finished?.frame ?? this.#frame);
+    if (how !== "cancelled" && this.#frame) session.relay.toHost(finished?.frame ?? this.#frame);
     guarded("logging lookups", () => {
       if (finished?.frame) session.record("proxy", finished.frame);
       for (const { id } of this.#lookups) requests.cancel(id, "the result that was to carry it has gone");

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import type { ToolResult } from "../../episode/episode.ts";
+import { toolsLookedUp } from "../../flow/binding/describe.ts";
 import { cachedViews } from "../../flow/binding/roots.ts";
+import type { Flow } from "../../flow/format.ts";
 import type { Outcome } from "../../flow/offer.ts";
 import { isRead, type Speculator, type Ticket } from "../../flow/speculator.ts";
 import type { RequestId } from "../../mcp/message.ts";
@@ -19,10 +21,10 @@ import { Repeats } from "./repeats.ts";
 import { Resting } from "./resting.ts";
 import type { ServingSetup } from "./setup.ts";
 import { Speculators } from "./speculators.ts";
-import { startedTask, type Write, Writes } from "./writes.ts";
+import { startedTask, type Write, Writes, wasCutOff } from "./writes.ts";
 
 /** How long a write counts as under way when its end is never seen. */
-const CANCELLED_WRITE_MS = 30_000;
+const ABANDONED_WRITE_MS = 30_000;
 const UNWATCHED_WRITE_MS = 15 * 60_000;
 /** However slow the agent's call was, lookups get this share of the deadline. */
 const LEAST_DEADLINE_SHARE = 1 / 8;
@@ -59,7 +61,7 @@ export class Serving {
     this.requests = requests;
     this.shadow = flowShadow;
     this.#speculators = new Speculators(setup, this.resting, session.shared);
-    this.#deliverer = new Deliverer(setup.options, session.shared, (tool) => this.#isSite(tool));
+    this.#deliverer = new Deliverer(setup.options, session.shared, (tool) => carriesLookups(setup.flow.current, tool));
     const path = flowLog ?? (record && join(record, `${session.id}.flow.jsonl`));
     const mode = flowShadow ? "shadow" : "serve";
     this.log = path
@@ -83,13 +85,12 @@ export class Serving {
   }
 
   called(open: OpenCall): CallFollower {
-    const { call, tools, conversation } = open;
+    const { call, conversation } = open;
     this.writes.expire();
     void this.setup.flow.refresh();
     const speculator = conversation.mode === "holdout" ? undefined : this.#speculators.of(open);
     const tracked = speculator && { open, speculator, ticket: speculator.called(call) };
-    const writes = tracked ? tracked.ticket.write : !isRead(this.setup.flow.current, call.tool, tools.get(call.tool));
-    const write = writes ? this.#beginWrite(speculator) : undefined;
+    const write = this.#beginIfWrite(open, speculator);
     if (tracked) {
       this.log?.sent(call, open.request.id);
       this.#repeats.called(tracked.speculator, tracked.ticket);
@@ -97,12 +98,12 @@ export class Serving {
     }
     const abandon = abandoner(speculator, tracked?.ticket);
     return {
-      cancelled: () => (write ? this.writes.detach(write, CANCELLED_WRITE_MS, abandon) : void abandon()),
+      cancelled: () => (write ? this.writes.detach(write, ABANDONED_WRITE_MS, abandon) : void abandon()),
       answered: (answer, result) => {
         const task = answer && startedTask(answer.response);
         this.usesTasks ||= task !== undefined;
-        if (write && task !== undefined) {
-          this.writes.detach(write, UNWATCHED_WRITE_MS, abandon, task);
+        if (write && (task !== undefined || !answer || wasCutOff(answer.frame))) {
+          this.writes.detach(write, task === undefined ? ABANDONED_WRITE_MS : UNWATCHED_WRITE_MS, abandon, task);
           return false;
         }
         if (write) this.writes.end(write);
@@ -160,10 +161,19 @@ export class Serving {
     await this.log?.close();
   }
 
+  #beginIfWrite({ call: { tool }, tools }: OpenCall, owner: Speculator | undefined): Write | undefined {
+    const reads = () => isRead(this.setup.flow.current, tool, tools.get(tool));
+    if (!reads()) return this.#beginWrite(owner);
+    if (tools.known || tools.get(tool)) return undefined;
+    // Only the flow says that it reads, and the list that is on its way may say otherwise.
+    for (const held of this.#held.keys()) if (held.started) held.overtake();
+    return this.writes.begin({ owner: undefined, provesRead: reads });
+  }
+
   #beginWrite(owner: Speculator | undefined): Write {
     // Conversations are apart, but the server's state is one.
     for (const held of this.#held.keys()) if (held.started || held.owner !== owner) held.overtake();
-    return this.writes.begin(owner);
+    return this.writes.begin({ owner });
   }
 
   #hold(tracked: Tracked, answer: Answer, result: ToolResult, abandon: () => void): boolean {
@@ -173,13 +183,14 @@ export class Serving {
     // Some hosts give up on a call after a few seconds.
     const waitMs = Math.min(deadlineMs, Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - tookMs));
     const awaited = result.failed ? [] : [this.setup.flow.refresh(), this.#fetchTools(open)].filter(Boolean);
-    const held = new HeldResult(this, open, speculator, answer.frame, waitMs);
+    const withheld = this.shadow || answer.frame.isBatch ? undefined : answer.frame;
+    const held = new HeldResult(this, open, speculator, withheld, waitMs);
     this.#held.set(held, () => held.started || abandon());
     const begin = () => held.begin(() => this.#plan(tracked, answer, result));
     if (this.#released) held.release();
     else if (awaited.length > 0) void Promise.all(awaited).then(begin);
     else begin();
-    return !this.shadow;
+    return withheld !== undefined;
   }
 
   #fetchTools(open: OpenCall): Promise<void> | undefined {
@@ -197,7 +208,7 @@ export class Serving {
     speculator.useFlow(this.setup.flow.current);
     const carrier = result.failed ? undefined : this.#deliverer.carrierOf(open, answer);
     const run = speculator.returned(ticket, result, { maxChars: carrier?.room ?? 0, measure: carrier?.measure });
-    if (!result.failed && this.#isSite(open.call.tool) && isTooDeep(result)) {
+    if (!result.failed && isSite(this.setup.flow.current, open.call.tool) && isTooDeep(result)) {
       warnOnce(`a result of ${open.call.tool} nests past the limit of 256 levels, so no lookups are made from it`);
     }
     const obstacle = result.failed ? "call-failed" : this.#obstacle(open, speculator);
@@ -212,11 +223,15 @@ export class Serving {
     if (this.shadow) return undefined;
     return !mayAsk ? "not-initialized" : tools.known ? undefined : "no-tool-list";
   }
+}
 
-  #isSite(tool: string): boolean {
-    const { sites } = this.setup.flow.current;
-    return Object.hasOwn(sites, tool) && sites[tool]?.length !== 0;
-  }
+function isSite({ sites }: Flow, tool: string): boolean {
+  return Object.hasOwn(sites, tool) && sites[tool]?.length !== 0;
+}
+
+/** Once the agent has read one item of a list, that result may bring the others. */
+function carriesLookups(flow: Flow, tool: string): boolean {
+  return isSite(flow, tool) || toolsLookedUp(flow).includes(tool);
 }
 
 /** Any other result of a size that we read has some view, unless it is blank. */

@@ -1,13 +1,18 @@
 import { RecentMap } from "../../base/recent-map.ts";
+import type { Frame } from "../../mcp/frame.ts";
 import { fieldsOf, type Message, type Response, textOf } from "../../mcp/message.ts";
 
 const MAX_WRITES = 4096;
+const BAD_GATEWAY = 502;
+const GATEWAY_TIMEOUT = 504;
 const FINAL_TASK_STATES = new Set<unknown>(["completed", "failed", "cancelled"]);
 
 export interface Write {
   /** Whoever made it, and so already knows of it. */
   owner: object | undefined;
-  /** Set once it has lost its request: the host cancelled it, or it goes on as a task. */
+  /** On a call that was sent while the tool list was not known: whether it now counts as a read. */
+  provesRead?: () => boolean;
+  /** Set once it has lost its request: that was cancelled or cut off, or it goes on as a task. */
   detached?: { untilMs: number; task?: string; onEnd(): void };
 }
 
@@ -15,8 +20,7 @@ export interface Write {
 export class Writes {
   readonly #inFlight = new RecentMap<Write, true>(MAX_WRITES);
 
-  begin(owner: object | undefined): Write {
-    const write = { owner };
+  begin(write: Write): Write {
     this.#inFlight.set(write, true);
     return write;
   }
@@ -36,7 +40,7 @@ export class Writes {
   }
 
   anyBesides(owner: object): boolean {
-    return [...this.#inFlight.keys()].some((write) => write.owner !== owner);
+    return [...this.#inFlight.keys()].some((write) => write.owner !== owner && !write.provesRead?.());
   }
 
   noteTaskStatus(message: Message): void {
@@ -51,6 +55,11 @@ export class Writes {
   #endWhere(isOver: (detached: NonNullable<Write["detached"]>) => boolean): void {
     for (const write of this.#inFlight.keys()) if (write.detached && isOver(write.detached)) this.end(write);
   }
+}
+
+/** Whether the connection or a gateway gave up on a request, which the server may still be carrying out. */
+export function wasCutOff({ context: { status } }: Frame): boolean {
+  return status === BAD_GATEWAY || status === GATEWAY_TIMEOUT;
 }
 
 /** The id of the unfinished task that a server gave in place of a result, in either revision's shape. */

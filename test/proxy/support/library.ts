@@ -73,6 +73,14 @@ export interface Script {
 
 export const SILENCE = Symbol("no answer");
 
+export const call = (id: unknown, name: string, of: string) => ({
+  id,
+  method: "tools/call",
+  params: { name, arguments: { id: of } },
+});
+export const silentOn = (ending: string) => (message: any) =>
+  message.params?.arguments?.id?.endsWith(ending) ? SILENCE : undefined;
+
 export async function playLibrary({ host, server }: { host: Peer; server: Peer }, script: Script = {}): Promise<any> {
   const { tools = TOOLS, client = "test", opening = "listed" } = script;
   server.onMessage = (message) => {
