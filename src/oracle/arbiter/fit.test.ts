@@ -9,9 +9,12 @@ const NEUTRAL = neutralWeights(PREDICATES);
 const opinion = (next: number) => ({ next: { t: next }, reply: 1 - next, looks_up: next, predicates: {} });
 const offers = (chance: number): any[] => [{ tool: "t", args: { a: 1 }, chance, evidence: [] }];
 
-function fit(answer: (used: boolean, random: () => number) => number, { tasks = 30, seed = 1, truth = 0.4 } = {}) {
+function fit(
+  answer: (used: boolean, random: () => number) => number,
+  { tasks = 30, each = 20, seed = 1, truth = 0.4 } = {},
+) {
   const random = seededRandom(seed);
-  const samples = Array.from({ length: tasks * 20 }, (_, n) => {
+  const samples = Array.from({ length: tasks * each }, (_, n) => {
     const used = random() < truth;
     const [inputs] = inputsOf(offers(0.4), opinion(answer(used, random)), PREDICATES);
     return { inputs, used, weight: 1, task: n % tasks, fold: (n % tasks) % 5 };
@@ -34,6 +37,11 @@ test("answers of exactly 0 and 1 that know the truth decide, and change nothing 
 
 test.each([1, 2, 3, 4, 5])("random answers get no weight, even where the flow is miscalibrated (seed %s)", (seed) => {
   expect(fit((_, random) => random(), { seed, truth: 0.7 })).toMatchObject({ informative: false, weights: NEUTRAL });
+});
+
+test("on eight tasks of one decision each, random answers seldom get weight", () => {
+  const fits = Array.from({ length: 200 }, (_, seed) => fit((_, random) => random(), { tasks: 8, each: 1, seed }));
+  expect(fits.filter(({ informative }) => informative).length).toBeLessThanOrEqual(6);
 });
 
 test("of the tool that the model expects, only the best offer goes ahead, unless the answers have no weight", () => {

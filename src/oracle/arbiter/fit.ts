@@ -15,6 +15,8 @@ const FOLDS_OF_MANY_TASKS = 3;
 const PENALTIES = [1, 10, 100];
 /** The answers must help by this many standard errors across tasks, or they get no weight. */
 const STANDARD_ERRORS = 1.5;
+/** They must also make what the agent did this many times likelier. On few tasks, noise often helps a little on each. */
+const LIKELIHOOD_RATIO = 20;
 
 /** Where a session stands in cross-validation. Repeats of one task share a fold, and weigh less. */
 export interface TaskPlace {
@@ -102,7 +104,9 @@ export function fitWeights(samples: TaskSample[], neutral: number[]): Fit {
 }
 
 function isClearlyPositive(gains: number[]): boolean {
-  const mean = sumOf(gains, Number) / gains.length;
+  const total = sumOf(gains, Number);
+  if (gains.length < 2 || total < Math.log(LIKELIHOOD_RATIO)) return false;
+  const mean = total / gains.length;
   const variance = sumOf(gains, (gain) => (gain - mean) ** 2) / (gains.length - 1);
-  return gains.length > 1 && mean > STANDARD_ERRORS * Math.sqrt(variance / gains.length);
+  return mean > STANDARD_ERRORS * Math.sqrt(variance / gains.length);
 }
