@@ -28,7 +28,7 @@ export function mcpResultOf(value: unknown): JsonObject {
   if (typeof value === "string" || value === undefined) return textResult(value ?? "");
   try {
     const json = toJson(value);
-    return isMcpResult(json) ? json : textResult(stringifyJson(json));
+    return isPlainlyMcpResult(json) ? json : textResult(stringifyJson(json));
   } catch {
     return { ...textResult("The tool's result cannot be written as JSON."), isError: true };
   }
@@ -38,7 +38,7 @@ const RESULT_KEYS = ["content", "structuredContent", "isError", "resultType", "_
 const BLOCK_TYPES = ["text", "image", "audio", "resource", "resource_link"];
 
 /** Strict, since a record of the caller's own may well have a `content` too. */
-function isMcpResult(json: Json): json is JsonObject {
+function isPlainlyMcpResult(json: Json): json is JsonObject {
   const areBlocks = listAt(json, "content")?.every((block) => BLOCK_TYPES.includes(stringAt(block, "type") ?? ""));
   return areBlocks === true && Object.keys(objectAt(json) ?? {}).every((key) => RESULT_KEYS.includes(key));
 }

@@ -1,13 +1,17 @@
 import { VERSION } from "../base/version.ts";
 import { errorFrame, Frame } from "./frame.ts";
-import { type Fields, fieldsOf, INITIALIZED, isFields, type Message, textOf } from "./message.ts";
-import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, DISCOVER, PROTOCOL_VERSION_KEY } from "./revision.ts";
+import { type Fields, fieldsOf, INITIALIZED, isFields, METHOD_NOT_FOUND, type Message, textOf } from "./message.ts";
+import {
+  CLIENT_CAPABILITIES_KEY,
+  CLIENT_INFO_KEY,
+  DISCOVER,
+  FIRST_STATELESS_REVISION,
+  PROTOCOL_VERSION_KEY,
+} from "./revision.ts";
 import type { Side } from "./side.ts";
 import { Signal, within } from "./wait.ts";
 
 const LAST_SESSION_REVISION = "2025-11-25";
-const STATELESS_REVISION = "2026-07-28";
-const METHOD_NOT_FOUND = -32601;
 const MAX_PAGES = 1000;
 const CLIENT_INFO = { name: "stretto", version: VERSION };
 
@@ -54,13 +58,13 @@ export class McpClient {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.#meta = {
-        [PROTOCOL_VERSION_KEY]: STATELESS_REVISION,
+        [PROTOCOL_VERSION_KEY]: FIRST_STATELESS_REVISION,
         [CLIENT_CAPABILITIES_KEY]: {},
         [CLIENT_INFO_KEY]: CLIENT_INFO,
       };
       const result = await this.#ask(DISCOVER, {}).catch(() => Promise.reject(error));
       this.#capabilities = fieldsOf(result.capabilities);
-      return { revision: STATELESS_REVISION, statelessOnly: true };
+      return { revision: FIRST_STATELESS_REVISION, statelessOnly: true };
     }
   }
 

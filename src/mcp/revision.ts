@@ -1,5 +1,6 @@
 import { type Fields, fieldsOf, textOf } from "./message.ts";
 
+export const FIRST_STATELESS_REVISION = "2026-07-28";
 export const PROTOCOL_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 export const CLIENT_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 export const CLIENT_INFO_KEY = "io.modelcontextprotocol/clientInfo";

@@ -1,18 +1,12 @@
 // Checks JSON in one pass over its bytes, building nothing.
+import { BACKSLASH, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from "./json-bytes.ts";
 
 const code = (char: string) => char.charCodeAt(0);
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const BACKSLASH = 0x5c;
-const OPEN_OBJECT = 0x7b;
-const OPEN_ARRAY = 0x5b;
 /** In ASCII each closing bracket stands two after its opening one. */
 const TO_CLOSER = 2;
 const SCALAR = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 const SHORT_ESCAPE = byteClass('"\\/bfnrt');
 const HEX = byteClass("0123456789abcdefABCDEF");
-const SPACE = byteClass(" \t\r\n");
 const AFTER_SCALAR = byteClass(" \t\r\n,]}");
 /** A position past the end of any message. */
 const INVALID = 2 ** 29;
@@ -68,12 +62,6 @@ function byteClass(chars: string): Uint8Array {
   const table = new Uint8Array(256);
   for (const char of chars) table[code(char)] = 1;
   return table;
-}
-
-function skipSpace(json: Buffer, from: number): number {
-  let at = from;
-  while (at < json.length && SPACE[json[at] ?? 0]) at++;
-  return at;
 }
 
 function afterScalar(json: Buffer, from: number): number {

@@ -1,4 +1,5 @@
 // Finds where values lie in the bytes of valid JSON, so that a message can be edited without being serialised again.
+import { BACKSLASH, COMMA, isSpace, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from "./json-bytes.ts";
 
 /** From `start` up to, but not including, `end`. */
 export interface Span {
@@ -18,13 +19,7 @@ export interface Edit extends Span {
   text: string;
 }
 
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
-const OPEN_OBJECT = 0x7b;
-
-const isSpace = (byte?: number) => byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09;
-const opens = (byte?: number) => byte === OPEN_OBJECT || byte === 0x5b;
+const opens = (byte?: number) => byte === OPEN_OBJECT || byte === OPEN_ARRAY;
 const closes = (byte?: number) => byte === 0x7d || byte === 0x5d;
 
 /** The top value, without the white space around it. */
@@ -98,12 +93,6 @@ export function splice(json: Buffer, edits: Edit[]): Buffer {
     at = end;
   }
   return Buffer.concat([...parts, json.subarray(at)]);
-}
-
-function skipSpace(json: Buffer, from: number): number {
-  let at = from;
-  while (isSpace(json[at])) at++;
-  return at;
 }
 
 function skipString(json: Buffer, from: number): number {

@@ -18,6 +18,8 @@ export interface ConversationIdentity {
   /** The host's own name for it, if it gave one. */
   name: string | undefined;
   mode: Mode;
+  /** Among several hosts, calls that name no conversation may be different people's, so none may see another's. */
+  isCrowd?: boolean;
 }
 
 /** One conversation on a connection. Other parts keep their own state for it in a `WeakMap`. */
@@ -25,6 +27,7 @@ export class Conversation implements ConversationIdentity {
   readonly label: string | undefined;
   readonly name: string | undefined;
   readonly mode: Mode;
+  readonly isCrowd: boolean;
   /** What was said: the user's first message and the latest ones. */
   readonly said: Utterance[] = [];
   /** The latest answered calls, delivered lookups included. Only kept when the System-One model is in use. */
@@ -32,13 +35,15 @@ export class Conversation implements ConversationIdentity {
   /** Told of each message from now on, in full. */
   onHear: ((utterance: Utterance) => void) | undefined;
 
-  constructor({ label, name, mode }: ConversationIdentity) {
+  constructor({ label, name, mode, isCrowd = false }: ConversationIdentity) {
     this.label = label;
     this.name = name;
     this.mode = mode;
+    this.isCrowd = isCrowd;
   }
 
   noteCall({ tool, args }: Call, result: ToolResult): void {
+    if (this.isCrowd) return;
     const { text, failed } = result;
     this.calls.push({
       tool,

@@ -19,7 +19,8 @@ interface Entry {
 
 /** Tells apart the conversations that one connection carries, and feeds each what was said in it. */
 export class Conversations {
-  readonly #options: Pick<Options, "flow" | "flowShadow" | "flowHoldout">;
+  readonly #options: Options;
+  readonly #shared: boolean;
   readonly #context: ContextSource | undefined;
   readonly #log: SessionLogWriter | undefined;
   readonly #entries = new RecentMap<string, Entry>(MAX_CONVERSATIONS);
@@ -28,12 +29,10 @@ export class Conversations {
   #latest: Entry | undefined;
   #unnamed = 0;
 
-  constructor(
-    options: Pick<Options, "flow" | "flowShadow" | "flowHoldout">,
-    context?: ContextSource,
-    log?: SessionLogWriter,
-  ) {
+  /** `shared` says that the connection's requests may come from several hosts. */
+  constructor(options: Options, shared: boolean, context?: ContextSource, log?: SessionLogWriter) {
     this.#options = options;
+    this.#shared = shared;
     this.#context = context;
     this.#log = log;
   }
@@ -56,11 +55,6 @@ export class Conversations {
     this.#byRequest.set(call, entry.conversation);
     this.listen(entry.conversation);
     return entry.conversation;
-  }
-
-  /** Makes a request of the proxy's own part of the conversation that it serves. */
-  adopt(request: Request, conversation: Conversation): void {
-    this.#byRequest.set(request, conversation);
   }
 
   /** A slow call is not a quiet spell. */
@@ -94,7 +88,8 @@ export class Conversations {
     const nameSuffices = name !== undefined && credential === undefined;
     const ordinal = nameSuffices ? 1 : ++this.#unnamed;
     const label = ordinal === 1 && credential === undefined ? name : `${name ?? "conversation"}~${ordinal}`;
-    return new Conversation({ label, name, mode: this.#modeOf(name ?? label ?? "") });
+    const isCrowd = this.#shared && name === undefined;
+    return new Conversation({ label, name, mode: this.#modeOf(name ?? label ?? ""), isCrowd });
   }
 
   /** The draw depends on the name, so a conversation that was forgotten and comes back keeps its group. */

@@ -50,7 +50,8 @@ export class Session {
       server_name: options.serverName,
     };
     this.#log = options.record === undefined ? undefined : new SessionLogWriter(options.record, header, warnOnce);
-    this.conversations = new Conversations(options, settings.openContext?.(startedUnixMs, hostSession), this.#log);
+    const context = settings.openContext?.(startedUnixMs, hostSession);
+    this.conversations = new Conversations(options, this.shared, context, this.#log);
     const assistant = settings.openAssistant?.(this, server);
     this.relay = new Relay(host, assistant?.server ?? server, this.#hooks(assistant));
     this.done = this.relay.done.then(async (ending) => {

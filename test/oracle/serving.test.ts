@@ -71,6 +71,16 @@ test.each([
   });
 });
 
+test("among several hosts, the model is told only of the call at hand unless a conversation is named", async () => {
+  const { opensBook, close } = await serve(101, [], (flags: string[]) => memoryRig(flags, { shared: true }));
+  await opensBook("first-shelf");
+  await opensBook("second-shelf");
+  await close();
+  const asked = service.bodies.map(String).filter((body) => body.includes("second-shelf"));
+  expect(asked).not.toEqual([]);
+  expect(asked.join()).not.toContain("first-shelf");
+});
+
 test.each([["--flow-decider=reach"], ["--oracle=replay"]])("with %s nothing is sent", async (flag) => {
   const { opensBook, close } = await serve(102, [flag]);
   expect(await opensBook()).toBe(true);

@@ -34,16 +34,13 @@ test("every scenario of the conformance suite ends the same through the proxy as
   }));
   const hostIsLocal = localhostHostValidation();
   const url = await serve((request, response) => hostIsLocal(request, response) && listener(request, response));
-  const direct = await runSuite(url);
+  const proxied = [
+    ["--upstream", url],
+    ["--", process.execPath, fixture("conformance-server.mjs")],
+  ].map(async (server) => runSuite((await listeningProxy(["--record", scratch(), ...server])).url));
+  const [direct, ...others] = await Promise.all([runSuite(url), ...proxied]);
   expect(Object.keys(direct)).toHaveLength(SCENARIOS);
   expect(JSON.stringify(direct)).not.toContain("FAILURE");
   for (const verdicts of Object.values(direct)) expect(verdicts).not.toEqual([]);
-
-  for (const server of [
-    ["--upstream", url],
-    ["--", process.execPath, fixture("conformance-server.mjs")],
-  ]) {
-    const proxy = await listeningProxy(["--record", scratch(), ...server]);
-    expect(await runSuite(proxy.url)).toEqual(direct);
-  }
+  expect(others).toEqual([direct, direct]);
 });

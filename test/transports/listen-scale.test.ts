@@ -90,12 +90,12 @@ describe.skipIf(process.platform === "win32")("with the heap capped at 64 MiB", 
     },
   );
 
-  test.each(ERAS)("memory is flat over 100,000 recorded calls, in %s", async (revision) => {
+  test("memory is flat over 100,000 recorded calls, half of them in each era", async () => {
     const proxy = await listeningProxy(["--record", scratch(), ...PLAIN_COMMAND], CAPPED);
-    const host = await new HttpHost(proxy.url, revision).open();
-    await pipelineCalls(host, 10_000);
+    const hosts = await Promise.all(ERAS.map((revision) => new HttpHost(proxy.url, revision).open()));
+    await Promise.all(hosts.map((host) => pipelineCalls(host, 5000)));
     const before = await memoryOf(proxy);
-    await pipelineCalls(host, 90_000);
+    await Promise.all(hosts.map((host) => pipelineCalls(host, 45_000)));
     // Keeping as little as one number a call would be more than this.
     await eventually(async () => expect((await memoryOf(proxy)).live - before.live).toBeLessThan(90_000 * 8));
   });

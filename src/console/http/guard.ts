@@ -1,11 +1,12 @@
 // Who gets in.
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
 import type { Context, MiddlewareHandler } from "hono";
 import { getCookie, setCookie } from "hono/cookie";
 import { secureHeaders } from "hono/secure-headers";
 import { isLoopback } from "../../proxy/listen/address.ts";
+import { bearerTokenOf, isSecret } from "../../proxy/listen/secret.ts";
 import { Refusal } from "./refusal.ts";
 
 const SECRET_BYTES = 32;
@@ -13,9 +14,6 @@ const SELF = ["'self'"];
 const NONE = ["'none'"];
 
 const newSecret = () => randomBytes(SECRET_BYTES).toString("hex");
-const digest = (text: string) => createHash("sha256").update(text).digest();
-const matches = (offered: string | undefined, secret: string) =>
-  offered !== undefined && timingSafeEqual(digest(offered), digest(secret));
 
 /** The secrets of one run of the console. The cookie is not the token, so that no answer ever holds the token. */
 export class Keys {
@@ -25,7 +23,7 @@ export class Keys {
   /** Answers a page's address that holds the token with the cookie, and with the same address without the token. */
   readonly trade: MiddlewareHandler = async (c, next) => {
     const url = new URL(c.req.url);
-    if (!matches(url.searchParams.get("token") ?? undefined, this.token)) return next();
+    if (!isSecret(url.searchParams.get("token") ?? undefined, this.token)) return next();
     url.searchParams.delete("token");
     setCookie(c, cookieName(c), this.#cookie, { httpOnly: true, sameSite: "Strict", path: "/" });
     // Two slashes in front would name another site.
@@ -33,8 +31,8 @@ export class Keys {
   };
 
   readonly require: MiddlewareHandler = (c, next) => {
-    const bearer = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    if (matches(bearer, this.token) || matches(getCookie(c, cookieName(c)), this.#cookie)) return next();
+    const bearer = bearerTokenOf(c.req.header("authorization"));
+    if (isSecret(bearer, this.token) || isSecret(getCookie(c, cookieName(c)), this.#cookie)) return next();
     c.header("www-authenticate", 'Bearer realm="stretto-console"');
     throw new Refusal(401, "the token is missing or wrong", "Use the one that stretto-console printed at its start.");
   };

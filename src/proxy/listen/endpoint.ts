@@ -3,7 +3,7 @@ import { causeOf } from "../../base/errors.ts";
 import type { Frame } from "../../mcp/frame.ts";
 import { SESSION_HEADER, standardHeaders, VERSION_HEADER } from "../../mcp/http/mirror.ts";
 import { INTERNAL_ERROR, INVALID_PARAMS, type RequestId, textOf } from "../../mcp/message.ts";
-import { PROTOCOL_VERSION_KEY, statelessRevision } from "../../mcp/revision.ts";
+import { FIRST_STATELESS_REVISION, PROTOCOL_VERSION_KEY, statelessRevision } from "../../mcp/revision.ts";
 import { warn } from "../stderr.ts";
 import type { Guard } from "./guard.ts";
 import type { HttpHost } from "./host.ts";
@@ -14,7 +14,6 @@ import type { Sessions } from "./sessions.ts";
 
 export const MCP_PATH = "/mcp";
 const HEALTH_PATH = "/health";
-const FIRST_STATELESS_REVISION = "2026-07-28";
 /** How long the rest of a refused body is read and discarded, so that a client still sending it can see the refusal. */
 const DISCARD_MS = 10_000;
 

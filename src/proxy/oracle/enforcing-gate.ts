@@ -1,3 +1,4 @@
+import { sumOf } from "../../base/collections.ts";
 import { cancelledId, errorFrame, Frame } from "../../mcp/frame.ts";
 import type { Request, RequestId } from "../../mcp/message.ts";
 import { OversizedMessage } from "../../mcp/oversized.ts";
@@ -130,7 +131,7 @@ export class EnforcingGate extends WatchingGate {
   }
 
   #isFull(): boolean {
-    const bytes = this.#held.reduce((sum, { frame }) => sum + frame.bytes.length, 0);
+    const bytes = sumOf(this.#held, ({ frame }) => frame.bytes.length);
     return this.#held.length > MAX_HELD_WRITES || bytes > MAX_MESSAGE_BYTES;
   }
 

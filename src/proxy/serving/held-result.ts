@@ -1,4 +1,5 @@
 import { appendixText } from "../../episode/appendix.ts";
+import type { ToolResult } from "../../episode/episode.ts";
 import type { JsonObject } from "../../episode/json.ts";
 import type { Offer, Outcome } from "../../flow/offer.ts";
 import type { Run } from "../../flow/run.ts";
@@ -19,6 +20,7 @@ const ARBITER_OVERRUN = 1.25;
 export interface Plan {
   run: Run;
   carrier: Carrier;
+  result: ToolResult;
 }
 
 /**
@@ -82,23 +84,24 @@ export class HeldResult {
 
   #nextRound(): void {
     if (!this.#plan) return void this.#end("done");
-    const { run } = this.#plan;
+    const { run, result } = this.#plan;
     const startedMs = performance.now();
     this.#serving.session.conversations.listen(this.open.conversation);
     const offers = run.offers();
-    const rescoring = offers.length > 0 ? this.#rescore(offers) : undefined;
+    const rescoring = offers.length > 0 ? this.#rescore(offers, result) : undefined;
     if (!rescoring) this.#decide(run, offers, startedMs);
     else
       void rescoring.then((rescored) => this.#step(() => this.#decide(run, rescored.offers, startedMs, rescored.log)));
   }
 
-  #rescore(offers: Offer[]): Promise<{ offers: Offer[]; log?: JsonObject }> | undefined {
+  #rescore(offers: Offer[], own: ToolResult): Promise<{ offers: Offer[]; log?: JsonObject }> | undefined {
     const {
       flow: { current: flow },
       rescorer,
     } = this.#serving.setup;
     if (!rescorer || !flow.arbiter) return undefined;
-    const { conversation } = this.open;
+    const { conversation, call } = this.open;
+    const earlier = conversation.isCrowd ? [{ ...call, result: own }] : conversation.calls;
     const answered = this.#lookups.flatMap(({ offer: { tool, args }, result }) =>
       result ? { tool, args, result } : [],
     );
@@ -107,7 +110,7 @@ export class HeldResult {
       flow,
       offers,
       said: conversation.said,
-      calls: [...conversation.calls, ...answered],
+      calls: [...earlier, ...answered],
       signal: AbortSignal.timeout(waitMs),
     };
     const rescoring = rescorer(input).catch(() => ({ offers }));

@@ -1,3 +1,4 @@
+import { entryOf } from "../../base/collections.ts";
 import { toolsLookedUp } from "../../flow/binding/describe.ts";
 import type { Flow } from "../../flow/format.ts";
 import { type Refusal, refusalOf } from "../../flow/speculator.ts";
@@ -17,7 +18,7 @@ export function refusalNotice(flow: Flow, tools: LiveTools, only: string[] | und
   const refused = new Map<Refusal, string[]>();
   for (const tool of toolsLookedUp(flow)) {
     const refusal = only?.includes(tool) === false ? undefined : refusalOf(flow, tool, tools.get(tool));
-    if (refusal) refused.set(refusal, [...(refused.get(refusal) ?? []), tool]);
+    if (refusal) entryOf(refused, refusal, () => []).push(tool);
   }
   const parts = [...refused].map(([refusal, names]) => `${names.join(" or ")} (${REASONS[refusal](names)})`);
   return parts.length > 0 ? `only read-only tools are looked up, so not ${parts.join(", nor ")}` : undefined;

@@ -60,7 +60,7 @@ export class Serving {
     this.session = session;
     this.requests = requests;
     this.shadow = flowShadow;
-    this.#speculators = new Speculators(setup, this.resting, session.shared);
+    this.#speculators = new Speculators(setup, this.resting);
     this.#deliverer = new Deliverer(setup.options, session.shared, (tool) => carriesLookups(setup.flow.current, tool));
     const path = flowLog ?? (record && join(record, `${session.id}.flow.jsonl`));
     const mode = flowShadow ? "shadow" : "serve";
@@ -212,7 +212,7 @@ export class Serving {
       warnOnce(`a result of ${open.call.tool} nests past the limit of 256 levels, so no lookups are made from it`);
     }
     const obstacle = result.failed ? "call-failed" : this.#obstacle(open, speculator);
-    if (carrier && !obstacle) return { run, carrier };
+    if (carrier && !obstacle) return { run, carrier, result };
     run.abandon();
     this.log?.handedBack(open, obstacle ?? "result-cannot-carry");
     return undefined;

@@ -10,14 +10,12 @@ import type { ServingSetup } from "./setup.ts";
 export class Speculators {
   readonly #setup: ServingSetup;
   readonly #resting: Resting;
-  readonly #shared: boolean;
   readonly #kept = new WeakMap<Conversation, { speculator: Speculator; gaps: number }>();
   #gaps = 0;
 
-  constructor(setup: ServingSetup, resting: Resting, shared: boolean) {
+  constructor(setup: ServingSetup, resting: Resting) {
     this.#setup = setup;
     this.#resting = resting;
-    this.#shared = shared;
   }
 
   /** Something passed unread, from whichever conversation. */
@@ -27,8 +25,7 @@ export class Speculators {
 
   of(open: OpenCall): Speculator {
     const { conversation } = open;
-    // Among several hosts, two calls that name no conversation may be two people's, so they share nothing.
-    if (this.#shared && conversation.name === undefined) return this.#create(open);
+    if (conversation.isCrowd) return this.#create(open);
     let kept = this.#kept.get(conversation);
     if (!kept) {
       const speculator = this.#create(open);
