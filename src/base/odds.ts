@@ -6,3 +6,5 @@ export function logOdds(chance: number, least = ROUNDING): number {
   const bounded = Math.min(Math.max(chance, least), 1 - least);
   return Math.log(bounded / (1 - bounded));
 }
+
+export const logistic = (logOdds: number): number => 1 / (1 + Math.exp(-logOdds));

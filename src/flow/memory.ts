@@ -1,3 +1,4 @@
+import { addTo } from "../base/collections.ts";
 import type { Call, ToolResult } from "../episode/episode.ts";
 import { valuesIn } from "../episode/values.ts";
 import { type Answered, cachedViews } from "./binding/roots.ts";
@@ -65,7 +66,7 @@ export class Memory {
 
   countCall(tool: string): void {
     this.calls++;
-    if (this.callsOf.size < MAX_TOOLS) this.callsOf.set(tool, (this.callsOf.get(tool) ?? 0) + 1);
+    if (this.callsOf.size < MAX_TOOLS) addTo(this.callsOf, tool);
   }
 
   hold(key: string, holding: Omit<Holding, "writes">): void {
@@ -133,7 +134,7 @@ export class Memory {
   #stillOpen(listings: Listing[]): Listing[] {
     const kept = new Map<Rule, number>();
     return listings.filter(({ rule, source }) => {
-      kept.set(rule, (kept.get(rule) ?? 0) + 1);
+      addTo(kept, rule);
       return this.calls - source.at.calls <= SOURCE_LIFE_CALLS && (kept.get(rule) ?? 0) <= MAX_LISTINGS_PER_RULE;
     });
   }

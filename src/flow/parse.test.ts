@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { CLUB_TOOLS, club, clubVisit, flowFrom, serving, times } from "../../test/support/episodes.ts";
+import { runs } from "../../test/support/fuzz.ts";
 import { StrettoError } from "../base/errors.ts";
 import { flowSchema } from "./format.ts";
 import { parseFlow } from "./parse.ts";
@@ -56,7 +57,7 @@ test("a flow with any one value replaced is refused clearly, or runs and calls o
       const made = serving(edited, CLUB_TOOLS, server).ask("get_member", { member: "m77" });
       expect(made.filter((lookup) => !lookup.startsWith("get_"))).toEqual([]);
     }),
-    { numRuns: 600 },
+    runs(600),
   );
 });
 

@@ -1,3 +1,4 @@
+import { entryOf } from "../base/collections.ts";
 import { type Path, parsePath } from "../episode/path.ts";
 import { lookupsOf } from "./binding/describe.ts";
 import { type CandidateFinder, candidateFinder } from "./candidates.ts";
@@ -46,7 +47,7 @@ export function planOf(flow: Flow): Plan {
     for (const { site, name, lookup } of lookupsOf(flow)) {
       const rule = ruleOf(flow, site, name, lookup);
       plan.rules.set(name, rule);
-      plan.rulesAt.set(site, [...(plan.rulesAt.get(site) ?? []), rule]);
+      entryOf(plan.rulesAt, site, () => []).push(rule);
     }
     plans.set(flow, plan);
   }

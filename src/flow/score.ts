@@ -1,3 +1,4 @@
+import { logistic } from "../base/odds.ts";
 import { thresholdOf } from "./costs.ts";
 import { describeListing, type Situation } from "./evidence/facts.ts";
 import type { Flow, Hearing } from "./format.ts";
@@ -6,8 +7,6 @@ import type { Listing } from "./memory.ts";
 import type { Evidence, Offer } from "./offer.ts";
 
 export type Decider = "reach" | "habit";
-
-export const logistic = (logOdds: number): number => 1 / (1 + Math.exp(-logOdds));
 
 /** The scoring that fits a conversation: the one learned with the user's words only once there are some. */
 export function hearingOf(flow: Flow, userHasSpoken: boolean): Hearing {

@@ -10,8 +10,8 @@ import { type Plan, planOf } from "./plan.ts";
 import { type Room, Run, type RunHost } from "./run.ts";
 import type { Decider } from "./score.ts";
 
-export const DEFAULT_PER_CALL = 12;
-export const DEFAULT_PER_SESSION = 60;
+const DEFAULT_PER_CALL = 12;
+const DEFAULT_PER_SESSION = 60;
 /** What most hosts show of one result. */
 export const DEFAULT_MAX_CHARS = 30_000;
 

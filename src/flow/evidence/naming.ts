@@ -1,3 +1,4 @@
+import { countEach } from "../../base/collections.ts";
 import { isJsonObject, type Json } from "../../episode/json.ts";
 import type { Match } from "../../episode/path.ts";
 import { valuesIn } from "../../episode/values.ts";
@@ -31,12 +32,6 @@ function labelsOf(values: string[], place: Match | undefined): string[] {
   return [...new Set(texts.filter((text) => !values.includes(text)))];
 }
 
-function countEach(lists: string[][]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const item of lists.flat()) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
-}
-
 /** The handles of each record of a list. */
 export function handlesOf(records: { values: Json[]; place?: Match }[]): Handles[] {
   const values = records.map((record) => valuesIn(record.values, MAX_LABELS));
@@ -49,7 +44,7 @@ export function handlesOf(records: { values: Json[]; place?: Match }[]): Handles
     return [...new Set(short.flat())];
   });
   const setsApart = (lists: string[][]) => {
-    const counts = countEach(lists);
+    const counts = countEach(lists.flat());
     return (item: string) => records.length === 1 || (counts.get(item) ?? 0) < records.length;
   };
   const [labelSetsApart, wordSetsApart] = [setsApart(labels), setsApart(words)];

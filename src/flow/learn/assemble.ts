@@ -1,7 +1,6 @@
 import { entryOf, sumOf } from "../../base/collections.ts";
 import { countTurns } from "../../episode/episode.ts";
-import { isJsonObject } from "../../episode/json.ts";
-import { readVoucher, type Tool } from "../../episode/tool.ts";
+import { argumentsOf, readVoucher, type Tool } from "../../episode/tool.ts";
 import { lookupsOf } from "../binding/describe.ts";
 import { DEFAULT_COSTS } from "../costs.ts";
 import { type Costs, FLOW_FORMAT, FLOW_VERSION, type Flow, type FlowLookup, type Hearing } from "../format.ts";
@@ -32,15 +31,14 @@ function readTools(lessons: Lesson[], { tools, reads = [] }: DraftOptions): Flow
   for (const tool of tools) {
     const voucher = readVoucher(tool, reads.includes(tool.name));
     if (!voucher) continue;
-    const { properties, required: listed } = tool.inputSchema ?? {};
-    const required = Array.isArray(listed) ? listed.map(String) : [];
+    const { names = [], required } = argumentsOf(tool);
     const omitted = required.filter(
       (arg) => countTasks(lessons.filter((lesson) => succeedsWithout(lesson, tool.name, arg))) > 1,
     );
     entries.set(tool.name, {
       read_by: voucher,
       description: tool.description,
-      arguments: isJsonObject(properties) ? Object.keys(properties) : [],
+      arguments: names,
       required,
       ...(omitted.length > 0 && { omitted }),
     });

@@ -1,4 +1,4 @@
-import { entryOf } from "../../base/collections.ts";
+import { addTo, entryOf } from "../../base/collections.ts";
 import { byText } from "../../base/text.ts";
 import { Speech } from "../evidence/speech.ts";
 import type { Flow } from "../format.ts";
@@ -22,7 +22,7 @@ export function countHabit(lessons: Lesson[], tools: ReadonlySet<string>): Flow[
       for (const context of contextsOf(steps)) {
         const counts = entryOf(contexts, context, () => ({ total: 0, next: new Map<string, number>() }));
         counts.total++;
-        if (tool !== undefined && tools.has(tool)) counts.next.set(tool, (counts.next.get(tool) ?? 0) + 1);
+        if (tool !== undefined && tools.has(tool)) addTo(counts.next, tool);
       }
       steps = withStep(steps, step);
     };

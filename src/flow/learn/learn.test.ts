@@ -12,6 +12,7 @@ import {
   serving,
   times,
 } from "../../../test/support/episodes.ts";
+import { runs } from "../../../test/support/fuzz.ts";
 import { lookupsOf } from "../binding/describe.ts";
 import { thresholdOf } from "../costs.ts";
 import { learnFlow } from "./learn.ts";
@@ -166,7 +167,7 @@ test("the same sessions in any order give the same bytes, and rewards change not
     fc.property(fc.shuffledSubarray(episodes, { minLength: 18 }), fc.nat(1), (shuffled, reward) => {
       expect(JSON.stringify(learn(shuffled.map((each) => ({ ...each, reward }))).flow)).toBe(expected);
     }),
-    { numRuns: 8 },
+    runs(8),
   );
 });
 

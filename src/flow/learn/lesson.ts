@@ -1,3 +1,4 @@
+import { countEach } from "../../base/collections.ts";
 import type { Episode } from "../../episode/episode.ts";
 import { type Script, type ScriptedCall, scriptOf } from "../rehearsal/script.ts";
 import { numberTasks } from "../tasks.ts";
@@ -16,8 +17,7 @@ export interface Lesson extends Script {
 
 export function lessonsOf(episodes: Episode[], isRead: (tool: string) => boolean): Lesson[] {
   const tasks = numberTasks(episodes, isRead);
-  const repeats = new Map<number, number>();
-  for (const task of tasks) repeats.set(task, (repeats.get(task) ?? 0) + 1);
+  const repeats = countEach(tasks);
   return episodes.map((episode, i) => {
     const task = tasks[i] ?? 0;
     const heard = episode.steps.some((step) => step.kind === "user");

@@ -1,3 +1,4 @@
+import { sumOf } from "../../base/collections.ts";
 import { hashText } from "../../base/random.ts";
 import { byText } from "../../base/text.ts";
 import { callKey, callsOf, type Episode } from "../../episode/episode.ts";
@@ -29,7 +30,7 @@ function charsOf({ steps }: Episode): number {
   const calls = steps.flatMap((step) => (step.kind === "calls" ? step.calls : []));
   const results = calls.flatMap((call) => [call, ...(call.lookups ?? [])]).map(({ result }) => result?.text ?? "");
   const said = steps.map((step) => ("text" in step ? (step.text ?? "") : ""));
-  return [...results, ...said].reduce((sum, text) => sum + text.length, 0);
+  return sumOf([...results, ...said], (text) => text.length);
 }
 
 /** A bounded, evenly drawn sample of any number of sessions. The same sessions in any order give the same sample. */

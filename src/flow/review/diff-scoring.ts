@@ -1,13 +1,12 @@
 // Whether one lookup, present in two flows, is decided differently enough to matter.
 
 import { sumOf } from "../../base/collections.ts";
-import { logOdds } from "../../base/odds.ts";
+import { logistic, logOdds } from "../../base/odds.ts";
 import { percent } from "../../base/text.ts";
 import { lookupsOf } from "../binding/describe.ts";
 import { BASE_RATE } from "../evidence/facts.ts";
 import type { Flow, Scoring } from "../format.ts";
 import { featureKey, HEARINGS } from "../plan.ts";
-import { logistic } from "../score.ts";
 import { type Placed, type Standing, standingOf } from "./standing.ts";
 
 /** In log-odds. A smaller move is drift, even where it ends on the other side of the threshold. */

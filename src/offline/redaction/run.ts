@@ -1,3 +1,4 @@
+import { sumOf } from "../../base/collections.ts";
 import { StrettoError } from "../../base/errors.ts";
 import { Census, type Rules } from "../../privacy/census.ts";
 import { Redactor } from "../../privacy/redactor.ts";
@@ -60,7 +61,7 @@ export async function redact(request: Request): Promise<Redaction> {
     out,
     files: [...copied].map(({ name }) => name),
     leftOut: sources.filter((source) => !copied.has(source)).map(({ path }) => path),
-    sessions: counted.reduce((sum, { sessions }) => sum + sessions, 0),
+    sessions: sumOf(counted, ({ sessions }) => sessions),
     people: rules.countBy === undefined ? undefined : census.population(),
     fields,
     dropped: Object.fromEntries(redactor.drops),

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { logOdds } from "../../base/odds.ts";
 import { seededRandom } from "../../base/random.ts";
 import { fitWeights } from "./fit.ts";
 import { PREDICATES } from "./question.ts";
@@ -9,12 +10,9 @@ const NEUTRAL = neutralWeights(PREDICATES);
 const opinion = (next: number) => ({ next: { t: next }, reply: 1 - next, looks_up: next, predicates: {} });
 const offers = (chance: number): any[] => [{ tool: "t", args: { a: 1 }, chance, evidence: [] }];
 
-function fit(
-  answer: (used: boolean, random: () => number) => number,
-  { tasks = 30, each = 20, seed = 1, truth = 0.4 } = {},
-) {
+function fit(answer: (used: boolean, random: () => number) => number, { tasks = 30, seed = 1, truth = 0.4 } = {}) {
   const random = seededRandom(seed);
-  const samples = Array.from({ length: tasks * each }, (_, n) => {
+  const samples = Array.from({ length: tasks * 20 }, (_, n) => {
     const used = random() < truth;
     const [inputs] = inputsOf(offers(0.4), opinion(answer(used, random)), PREDICATES);
     return { inputs, used, weight: 1, task: n % tasks, fold: (n % tasks) % 5 };
@@ -39,8 +37,15 @@ test.each([1, 2, 3, 4, 5])("random answers get no weight, even where the flow is
   expect(fit((_, random) => random(), { seed, truth: 0.7 })).toMatchObject({ informative: false, weights: NEUTRAL });
 });
 
-test("on eight tasks of one decision each, random answers seldom get weight", () => {
-  const fits = Array.from({ length: 200 }, (_, seed) => fit((_, random) => random(), { tasks: 8, each: 1, seed }));
+test("on six tasks of one decision each, random answers seldom get weight", () => {
+  const fits = Array.from({ length: 200 }, (_, seed) => {
+    const random = seededRandom(seed);
+    const samples = Array.from({ length: 6 }, (_, task) => {
+      const inputs = NEUTRAL.map((_, at) => [1, 0][at] ?? logOdds(random()));
+      return { inputs, used: random() < 0.5, weight: 1, task, fold: task % 5 };
+    });
+    return fitWeights(samples, NEUTRAL);
+  });
   expect(fits.filter(({ informative }) => informative).length).toBeLessThanOrEqual(6);
 });
 

@@ -1,7 +1,6 @@
-import { logOdds } from "../../base/odds.ts";
+import { logistic, logOdds } from "../../base/odds.ts";
 import type { Arbiter } from "../../flow/arbiter.ts";
 import type { Offer } from "../../flow/offer.ts";
-import { logistic } from "../../flow/score.ts";
 import type { Opinion, Predicate } from "./question.ts";
 
 /** Offers far below any threshold are many, and their spread must not set the weight of the flow's estimate. */

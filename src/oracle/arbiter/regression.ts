@@ -1,6 +1,6 @@
 import { sumOf } from "../../base/collections.ts";
+import { logistic } from "../../base/odds.ts";
 import { minimise, type Objective } from "../../flow/learn/minimise.ts";
-import { logistic } from "../../flow/score.ts";
 import { weighedSum } from "./rank.ts";
 
 export interface Sample {
