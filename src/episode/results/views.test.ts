@@ -99,3 +99,12 @@ describe("limits", () => {
     expect(new Set([...lines.paths, ...tokens.paths])).toEqual(new Set([path]));
   });
 });
+
+test("rows without keys are records too, and the document stays as it is", () => {
+  const views = (text: string) => viewsOf({ text, failed: false });
+  const ann = { part1: 7, part2: "Ann" };
+  expect(views("[(7, 'Ann'), (8, None)]").lines).toEqual({ rows: [ann, { part1: 8, part2: null }] });
+  const table = { columns: ["id", "name"], values: [[7, "Ann"]] };
+  expect(views(JSON.stringify(table))).toEqual({ data: table, lines: { rows: [ann] } });
+  for (const text of ["[[7],[8]]", '[[7,"Ann"],[8]]', '[[7,{"a":1}]]']) expect(views(text).lines).toBeUndefined();
+});

@@ -9,6 +9,7 @@ import { readJson } from "./json-text.ts";
 import { MAX_RESULT_BYTES, MAX_TEXT_CHARS, MAX_TEXT_LINES, MAX_TOKENS_PER_KIND } from "./limits.ts";
 import { lineOf } from "./line.ts";
 import { readLists, readSections } from "./lists.ts";
+import { positionalRows } from "./positional-rows.ts";
 import { readPython } from "./python.ts";
 import { readRecords } from "./records.ts";
 import { readTables } from "./tables.ts";
@@ -21,7 +22,7 @@ export interface Views {
   data?: Json;
   /** `structuredContent`, unless it only repeats the text. */
   structured?: Json;
-  /** Text that is no document, or may be none, as lists and records. */
+  /** Text that is no document, or may be none, as lists and records; and the rows of a document that has no keys for them. */
   lines?: Json;
   /** Resource links. */
   resources?: string[];
@@ -59,7 +60,8 @@ function search({ text, structured, resources }: ToolResult): Views {
     if (views.data === undefined || canonicalJson(view) !== canonicalJson(views.data)) views.structured = view;
   }
   const lines = rest && linesOf(rest);
-  if (lines) views.lines = viewOfTree(lines);
+  const rows = positionalRows(views.data);
+  if (lines || rows) views.lines = viewOfTree({ ...(rows && { rows }), ...(lines || {}) });
   free.search(rest);
   if (resources?.length) views.resources = resources.slice(0, MAX_TOKENS_PER_KIND);
   const [links, tokens] = [free.links(), free.tokens()];
