@@ -21,10 +21,11 @@ export async function startHousekeeping(options: Options): Promise<() => Promise
     const layout = dataLayout();
     const folders = [record, oracleCache ?? layout.oracleCache];
     // With nowhere else to log, the judge writes among the servers' folders, which have retention of their own.
-    if (options.confirmJudge && !record && !confirmLog) folders.push(...(await confirmLogsIn(layout.logsRoot)));
+    const logsInRoot = options.confirmJudge && !record && !confirmLog;
     const { swept } = await startRetention({
       days,
       folders,
+      findMore: logsInRoot ? () => confirmLogsIn(layout.logsRoot) : undefined,
       logs: [flowLog, confirmLog],
       context,
       onWarning: warnOnce,

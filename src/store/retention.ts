@@ -40,6 +40,8 @@ export async function prune(paths: string[], options: PruneOptions): Promise<Pru
 export interface Retention {
   days: number;
   folders: (string | undefined)[];
+  /** Finds more to prune, anew for each sweep. */
+  findMore?(): Promise<string[]>;
   /** Logs that a flag named, and that this process is about to append to. */
   logs: (string | undefined)[];
   /** The path given to `--context`. */
@@ -65,7 +67,7 @@ export async function startRetention(retention: Retention): Promise<{ swept: Pro
   return { swept: sweep() };
 
   async function sweep(): Promise<void> {
-    await prune(folders, { days, inUse: logs, onWarning });
+    await prune([...folders, ...((await retention.findMore?.()) ?? [])], { days, inUse: logs, onWarning });
     if (!context || !perSession) return;
     for (const path of await filesOfTemplate(context)) await pruneNamed(path, (head) => isContext({ head }));
   }

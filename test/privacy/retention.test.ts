@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { startHousekeeping } from "../../src/proxy/housekeeping.ts";
 import { startRetention } from "../../src/store/retention.ts";
 import { scratch, stretto } from "../support/programs.ts";
 import { connect } from "./filesystem.ts";
@@ -38,7 +39,7 @@ function oldHome(): string {
 
 const prune = (home: string, ...args: string[]) => stretto(["prune", ...args], { env: { STRETTO_HOME: home } });
 
-afterEach(() => void vi.useRealTimers());
+afterEach(() => void vi.useRealTimers().unstubAllEnvs());
 
 test("prune deletes old logs and answers, and nothing else; a dry run only lists them", async () => {
   const home = oldHome();
@@ -118,4 +119,20 @@ test("logs that flags name are dealt with before the proxy opens them, and folde
   age(ageing, 8);
   vi.advanceTimersByTime(86_400_000);
   await vi.waitFor(() => expect(filesIn(folder)).toEqual(["settings.json"]), 30_000);
+});
+
+test("a judge without --record prunes its logs in the data directory, also later ones, and no server's", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval"] });
+  const home = scratch();
+  vi.stubEnv("STRETTO_HOME", home);
+  const judged = (name: string) => write(join(home, "logs", `${name}.confirm.jsonl`), [{ stretto_confirm_log: 1 }], 8);
+  judged("20200101T000000.000Z-1");
+  judged("shop/20200101T000000.000Z-2");
+  const finish = await startHousekeeping({ retainDays: 7, confirmJudge: "log" } as any);
+  await finish();
+  const onlyTheServers = () => expect(filesIn(home)).toEqual(["logs/shop/20200101T000000.000Z-2.confirm.jsonl"]);
+  await vi.waitFor(onlyTheServers, 30_000);
+  judged("20200102T000000.000Z-3");
+  vi.advanceTimersByTime(86_400_000);
+  await vi.waitFor(onlyTheServers, 30_000);
 });
