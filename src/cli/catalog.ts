@@ -69,7 +69,7 @@ const SET_UP: Entry[] = [
     name: "completion",
     summary: "print a script that completes commands and flags in a shell",
     examples: [
-      "stretto completion bash >> ~/.bash_completion",
+      'eval "$(stretto completion bash)"',
       'eval "$(stretto completion zsh)"',
       "stretto completion fish | source",
     ],

@@ -1,6 +1,7 @@
 // What every command that reads sessions shares: its flags, and what they stand for.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { StrettoError } from "../base/errors.ts";
+import { closest } from "../base/spelling.ts";
 import { byText, shellWord } from "../base/text.ts";
 import type { Episode } from "../episode/episode.ts";
 import type { Tool } from "../episode/tool.ts";
@@ -33,12 +34,14 @@ export function sessionPaths(name: string | undefined, { sessions }: InputFlags)
   if (name === undefined) throw new StrettoError("no sessions were given", "Give a server's name or --sessions PATH.");
   const logs = dataLayout().logs(name);
   if (existsSync(logs)) return [logs];
-  throw new StrettoError(
-    `no sessions are recorded for "${name}": there is no ${logs}`,
-    existsSync(name)
-      ? `To read that path, give --sessions ${shellWord(name)}.`
-      : "Run `stretto status` to see your servers, or give --sessions PATH.",
-  );
+  throw new StrettoError(`no sessions are recorded for "${name}": there is no ${logs}`, insteadOf(name));
+}
+
+function insteadOf(name: string): string {
+  if (existsSync(name)) return `To read that path, give --sessions ${shellWord(name)}.`;
+  const { logsRoot } = dataLayout();
+  const near = closest(name, statSync(logsRoot, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(logsRoot) : []);
+  return near ? `Did you mean ${near}?` : "Run `stretto status` to see your servers, or give --sessions PATH.";
 }
 
 /**

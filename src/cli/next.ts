@@ -1,6 +1,9 @@
 import { shellWord } from "../base/text.ts";
 import { note } from "../terminal/output.ts";
 
+/** Stands in a next step for a server whose name is not known. */
+export const SOME_SERVER = "NAME";
+
 /** A `stretto` command line. Words that are undefined are left out. */
 export function commandLine(...words: (string | undefined)[]): string {
   return ["stretto", ...words.flatMap((word) => (word === undefined ? [] : shellWord(word)))].join(" ");
@@ -11,4 +14,9 @@ export function nextStep(flags: { json?: boolean }, what: string, command: strin
   if (!flags.json) note(`\n${nextInWords(what, command)}`);
 }
 
-export const nextInWords = (what: string, command: string): string => `Next, ${what}: ${command}`;
+export function nextInWords(what: string, command: string): string {
+  const legend = command.split(" ").includes(SOME_SERVER)
+    ? `\n${SOME_SERVER} is the server's name in your host's config.`
+    : "";
+  return `Next, ${what}: ${command}${legend}`;
+}

@@ -14,7 +14,7 @@ const MISS_WORDS: Record<MissReason, string> = {
   overBudget: "over budget",
 };
 
-const whole = (count: number) => count.toLocaleString("en-US");
+export const whole = (count: number) => count.toLocaleString("en-US");
 const range = (interval?: Interval) =>
   interval ? `95% interval ${interval.map((end) => percent(end)).join(" to ")}` : "";
 

@@ -25,11 +25,11 @@ export async function runProgram(program: CommandSpec, argv: string[]): Promise<
   process.stdout.on("error", (error) => {
     if (errorCode(error) !== "EPIPE") fail(new StrettoError(`cannot write the output: ${causeOf(error)}`));
   });
-  await parse(program, argv).catch(fail);
+  await parseAndRun(program, argv).catch(fail);
   endProgress();
 }
 
-async function parse(program: CommandSpec, argv: string[]): Promise<void> {
+export async function parseAndRun(program: CommandSpec, argv: string[]): Promise<void> {
   const command = checkWords(program, argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv, program.name);
   try {
     await parserOf(program).parseAsync(argv, { from: "user" });

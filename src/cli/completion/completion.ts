@@ -11,8 +11,8 @@ const SCRIPTS = { bash: bashScript, zsh: zshScript, fish: fishScript };
 
 export const completionOf = (loadProgram: () => Promise<CommandSpec>): Definition => ({
   details:
-    "It covers all three programs, and your servers' names. Put the line for zsh in ~/.zshrc, after compinit, " +
-    "and the line for fish in its config.fish.",
+    "It covers all three programs, and your servers' names. Put the example for your shell in its start-up file; " +
+    "in zsh, after compinit. For a quicker start, save the script and source that file.",
   operands: [{ name: "<SHELL>", about: "the shell", choices: Object.keys(SCRIPTS) }],
   async run(shell: keyof typeof SCRIPTS): Promise<void> {
     const programs = [await loadProgram(), PROXY_COMMAND, CONSOLE_COMMAND];

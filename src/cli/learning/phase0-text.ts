@@ -2,7 +2,7 @@ import { percent, plural } from "../../base/text.ts";
 import type { TurnKinds } from "../../replay/phase0/census.ts";
 import { usesOf } from "../../replay/phase0/origins.ts";
 import type { Lack, Phase0Report } from "../../replay/phase0/phase0.ts";
-import { REPLAY_CAVEAT } from "../../replay/tables.ts";
+import { REPLAY_CAVEAT, whole } from "../../replay/tables.ts";
 import { paragraphs, section } from "../../terminal/table.ts";
 
 const MAX_ARGUMENTS_LISTED = 10;
@@ -18,8 +18,6 @@ const KIND_WORDS: [keyof TurnKinds, string][] = [
   ["unmarked", "call an unmarked tool"],
   ["otherServers", "call other servers"],
 ];
-
-const whole = (count: number) => count.toLocaleString("en-US");
 
 export function phase0InWords(report: Phase0Report & { formats: Record<string, number> }): string {
   const { sessions, turns, calls, formats, turnsByKind, runs } = report;

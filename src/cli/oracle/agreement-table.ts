@@ -11,5 +11,5 @@ export function agreementTable(heading: string, baseline: string, { groups, ...a
     ];
   };
   const rows = [...groups.map((group) => row(group.name, group)), row("all", all)];
-  return table([[heading, "answered", "as the agent", baseline], ...rows], "  ");
+  return table([[heading, "Answered", "As the agent", baseline], ...rows], "  ");
 }

@@ -51,11 +51,11 @@ function inWords(data: ConfirmReport & { oracle?: Tally }): string {
   const row = (tool: string, { judged, noAssent, flagged, answered, belowThreshold }: CheckCounts) => {
     return [tool, String(judged), share(noAssent, judged), share(flagged, judged), share(belowThreshold, answered)];
   };
-  const heading = ["tool", "judged", "no words of assent", "proposal flagged", `model below ${data.threshold}`];
+  const heading = ["Tool", "Judged", "No words of assent", "Proposal flagged", `Model below ${data.threshold}`];
   return [
     data.judged < data.writes ? `${found}; ${data.writes - data.judged} had no conversation before them.` : `${found}.`,
     table([heading, ...data.byTool.map((counts) => row(counts.tool, counts)), row("all", data)], "  "),
-    ...examples("Every check doubts", data.doubtedByAll),
+    ...examples("No check finds agreement in", data.doubtedByAll),
     ...examples("The checks disagree on", data.disagreements),
     ...(data.oracle ? [] : ["Add --oracle jev for the model's verdict on each write."]),
   ].join("\n\n");

@@ -35,7 +35,7 @@ function inWords(data: MatchReport): string {
   const differing = "--json lists where they differ. Either may be the one that is wrong.";
   return [
     `${found}. How often the model picked the agent's record:`,
-    agreementTable("argument", "by chance", data),
+    agreementTable("Argument", "By chance", data),
     differing,
   ].join("\n\n");
 }

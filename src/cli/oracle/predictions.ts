@@ -21,13 +21,13 @@ export function askPredictions(
 
 export function predictionsInWords(data: PredictionReport): string {
   const parts = [
-    ["The model's guess at the next step", "after", data.nextSteps],
-    ["The model's guess at arguments that have few values", "argument", data.arguments],
+    ["The model's guess at the next step", "After", data.nextSteps],
+    ["The model's guess at arguments that have few values", "Argument", data.arguments],
   ] as const;
   return parts
     .map(([title, heading, agreement]) => {
       if (agreement.answered === 0) return `${title}: no answers.`;
-      return `${title}:\n${agreementTable(heading, "the commonest", agreement)}`;
+      return `${title}:\n${agreementTable(heading, "The commonest", agreement)}`;
     })
     .join("\n\n");
 }

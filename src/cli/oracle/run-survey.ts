@@ -28,7 +28,9 @@ export async function runSurvey<Result>(flags: OracleFlags, work: (survey: Surve
     budgetDollars: flags.budget,
     concurrency: flags.concurrency,
     onRequest: dump?.add,
-    onEstimate: (estimate) => note(estimateInWords(estimate, kind === "jev" ? flags.budget : undefined)),
+    onEstimate(estimate) {
+      if (estimate.requests > 0) note(estimateInWords(estimate, kind === "jev" ? flags.budget : undefined));
+    },
     onProgress: (done, total) => showProgress("Asking", done, total),
   });
   try {

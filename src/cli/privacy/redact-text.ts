@@ -27,7 +27,7 @@ function fieldTable({ fields }: Redaction): string {
   const rows = fields.slice(0, MAX_FIELD_ROWS).map(({ field, hashed, kept }) => [field, `${hashed}`, `${kept}`]);
   const more = fields.length - rows.length;
   const rest = more > 0 ? `\n  and ${plural(more, "smaller field")}, which --json lists` : "";
-  return `Distinct values, by field:\n${table([["field", "hashed", "kept"], ...rows], "  ")}${rest}`;
+  return `Distinct values, by field:\n${table([["Field", "Hashed", "Kept"], ...rows], "  ")}${rest}`;
 }
 
 function verdict({ leaks, lookups, flowChanges }: Verification): string {

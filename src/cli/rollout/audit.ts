@@ -9,7 +9,7 @@ import { report, showProgress } from "../../terminal/output.ts";
 import { json } from "../flags.ts";
 import { flowFlag, flowPath } from "../flows.ts";
 import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
-import { commandLine, nextStep } from "../next.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
 import { POLICY_FLAGS, policyOf } from "../policy-flags.ts";
 import { auditInWords } from "./audit-text.ts";
 
@@ -48,7 +48,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
   });
   report(flags, result, auditInWords);
   if (result.drift) process.exitCode = EXIT_FINDING;
-  nextStep(flags, ...stepAfter(result, name ?? flow.domain ?? "NAME"));
+  nextStep(flags, ...stepAfter(result, name ?? flow.domain ?? SOME_SERVER));
 }
 
 function newest(episodes: Episode[], count: number): Episode[] {

@@ -9,7 +9,7 @@ import type { Given } from "../../terminal/flag.ts";
 import { report } from "../../terminal/output.ts";
 import { format, json } from "../flags.ts";
 import { FLOW_OPERAND, flowFlag, flowOperand } from "../flows.ts";
-import { commandLine, nextStep } from "../next.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
 
 const FLAGS = { flow: flowFlag("candidate"), format: format("markdown", "mermaid"), json };
 type Flags = Given<typeof FLAGS>;
@@ -22,7 +22,7 @@ async function run(given: string | undefined, flags: Flags): Promise<void> {
   const summary = showFlow(flow);
   report(flags, summary, { text: flowInWords, markdown: flowInMarkdown, mermaid: flowInMermaid }[flags.format]);
   if (flags.format !== "text") return;
-  const server = name ?? flow.domain ?? "NAME";
+  const server = name ?? flow.domain ?? SOME_SERVER;
   const wrap = (...flags: string[]) =>
     commandLine("wrap", server, "--flow", path === dataLayout().candidate(server) ? undefined : path, ...flags);
   if (summary.tools.length === 0) nextStep(flags, "record more sessions and learn again", commandLine("learn", server));

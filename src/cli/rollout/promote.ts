@@ -13,7 +13,7 @@ import { note, report, showProgress, warn } from "../../terminal/output.ts";
 import { json } from "../flags.ts";
 import { flowFlag, flowPath, outFlow, outPath } from "../flows.ts";
 import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
-import { commandLine, nextStep } from "../next.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
 import { POLICY_FLAGS, policyOf } from "../policy-flags.ts";
 import { promotionInWords } from "./promote-text.ts";
 
@@ -52,7 +52,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
   const replaced = writes ? await saveFlow(out, flow) : undefined;
   report(flags, { ...promotion, out: writes ? out : undefined, replaced }, promotionInWords);
 
-  const server = name ?? flow.domain ?? "NAME";
+  const server = name ?? flow.domain ?? SOME_SERVER;
   if (!empty) {
     const serve = commandLine("wrap", server, "--flow", flags.out, "--holdout", "0.1");
     nextStep(flags, "serve it, with a holdout to measure the saving", serve);

@@ -5,7 +5,7 @@ import { turnsName } from "../../replay/savings/words.ts";
 import { paragraphs, table } from "../../terminal/table.ts";
 
 export function savingsInWords(savings: Savings): string {
-  const { summary, measured, conversations, delivered, caveats } = savings;
+  const { summary, verdict, measured, conversations, delivered, caveats } = savings;
   const parts = [summary];
   if (measured) {
     const rows = [
@@ -20,9 +20,10 @@ export function savingsInWords(savings: Savings): string {
   }
   if (delivered.conversations > 0) {
     const tokens = `about ${plural(delivered.tokens, "token")}`;
-    parts.push(
-      `Delivered ${plural(delivered.lookups, "lookup")} (${tokens}); the agent repeated ${delivered.repeated}.`,
-    );
+    // Without a holdout, the summary has given their number.
+    const what =
+      verdict === "no-holdout" ? `They hold ${tokens}` : `Delivered ${plural(delivered.lookups, "lookup")} (${tokens})`;
+    parts.push(`${what}; the agent repeated ${delivered.repeated}.`);
   }
   return paragraphs(...parts, caveats.join("\n"));
 }

@@ -5,7 +5,7 @@ import { amount, flag, type Given, wholeNumber } from "../../terminal/flag.ts";
 import { report } from "../../terminal/output.ts";
 import { json } from "../flags.ts";
 import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
-import { commandLine, nextStep } from "../next.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
 import { savingsInWords } from "./savings-text.ts";
 
 const FLAGS = {
@@ -23,7 +23,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
   await scanInputs(name, flags, ({ episode }) => void usages.push(usageOf(episode)));
   const savings = savingsOf(usages, flags);
   report(flags, savings, savingsInWords);
-  nextStep(flags, ...stepAfter(savings, name ?? usages.at(-1)?.domain ?? "NAME", flags));
+  nextStep(flags, ...stepAfter(savings, name ?? usages.at(-1)?.domain ?? SOME_SERVER, flags));
 }
 
 function stepAfter({ verdict }: Savings, server: string, { sessions }: Flags): [string, string] {

@@ -1,3 +1,4 @@
+import { StrettoError } from "../../base/errors.ts";
 import { hookState } from "../../hosts/hooks/install.ts";
 import { parseFlag } from "../../hosts/launch.ts";
 import { type Plan, planWrap } from "../../hosts/wrap/plan.ts";
@@ -6,6 +7,7 @@ import type { Definition } from "../../terminal/command.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { flag, type Given, type Reader, toggle, under } from "../../terminal/flag.ts";
 import { CHANGE_FLAGS } from "../flags.ts";
+import { isPath } from "../flows.ts";
 import { commandLine, nextInWords } from "../next.ts";
 import { carryOut } from "./carry-out.ts";
 import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND } from "./flags.ts";
@@ -32,6 +34,10 @@ export const command: Definition = {
 };
 
 async function run(servers: string[], flags: Flags): Promise<void> {
+  if (typeof flags.flow === "string" && !isPath(flags.flow) && servers.length === 0) {
+    const next = `If that is a server's name, put it first: ${commandLine("wrap", flags.flow, "--flow")}`;
+    throw new StrettoError(`there is no flow file ${flags.flow}`, next);
+  }
   const plan = await planWrap({ servers, host: flags.host, config: flags.config }, flags, dataLayout());
   await carryOut(plan, flags, () => adviceAfter(plan));
   const wasRefused = plan.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));

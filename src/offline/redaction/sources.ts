@@ -1,5 +1,4 @@
 // The files that a copy is made from, and their records.
-
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { StrettoError } from "../../base/errors.ts";

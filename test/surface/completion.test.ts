@@ -1,0 +1,60 @@
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { stretto } from "../support/programs.ts";
+import { folderOf } from "../support/sessions.ts";
+
+const cwd = folderOf({ "a.flow.json": "", "data/logs/shop/a": "", "data/logs/$(touch ran)/a": "" });
+const shell = (name: string, ...args: string[]) =>
+  spawnSync(name, args, { cwd, encoding: "utf8", env: { ...process.env, STRETTO_HOME: join(cwd, "data") } });
+
+function has(name: string): boolean {
+  const found = !shell(name, "--version").error;
+  if (!found) console.warn(`Skipping the completion tests of ${name}, which is not installed.`);
+  return found;
+}
+
+const SCRIPT = "data/script";
+const write = async (name: string) => writeFileSync(join(cwd, SCRIPT), (await stretto(["completion", name])).stdout);
+
+const COMPLETERS = {
+  bash: `source ${SCRIPT}; read -ra COMP_WORDS <<< "$1"; [[ $1 == *" " ]] && COMP_WORDS+=("")
+    COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _stretto "\${COMP_WORDS[0]}"; printf '%s\\n' "\${COMPREPLY[@]}"`,
+  fish: `source ${SCRIPT}; complete -C $argv[-1]`,
+};
+
+const CASES: [string, string[]][] = [
+  ["stretto flow-", ["flow-diff", "flow-show"]],
+  ["stretto hook ", ["install", "uninstall"]],
+  ["stretto hook install --host cl", ["claude-code", "claude-desktop"]],
+  ["stretto learn --ses", ["--sessions"]],
+  ["stretto learn ", ["$(touch ran)", "shop"]],
+  ["stretto learn --out a.", ["a.flow.json"]],
+  ["stretto learn --out x sh", ["shop"]],
+  ["stretto learn --turn-cost ", []],
+  ["stretto completion z", ["zsh"]],
+  ["stretto-proxy --flow-decider ", ["arbiter", "habit", "reach"]],
+  ["stretto-console --read", ["--read-only"]],
+];
+
+describe.each(Object.entries(COMPLETERS))("%s", (name, completer) => {
+  test.runIf(has(name))("completes commands, flags, choices, files and servers, and runs no name", async () => {
+    await write(name);
+    for (const [line, expected] of CASES) {
+      const { stdout, stderr } = shell(name, "-c", completer, name, line);
+      const offered = stdout.split("\n").map((row) => row.split("\t")[0]);
+      expect({ line, stderr, offered: offered.filter(Boolean).sort() }).toEqual({
+        line,
+        stderr: "",
+        offered: expected,
+      });
+    }
+  });
+});
+
+test.runIf(has("zsh"))("zsh takes the script for all three programs", async () => {
+  await write("zsh");
+  const check = `autoload compinit; compinit -uD; source ${SCRIPT}; print \${(ko)_comps[(I)stretto*]}`;
+  expect(shell("zsh", "-fc", check)).toMatchObject({ stdout: "stretto stretto-console stretto-proxy\n", stderr: "" });
+});

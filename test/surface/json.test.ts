@@ -1,0 +1,36 @@
+// Scripts read these reports. A line may be added to a pin (with --update); none may go or change its type.
+import { expect, test } from "vitest";
+import { COMMANDS } from "./support/tree.ts";
+import { TOUR, TOUR_TIMEOUT_MS, wordsIn, workplace } from "./support/workplace.ts";
+
+/** Objects whose keys are data. */
+const MAPS =
+  /(?:^formats|^dropped|^answers|^disagreements\[\]\.arguments|\.probabilities|\.args|\.inputSchema|\.annotations)$/;
+
+function shapeOf(value: unknown, path = ""): string[] {
+  if (Array.isArray(value)) return [`${path}: list`, ...value.flatMap((item) => shapeOf(item, `${path}[]`))];
+  if (typeof value !== "object" || value === null) return [`${path}: ${value === null ? "null" : typeof value}`];
+  if (MAPS.test(path)) return [`${path}: map`];
+  return Object.entries(value).flatMap(([key, member]) => shapeOf(member, path ? `${path}.${key}` : key));
+}
+
+test("every report keeps its exit code, and its JSON keeps its keys and types", {
+  timeout: TOUR_TIMEOUT_MS,
+}, async () => {
+  const { run, close } = await workplace();
+  const shapes = new Map<string, Set<string>>();
+  for (const [line, status] of [...TOUR, ["demo", 0] as const]) {
+    const words = wordsIn(line);
+    const name = words.splice(0, words[0] === "hook" ? 2 : 1);
+    const result = await run([...name, "--json", ...words]);
+    expect.soft(result.status, `${line}\n${result.stderr}`).toBe(status);
+    const documents = name[0] === "ask" ? result.stdout.trim().split("\n") : [result.stdout];
+    const found = documents.flatMap((text) => shapeOf(JSON.parse(text || "{}")));
+    shapes.set(name.join(" "), new Set([...(shapes.get(name.join(" ")) ?? []), ...found]));
+  }
+  await close();
+  const reporting = COMMANDS.filter(({ flags }) => flags?.json).map(({ typed }) => typed.replace("stretto ", ""));
+  expect([...shapes.keys()].sort()).toEqual(reporting.sort());
+  const pins = [...shapes].flatMap(([name, lines]) => [...lines].map((line) => `${name}  ${line}\n`));
+  await expect(pins.sort().join("")).toMatchFileSnapshot("pins/json.txt");
+});
