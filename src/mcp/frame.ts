@@ -16,6 +16,8 @@ export interface FrameContext {
   own?: boolean;
   /** HTTP headers to pass on, with lower-case names. Lookups inherit none. */
   headers?: Record<string, string>;
+  /** Set on the server's first message after it forgot the session and a new one was opened. */
+  renewed?: boolean;
   /** The HTTP status that carried a response. */
   status?: number;
 }

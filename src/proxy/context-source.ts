@@ -2,12 +2,11 @@ import { dirname } from "node:path";
 import { RecentMap } from "../base/recent-map.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { type Request, textOf } from "../mcp/message.ts";
-import { ContextFile, type ContextLine } from "../store/context-file.ts";
+import { ContextFile, type ContextLine, SESSION_PLACEHOLDER } from "../store/context-file.ts";
 import { conversationKey } from "../store/hook-files.ts";
 import { HookJoin, sinceStart } from "../store/hook-join.ts";
 import { warnOnce } from "./stderr.ts";
 
-export const SESSION_PLACEHOLDER = "{session}";
 const MAX_FOLLOWED_FILES = 4096;
 /** What a hook's key looks like, and with it any other name that is safe in a path as it stands. */
 const PLAIN_NAME = /^\w[\w.-]{0,199}$/;

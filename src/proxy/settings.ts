@@ -28,7 +28,8 @@ export async function loadSettings(options: Options, flow?: Flow): Promise<Setti
   const serverCommand = upstream === undefined ? scrubCommand(command) : [scrubUrl(upstream)];
   const settings: Settings = { options, serverCommand, hostSession };
   if (context !== undefined) {
-    const { ContextSource, SESSION_PLACEHOLDER } = await import("./context-source.ts");
+    const { ContextSource } = await import("./context-source.ts");
+    const { SESSION_PLACEHOLDER } = await import("../store/context-file.ts");
     if (listen !== undefined && !context.includes(SESSION_PLACEHOLDER)) {
       warn(
         `every session will read the same --context file. Put ${SESSION_PLACEHOLDER} in its path to keep them apart.`,

@@ -3,6 +3,9 @@ import { causeOf, errorCode } from "../base/errors.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { lostLetters, PieceDecoder } from "./encoding.ts";
 
+/** In the path of a context file, it stands for the host's session. */
+export const SESSION_PLACEHOLDER = "{session}";
+
 /** The most that is read at once. Of a longer backlog only the end is read, and a longer line is skipped. */
 const MAX_READ_BYTES = 4 * 2 ** 20;
 

@@ -1,13 +1,13 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { sep } from "node:path";
+import { SESSION_PLACEHOLDER } from "./context-file.ts";
 import { isContext } from "./file-kinds.ts";
 import { dataHome } from "./home.ts";
 import { isOfOpenSession } from "./open-session.ts";
 import { deleteFile, headOf, type OwnFile, ownFiles } from "./own-files.ts";
 
 const DAY_MS = 86_400_000;
-const SESSION_PLACEHOLDER = "{session}";
 
 export interface PruneOptions {
   days: number;

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { StdioHost } from "../transports/hosts.ts";
 import { servingFlags } from "../transports/library-flow.ts";
-import { startUpstream } from "../transports/upstream-server.ts";
+import { sendJson, startUpstream } from "../transports/upstream-server.ts";
 import { call, chainOf, delivered, lookupsAt, served, silentOn, TOOLS } from "./support/library.ts";
 import { textResult } from "./support/peer.ts";
 import { captureStderr } from "./support/stderr.ts";
@@ -79,4 +79,23 @@ test.each([
   const host = await new StdioHost([...(await servingFlags()), "--upstream", upstream.url]).open();
   expect(await host.call("write")).toHaveProperty("error");
   expect((await host.call("find_shelf", { reader: "ann" })).result.content).toHaveLength(isOver ? 2 : 1);
+});
+
+test("a server that forgot the session may have been replaced, so its tools are listed again", async () => {
+  const tools = ["find_shelf", "get_book"].map((name) => ({
+    name,
+    annotations: { readOnlyHint: name !== "get_book" },
+  }));
+  let replaced = false;
+  const upstream = await startUpstream(
+    ({ message }, response) =>
+      replaced && message?.method === "tools/list" && sendJson(response, { id: message.id, result: { tools } }),
+  );
+  const host = await new StdioHost([...(await servingFlags()), "--upstream", upstream.url]).open();
+  expect((await host.call("find_shelf", { reader: "ann" })).result.content).toHaveLength(2);
+  replaced = true;
+  upstream.sessions.clear();
+  expect(await host.call("find_shelf", { reader: "bob" })).toHaveProperty("error");
+  expect((await host.call("find_shelf", { reader: "bob" })).result.content).toHaveLength(1);
+  expect(upstream.calls("get_book")).toHaveLength(2);
 });

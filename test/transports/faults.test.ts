@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { hashText, type Random, seededRandom } from "../../src/base/random.ts";
 import { scratch } from "../support/programs.ts";
 import { eventually, listeningProxy, PLAIN_COMMAND } from "./harness.ts";
-import { cancellation, ERAS, type Host, HttpHost, STATEFUL, STATELESS, StdioHost, valueIn } from "./hosts.ts";
+import { cancellation, ERAS, type Host, HttpHost, STATELESS, StdioHost, valueIn } from "./hosts.ts";
 import { servingFlags } from "./library-flow.ts";
 import { answerText, sendJson, startEvents, startUpstream } from "./upstream-server.ts";
 
@@ -136,7 +136,7 @@ test.each(ERAS)(
   async (revision) => {
     const logs = join(scratch(), "logs");
     const proxy = await listeningProxy([...(await servingFlags()), "--record", logs, ...PLAIN_COMMAND]);
-    const outcomes = { results: 0, errors: 0 };
+    let results = 0;
     for (let round = 0; round < 6; round++) {
       const random = randomFor(`round ${round}`);
       const host = await new HttpHost(proxy.url, revision).open();
@@ -144,13 +144,19 @@ test.each(ERAS)(
       const killAt = Math.floor(random() * CALLS);
       const calls = [];
       for (let n = 0; n < CALLS; n++) {
-        if (n === killAt) process.kill(pid, "SIGKILL");
+        if (n === killAt) {
+          const doomed = host.call("find_shelf", { held: true }, { progressToken: "at work" });
+          calls.push(doomed.then(({ error }) => expect(error?.message).toContain("SIGKILL")));
+          await eventually(() => expect(host.lines.join()).toContain("at work"));
+          process.kill(pid, "SIGKILL");
+        }
         const reader = `r${round}x${n}`;
-        const answer = host.call("find_shelf", { reader, held: n === killAt && revision === STATEFUL });
+        const answer = host.call("find_shelf", { reader });
         calls.push(
           answer.then((settled) => {
-            outcomes[settled.error ? "errors" : "results"]++;
-            if (!settled.error) expectOwnResult(settled, reader);
+            if (settled.error) return;
+            expectOwnResult(settled, reader);
+            results++;
           }),
         );
         if (random() < 0.5) await answer;
@@ -159,8 +165,7 @@ test.each(ERAS)(
       expectNoAnswerTwice(host);
       if (round === 2) await eventually(() => breakDisk(logs));
     }
-    expect(outcomes.results).toBeGreaterThan(0);
-    expect(outcomes.errors).toBeGreaterThan(0);
+    expect(results).toBeGreaterThan(0);
     expect(await proxy.stop()).toBe(0);
     expect(proxy.stderr()).toContain(logs);
     expect(proxy.stderr()).not.toMatch(/^\s+at /m);

@@ -141,6 +141,20 @@ describe("a stateful session", () => {
     expect(host.messages.slice(-2).map(valueIn)).toEqual([{ title: "About a" }, { title: "About b" }]);
   });
 
+  test("gives each request its own answer when the server puts several in one batch", async () => {
+    const server = `
+      const answers = [];
+      require("node:readline").createInterface(process.stdin).on("line", (line) => {
+        const { id, method } = JSON.parse(line);
+        if (method === "initialize") console.log(JSON.stringify({ id, result: {} }));
+        else if (id && answers.push({ id, result: {} }) === 2) console.log(JSON.stringify(answers));
+      });`;
+    const { url } = await listeningProxy(["--", process.execPath, "-e", server]);
+    const host = await new HttpHost(url, "2025-03-26").open();
+    const replies = await Promise.all(["a", "b"].map((id) => host.send(rpc(id, "ping"))));
+    expect(replies.map(({ text }) => JSON.parse(text))).toEqual(["a", "b"].map((id) => [{ id, result: {} }]));
+  });
+
   test("keeps notifications for the GET stream when its host takes only JSON", async () => {
     const { url } = await listeningProxy(PLAIN_COMMAND);
     const host = await new HttpHost(url, STATEFUL, { accept: "application/json" }).open();

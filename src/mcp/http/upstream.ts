@@ -58,11 +58,12 @@ class Upstream implements Side {
   readonly #unfinished = new Set<Exchange>();
   #unfinishedBytes = 0;
   #owesDrain = false;
+  #justRenewed = false;
   #finishing = false;
   #closing: Promise<void> | undefined;
 
   constructor(client: HttpClient, warn: Warn) {
-    this.#traffic = new Traffic(client, (frame) => this.#closing ?? this.#receiver?.frame(frame), warn);
+    this.#traffic = new Traffic(client, (frame) => this.#deliver(frame), warn);
     this.#stateless = new StatelessLink(this.#traffic);
     this.#session = new HttpSession(this.#traffic);
   }
@@ -113,6 +114,13 @@ class Upstream implements Side {
       this.#receiver?.end({ reason: "the connection to the server was closed", status: 0 });
     });
     return this.#closing;
+  }
+
+  #deliver(frame: Frame): void {
+    if (this.#closing) return;
+    const renewed = this.#justRenewed;
+    this.#justRenewed = false;
+    this.#receiver?.frame(renewed ? new Frame(frame.bytes, { ...frame.context, renewed }) : frame);
   }
 
   /** Closes the stream of each cancelled request. Returns true where that is all that the revision asks for. */
@@ -185,6 +193,7 @@ class Upstream implements Side {
       return new Error(`its session has expired, and no new one could be opened (${textOf(response.error.message)})`);
     }
     this.#agree(response);
+    this.#justRenewed = true;
     await this.#confirm(this.#traffic.begin(new Frame(`{"jsonrpc":"2.0","method":"${INITIALIZED}"}`, frame.context)));
     return undefined;
   }

@@ -80,6 +80,7 @@ export class Assistant {
   }
 
   fromServer(frame: Frame): boolean {
+    if (frame.context.renewed) this.#toolsChanged();
     const left = frame.messages.filter((message) => !this.#take(frame, message));
     if (left.length === frame.messages.length) return false;
     // A server may batch its answers to the host with those to us.
@@ -186,8 +187,7 @@ export class Assistant {
     this.#serving?.writes.noteTaskStatus(message);
     if (message.kind === "request") return this.#refusesForLookup(frame, message);
     if (message.kind === "notification") {
-      if (message.method === "notifications/tools/list_changed")
-        for (const tools of this.#tools.values()) tools.changed();
+      if (message.method === "notifications/tools/list_changed") this.#toolsChanged();
       return false;
     }
     const answer = { frame, response: message };
@@ -227,6 +227,10 @@ export class Assistant {
 
   #mayAsk(request: Request): boolean {
     return !this.#initializing || statelessRevision(request.params) !== undefined;
+  }
+
+  #toolsChanged(): void {
+    for (const tools of this.#tools.values()) tools.changed();
   }
 
   #toolsOf({ context: { credential } }: Frame): LiveTools {

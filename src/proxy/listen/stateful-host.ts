@@ -1,9 +1,10 @@
 import type { ServerResponse } from "node:http";
+import { groupBy } from "../../base/collections.ts";
 import { RecentMap } from "../../base/recent-map.ts";
 import { cancelledId, type Frame } from "../../mcp/frame.ts";
 import { SESSION_HEADER, VERSION_HEADER } from "../../mcp/http/mirror.ts";
 import { isUnauthorized } from "../../mcp/http/refusal.ts";
-import { fieldsOf, type Message, type RequestId, textOf } from "../../mcp/message.ts";
+import { fieldsOf, type Message, type RequestId, type Response, textOf } from "../../mcp/message.ts";
 import { MAX_MESSAGE_BYTES } from "../../mcp/side.ts";
 import { eventOf, startStream, writeEvent } from "./event-stream.ts";
 import { type HostOptions, HttpHost } from "./host.ts";
@@ -96,9 +97,14 @@ export class StatefulHost extends HttpHost<Open> {
     const [first] = frame.messages;
     const answers = frame.messages.filter((message) => message.kind === "response");
     if (first && answers.length === 0) this.#tell(frame, first);
-    const [reply] = answers.flatMap(({ id }) => this.open.get(id)?.reply ?? []);
-    if (!reply) return;
-    const ids = answers.map(({ id }) => id).filter((id) => reply.unanswered.has(id));
+    const byReply = groupBy(answers, ({ id }) => this.open.get(id)?.reply);
+    // A server on stdio may put its answers to several POSTs in one batch.
+    for (const [reply, own] of byReply)
+      if (reply) this.#answer(reply, byReply.size > 1 ? frame.batchOf(own) : frame, own);
+  }
+
+  #answer(reply: Reply, frame: Frame, answers: Response[]): void {
+    const ids = answers.map(({ id }) => id);
     for (const id of ids) this.open.delete(id);
     // Any other failure is the request's alone, and a 404 would tell the host that its session is gone.
     const { status = 200 } = frame.context;
