@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folderOf } from "../../test/support/sessions.ts";
 import { ExactNumber } from "../episode/json.ts";
-import { type Confirmation, confirmLine, parseConfirmLine, readConfirmLog } from "./confirm-log.ts";
+import { type Confirmation, confirmLine, readConfirmLog } from "./confirm-log.ts";
 
 const WRITE: Confirmation = {
   ...{ session: "s", conversation: undefined, at_unix_ms: 1, id: "1", mode: "log", tool: "put" },
@@ -17,8 +17,4 @@ test("lines read back as written; a damaged one is named, and a torn last one is
   for await (const write of readConfirmLog(path, (warning) => warnings.push(warning))) read.push(write);
   expect(read).toEqual([WRITE, WRITE]);
   expect(warnings).toEqual([expect.stringContaining("line 2")]);
-});
-
-test("a newer version is refused", () => {
-  expect(() => parseConfirmLine('{"stretto_confirm_log":2}', "a.jsonl")).toThrow("Upgrade stretto");
 });

@@ -1,14 +1,13 @@
 import { z } from "zod";
-import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
-import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
-import { lostLetters } from "./encoding.ts";
-import { streamLines } from "./text-file.ts";
+import { FORMAT_VERSIONS } from "../base/format-versions.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../episode/json.ts";
+import { readSideLog } from "./side-log.ts";
 
 const { stretto_confirm_log } = FORMAT_VERSIONS;
 
 const json = z.custom<Json>((value) => value !== undefined);
 
-/** One judged write. There is no header, so that any number of sessions can append to one file. */
+/** One judged write. */
 const confirmationSchema = z.object({
   session: z.string(),
   conversation: z.string().optional(),
@@ -40,19 +39,7 @@ export function confirmLine(confirmation: Confirmation): string {
   return stringifyJson({ stretto_confirm_log, ...Object.fromEntries(fields) });
 }
 
-/** Undefined for a line that is damaged or of another kind. Throws on one from a newer stretto. */
-export function parseConfirmLine(text: string, path: string): Confirmation | undefined {
-  const line = tryParseJson(text);
-  if (!isJsonObject(line) || typeof line.stretto_confirm_log !== "number") return undefined;
-  refuseNewer(line, `the confirmation log ${path}`);
-  return confirmationSchema.safeParse(line).data;
-}
-
-/** The judged writes of a log. A torn last line is a normal end; any other damaged line is reported and skipped. */
-export async function* readConfirmLog(path: string, onWarning: (text: string) => void): AsyncGenerator<Confirmation> {
-  for await (const { text, number, ended } of streamLines(path, () => onWarning(lostLetters(path)))) {
-    const confirmation = parseConfirmLine(text, path);
-    if (confirmation) yield confirmation;
-    else if (ended) onWarning(`${path}, line ${number}: not a judged write, so it was skipped`);
-  }
+export function readConfirmLog(path: string, onWarning: (text: string) => void): AsyncGenerator<Confirmation> {
+  const kind = { versionKey: "stretto_confirm_log", title: "the confirmation log", holds: "a judged write" } as const;
+  return readSideLog({ ...kind, schema: confirmationSchema }, path, onWarning);
 }

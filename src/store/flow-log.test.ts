@@ -1,9 +1,8 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratch } from "../../test/support/programs.ts";
+import { folderOf } from "../../test/support/sessions.ts";
 import { ExactNumber } from "../episode/json.ts";
-import { type DecisionLine, flowLogLine, parseFlowLogLine, readFlowLog } from "./flow-log.ts";
+import { type DecisionLine, flowLogLine, readFlowLog } from "./flow-log.ts";
 
 const offer = { tool: "b", binding: "a → b", chance: 1, threshold: 0.3, propensity: 1, evidence: [], origins: [] };
 const LINE: DecisionLine = {
@@ -19,20 +18,20 @@ const LINE: DecisionLine = {
   ms: 2,
 };
 
-test("a line reads back, with its arguments' digits, however its figures are spelled", () => {
-  const text = flowLogLine({ ...LINE, conversation: undefined });
-  expect(parseFlowLogLine(text, "a.jsonl")).toEqual(LINE);
-  expect(parseFlowLogLine(text.replace('"chance":1', '"chance":1.0').replace("0.3", "3e-1"), "a.jsonl")).toEqual(LINE);
-});
+async function read(text: string) {
+  const path = join(folderOf({ log: text }), "log");
+  const [lines, warnings]: [unknown[], string[]] = [[], []];
+  for await (const line of readFlowLog(path, (warning) => warnings.push(warning))) lines.push(line);
+  return [lines, warnings];
+}
 
-test("a newer version is refused", () => {
-  expect(() => parseFlowLogLine('{"stretto_flow_log":2}', "a.jsonl")).toThrow("the flow log a.jsonl has version 2");
+test("a line reads back, with its arguments' digits, however its figures are spelled", async () => {
+  const text = flowLogLine({ ...LINE, conversation: undefined });
+  const respelled = text.replace('"chance":1', '"chance":1.0').replace("0.3", "3e-1");
+  expect(await read(`${text}\n${respelled}\n`)).toEqual([[LINE, LINE], []]);
 });
 
 test("a damaged line is named and skipped, and a torn last line is a normal end", async () => {
-  const path = join(scratch(), "s.flow.jsonl");
-  writeFileSync(path, `\ufeff{"kind":\r\n${flowLogLine(LINE)}\r\n{"stretto_fl`);
-  const [lines, warnings]: [unknown[], string[]] = [[], []];
-  for await (const line of readFlowLog(path, (warning) => warnings.push(warning))) lines.push(line);
-  expect([lines, warnings]).toEqual([[LINE], [expect.stringContaining("line 1")]]);
+  const text = `\ufeff{"kind":\r\n${flowLogLine(LINE)}\r\n{"stretto_fl`;
+  expect(await read(text)).toEqual([[LINE], [expect.stringContaining("line 1")]]);
 });

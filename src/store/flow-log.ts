@@ -1,16 +1,8 @@
 import { z } from "zod";
-import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
-import {
-  type ExactNumber,
-  isJsonObject,
-  isNumber,
-  type JsonObject,
-  stringifyJson,
-  tryParseJson,
-} from "../episode/json.ts";
+import { FORMAT_VERSIONS } from "../base/format-versions.ts";
+import { type ExactNumber, isJsonObject, isNumber, type JsonObject, stringifyJson } from "../episode/json.ts";
 import type { HandBack, Omission, Verdict } from "../flow/offer.ts";
-import { lostLetters } from "./encoding.ts";
-import { streamLines } from "./text-file.ts";
+import { readSideLog } from "./side-log.ts";
 
 const { stretto_flow_log } = FORMAT_VERSIONS;
 
@@ -25,7 +17,6 @@ const figure = z.custom<number | ExactNumber>(isNumber).transform((value) => Num
 /** A later release may add words, so any is read. */
 const word = <Word extends string>() => z.custom<Word>((value) => typeof value === "string");
 
-/** There is no header, so that any number of sessions can append to one file. */
 const common = {
   session: z.string(),
   conversation: z.string().optional(),
@@ -119,19 +110,7 @@ function withoutUndefined(fields: object): JsonObject {
   );
 }
 
-/** Undefined for a line that is damaged or of another kind. Throws on one from a newer stretto. */
-export function parseFlowLogLine(text: string, path: string): FlowLogLine | undefined {
-  const line = tryParseJson(text);
-  if (!isJsonObject(line) || typeof line.stretto_flow_log !== "number") return undefined;
-  refuseNewer(line, `the flow log ${path}`);
-  return lineSchema.safeParse(line).data;
-}
-
-/** The lines of a flow log. A torn last line is a normal end; any other damaged line is reported and skipped. */
-export async function* readFlowLog(path: string, onWarning: (text: string) => void): AsyncGenerator<FlowLogLine> {
-  for await (const { text, number, ended } of streamLines(path, () => onWarning(lostLetters(path)))) {
-    const line = parseFlowLogLine(text, path);
-    if (line) yield line;
-    else if (ended) onWarning(`${path}, line ${number}: not a decision or a run, so it was skipped`);
-  }
+export function readFlowLog(path: string, onWarning: (text: string) => void): AsyncGenerator<FlowLogLine> {
+  const kind = { versionKey: "stretto_flow_log", title: "the flow log", holds: "a decision or a run" } as const;
+  return readSideLog({ ...kind, schema: lineSchema }, path, onWarning);
 }

@@ -10,7 +10,7 @@ import { readText } from "./text-file.ts";
 const { stretto_servers } = FORMAT_VERSIONS;
 const REBUILD = "Mend it, or delete it and run `stretto wrap` to list the wrapped servers again.";
 
-export const serverSchema = z.object({
+const serverSchema = z.object({
   name: z.string().min(1),
   /** With credential-looking arguments redacted. */
   command: z.array(z.string()).optional(),

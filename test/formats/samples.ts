@@ -1,6 +1,7 @@
 // One small file of each kind that stretto reads: those that this release wrote, and those that others write.
-import { readRequestsFile } from "../../src/cli/oracle/requests-file.ts";
+
 import { readSettings } from "../../src/hosts/edit/file.ts";
+import { readRequestsFile } from "../../src/offline/oracle/requests-file.ts";
 import { readSplitFile } from "../../src/store/split-file.ts";
 import { readToolsFile } from "../../src/store/tools-file.ts";
 import { jsonLines } from "../support/sessions.ts";

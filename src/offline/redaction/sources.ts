@@ -11,7 +11,7 @@ import { findFiles, isSideLog } from "../../store/readers/files.ts";
 import { Damage, notJson } from "../../store/readers/format.ts";
 import { episodeOf, episodesFormat } from "../../store/readers/formats/episodes.ts";
 import { streamRecords } from "../../store/readers/records.ts";
-import { entryOf, headerOf, isLogHeader } from "../../store/readers/session-log/entries.ts";
+import { headerOf, isLogHeader, logEntryOf } from "../../store/readers/session-log/entries.ts";
 import { sessionLogFormat } from "../../store/readers/session-log/session-log.ts";
 import { detectFormat, type ReadOptions, readSessions } from "../../store/readers/sessions.ts";
 
@@ -126,7 +126,7 @@ export async function* recordsOf(source: Source, options: ReadOptions): AsyncGen
       continue;
     }
     const isHeader = kind === "session-log" && (isFirst || isLogHeader(value));
-    if (kind === "session-log") (isHeader ? headerOf : entryOf)(read);
+    if (kind === "session-log") (isHeader ? headerOf : logEntryOf)(read);
     if (!isJsonObject(value)) throw notJson(line);
     // The walk knows which fields are safe only in the versions that we write.
     if (kind === "side-log") refuseNewer(value, "the side log");

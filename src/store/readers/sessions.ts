@@ -20,7 +20,7 @@ import { concat, streamRecords } from "./records.ts";
 import { sessionLogFormat } from "./session-log/session-log.ts";
 
 /** Every format that we read. The first to recognise a file reads it. */
-export const FORMATS: Format[] = [
+const FORMATS: Format[] = [
   sessionLogFormat,
   claudeCodeFormat,
   otlpFormat,

@@ -60,7 +60,7 @@ export function headerOf({ value, line }: FileRecord): LogHeader {
   };
 }
 
-export function entryOf({ value, line }: FileRecord): LogEntry {
+export function logEntryOf({ value, line }: FileRecord): LogEntry {
   if (value === undefined) throw notJson(line);
   const from = SENDERS.find((sender) => sender === stringAt(value, "from"));
   const atMs = numberAt(value, "t_ms");

@@ -3,7 +3,7 @@ import { withoutHostArguments } from "../../../episode/mcp.ts";
 import { objectsAt, stringAt } from "../../../episode/members.ts";
 import type { Tool } from "../../../episode/tool.ts";
 import type { Format } from "../format.ts";
-import { entryOf, headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader } from "./entries.ts";
+import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEntryOf } from "./entries.ts";
 import { Exchanges } from "./exchanges.ts";
 import { type Happening, inferSteps } from "./turns.ts";
 
@@ -20,7 +20,7 @@ export const sessionLogFormat: Format = {
     let log: SessionLog | undefined;
     for await (const record of records) {
       if (log && !isLogHeader(record.value)) {
-        log.add(entryOf(record), record.line);
+        log.add(logEntryOf(record), record.line);
         continue;
       }
       if (log) yield* log.episodes();
