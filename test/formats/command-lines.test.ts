@@ -4,9 +4,10 @@ import { expect, test } from "vitest";
 import { StrettoError } from "../../src/base/errors.ts";
 import { launchWords, parseLaunch, proxyArguments } from "../../src/hosts/launch.ts";
 import { scrubCommand, scrubUrl } from "../../src/privacy/credentials.ts";
-import { FLAGS, flagName } from "../../src/proxy/flags.ts";
+import { FLAGS } from "../../src/proxy/flags.ts";
 import { formatAddress, parseAddress } from "../../src/proxy/listen/address.ts";
 import { parseProxyArgs } from "../../src/proxy/options.ts";
+import { flagName } from "../../src/terminal/flag.ts";
 import { runs } from "../support/fuzz.ts";
 
 const word = fc.oneof(
