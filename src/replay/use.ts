@@ -17,9 +17,13 @@ export interface Use extends Tally {
   invalid: number;
 }
 
+export function gotLookups(episode: Episode): boolean {
+  return callsOf(episode).some(({ lookups }) => lookups?.some(({ delivered }) => delivered));
+}
+
 /** An agent that is given a lookup has no need to ask for it, so a served session does not show what it wanted. */
 export function wasServed(episode: Episode): boolean {
-  return episode.mode === "serve" || callsOf(episode).some(({ lookups }) => lookups?.some((made) => made.delivered));
+  return episode.mode === "serve" || gotLookups(episode);
 }
 
 /** A flow marks only a sample of a large training set; the rest can be told by their age. */

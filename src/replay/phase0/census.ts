@@ -1,6 +1,7 @@
 import { addTo, entryOf, sumOf } from "../../base/collections.ts";
 import { byText } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
+import { gotLookups } from "../use.ts";
 
 /** `unmarked`: neither the server nor the user has said whether the tool only reads. */
 export type ToolKind = "read" | "write" | "unmarked";
@@ -22,26 +23,25 @@ export class Census {
   readonly #callsByTool = new Map<string, number>();
   readonly #turnsByTools = new Map<string, { tools: string[]; turns: number }>();
 
-  add({ steps }: Episode): void {
+  add(episode: Episode): void {
+    const { steps } = episode;
     this.sessions++;
     this.sessionsWithConversation += Number(steps.some(({ kind }) => kind === "user"));
-    let served = false;
+    this.servedSessions += Number(gotLookups(episode));
     for (const step of steps) {
       if (step.kind === "user" || step.kind === "gap") continue;
       if (step.otherCalls) this.#otherServers++;
       else if (step.kind === "reply") this.#replies++;
       if (step.kind === "reply") continue;
       this.parallelTurns += Number(step.calls.length > 1);
-      for (const { tool, result, lookups } of step.calls) {
+      for (const { tool, result } of step.calls) {
         this.calls++;
         this.answeredCalls += Number(result !== undefined);
         addTo(this.#callsByTool, tool);
-        served ||= lookups?.some(({ delivered }) => delivered) === true;
       }
       const tools = [...new Set(step.calls.map(({ tool }) => tool))].sort(byText);
       if (!step.otherCalls) entryOf(this.#turnsByTools, JSON.stringify(tools), () => ({ tools, turns: 0 })).turns++;
     }
-    this.servedSessions += Number(served);
   }
 
   get turns(): number {

@@ -7,6 +7,7 @@ import { TrainingSample } from "../../flow/learn/sample.ts";
 import type { Shortfall } from "../../flow/learn/why-nothing.ts";
 import { scriptOf } from "../../flow/rehearsal/script.ts";
 import { readTurns } from "../ceiling.ts";
+import { gotLookups } from "../use.ts";
 import { Census, type ToolKind, type TurnKinds } from "./census.ts";
 import { type ArgumentOrigins, type OriginCounts, Origins } from "./origins.ts";
 import { type Run, Runs } from "./runs.ts";
@@ -94,7 +95,9 @@ function toolKinds({ tools, reads = [] }: LearnOptions): (name: string) => ToolK
   };
 }
 
-function ceilingOf(episodes: Episode[], isRead: (tool: string) => boolean): number {
+/** Like the projection, it leaves out served sessions, which lack the very turns that it counts. */
+function ceilingOf(all: Episode[], isRead: (tool: string) => boolean): number {
+  const episodes = all.every(gotLookups) ? all : all.filter((episode) => !gotLookups(episode));
   const turns = sumOf(episodes, (episode) => sumOf(readTurns(scriptOf(episode, isRead)).values(), Number));
   return turns / (sumOf(episodes, countTurns) || 1);
 }
@@ -102,7 +105,7 @@ function ceilingOf(episodes: Episode[], isRead: (tool: string) => boolean): numb
 function projection(sample: TrainingSample, options: LearnOptions): Phase0Report["projected"] {
   const { flow, estimates, shortfall } = learnFlow(sample, options);
   const estimate = estimates.with_conversation ?? estimates.without_conversation;
-  if (shortfall || !estimate) return { saved: 0, net: 0, shortfall };
+  if (shortfall || !estimate?.turns) return { saved: 0, net: 0, shortfall };
   const { saved, detours, turns } = estimate;
   return { saved: saved / turns, net: netTurns(flow.costs, saved, detours) / turns };
 }
