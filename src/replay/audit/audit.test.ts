@@ -47,6 +47,11 @@ test("a renamed field names the binding, also after a long good history and in s
   expect(kinds(inTime([...renamed, ...visits(100, 5)]))).toEqual([]);
 });
 
+test("one session with a renamed field is drift, if the agent still made the call", () => {
+  expect(kinds(visits(500, 1, { field: "borrowed" }))).toEqual(["unresolved"]);
+  expect(kinds(visits(500, 1, { field: "borrowed", loans: 0 }))).toEqual([]);
+});
+
 test.each([
   ['{"loans":[]}', []],
   ['{"loans":null}', []],

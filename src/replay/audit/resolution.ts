@@ -36,7 +36,10 @@ export function unresolved(flow: Flow, { site, name, lookup }: Placed, episodes:
       earlier.filter(({ found }) => found).length / (earlier.length + 1),
     );
     const stillWanted = missing.filter((episode) => callsNext(episode, site, lookup.tool)).length;
-    if ((1 - usual) ** missing.length >= UNLIKELY && stillWanted < Math.max(MIN_SESSIONS, missing.length / 2)) continue;
+    // One session is enough, if every training session had the field and no session here has.
+    const neverBefore = since === 0 && lookup.sessions === flow.trained_on.sessions;
+    const enoughWanted = Math.max(neverBefore ? 1 : MIN_SESSIONS, missing.length / 2);
+    if ((1 - usual) ** missing.length >= UNLIKELY && stillWanted < enoughWanted) continue;
     const where = `${since > 0 ? "the latest " : ""}${plural(missing.length, "session")}`;
     const text = `${name} no longer resolves: in ${where}, ${tool} had no value at ${path}`;
     return { kind: "unresolved", tool: lookup.tool, binding: name, text };
