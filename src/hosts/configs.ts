@@ -25,7 +25,8 @@ export interface ConfigChoice {
 
 /** Where a host's configs would be, the project's first. */
 export function usualPlaces(host: Host): string[] {
-  return [...(host.projectConfig ? [resolve(host.projectConfig)] : []), host.userConfig()];
+  // In the home folder, the two may be one file.
+  return [...new Set([...(host.projectConfig ? [resolve(host.projectConfig)] : []), host.userConfig()])];
 }
 
 /** The file that was chosen, or else those that exist in the usual places and those where `known` are wrapped. */
