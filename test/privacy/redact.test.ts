@@ -152,8 +152,11 @@ test("a damaged file is named and left out with its side log, and a torn last li
   write(join(logs, "bad.flow.jsonl"), "{}\n");
   write(join(logs, "newer.jsonl"), [{ stretto_mcp_log: 99 }]);
   write(join(logs, "torn.jsonl"), `${linesOf(visit(2))}{"t_ms":9,"user_102`);
-  const { status, stderr, out } = await redact([logs]);
+  write(join(logs, "words.jsonl"), "user_103\n");
+  const { status, stdout, stderr, out } = await redact([logs], ["--json"]);
   expect([status, filesIn(out)]).toEqual([0, ["s000.jsonl", "torn.jsonl"]]);
+  const leftOut = ["bad.flow.jsonl", "bad.jsonl", "newer.jsonl", "words.jsonl"].map((name) => join(logs, name));
+  expect(JSON.parse(stdout).leftOut.sort()).toEqual(leftOut);
   expect(stderr).toMatch(/bad\.jsonl: line 9 is not JSON\n.*newer\.jsonl: .*version 99/);
   expect(recordsIn(join(out, "torn.jsonl"))).toHaveLength(8);
 });

@@ -37,7 +37,7 @@ export interface Redaction {
 
 export async function redact(request: Request): Promise<Redaction> {
   const { paths, out, rules, server, teach, onWarning } = request;
-  const sources = await findSources(paths, onWarning);
+  const { sources, others } = await findSources(paths, onWarning);
   await refuseOverlap([...paths, ...sources.map(({ path }) => path)], out);
 
   const census = new Census(rules);
@@ -60,7 +60,7 @@ export async function redact(request: Request): Promise<Redaction> {
   return {
     out,
     files: [...copied].map(({ name }) => name),
-    leftOut: sources.filter((source) => !copied.has(source)).map(({ path }) => path),
+    leftOut: [...others, ...sources.filter((source) => !copied.has(source)).map(({ path }) => path)],
     sessions: sumOf(counted, ({ sessions }) => sessions),
     people: rules.countBy === undefined ? undefined : census.population(),
     fields,

@@ -52,8 +52,8 @@ async function resolved(path: string): Promise<string> {
   );
 }
 
-/** The files that hold sessions, each followed by its side logs. */
-export async function findSources(paths: string[], onWarning: (text: string) => void): Promise<Source[]> {
+/** The files that hold sessions, each followed by its side logs, and the paths of the others. */
+export async function findSources(paths: string[], onWarning: (text: string) => void) {
   const sources: Source[] = [];
   const names = new Set<string>();
   const files = await findFiles(paths, onWarning);
@@ -76,10 +76,9 @@ export async function findSources(paths: string[], onWarning: (text: string) => 
     sources.push(source, ...(format === sessionLogFormat ? await sideLogsOf(source) : []));
   }
   const taken = new Set(sources.map(({ path }) => resolve(path)));
-  for (const { path } of files) {
-    if (isSideLog(path) && !taken.has(resolve(path))) onWarning(`left out ${path}: its session log is not beside it`);
-  }
-  return sources;
+  const others = files.map(({ path }) => path).filter((path) => !taken.has(resolve(path)));
+  for (const path of others.filter(isSideLog)) onWarning(`left out ${path}: its session log is not beside it`);
+  return { sources, others };
 }
 
 /** Where two inputs have a file of one name, the later goes in a folder named as its own is. */
