@@ -9,6 +9,7 @@ test.each([
   ["u_1", "u_10 and xu_1", false],
   ["Ann@Example.com", '{"to":"ann@example.com"}', true],
   ["ann@example.com", "jo.ann@example.com", false],
+  ["ann@example.com", "/users?mail=ann%40example.com", true],
   ["ann", "ann.lee@example.com", true],
   ["José Ruiz", twiceQuoted("to\nJOSé ruiz"), true],
   ["Ann Lee", "Ann met Lee", false],

@@ -33,7 +33,9 @@ export function matcherOf(value: string): ((text: string) => boolean) | undefine
     );
   };
   return (text) =>
-    holds(text) || (text.includes("\\") && (holds(unescaped(text)) || holds(text.replace(/\\+/g, "\\"))));
+    holds(text) ||
+    (text.includes("%40") && holds(text.replaceAll("%40", "@"))) ||
+    (text.includes("\\") && (holds(unescaped(text)) || holds(text.replace(/\\+/g, "\\"))));
 }
 
 function standsIn(text: string, words: string): boolean {

@@ -6,6 +6,9 @@ const shapesIn = (text: string) => findShapes(text).map(({ start, end }) => text
 test.each([
   "ann.lee+shop@mail.example.co.uk",
   "zoë@bücher.example",
+  "ann%40example.com",
+  "06.12.34.56.78",
+  "4111.1111.1111.1111",
   "+1 415 555 0100",
   "+44 (0)20 7946 0958",
   "+14155550100",
@@ -33,6 +36,7 @@ test.each([
   ["Account: 12345678", "12345678"],
   ["password: hunter22", "hunter22"],
   ["Authorization: Bearer abc.def-123", "abc.def-123"],
+  ["Authorization: Basic dXNlcjpwYXNzd29yZA==", "dXNlcjpwYXNzd29yZA=="],
   ["postgres://app:pw0rd@localhost/db", "pw0rd"],
 ])("what stands before it gives away the secret in %s", (text, value) => {
   expect(shapesIn(text)).toEqual([value]);
@@ -46,6 +50,7 @@ test.each([
   "order 6469567736",
   "version 10.100.2000",
   "the password is required",
+  "Basic internationalization",
   "modify_pending_order_address_v2",
   "/srv/projects/quarterly/reports/2024",
 ])("%s has no such shape", (text) => {

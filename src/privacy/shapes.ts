@@ -22,7 +22,7 @@ const isRandomLooking = (text: string) => /\d.*\d/s.test(text) && /[a-z]/i.test(
 const SHAPES: Shape[] = [
   // Email addresses, and the password in a URL.
   {
-    needs: /@/,
+    needs: /@|%40/,
     pattern:
       /(?<![\p{L}\p{N}_])[\p{L}\p{N}_][\p{L}\p{N}_.%+-]{0,63}(?:@|%40)(?:[\p{L}\p{N}-]{1,63}\.){1,8}\p{L}{2,24}/gu,
   },
@@ -30,12 +30,12 @@ const SHAPES: Shape[] = [
   // Phone numbers: international, national with a trunk zero, and North American.
   {
     needs: /\d{2}/,
-    pattern: standalone(/\+\d(?:[ .-]?\(?\d\)?){6,14}|\(?0\d{1,4}\)?(?:[ -]\d{2,8}){1,4}/),
+    pattern: standalone(/\+\d(?:[ .-]?\(?\d\)?){6,14}|\(?0\d{1,4}\)?(?:[ -]\d{2,8}){1,4}|0\d(?:\.\d\d){4}/),
     accepts: (text) => digitsOf(text).length >= (text.startsWith("+") ? 8 : 10),
   },
   { needs: /\d{4}/, pattern: standalone(/(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}|[2-9]\d\d-\d{4}/) },
   // Card numbers in groups, and in one piece if they pass their check.
-  { needs: /\d{4}/, pattern: standalone(/\d{4}([ -])(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3})?|\d{6}\1\d{4,5})/) },
+  { needs: /\d{4}/, pattern: standalone(/\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3})?|\d{6}\1\d{4,5})/) },
   { needs: /\d{13}/, pattern: standalone(/[2-6]\d{12,18}/), accepts: passesLuhn },
   // IBANs and US social security numbers.
   {
@@ -57,6 +57,11 @@ const SHAPES: Shape[] = [
     pattern:
       /(?<=\bbearer |(?:password|passwd|secret|token|(?:api|access|secret)[ _-]?key)(?: is |["']? ?[:=] ?["']?))\w[\w.~+/!@#$%^&*-]{4,256}\w=*/gi,
     accepts: (text) => /\d/.test(text) || text.length >= 16,
+  },
+  {
+    needs: /Basic /,
+    pattern: /(?<=\bBasic )[A-Za-z\d+/]{12,256}={0,2}/g,
+    accepts: (text) => /[a-z][A-Z].*[\d=]/.test(text),
   },
   { needs: /-\w{12}/, pattern: standalone(/[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}/) },
   { needs: /[A-Za-z\d]{20}/, pattern: /\b\w{20,}/g, accepts: (text) => text.split("_").some(isLongAndRandom) },
