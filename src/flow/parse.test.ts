@@ -39,6 +39,17 @@ test.each([
   expect(() => parseFlow(damaged, "f.json")).toThrow(message);
 });
 
+test("a misspelt argument is refused, and one that the tool merely does not declare is not", () => {
+  const withArgument = (name: string, omitted: string[] = []) => {
+    const edited = JSON.parse(text.replace('"loan": {', `"${name}": {`));
+    Object.assign(edited.tools.get_loan, { arguments: ["loan"], required: ["loan"], omitted });
+    return () => parseFlow(JSON.stringify(edited), "f.json");
+  };
+  expect(withArgument("laon")).toThrow(/sites\.get_member\[0\]\.args\.laon: get_loan has no such .* "loan"/);
+  expect(withArgument("laon", ["loan"])).not.toThrow();
+  expect(withArgument("reference")).not.toThrow();
+});
+
 test("a flow with any one value replaced is refused clearly, or runs and calls only reads", () => {
   const places = [...text.matchAll(/"(?:[^"\\]|\\.)*"|-?[\d.]+/g)];
   const replacement = fc.oneof(

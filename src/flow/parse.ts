@@ -1,9 +1,10 @@
 import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
 import type { z } from "zod";
 import { StrettoError } from "../base/errors.ts";
+import { closest } from "../base/spelling.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { lookupsOf } from "./binding/describe.ts";
-import { FLOW_FORMAT, FLOW_VERSION, type Flow, flowSchema } from "./format.ts";
+import { FLOW_FORMAT, FLOW_VERSION, type Flow, type FlowLookup, flowSchema } from "./format.ts";
 
 const LEARN_AGAIN = "Learn it again from the session logs with `stretto learn`.";
 const MEND = "Mend that field, or learn the flow again with `stretto learn`.";
@@ -32,11 +33,23 @@ export function parseFlow(text: string, name: string): Flow {
   const parsed = flowSchema.safeParse(data);
   if (!parsed.success) throw refuse(firstFault(parsed.error.issues), MEND);
   for (const { site, lookup } of lookupsOf(parsed.data)) {
-    if (Object.hasOwn(parsed.data.tools, lookup.tool)) continue;
-    const field = fieldPath(["sites", site, parsed.data.sites[site]?.indexOf(lookup) ?? 0, "tool"]);
-    throw refuse(`${field}: "${lookup.tool}" is not among the flow's read-only tools`, MEND);
+    const mismatch = mismatchWithTool(parsed.data, lookup);
+    const place = ["sites", site, parsed.data.sites[site]?.indexOf(lookup) ?? 0];
+    if (mismatch) throw refuse(`${fieldPath([...place, ...mismatch.field])}: ${mismatch.why}`, MEND);
   }
   return parsed.data;
+}
+
+function mismatchWithTool({ tools }: Flow, { tool, args }: FlowLookup): { field: string[]; why: string } | undefined {
+  const known = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
+  if (!known) return { field: ["tool"], why: `"${tool}" is not among the flow's read-only tools` };
+  // Agents do pass arguments that a tool does not declare, so one is a typo only in place of a needed one.
+  const lacking = known.required.filter((name) => !Object.hasOwn(args, name) && !known.omitted?.includes(name));
+  for (const name of Object.keys(args).filter((name) => !known.arguments.includes(name))) {
+    const meant = closest(name, lacking);
+    if (meant) return { field: ["args", name], why: `${tool} has no such argument, and needs "${meant}"` };
+  }
+  return undefined;
 }
 
 /** People edit flows by hand, so comments and a comma left by a deleted lookup are allowed. */
