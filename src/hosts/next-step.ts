@@ -63,12 +63,15 @@ export function nextStep({ name, mode, configured, sessionsByMode, candidate }: 
   }
   if (sessions === 0)
     return step("doctor", `doctor ${server}`, "No sessions yet. Check the setup, then work as usual.");
-  const few = `It can learn from ${plural(sessions, "session")}, and does better with ${ENOUGH_SESSIONS} or more.`;
-  return step(
-    "learn",
-    `learn ${server}`,
-    sessions < ENOUGH_SESSIONS ? few : "There are enough sessions to learn from.",
-  );
+  return step("learn", `learn ${server}`, readiness(sessions));
+}
+
+function readiness(sessions: number): string {
+  if (sessions >= ENOUGH_SESSIONS) return "There are enough sessions to learn from.";
+  const better = `does better with ${ENOUGH_SESSIONS} or more`;
+  return sessions === 1
+    ? `Work as usual first: learning needs sessions of two different tasks, and ${better}.`
+    : `It can learn from ${plural(sessions, "session")}, and ${better}.`;
 }
 
 function workFirst(how: string): string {
