@@ -1,7 +1,9 @@
+import { inspect } from "node:util";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { causeOf, StrettoError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
+import { note } from "../terminal/output.ts";
 import { flowRoutes } from "./flows/routes.ts";
 import { type Keys, refuseChanges, refuseForeigners, strictHeaders } from "./http/guard.ts";
 import { loadPages } from "./http/pages.ts";
@@ -58,7 +60,7 @@ export async function createApp(services: Services, access: Access): Promise<Hon
   app.onError((error, c) => {
     if (error instanceof StrettoError)
       return c.json({ error: error.message }, error instanceof Refusal ? error.status : 422);
-    console.error(error);
+    note(inspect(error));
     return c.json({ error: `the console failed: ${causeOf(error)}` }, 500);
   });
   return app;

@@ -71,7 +71,8 @@ export function learnSummaryInWords(summary: LearnSummary): string {
     lines.push(
       `In ${plural(servedSessions, "served session")}, delivered lookups counted neither for nor against the flow.`,
     );
-  for (const suggestion of summary.suggestions.slice(0, MAX_SUGGESTIONS_LISTED)) {
+  const unsaid = summary.suggestions.filter((suggestion) => !shortfall?.next.includes(flagsInWords(suggestion)));
+  for (const suggestion of unsaid.slice(0, MAX_SUGGESTIONS_LISTED)) {
     const { tool, calls, sessions } = suggestion;
     lines.push(
       `With ${flagsInWords(suggestion)}, it could also bind ${plural(calls, "call")} of ${tool} in ${plural(sessions, "session")}.`,

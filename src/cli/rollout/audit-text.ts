@@ -18,8 +18,12 @@ export function auditInWords({ drift, sessions, servedSessions, findings, notes,
     drift
       ? [`The flow has drifted, ${from}:`, ...findings.map(({ text }) => text)].join("\n  ")
       : `The flow still fits, ${from}.`,
-    section(`Replayed on the ${sessions - servedSessions} that were not served`, replayed, REPLAYED_COLUMNS),
-    section(`In the ${servedSessions} that were served`, delivered, SERVED_COLUMNS),
+    section(
+      `Replayed on ${plural(sessions - servedSessions, "session")} that had no lookups`,
+      replayed,
+      REPLAYED_COLUMNS,
+    ),
+    section(`In ${plural(servedSessions, "served session")}`, delivered, SERVED_COLUMNS),
     notes.join("\n"),
   );
 }

@@ -7,6 +7,7 @@ import { Signal, within } from "../../mcp/wait.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { DataLayout } from "../../store/home.ts";
 import { isRunning } from "../../store/open-session.ts";
+import { note } from "../../terminal/output.ts";
 import { notFound, Refusal } from "../http/refusal.ts";
 import { jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
 import type { JobRequest } from "./request.ts";
@@ -127,7 +128,7 @@ export class JobRunner {
 }
 
 function complain(problem: unknown): void {
-  console.error(`stretto-console: cannot keep a job's files: ${causeOf(problem)}`);
+  note(`stretto-console: cannot keep a job's files: ${causeOf(problem)}`);
 }
 
 /** The request that started the job is told of this failure. */

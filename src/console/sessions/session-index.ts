@@ -1,7 +1,9 @@
+import { inspect } from "node:util";
 import { entryOf, sumOf } from "../../base/collections.ts";
 import { byText } from "../../base/text.ts";
 import { within } from "../../mcp/wait.ts";
 import type { DataLayout } from "../../store/home.ts";
+import { note } from "../../terminal/output.ts";
 import { placeOf } from "../confine.ts";
 import type { Background } from "../work/background.ts";
 import { LogWatch } from "./log-watch.ts";
@@ -99,7 +101,7 @@ export class SessionIndex {
     const files = [...this.#unread.values()];
     for (let next = 0; next < files.length; next += LOGS_PER_BATCH) {
       const batch = files.slice(next, next + LOGS_PER_BATCH);
-      const summaries = await this.#reader.run("summariseLogs", batch).catch((error) => void console.error(error));
+      const summaries = await this.#reader.run("summariseLogs", batch).catch((error) => void note(inspect(error)));
       for (const [at, file] of batch.entries()) {
         const { path } = file;
         // While it was read, it may have been deleted, or have grown.
