@@ -1,3 +1,4 @@
+import { printable } from "../base/text.ts";
 import { ToolCatalog } from "../episode/tool-catalog.ts";
 import { netTurns } from "../flow/costs.ts";
 import { learnFlow } from "../flow/learn/learn.ts";
@@ -15,7 +16,7 @@ export { wrapCallTool } from "./wrap.ts";
 
 /** Streams the sessions in files and folders, of any format that `stretto learn` reads. */
 export async function* readSessions(paths: string | string[], options: ReadOptions = {}): AsyncGenerator<Episode> {
-  const { server, onWarning = (message) => console.warn(`stretto: warning: ${message}`) } = options;
+  const { server, onWarning = (message) => console.warn(`stretto: warning: ${printable(message)}`) } = options;
   for await (const { episode } of readFiles([paths].flat().map(expandPath), { server, onWarning })) yield episode;
 }
 
