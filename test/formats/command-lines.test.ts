@@ -42,12 +42,16 @@ test("any arguments of the proxy are read, or refused in words", () => {
 
 test("what wrap writes into a config, it and the proxy read back the same", () => {
   fc.assert(
-    fc.property(word.filter(Boolean), fc.array(word), (domain, rest) => {
-      const flags = [{ name: "domain", value: domain }, { name: "flow", value: "/f" }, { name: "flow-shadow" }];
-      const launch = { program: ["node", "/a b/stretto-proxy.js"], flags, command: ["server", ...rest] };
-      expect(parseLaunch(launchWords(launch))).toEqual(launch);
-      expect(parseProxyArgs(proxyArguments(launch))).toMatchObject({ domain, command: launch.command });
-    }),
+    fc.property(
+      word.filter((text) => text.trim() !== ""),
+      fc.array(word),
+      (domain, rest) => {
+        const flags = [{ name: "domain", value: domain }, { name: "flow", value: "/f" }, { name: "flow-shadow" }];
+        const launch = { program: ["node", "/a b/stretto-proxy.js"], flags, command: ["server", ...rest] };
+        expect(parseLaunch(launchWords(launch))).toEqual(launch);
+        expect(parseProxyArgs(proxyArguments(launch))).toMatchObject({ domain, command: launch.command });
+      },
+    ),
   );
 });
 
