@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -6,7 +7,10 @@ export default defineConfig({
     // These install things first: see `npm run test:hosts` and `npm run test:install`.
     exclude: ["test/real-hosts/**", "test/install/**"],
     setupFiles: ["test/support/setup.ts"],
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    // Most tests wait on other processes, so a small machine is better used with more workers than it has spare cores.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
+    // Only to end a hang. The longest tests take over two minutes on a busy machine.
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
   },
 });
