@@ -10,15 +10,20 @@ const support = (name: string) => fileURLToPath(new URL(`support/${name}`, impor
 /** Set MEMORY_CALLS=100000 for the long run. */
 const CALLS = Number(process.env.MEMORY_CALLS ?? 12_000);
 const AT_ONCE = 50;
-/** Tables that grow and shrink move a reading by about half of this. */
-const MAX_GROWTH_BYTES = 2 ** 20;
+/**
+ * A WeakMap's table keeps the size that it reached between two full collections. Left to the collector's own timing,
+ * that alone moves a reading by up to a megabyte.
+ */
+const CALLS_BETWEEN_COLLECTIONS = 500;
+const MAX_GROWTH_BYTES = 2 ** 19;
 
 test("memory is flat while recording and serving one long conversation among many short ones", async () => {
   const context = join(scratch(), "context.jsonl");
   const serving = ["--flow", flowFile(), "--flow-per-session", "1000000"];
   const { child, stderr, status } = runProxy(
     ["--record", scratch(), "--context", context, ...serving, "--", process.execPath, support("bulk-server.mjs")],
-    { nodeFlags: ["--expose-gc", "--import", support("heap-probe.mjs")] },
+    // Code that is compiled late would count as growth.
+    { nodeFlags: ["--jitless", "--expose-gc", "--import", support("heap-probe.mjs")] },
   );
   let [sent, answered, served] = [0, 0, 0];
   let wake = () => {};
@@ -27,6 +32,13 @@ test("memory is flat while recording and serving one long conversation among man
     served += chunk.split("Also looked up").length - 1;
     if (answered === sent) wake();
   });
+  const readings = () => stderr.flatMap((line) => /^in use: (\d+)/.exec(line)?.[1] ?? []).map(Number);
+  async function collect() {
+    const taken = readings().length;
+    child.kill("SIGUSR2");
+    await vi.waitFor(() => expect(readings()).toHaveLength(taken + 1), 60_000);
+    return readings()[taken];
+  }
   async function bytesInUseAfter(calls: number) {
     while (sent < calls) {
       appendFileSync(context, `${JSON.stringify({ role: "user", content: `about member m${sent}` })}\n`);
@@ -37,15 +49,10 @@ test("memory is flat while recording and serving one long conversation among man
       });
       child.stdin.write(lines.join(""));
       await new Promise<void>((resolve) => (wake = resolve));
+      if (sent % CALLS_BETWEEN_COLLECTIONS === 0) await collect();
     }
-    const readings = () => stderr.flatMap((line) => /^in use: (\d+)/.exec(line)?.[1] ?? []).map(Number);
     // The least of a few readings leaves out records that are still on their way to the disk.
-    const first = readings().length;
-    for (let count = first + 1; count <= first + 3; count++) {
-      child.kill("SIGUSR2");
-      await vi.waitFor(() => expect(readings()).toHaveLength(count), 60_000);
-    }
-    return Math.min(...readings().slice(first));
+    return Math.min(await collect(), await collect(), await collect());
   }
   const early = await bytesInUseAfter(CALLS / 2);
   const late = await bytesInUseAfter(CALLS);
