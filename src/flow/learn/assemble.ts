@@ -4,6 +4,7 @@ import { argumentsOf, readVoucher, type Tool } from "../../episode/tool.ts";
 import { lookupsOf } from "../binding/describe.ts";
 import { DEFAULT_COSTS } from "../costs.ts";
 import { type Costs, FLOW_FORMAT, FLOW_VERSION, type Flow, type FlowLookup, type Hearing } from "../format.ts";
+import { narrowedTo } from "../narrow.ts";
 import { featureKey } from "../plan.ts";
 import { codeFeatures } from "./code-features.ts";
 import { countHabit, sortedRecord } from "./counts.ts";
@@ -105,21 +106,17 @@ export function draftFlow(lessons: Lesson[], chosen: Explanation[], fields: Fiel
 /** The draft with its scores, and without the bindings that were dropped or anything that only they needed. */
 export function finishedFlow(draft: Flow, trained: Map<Hearing, Trained>, lessons: Lesson[]): Flow {
   const [heard, unheard] = [trained.get("with_conversation"), trained.get("without_conversation")];
-  const sites = new Map<string, FlowLookup[]>();
-  const fields = new Set<string>();
-  for (const { site, name, lookup } of lookupsOf(draft)) {
+  const scored = lookupsOf(draft).flatMap(({ site, name, lookup }) => {
     const [with_conversation, without_conversation] = [heard?.scorings.get(name), unheard?.scorings.get(name)];
-    if (!with_conversation && !without_conversation) continue;
+    if (!with_conversation && !without_conversation) return [];
     const picks = sortedRecord(Object.entries((heard ?? unheard)?.picks.get(name) ?? {}));
-    entryOf(sites, site, () => []).push({ ...lookup, picks, with_conversation, without_conversation });
-    for (const field of lookup.features ?? []) fields.add(featureKey(site, field));
-  }
-  if (sites.size === 0) return { ...draft, sites: {}, map: { ids: {} } };
+    return [{ site, lookup: { ...lookup, picks, with_conversation, without_conversation } }];
+  });
+  const flow = narrowedTo(draft, scored);
+  if (scored.length === 0) return flow;
   return {
-    ...draft,
-    sites: Object.fromEntries(sites),
+    ...flow,
     shared_weights: { with_conversation: heard?.shared ?? {}, without_conversation: unheard?.shared ?? {} },
-    habit: countHabit(lessons, new Set([...sites.values()].flat().map(({ tool }) => tool))),
-    map: { ids: Object.fromEntries(Object.entries(draft.map.ids).filter(([key]) => fields.has(key))) },
+    habit: countHabit(lessons, new Set(scored.map(({ lookup }) => lookup.tool))),
   };
 }

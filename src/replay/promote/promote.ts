@@ -1,9 +1,9 @@
 import { sumOf } from "../../base/collections.ts";
 import type { Episode } from "../../episode/episode.ts";
-import { bindingName, lookupsOf } from "../../flow/binding/describe.ts";
+import { lookupsOf } from "../../flow/binding/describe.ts";
 import { netTurns, thresholdOf } from "../../flow/costs.ts";
 import type { Flow } from "../../flow/format.ts";
-import { featureKey } from "../../flow/plan.ts";
+import { narrowedTo } from "../../flow/narrow.ts";
 import type { Interval } from "../interval.ts";
 import { effectiveCount, shareBounds, shareOf } from "../share.ts";
 import { type ReplayOptions, stageOf } from "../stage.ts";
@@ -72,7 +72,8 @@ export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions
     for (const lookup of judged) verdicts.set(lookup.binding, lookup);
     const dropped = judged.filter(({ verdict }) => verdict === "dropped");
     const leaving = dropped.length > 0 ? dropped : judged.filter(({ inFlow }) => !inFlow);
-    remaining = without(remaining, new Set(leaving.map(({ binding }) => binding)));
+    const staying = lookupsOf(remaining).filter(({ name }) => !leaving.some(({ binding }) => binding === name));
+    remaining = narrowedTo(remaining, staying);
     if (leaving.every(({ made }) => made === 0)) break;
   }
   return {
@@ -111,19 +112,4 @@ function judge({ costs }: Flow, all: Use[], threshold: number, replayed: number)
     ),
     moreSessions: more > 0 && more <= MAX_SESSIONS_FORESEEN ? Number(more.toPrecision(2)) : undefined,
   };
-}
-
-/** The flow without these bindings, and without the values in `map.ids` that only they needed. */
-function without(flow: Flow, bindings: Set<string>): Flow {
-  const sites = Object.entries(flow.sites).flatMap(([site, lookups]) => {
-    const kept = lookups.filter((lookup) => !bindings.has(bindingName({ site, ...lookup })));
-    return kept.length > 0 ? [[site, kept] as const] : [];
-  });
-  const fields = new Set(
-    sites.flatMap(([site, lookups]) =>
-      lookups.flatMap(({ features = [] }) => features.map((f) => featureKey(site, f))),
-    ),
-  );
-  const ids = Object.fromEntries(Object.entries(flow.map.ids).filter(([field]) => fields.has(field)));
-  return { ...flow, sites: Object.fromEntries(sites), map: { ids } };
 }
