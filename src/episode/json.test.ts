@@ -25,6 +25,26 @@ test("any JSON reads as JSON.parse reads it", () => {
   );
 });
 
+test("a string that looks like a number stays a string, whatever stands around it", () => {
+  const string = fc.string({ unit: fc.constantFrom('"', "\\", ",", ":", "[", "\n", "1.0", "-0", "1e5") });
+  fc.assert(
+    fc.property(string, string, numberText, (key, text, digits) => {
+      const members = [text, digits].map((member) => JSON.stringify(member));
+      const json = `{${JSON.stringify(key)}:[${members[0]},${digits},${members[1]}]}`;
+      expect(stringifyJson(parseJson(json))).toBe(json);
+    }),
+    runs(2000),
+  );
+});
+
+test("of two members with one key, the later stands", () => {
+  expect(stringifyJson(parseJson('{"a":1.0,"a":"1.0","b":"2.0","b":2.0}'))).toBe('{"a":"1.0","b":2.0}');
+});
+
+test.each(["[1.0,]", "[01.0]", "[1.0e]", '[1.0,"\\q"]', '[1.0,"open', "{1.0:2}"])("%s is not JSON", (text) => {
+  expect(() => parseJson(text)).toThrow(SyntaxError);
+});
+
 test("a key named __proto__ is data", () => {
   const text = '{"n":1.0,"__proto__":{"a":1}}';
   expect(stringifyJson(parseJson(text))).toBe(text);

@@ -1,4 +1,4 @@
-import { parse as parseLosslessly } from "lossless-json";
+import { endOfQuoted } from "./quoted.ts";
 
 /** A number that JavaScript would round or spell differently, such as `9007199254740993` or `1.0`. */
 export class ExactNumber {
@@ -39,13 +39,43 @@ export function exactNumber(digits: string): number | ExactNumber {
   return String(value) === digits ? value : new ExactNumber(digits);
 }
 
-// Errs toward a match: digits inside a string only cost the slower parser.
+// Errs toward a match: digits inside a string only cost a scan.
 const MAY_HOLD_INEXACT_NUMBER = /(?:^|[:,[])\s*(?:-0|-?\d[\d.]{15}|-?\d+\.\d*0(?!\d)|-?[\d.]+[eE]|-?0\.0{6})/;
 
-/** Like `JSON.parse`, but every number keeps its digits. Throws on text that is not JSON or nests too deep. */
+/**
+ * Like `JSON.parse`, but every number keeps its digits. Throws on text that is not JSON or nests too deep.
+ * Parsers written in JavaScript build a string one character at a time, and would hold a large result up for seconds.
+ */
 export function parseJson(text: string): Json {
-  if (!MAY_HOLD_INEXACT_NUMBER.test(text)) return JSON.parse(text);
-  return parseLosslessly(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+  const rounded: Json = JSON.parse(text);
+  const quoted = MAY_HOLD_INEXACT_NUMBER.test(text) ? quoteInexactNumbers(text) : undefined;
+  return quoted === undefined ? rounded : withDigits(rounded, JSON.parse(quoted));
+}
+
+/** Valid JSON with quotes around each number that a double would not give back, if it has any. */
+function quoteInexactNumbers(text: string): string | undefined {
+  const tokens = /"|[-\d][-+.\deE]*/g;
+  const pieces: string[] = [];
+  let from = 0;
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (token[0] === '"') tokens.lastIndex = endOfQuoted(text, token.index);
+    else if (exactNumber(token[0]) instanceof ExactNumber) {
+      pieces.push(text.slice(from, token.index), token[0]);
+      from = tokens.lastIndex;
+    }
+  }
+  return pieces.length > 0 ? `${pieces.join('"')}"${text.slice(from)}` : undefined;
+}
+
+/** Changes `rounded` in place. The two trees differ only where a number was quoted. */
+function withDigits(rounded: Json, quoted: Json): Json {
+  if (typeof rounded === "number" && typeof quoted === "string") return new ExactNumber(quoted);
+  if (Array.isArray(rounded) && Array.isArray(quoted)) {
+    for (const [i, item] of rounded.entries()) rounded[i] = withDigits(item, quoted[i] ?? null);
+  } else if (isJsonObject(rounded) && isJsonObject(quoted)) {
+    for (const key of Object.keys(rounded)) rounded[key] = withDigits(rounded[key] ?? null, quoted[key] ?? null);
+  }
+  return rounded;
 }
 
 export function tryParseJson(text: string): Json | undefined {

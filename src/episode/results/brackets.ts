@@ -1,3 +1,4 @@
+import { endOfQuoted } from "../quoted.ts";
 import { TooDeep } from "./format.ts";
 import { MAX_DEPTH_LEVELS, MAX_VIEW_VALUES } from "./limits.ts";
 
@@ -14,18 +15,6 @@ export interface Bracketed {
 /** Whether the text starts and ends as a list or an object does. */
 export function isBracketed(text: string): boolean {
   return (text[0] === "{" && text.endsWith("}")) || (text[0] === "[" && text.endsWith("]"));
-}
-
-/** The index after the quote that closes the one at `start`, or -1. */
-export function endOfQuoted(text: string, start: number): number {
-  const quote = text.charCodeAt(start);
-  for (let at = start + 1; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === quote) return at + 1;
-    if (code === 0x0a) break;
-    if (code === 0x5c) at++;
-  }
-  return -1;
 }
 
 /** Finds the end of the JSON or Python value that opens at `start`, so that no parser is given unbounded work. */

@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { stringifyJson } from "../json.ts";
-import { parseAroundLongStrings } from "./long-strings.ts";
 import { viewsOf } from "./views.ts";
 
 const views = (text: string) => viewsOf({ text, failed: false });
@@ -84,20 +83,6 @@ test("numbers keep their digits in every format", () => {
       }
     }),
   );
-});
-
-test("setting long strings aside changes nothing", () => {
-  const awkward = fc.oneof(
-    string.map((text) => text.repeat(130)),
-    fc.constantFrom("\0", "\u00000", "short"),
-  );
-  fc.assert(
-    fc.property(fc.dictionary(awkward, fc.array(awkward)), (item) => {
-      const text = `[1.0,${JSON.stringify(item)}]`;
-      expect(stringifyJson(parseAroundLongStrings(text) ?? null)).toBe(text);
-    }),
-  );
-  expect(parseAroundLongStrings(`["${"a".repeat(200)}\\q"]`)).toBeUndefined();
 });
 
 test.each(['{"__proto__":{"a":"[1]"}}', "{'__proto__': {'a': [1]}}", "__proto__:\n  a: [1]"])(

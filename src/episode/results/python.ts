@@ -1,5 +1,6 @@
 import { exactNumber, isJsonObject, type Json, stringifyJson } from "../json.ts";
-import { bracketed, endOfQuoted } from "./brackets.ts";
+import { endOfQuoted } from "../quoted.ts";
+import { bracketed } from "./brackets.ts";
 import type { DocumentFormat } from "./format.ts";
 import { MAX_DEPTH_LEVELS, MAX_PYTHON_CHARS } from "./limits.ts";
 

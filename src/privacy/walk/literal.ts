@@ -1,4 +1,4 @@
-import { endOfQuoted } from "../../episode/results/brackets.ts";
+import { endOfQuoted } from "../../episode/quoted.ts";
 import { readLiteral } from "../../episode/results/embedded.ts";
 import { TooDeep } from "../../episode/results/format.ts";
 import { MAX_DEPTH_LEVELS } from "../../episode/results/limits.ts";
