@@ -2,9 +2,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { DEFAULT_FLOW_DEADLINE_MS } from "../src/proxy/flags.ts";
 import { type Matchup, startMatchups } from "./proxy/contenders.ts";
 import { LARGE, type Pair, roundTrip, SMALL, startAndMemory } from "./proxy/measure.ts";
-import { servedCall } from "./proxy/served.ts";
+import { learnFlow, servedCall, slowestAwkwardCall } from "./proxy/served.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
 
 /** The most that ours may take, as a multiple of the other's. */
@@ -41,8 +42,12 @@ try {
   for (const matchup of matchups) if (isChosen(matchup.transport)) rows.push(...(await rowsOf(matchup)));
   if (isChosen("served")) {
     console.error("Timing a served call...");
+    const flow = await learnFlow(home);
+    const served = await servedCall(home, flow);
+    const awkward: Pair = [await slowestAwkwardCall(home, flow), DEFAULT_FLOW_DEADLINE_MS];
     rows.push(
-      row("A 50 ms call served with eight lookups", "the bare call", await servedCall(home), "ms", SERVED_TARGET),
+      row("A 50 ms call served with eight lookups", "the bare call", served, "ms", SERVED_TARGET),
+      row("The slowest call served on awkward text of up to 4 MiB", "the deadline", awkward, "ms", 1),
     );
   }
   console.log(`${markdownTable(rows)}\n\n${machine()}.`);

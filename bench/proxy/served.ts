@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { AWKWARD_RESULTS } from "../support/awkward.ts";
 import { type Client, StdioClient } from "./clients.ts";
 import { cleanEnvironment, PROXY, SERVER, STDIO_SERVER, STRETTO } from "./contenders.ts";
 import { interleaved, type Pair } from "./measure.ts";
@@ -9,7 +10,7 @@ const LOOKUPS = 8;
 const CALLS = 15;
 
 /** Records an agent that lists a kit's parts and reads each, and learns a flow from it. */
-async function learnFlow(home: string): Promise<string> {
+export async function learnFlow(home: string): Promise<string> {
   const env = cleanEnvironment(home);
   const [logs, flow] = [join(home, "kits"), join(home, "kits.flow.json")];
   const sessions = Array.from({ length: RECORDED_SESSIONS }, async (_, session) => {
@@ -24,19 +25,15 @@ async function learnFlow(home: string): Promise<string> {
   return flow;
 }
 
+function servingProxy(home: string, flow: string): Client {
+  const flags = ["--record", join(home, "logs"), "--flow", flow, "--flow-per-session", String(CALLS * LOOKUPS)];
+  return new StdioClient([PROXY, ...flags, "--", ...STDIO_SERVER], cleanEnvironment(home));
+}
+
 /** The median milliseconds of a call that comes back with eight lookups, and of the same call with no proxy. */
-export async function servedCall(home: string): Promise<Pair> {
-  const env = cleanEnvironment(home);
-  const flags = [
-    "--record",
-    join(home, "logs"),
-    "--flow",
-    await learnFlow(home),
-    "--flow-per-session",
-    String(CALLS * LOOKUPS),
-  ];
-  const served = new StdioClient([PROXY, ...flags, "--", ...STDIO_SERVER], env);
-  const clients: [Client, Client] = [served, new StdioClient([SERVER], env)];
+export async function servedCall(home: string, flow: string): Promise<Pair> {
+  const served = servingProxy(home, flow);
+  const clients: [Client, Client] = [served, new StdioClient([SERVER], cleanEnvironment(home))];
   let kits = 0;
   try {
     for (const client of clients) await client.open();
@@ -51,5 +48,24 @@ export async function servedCall(home: string): Promise<Pair> {
     });
   } finally {
     await Promise.all(clients.map((client) => client.close()));
+  }
+}
+
+/** The longest that a call takes, in milliseconds, when the flow must search an awkward result for its values. */
+export async function slowestAwkwardCall(home: string, flow: string): Promise<number> {
+  const served = servingProxy(home, flow);
+  let slowestMs = 0;
+  try {
+    await served.open();
+    for (const [kit, text] of Object.entries(AWKWARD_RESULTS)) {
+      const params = JSON.stringify({ name: "list_parts", arguments: { kit, text } });
+      const before = performance.now();
+      const answer = await served.request("tools/call", params);
+      slowestMs = Math.max(slowestMs, performance.now() - before);
+      if (!answer.includes(JSON.stringify(text))) throw new Error(`The result of "${kit}" came back changed.`);
+    }
+    return slowestMs;
+  } finally {
+    await served.close();
   }
 }

@@ -22,8 +22,9 @@ function answer({ id, method, params }, send) {
     return send(JSON.stringify({ jsonrpc: "2.0", id, error: { code: -32601, message: "Method not found" } }));
   }
   const { name, arguments: args } = params;
+  if (args.text !== undefined) return reply(said(args.text));
   if (name === "list_parts") return slowly({ parts: Array.from({ length: PARTS }, (_, n) => `${args.kit}-part-${n}`) });
-  return name === "get_part" ? slowly({ about: `All about ${args.id}` }) : reply(said(args.text));
+  return slowly({ about: `All about ${args.id}` });
 }
 
 function serveStdio() {
