@@ -1,4 +1,5 @@
 import { addTo } from "../base/collections.ts";
+import { RecentMap } from "../base/recent-map.ts";
 import type { Call, ToolResult } from "../episode/episode.ts";
 import { valuesIn } from "../episode/values.ts";
 import { type Answered, cachedViews } from "./binding/roots.ts";
@@ -48,7 +49,7 @@ export interface Holding {
 /** What one conversation has seen, within fixed bounds. */
 export class Memory {
   readonly user = new Speech();
-  readonly holdings = new Map<string, Holding>();
+  readonly holdings = new RecentMap<string, Holding>(MAX_REMEMBERED_CALLS);
   /** The agent's calls so far, by tool. */
   readonly callsOf = new Map<string, number>();
   listings: Listing[] = [];
@@ -70,12 +71,7 @@ export class Memory {
   }
 
   hold(key: string, holding: Omit<Holding, "writes">): void {
-    this.holdings.delete(key);
     this.holdings.set(key, { ...holding, writes: this.writes });
-    for (const oldest of this.holdings.keys()) {
-      if (this.holdings.size <= MAX_REMEMBERED_CALLS) break;
-      this.holdings.delete(oldest);
-    }
   }
 
   /** The agent's hold on a read, unless a write has come since. */

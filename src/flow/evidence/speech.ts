@@ -33,7 +33,10 @@ export class Speech {
     this.messages++;
     this.#saidAmong = new WeakMap();
     const words = stemsOf(text.slice(0, MAX_MESSAGE_CHARS));
-    for (const term of [...words, ...pairsOf(words)]) this.#lastSaidIn.set(term, this.messages);
+    for (const term of [...words, ...pairsOf(words)]) {
+      this.#lastSaidIn.delete(term);
+      this.#lastSaidIn.set(term, this.messages);
+    }
     for (const term of this.#lastSaidIn.keys()) {
       if (this.#lastSaidIn.size <= MAX_REMEMBERED_TERMS) break;
       this.#lastSaidIn.delete(term);
