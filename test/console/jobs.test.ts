@@ -2,6 +2,8 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { JobRunner } from "../../src/console/jobs/runner.ts";
+import { dataLayout } from "../../src/store/home.ts";
 import { scratch } from "../support/programs.ts";
 import { type Running, startConsole } from "./support/console.ts";
 import { put, visit, writeLog, writeVisits } from "./support/logs.ts";
@@ -122,4 +124,24 @@ describe("a job that does not end by itself", () => {
     expect(await again.get(`/jobs/${id}`)).toMatchObject({ status: "interrupted", output: "working\n" });
     await again.stop();
   });
+});
+
+test("a job from before the machine started was cut off, whatever has its console's pid now", async () => {
+  const layout = dataLayout(scratch());
+  const parameters = { kind: "learn", server: "library" };
+  const job = { stretto_job: 1, parameters, command_line: "", status: "running", console_pid: process.ppid };
+  put(layout.home, "console/jobs/old.json", JSON.stringify({ ...job, started_unix_ms: 1000 }));
+  put(layout.home, "console/jobs/new.json", JSON.stringify({ ...job, started_unix_ms: Date.now() }));
+  expect((await new JobRunner(layout).list()).jobs).toMatchObject([
+    { id: "old", status: "interrupted" },
+    { id: "new", status: "running" },
+  ]);
+});
+
+test("a job whose command cannot be started has failed, and says why", async () => {
+  const layout = dataLayout(scratch());
+  const runner = new JobRunner(layout);
+  await runner.start("long", { kind: "learn", server: "library" }, ["x".repeat(2 ** 22)]);
+  await expect.poll(async () => (await runner.find("long")).status, { timeout: 10_000 }).toBe("failed");
+  expect(readFileSync(join(layout.jobs, "long.log"), "utf8")).toContain("the command line is too long");
 });

@@ -1,23 +1,20 @@
-import { spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { fileURLToPath } from "node:url";
+import { uptime } from "node:os";
 import { causeOf } from "../../base/errors.ts";
 import { shellWord } from "../../base/text.ts";
-import { Signal, within } from "../../mcp/wait.ts";
+import { Signal } from "../../mcp/wait.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { DataLayout } from "../../store/home.ts";
 import { isRunning } from "../../store/open-session.ts";
+import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { note } from "../../terminal/output.ts";
 import { notFound, Refusal } from "../http/refusal.ts";
 import { jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
+import { runCommand } from "./process.ts";
 import type { JobRequest } from "./request.ts";
 import type { Job, JobList } from "./types.ts";
 
-const CLI = fileURLToPath(new URL("stretto.js", import.meta.url));
 const MAX_RUNNING_JOBS = 4;
 const MAX_LISTED_JOBS = 200;
-const STOP_GRACE_MS = 2000;
-const SALT_BYTES = 16;
 /** These write the server's candidate. */
 const WRITERS = ["learn", "promote"];
 /** These exit with 1 when they have found something. */
@@ -29,7 +26,7 @@ interface Running {
   ended: Promise<void>;
 }
 
-/** Runs `stretto` commands, with no shell, and keeps what they print. */
+/** Starts and stops jobs, and keeps their records and what they print. */
 export class JobRunner {
   readonly #layout: DataLayout;
   readonly #running = new Map<string, Running>();
@@ -93,37 +90,20 @@ export class JobRunner {
     if (running) return running.job;
     const stored = await readJob(this.#layout, id);
     if (stored.job.status !== "running") return stored.job;
-    const runsElsewhere = stored.consolePid !== process.pid && isRunning(stored.consolePid);
+    // After the machine has started again, the pid may be any program's.
+    const isOfThisBoot = stored.job.startedUnixMs > Date.now() - uptime() * 1000;
+    const runsElsewhere = isOfThisBoot && stored.consolePid !== process.pid && isRunning(stored.consolePid);
     return runsElsewhere ? stored.job : { ...stored.job, status: "interrupted" };
   }
 
   async #run(job: Job, args: string[], stop: Running["stop"]): Promise<void> {
     const log = new AppendLog(jobFile(this.#layout, job.id, "log"), complain);
     const report = new AppendLog(jobFile(this.#layout, job.id, "report.txt"), complain);
-    const salt = process.env.STRETTO_REDACT_SALT || randomBytes(SALT_BYTES).toString("hex");
-    const child = spawn(process.execPath, [CLI, ...args], {
-      cwd: this.#layout.home,
-      env: { ...process.env, STRETTO_HOME: this.#layout.home, STRETTO_REDACT_SALT: salt },
-      stdio: ["ignore", "pipe", "pipe"],
-      windowsHide: true,
-    });
-    child.stdout.on("data", (chunk: Buffer) => {
-      log.append(chunk);
-      report.append(chunk);
-    });
-    child.stderr.on("data", (chunk: Buffer) => log.append(chunk));
-    child.on("error", (error) => log.append(`cannot start ${CLI}: ${causeOf(error)}\n`));
-    const closed = new Promise<number | null>((resolve) => child.on("close", resolve));
-    void stop.promise.then(async () => {
-      child.kill();
-      if (!(await within(STOP_GRACE_MS, closed))) child.kill("SIGKILL");
-    });
-
-    const code = await closed;
+    const code = await runCommand(args, this.#layout.home, { log, report }, stop.promise);
     await Promise.all([log.close(), report.close()]);
-    const failure = code === 1 && CHECKS.includes(job.parameters.kind) ? "found" : "failed";
+    const failure = code === EXIT_FINDING && CHECKS.includes(job.parameters.kind) ? "found" : "failed";
     const status = code === 0 ? "done" : stop.fired ? await stop.promise : failure;
-    await saveJob(this.#layout, { ...job, status, exitCode: code ?? undefined, endedUnixMs: Date.now() });
+    await saveJob(this.#layout, { ...job, status, exitCode: code, endedUnixMs: Date.now() });
   }
 }
 
