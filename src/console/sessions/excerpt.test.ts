@@ -11,10 +11,25 @@ test("JSON is indented, and keeps its digits and the order of its keys", () => {
   expect(excerptOf('{"b":9007199254740993,"1":1.0}').text).toBe('{\n  "b": 9007199254740993,\n  "1": 1.0\n}');
 });
 
+test("any JSON is laid out as JSON.stringify would", () => {
+  fc.assert(
+    fc.property(fc.array(fc.jsonValue({ maxDepth: 5 })), (value) => {
+      expect(excerptOf(JSON.stringify(value)).text).toBe(JSON.stringify(value, null, 2));
+    }),
+  );
+});
+
+test("JSON that nests deep grows no more than in proportion", () => {
+  const deep = "[".repeat(3000) + "]".repeat(3000);
+  const { text, omittedChars } = excerptOf(deep);
+  expect(text.length + omittedChars).toBeLessThan(50 * deep.length);
+});
+
 test("a value is marked where it stands on its own", () => {
   expect(excerptOf("id 12, not 3125", ["12"]).marks).toEqual([[3, 5]]);
   expect(marked('["a.b","a.b c","axb"]', "a.b")).toEqual(["a.b"]);
   expect(marked("[FILE] notes.txt", "/docs/notes.txt")).toEqual(["notes.txt"]);
+  expect(marked('{"name": "Jos\\u00e9"}', "José")).toEqual(["Jos\\u00e9"]);
 });
 
 test("a long text is cut around its mark", () => {

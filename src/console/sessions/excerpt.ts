@@ -1,5 +1,5 @@
-import { applyEdits, format } from "jsonc-parser";
 import { type JsonObject, stringifyJson, tryParseJson } from "../../episode/json.ts";
+import { lastPathPart } from "../../episode/mentions.ts";
 import type { Excerpt } from "./types.ts";
 
 const MAX_EXCERPT_CHARS = 100_000;
@@ -8,6 +8,9 @@ const LEAD_CHARS = 2000;
 const MAX_MARKS = 200;
 const MAX_VALUE_CHARS = 2000;
 const PREVIEW_CHARS = 160;
+const MAX_INDENT_LEVELS = 20;
+/** A string, an empty object or list, a punctuation mark, or white space. */
+const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
 
 /** Text for reading, with the places where some values stand in it. */
 export function excerptOf(recorded: string, values: string[] = []): Excerpt {
@@ -33,12 +36,23 @@ export function clipped(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${[...text.slice(0, maxChars)].slice(0, -1).join("")}…`;
 }
 
-/** Only whitespace changes, so that numbers, escapes and the order of keys read as they were sent. */
+/**
+ * Only whitespace changes, so that numbers, escapes and the order of keys read as they were sent. jsonc-parser's
+ * formatter does the same, but takes a minute over a few kilobytes that nest deep.
+ */
 function indented(text: string): string {
   const isCompactJson = text.length <= MAX_EXCERPT_CHARS && /^[[{][^\n]*$/.test(text) && tryParseJson(text);
-  return isCompactJson
-    ? applyEdits(text, format(text, undefined, { insertSpaces: true, tabSize: 2, eol: "\n" }))
-    : text;
+  if (!isCompactJson) return text;
+  let depth = 0;
+  const newLine = (step: number) => {
+    depth += step;
+    return `\n${"  ".repeat(Math.min(depth, MAX_INDENT_LEVELS))}`;
+  };
+  return text.replace(JSON_TOKEN, (token) => {
+    if (token === "{" || token === "[") return token + newLine(1);
+    if (token === "}" || token === "]") return newLine(-1) + token;
+    return token === "," ? token + newLine(0) : token === ":" ? ": " : token.trim();
+  });
 }
 
 function marksOf(text: string, values: string[]): [number, number][] {
@@ -54,8 +68,11 @@ function marksOf(text: string, values: string[]): [number, number][] {
 function placesOf(text: string, value: string): [number, number][] {
   const literal = (word: string) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
   const alone = (word: string) => `(?<![A-Za-z0-9])${literal(word)}(?![A-Za-z0-9])`;
-  const name = value.split(/[/\\]/).at(-1) || value;
-  for (const pattern of [`(?<=")${literal(JSON.stringify(value).slice(1, -1))}(?=")`, alone(value), alone(name)]) {
+  const inJson = JSON.stringify(value).slice(1, -1);
+  // Python writes every letter beyond ASCII as an escape.
+  const inAscii = inJson.replace(/[\u0080-\uffff]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const quoted = `(?<=")(?:${literal(inJson)}|${literal(inAscii)})(?=")`;
+  for (const pattern of [quoted, alone(value), alone(lastPathPart(value) || value)]) {
     const places: [number, number][] = [];
     for (const { index, 0: found } of text.matchAll(new RegExp(pattern, "g"))) {
       if (places.push([index, index + found.length]) >= MAX_MARKS) break;
