@@ -1,6 +1,7 @@
 // No request reaches a file outside the data directory, by its path or through a link.
 import { readdir, realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { causeOf, errorCode, StrettoError } from "../base/errors.ts";
 import { Refusal } from "./http/refusal.ts";
 
 /** A path's place in the data directory, with `/` between its parts. */
@@ -30,7 +31,11 @@ export async function confineTree(home: string, path: string, seen = new Set<str
 
 /** The plain files and folders in a folder of the data directory. Links and hidden entries are left out. */
 export async function listFolder(home: string, folder: string): Promise<{ files: string[]; folders: string[] }> {
-  const entries = (await isInside(home, folder)) ? await readdir(folder, { withFileTypes: true }).catch(() => []) : [];
+  if (!(await isInside(home, folder))) return { files: [], folders: [] };
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error) => {
+    if (errorCode(error) === "ENOENT") return [];
+    throw new StrettoError(`cannot list ${folder}: ${causeOf(error)}`);
+  });
   const shown = entries.filter(({ name }) => !name.startsWith("."));
   return {
     files: shown.filter((entry) => entry.isFile()).map(({ name }) => name),
@@ -38,7 +43,8 @@ export async function listFolder(home: string, folder: string): Promise<{ files:
   };
 }
 
-function resolved(path: string): Promise<string> {
+/** A path, which need not exist yet, with its links followed. */
+export function resolved(path: string): Promise<string> {
   const parent = dirname(path);
   return realpath(path).catch(async () =>
     parent === path ? path : join(await resolved(parent), relative(parent, path)),

@@ -1,8 +1,8 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HOST_IDS } from "../../src/hosts/host.ts";
-import { ROOT, stretto } from "../support/programs.ts";
+import { ROOT, scratch, stretto } from "../support/programs.ts";
 import { startUpstream } from "../transports/upstream-server.ts";
 import { type Running, startConsole } from "./support/console.ts";
 import { put, writeVisits } from "./support/logs.ts";
@@ -128,10 +128,118 @@ describe("a server in a host's config", () => {
   });
 });
 
+describe("a config that was written by hand", () => {
+  const PROXY = join(ROOT, "dist/stretto-proxy.js");
+  const proxied = (...flags: string[]) => ({ command: process.execPath, args: [PROXY, ...flags, "--", ...SHOP] });
+  const configure = (mcpServers: object, file = ".cursor/mcp.json") =>
+    put(running.userHome, file, JSON.stringify({ mcpServers }));
+  const copyFlow = (id: string) =>
+    put(running.home, `flows/${id}.flow.json`, readFileSync(join(running.home, "flows/library.flow.json")));
+  const rewrite = async (name: string) =>
+    running.api("POST", `/servers/${name}/rewrite`, { digest: (await running.get(`/servers/${name}/rewrite`)).digest });
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: the host fills it in
+  const [USER_HOME, ASKED] = ["${userHome}", "${input:key}"];
+
+  test.each([`${USER_HOME}/my.flow.json`, "flows/my.flow.json", "~/my.flow.json"])(
+    "keeps the flow %s as it is spelled when the threshold changes",
+    async (flow) => {
+      rmSync(join(running.home, "servers.json"), { force: true });
+      const config = configure({ mine: proxied("--flow", flow) });
+      await running.api("PUT", "/servers/mine", {
+        mode: "serve",
+        flow: (await running.get("/servers/mine")).flow,
+        threshold: 0.4,
+      });
+      await rewrite("mine");
+      expect(JSON.parse(readFileSync(config, "utf8")).mcpServers.mine).toEqual(
+        proxied("--flow", flow, "--flow-threshold", "0.4"),
+      );
+    },
+  );
+
+  test("a flow that it names through a link or a placeholder cannot be deleted", async () => {
+    copyFlow("linked");
+    symlinkSync(running.home, join(running.userHome, "data"));
+    for (const home of [running.userHome, USER_HOME]) {
+      configure({ mine: proxied("--flow", `${home}/data/flows/linked.flow.json`) });
+      expect((await running.api("DELETE", "/flows/linked")).status).toBe(409);
+    }
+  });
+
+  test("while it cannot be read, its servers and their flows are left as they are", async () => {
+    const config = configure({ mine: proxied("--flow", copyFlow("mine")) });
+    await running.api("POST", "/servers/mine/revert");
+    await rewrite("mine");
+    writeFileSync(config, "{oops");
+    const before = registry();
+    const answers = [
+      await running.api("POST", "/servers/mine/revert"),
+      await running.api("PUT", "/servers/mine", { command: SHOP }),
+      await running.api("DELETE", "/servers/mine"),
+    ];
+    expect(answers).toMatchObject(Array(3).fill({ status: 422, body: { error: expect.stringContaining(config) } }));
+    expect([(await running.api("DELETE", "/flows/mine")).status, registry()]).toEqual([409, before]);
+  });
+
+  test("hosts that disagree are told from a change that was made here", async () => {
+    configure({ mine: proxied("--flow", copyFlow("mine")) });
+    const other = configure({ mine: proxied() }, ".gemini/settings.json");
+    expect(await running.get("/servers/mine")).toMatchObject({ needsRewrite: true, configsDiffer: true });
+    await rewrite("mine");
+    expect(await running.get("/servers/mine")).toMatchObject({ needsRewrite: false, configsDiffer: false });
+    rmSync(other);
+  });
+
+  test("a failed test names the folder that is gone, or the value that only the host has", async () => {
+    const failing = { command: process.execPath, args: ["-e", "process.exit(3)"] };
+    configure({ gone: { ...failing, cwd: "/no/such/folder" }, asks: { ...failing, env: { KEY: ASKED } } });
+    expect((await running.api("POST", "/servers/gone/test")).body.error).toContain("/no/such/folder is gone");
+    expect((await running.api("POST", "/servers/asks/test")).body.error).toContain(`${ASKED} has no value here`);
+  });
+
+  test("its replays use its decider", async () => {
+    const figures = async (flow: string, ...flags: string[]) => {
+      configure({ library: proxied("--flow", flow, ...flags) });
+      const { points } = await running.get("/flows/any-name/sweep");
+      return [(await running.get("/servers/library/projection")).lookups, points[5].savedTurns];
+    };
+    // Habit goes by the counts, and these say that the agent hardly ever asks.
+    const flow = JSON.parse(readFileSync(join(running.home, "flows/library.flow.json"), "utf8"));
+    const [binding] = flow.sites.get_member;
+    binding.picks["nothing named"].of = 1200;
+    const path = put(running.home, "flows/any-name.flow.json", JSON.stringify(flow));
+    rmSync(join(running.home, "servers.json"));
+    expect([await figures(path), await figures(path, "--flow-decider", "habit")]).toEqual([
+      [12, 12],
+      [0, 0],
+    ]);
+  });
+
+  afterAll(() => configure({}));
+});
+
+test("a server that no config has cannot be reverted away, and keeps its flow from being deleted", async () => {
+  await running.api("POST", "/servers", { name: "pasted", command: SHOP, mode: "serve", flow: "library" });
+  const refused = [await running.api("POST", "/servers/pasted/revert"), await running.api("DELETE", "/flows/library")];
+  expect(refused.map(({ status }) => status)).toEqual([409, 409]);
+  expect(await running.get("/servers/pasted")).toMatchObject({ isRegistered: true, flow: "library" });
+});
+
+test("a folder that leads out of the data directory is named, and not just empty", async () => {
+  const other = await startConsole();
+  symlinkSync(scratch(), join(other.home, "logs"));
+  const { warnings } = await other.get("/servers");
+  await other.stop();
+  expect(warnings).toEqual([expect.stringContaining("logs leads out of the data directory")]);
+});
+
 test("a damaged registry is named, hides no other server, and is not overwritten", async () => {
   writeFileSync(join(running.home, "servers.json"), "{oops");
   const { servers, warnings } = await running.get("/servers");
   expect([servers.map(({ name }) => name), warnings]).toEqual([["library"], [expect.stringContaining("servers.json")]]);
   expect((await running.api("POST", "/servers", { name: "s", command: ["s"] })).status).toBe(422);
-  expect(registry()).toBe("{oops");
+  rmSync(join(running.home, "flows/library.flow.json"));
+  const served = { command: SHOP, mode: "serve", flow: "library.candidate" };
+  expect((await running.api("PUT", "/servers/library", served)).status).toBe(422);
+  expect([registry(), existsSync(join(running.home, "flows/library.flow.json"))]).toEqual(["{oops", false]);
 });

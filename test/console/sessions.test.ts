@@ -100,11 +100,40 @@ test("each conversation of a log is a row", async () => {
   });
 });
 
+test("a conversation keeps its id when one that began earlier makes its first call", async () => {
+  const path = writeLog(running.home, "late/s", { conversation: "a", said: "first" });
+  appendFileSync(path, jsonLines(conversationLines({ conversation: "b", said: "second", calls: visit(2) }, 5)));
+  expect(await ids("server=late")).toEqual(["late/s"]);
+  appendFileSync(path, jsonLines(conversationLines({ conversation: "a", calls: visit(1) }, 9)));
+  expect(await ids("server=late")).toHaveLength(2);
+  const { session, rows } = await running.get("/sessions/late%2Fs");
+  expect([session.title, rows[0].text]).toEqual(["second", "second"]);
+});
+
+test("a search finds what a result holds only in escaped form", async () => {
+  const result = String.raw`{"name": "Jos\u00e9", "shelf": "a\/b"}`;
+  writeLog(running.home, "escaped/s", { calls: [{ tool: "get_member", args: {}, result }] });
+  expect(await ids(`q=${encodeURIComponent("josé a/b")}`)).toEqual(["escaped/s"]);
+});
+
+test("a log that commands read with a warning is shown, with that warning", async () => {
+  const text = jsonLines(logLines("s", { said: "héllo", calls: visit(1) }));
+  put(running.home, "logs/latin/s.jsonl", Buffer.from(text, "latin1"));
+  const { session, rows, warnings } = await running.get("/sessions/latin%2Fs");
+  expect([session.damage, rows.length, warnings]).toEqual([undefined, 3, [expect.stringContaining("not UTF-8")]]);
+});
+
 test("a log in logs itself goes by its domain, and a folder's escaped name by the server's", async () => {
   writeLog(running.home, "loose", { domain: "by-domain", calls: visit(1) });
   writeLog(running.home, "@scope%2Fname/s", { calls: visit(1) });
   expect([await ids("server=by-domain"), await ids("server=@scope/name")]).toEqual([["loose"], ["@scope%2Fname/s"]]);
   expect((await running.get(`/sessions/${encodeURIComponent("@scope%2Fname/s")}`)).rows).toHaveLength(2);
+  writeLog(running.home, "50%20off/s", { calls: visit(1) });
+  const { servers } = await running.get("/servers");
+  expect(servers.filter(({ name }) => /scope|off/.test(name))).toMatchObject([
+    { name: "50%20off", sessions: 1 },
+    { name: "@scope/name", sessions: 1, next: { kind: "learn" } },
+  ]);
 });
 
 test("a log reads the same however it was saved", async () => {

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { stretto } from "../support/programs.ts";
 import { type Running, startConsole } from "./support/console.ts";
-import { put, writeJudged, writeVisits } from "./support/logs.ts";
+import { put, visit, writeJudged, writeLog, writeVisits } from "./support/logs.ts";
 
 const FILES = ["judged.jsonl", "judged.flow.jsonl", "judged.confirm.jsonl"].map((name) => `logs/library/${name}`);
 
@@ -44,6 +45,55 @@ test("restoring never overwrites, and moves all or nothing", async () => {
   expect([status, body.error]).toEqual([409, expect.stringContaining(`${FILES[2]} exists`)]);
   expect([filesIn("logs"), readFileSync(at(FILES[2]), "utf8")]).toEqual([[at(FILES[2])], "newer"]);
   expect((await running.get("/trash")).trash).toEqual([item]);
+});
+
+test("asked for several times at once, a deletion and a restoring each happen once, and whole", async () => {
+  const atOnce = async (method: string, path: string) =>
+    (await Promise.all([1, 2, 3, 4].map(() => running.api(method, path)))).map(({ status }) => status).sort();
+  expect(await atOnce("DELETE", "/sessions/judged")).toEqual([200, 404, 404, 404]);
+  const { trash } = await running.get("/trash");
+  expect(trash).toMatchObject([{ files: FILES }]);
+  expect(await atOnce("POST", `/trash/${trash[0].id}/restore`)).toEqual([200, 404, 404, 404]);
+  expect([filesIn("logs").length, filesIn("console")]).toEqual([3, []]);
+});
+
+test("a log that a proxy still writes to stays, until its session has ended", async () => {
+  const name = `${new Date().toISOString().replace(/[-:]/g, "")}-${process.pid}`;
+  const held = openSync(writeLog(running.home, `library/${name}`, { calls: visit(1) }), "a");
+  const { status, body } = await running.api("DELETE", `/sessions/${name}`);
+  closeSync(held);
+  expect([status, body.error]).toEqual([409, expect.stringContaining("still open")]);
+  expect(existsSync(at(`logs/library/${name}.jsonl`))).toBe(true);
+});
+
+test("compressed side logs are read, and go with their log", async () => {
+  for (const file of FILES) {
+    put(running.home, `${file}.gz`, gzipSync(readFileSync(at(file))));
+    rmSync(at(file));
+  }
+  const path = `/sessions/${encodeURIComponent((await running.get("/sessions")).sessions[0].id)}`;
+  expect((await running.get(path)).rows[2].chance).toBe(0.8);
+  expect((await remove(path)).files).toEqual(FILES.map((file) => `${file}.gz`));
+});
+
+test("a name that two logs share deletes neither, and a log's compressed copy has an id of its own", async () => {
+  const path = writeLog(running.home, "other/judged", { calls: visit(1) });
+  expect((await running.api("DELETE", "/sessions/judged")).status).toBe(404);
+  put(running.home, "logs/other/judged.jsonl.gz", gzipSync(readFileSync(path)));
+  const { sessions } = await running.get("/sessions?server=other");
+  expect(sessions.map(({ id }) => id).sort()).toEqual(["other/judged", "other/judged.jsonl.gz"]);
+});
+
+test("an empty id does not empty the trash", async () => {
+  const item = await remove();
+  expect((await running.api("DELETE", "/trash/")).status).toBe(404);
+  expect((await running.get("/trash")).trash).toEqual([item]);
+});
+
+test("a folder that cannot be listed is not taken for an empty one", async () => {
+  put(running.home, "console/trash", "");
+  const { status, body } = await running.api("GET", "/trash");
+  expect([status, body.error]).toEqual([422, expect.stringMatching(/cannot list .*trash: /)]);
 });
 
 test("one item, or all, can be deleted for good", async () => {

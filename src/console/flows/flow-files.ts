@@ -1,13 +1,14 @@
 import { lstat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { causeOf } from "../../base/errors.ts";
 import { byText } from "../../base/text.ts";
 import { showFlow } from "../../flow/review/show.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
-import type { DataLayout } from "../../store/home.ts";
+import { type DataLayout, expandPath } from "../../store/home.ts";
 import { listFolder } from "../confine.ts";
 import { notFound } from "../http/refusal.ts";
-import { serverOfFolder } from "../sessions/summary.ts";
+import { serverOfFileName } from "../server-name.ts";
+import { isFlowPath } from "./flow-name.ts";
 import type { FlowDetail } from "./types.ts";
 
 const ENDING = ".flow.json";
@@ -24,15 +25,22 @@ export async function findFlow(layout: DataLayout, id: string): Promise<string> 
   return join(layout.flowsRoot, id + ENDING);
 }
 
-/** A flow's id, or its path if it is kept elsewhere. */
-export function flowIdOf({ flowsRoot }: DataLayout, path: string): string {
-  return dirname(path) === flowsRoot && path.endsWith(ENDING) ? basename(path, ENDING) : path;
+/** A flow's id, or else its path as it is spelled, which may hold what only its host can fill in. */
+export function flowIdOf({ flowsRoot }: DataLayout, spelled: string): string {
+  const path = fixedPath(spelled);
+  if (path?.endsWith(ENDING) && dirname(path) === flowsRoot) return basename(path, ENDING);
+  return isFlowPath(spelled) ? spelled : `./${spelled}`;
+}
+
+/** The file that a path names, unless that depends on where or how a host starts the proxy. */
+export function fixedPath(spelled: string): string | undefined {
+  return isAbsolute(spelled) || /^~[/\\]/.test(spelled) ? expandPath(spelled) : undefined;
 }
 
 export async function describeFlow(layout: DataLayout, id: string): Promise<Omit<FlowDetail, "usedBy">> {
   const path = await findFlow(layout, id);
   const role = ROLES.find((role) => id.endsWith(`.${role}`));
-  const server = serverOfFolder(id.replace(/(?:\.candidate|\.previous)+$/, ""));
+  const server = serverOfFileName(id.replace(/(?:\.candidate|\.previous)+$/, ""));
   const row = { id, server, role: role ?? ("main" as const), changedUnixMs: (await lstat(path)).mtimeMs };
   try {
     const summary = showFlow(await readFlowFile(path));

@@ -2,6 +2,7 @@
 import { ToolCatalog } from "../../episode/tool-catalog.ts";
 import { thresholdOf } from "../../flow/costs.ts";
 import { TrainingSample, trainedOn } from "../../flow/learn/sample.ts";
+import type { Decider } from "../../flow/score.ts";
 import { replay, sweep } from "../../replay/replay.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
 import { readLog } from "../sessions/recording.ts";
@@ -10,19 +11,24 @@ import type { Projection, Sweep } from "./types.ts";
 const SLIDER_STEPS = 20;
 const THRESHOLDS = Array.from({ length: SLIDER_STEPS - 1 }, (_, step) => (step + 1) / SLIDER_STEPS);
 
-export async function sweepFlow(flowPath: string, logs: string[]): Promise<Sweep> {
+/** A replay asks no model, so an arbiter's flow is replayed on its own evidence. */
+const replayable = (decider: string | undefined): Decider => (decider === "habit" ? "habit" : "reach");
+
+export async function sweepFlow(flowPath: string, logs: string[], decider: string | undefined): Promise<Sweep> {
   const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
-  const points = episodes.length > 0 ? [...sweep(flow, episodes, { tools }, THRESHOLDS)] : [];
+  const points =
+    episodes.length > 0 ? [...sweep(flow, episodes, { tools, decider: replayable(decider) }, THRESHOLDS)] : [];
   return { ...basis, threshold: thresholdOf(flow.costs), points };
 }
 
 export async function projectFlow(
   flowPath: string,
   logs: string[],
-  threshold: number | undefined,
+  { decider, threshold }: { decider?: string; threshold?: number },
 ): Promise<Omit<Projection, "flow">> {
   const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
-  const { turns, saved, savedInterval, lookups, detours } = replay(flow, episodes, { tools, threshold });
+  const options = { tools, threshold, decider: replayable(decider) };
+  const { turns, saved, savedInterval, lookups, detours } = replay(flow, episodes, options);
   return { ...basis, turns, saved, savedInterval, lookups, detours };
 }
 

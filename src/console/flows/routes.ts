@@ -5,25 +5,36 @@ import { diffHeadline, diffSections } from "../../flow/review/diff-text.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
 import { queryOf } from "../http/input.ts";
 import { Refusal } from "../http/refusal.ts";
-import { flowsInUse } from "../servers/catalog.ts";
+import { listServers } from "../servers/catalog.ts";
 import type { Services } from "../services.ts";
 import { moveToTrash } from "../trash/trash.ts";
 import { describeFlow, findFlow, flowIds } from "./flow-files.ts";
 import { replayInputs } from "./replay-inputs.ts";
 import type { Comparison, FlowDetail, FlowRow } from "./types.ts";
+import { flowUsers } from "./users.ts";
 
 export function flowRoutes(services: Services): Hono {
-  const { layout, analyst } = services;
+  const { layout, analyst, inTurn } = services;
+
+  async function remove(id: string) {
+    const path = await findFlow(layout, id);
+    const [user] = (await flowUsers(services))(id);
+    if (user !== undefined) {
+      throw new Refusal(409, `the server ${user} would not start without this flow`, "First set it to record.");
+    }
+    return moveToTrash(layout, [path]);
+  }
+
   return new Hono()
     .get("/", async (c) => {
-      const usersOf = await flowsInUse(services);
+      const usersOf = await flowUsers(services);
       const described = await Promise.all((await flowIds(layout)).map((id) => describeFlow(layout, id)));
       const flows = described.map(({ summary, ...row }): FlowRow => ({ ...row, usedBy: usersOf(row.id) }));
       return c.json({ flows });
     })
     .get("/:id", async (c) => {
       const flow = await describeFlow(layout, c.req.param("id"));
-      return c.json<FlowDetail>({ ...flow, usedBy: (await flowsInUse(services))(flow.id) });
+      return c.json<FlowDetail>({ ...flow, usedBy: (await flowUsers(services))(flow.id) });
     })
     .get("/:id/diff", async (c) => {
       const { from } = queryOf(c, z.object({ from: z.string() }));
@@ -37,18 +48,13 @@ export function flowRoutes(services: Services): Hono {
     })
     .get("/:id/sweep", async (c) => {
       const { id, server, summary } = await describeFlow(layout, c.req.param("id"));
-      await services.index.refresh();
-      const owner = [server, summary?.domain].find((name) => name && services.index.servers().includes(name));
+      const { servers } = await listServers(services);
+      const user = servers.find(({ flow }) => flow === id);
+      const recorded = services.index.servers();
+      const owner = [user?.name, server, summary?.domain].find((name) => name && recorded.includes(name));
       const { path, logs, version } = await replayInputs(services, id, owner ?? server);
-      return c.json(await analyst.run({ subject: path, version }, "sweepFlow", path, logs));
+      const asked = { subject: path, version: `${version} ${user?.decider}` };
+      return c.json(await analyst.run(asked, "sweepFlow", path, logs, user?.decider));
     })
-    .delete("/:id", async (c) => {
-      const id = c.req.param("id");
-      const path = await findFlow(layout, id);
-      const [user] = (await flowsInUse(services))(id);
-      if (user !== undefined) {
-        throw new Refusal(409, `${user} would not start without this flow`, "First set that server to record.");
-      }
-      return c.json(await moveToTrash(layout, [path]));
-    });
+    .delete("/:id", async (c) => c.json(await inTurn(() => remove(c.req.param("id")))));
 }

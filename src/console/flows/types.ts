@@ -8,7 +8,7 @@ export interface FlowRow {
   server: string;
   /** A `candidate` awaits review, and a `previous` one was replaced. */
   role: "main" | "candidate" | "previous";
-  /** The servers whose hosts' configs name it. */
+  /** The servers that are started with it. */
   usedBy: string[];
   changedUnixMs: number;
   sessions: number;

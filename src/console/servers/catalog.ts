@@ -1,15 +1,17 @@
 // Every server that the registry, a host's config or the logs know of.
+import { causeOf } from "../../base/errors.ts";
 import { registration } from "../../hosts/entry.ts";
 import { type ConfiguredServer, type Inventory, takeInventory } from "../../hosts/inventory.ts";
 import { HOSTS } from "../../hosts/known.ts";
-import { flagValue, type Launch } from "../../hosts/launch.ts";
+import type { Launch } from "../../hosts/launch.ts";
 import { nextStep } from "../../hosts/next-step.ts";
 import { readStatus, type ServerStatus } from "../../hosts/status.ts";
 import { upstreamFlags } from "../../hosts/wrap/edits.ts";
 import { savingsOf } from "../../replay/savings/savings.ts";
-import { expandPath } from "../../store/home.ts";
+import { confined } from "../confine.ts";
 import { flowIdOf } from "../flows/flow-files.ts";
 import { notFound } from "../http/refusal.ts";
+import { serverOfFileName } from "../server-name.ts";
 import type { Services } from "../services.ts";
 import { activityOf, countModes } from "./activity.ts";
 import type { Server, ServerList, ServerSettings } from "./types.ts";
@@ -20,6 +22,8 @@ const POLICY = ["mode", "flow", "decider", "threshold", "holdout"] as const;
 export interface KnownServer {
   server: Server;
   entries: ConfiguredServer[];
+  /** Why a config in which it was wrapped cannot be read now. */
+  unreadable?: string;
 }
 
 export async function listServers(services: Services): Promise<ServerList> {
@@ -34,18 +38,6 @@ export async function findServer(services: Services, name: string): Promise<Know
   return found;
 }
 
-/** Gives, for a flow's id, the servers that a host starts with it. */
-export async function flowsInUse({ configs, layout }: Services): Promise<(id: string) => string[]> {
-  const { configured } = await takeInventory(configs, layout);
-  return (id) => {
-    const users = configured.filter(({ entry }) => {
-      const path = entry.launch && flagValue(entry.launch.flags, "flow");
-      return path !== undefined && flowIdOf(layout, expandPath(path)) === id;
-    });
-    return [...new Set(users.map(({ entry }) => entry.name))];
-  };
-}
-
 /** How the proxy starts an entry's server, or would if it were wrapped. */
 export function launchOf({ host, entry }: ConfiguredServer): Launch {
   return entry.launch ?? { program: [], flags: upstreamFlags(host, entry), command: entry.words ?? [] };
@@ -54,20 +46,22 @@ export function launchOf({ host, entry }: ConfiguredServer): Launch {
 async function survey(services: Services): Promise<{ known: KnownServer[]; warnings: string[] }> {
   const { layout, configs, index } = services;
   await index.refresh();
-  const count = (name: string) => countModes(index.sessions(name).map(({ row }) => row));
-  const [status, inventory] = await Promise.all([
-    readStatus([], configs, layout, count),
-    takeInventory(configs, layout),
-  ]);
-  const onlyInLogs = index.servers().filter((name) => !status.servers.some((server) => server.name === name));
-  const statuses = [
-    ...status.servers,
-    ...onlyInLogs.map((name) => {
-      const progress = { name, mode: "off" as const, configured: false, sessionsByMode: count(name) };
-      return { ...progress, configs: [], next: nextStep(progress) };
-    }),
-  ];
-  return { known: statuses.map((server) => describe(server, inventory, services)), warnings: status.warnings };
+  const inventory = await takeInventory(configs, layout);
+  const named = [...inventory.configured.map(({ entry }) => entry), ...inventory.registered].map(({ name }) => name);
+  // The status knows any other server by the name of its folder of logs.
+  const nameOf = (name: string) => (named.includes(name) ? name : serverOfFileName(name));
+  const count = (name: string) => countModes(index.sessions(nameOf(name)).map(({ row }) => row));
+  const status = await readStatus([], configs, layout, count);
+  const statuses: Standing[] = status.servers.map((server) => ({ ...server, name: nameOf(server.name) }));
+  for (const name of index.servers().filter((name) => !statuses.some((server) => server.name === name))) {
+    const next = nextStep({ name, mode: "off", configured: false, sessionsByMode: count(name) });
+    statuses.push({ name, mode: "off", configs: [], next });
+  }
+  const { warnings } = status;
+  for (const folder of [layout.logsRoot, layout.flowsRoot]) {
+    await confined(layout.home, folder).catch((error) => warnings.push(causeOf(error)));
+  }
+  return { known: statuses.map((server) => describe(server, inventory, services)), warnings };
 }
 
 type Standing = Pick<ServerStatus, "name" | "mode" | "configs" | "candidate" | "next">;
@@ -81,7 +75,8 @@ function describe(status: Standing, inventory: Inventory, { layout, index }: Ser
   const registered = inventory.registered.find((server) => server.name === name);
   const policy: ServerSettings = registered ?? written[0] ?? { name, env: [], headers: [], mode: "record" };
   const { command, url, env, headers } = written[0] ?? policy;
-  const differs = (other: ServerSettings) => POLICY.some((key) => other[key] !== policy[key]);
+  const anyDiffersFrom = (one: ServerSettings) =>
+    wrapped.some((other) => POLICY.some((key) => other[key] !== one[key]));
   const sessions = index.sessions(name).filter(({ row }) => row.calls > 0);
   const lastMode = (sessions[0] ?? index.sessions(name)[0])?.row.mode;
   const server: Server = {
@@ -91,14 +86,15 @@ function describe(status: Standing, inventory: Inventory, { layout, index }: Ser
     env,
     headers,
     mode: policy.mode,
-    flow: policy.flow && flowIdOf(layout, expandPath(policy.flow)),
+    flow: policy.flow && flowIdOf(layout, policy.flow),
     decider: policy.decider,
     threshold: policy.threshold,
     holdout: policy.holdout,
     isRegistered: registered !== undefined,
     configs: status.configs.map((config) => ({ ...config, title: HOSTS[config.host].title })),
     running: entries.length > 0 ? mode : lastMode === "holdout" ? "serve" : lastMode,
-    needsRewrite: registered !== undefined && entries.length > 0 && (wrapped.length === 0 || wrapped.some(differs)),
+    needsRewrite: registered !== undefined && entries.length > 0 && (wrapped.length === 0 || anyDiffersFrom(policy)),
+    configsDiffer: wrapped.some(anyDiffersFrom),
     sessions: sessions.length,
     activity: activityOf(
       sessions.map(({ row }) => row),
@@ -108,5 +104,6 @@ function describe(status: Standing, inventory: Inventory, { layout, index }: Ser
     candidate: candidate && flowIdOf(layout, candidate),
     next,
   };
-  return { server, entries };
+  const unreadable = inventory.problems.find((text) => registered?.configs.some(({ file }) => text.includes(file)));
+  return { server, entries, unreadable };
 }

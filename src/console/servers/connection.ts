@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
+import { causeOf, StrettoError } from "../../base/errors.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
 import { surroundingsOf } from "../../hosts/configs.ts";
 import { startOf } from "../../hosts/doctor/start.ts";
 import { textsOf } from "../../hosts/entry.ts";
-import { inspectServer, type ServerAddress } from "../../hosts/inspect.ts";
+import { type Inspection, inspectServer, type ServerAddress } from "../../hosts/inspect.ts";
 import type { ConfiguredServer } from "../../hosts/inventory.ts";
 import { launchWords, ownProgram } from "../../hosts/launch.ts";
 import { headerVariables } from "../../hosts/wrap/edits.ts";
@@ -12,7 +14,7 @@ import { findFlow } from "../flows/flow-files.ts";
 import { Refusal } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
 import { type KnownServer, launchOf } from "./catalog.ts";
-import { headerFlags } from "./host-configs.ts";
+import { headerFlags, unknownStart } from "./host-configs.ts";
 import type { Connection, Server, ToolRow } from "./types.ts";
 
 /** Starts or reaches a server, as its host would if it has one, and lists its tools. Nothing is recorded. */
@@ -20,7 +22,7 @@ export async function testConnection(
   services: Services,
   { server, entries: [entry] }: KnownServer,
 ): Promise<Connection> {
-  const { revision, tools } = await inspectServer(entry ? asConfigured(entry) : asRegistered(server));
+  const { revision, tools } = await (entry ? inspectConfigured(entry) : inspectServer(asRegistered(server)));
   return { revision, tools: await toolRows(services, server, tools) };
 }
 
@@ -43,13 +45,14 @@ function asRegistered({ name, command, url, headers }: Server): ServerAddress {
   }
   if (command) return { command };
   if (url) return { upstream: url, headers: headerFlags(headers) };
-  throw new Refusal(409, `how ${name} is started is not known`, "Edit it, and give its command or URL.");
+  throw unknownStart(name);
 }
 
-function asConfigured(server: ConfiguredServer): ServerAddress {
-  const { host, entry } = server;
+async function inspectConfigured(server: ConfiguredServer): Promise<Inspection> {
+  const { host, entry, file } = server;
   const expand = (text: string) => host.expand?.(text, surroundingsOf(server, entry.project)) ?? text;
-  const { launch, env, cwd } = startOf(server, launchOf(server));
+  const { launch, env, cwd, unfilled } = startOf(server, launchOf(server));
+  if (!existsSync(cwd)) throw new StrettoError(`its folder ${cwd} is gone`, `Mend the entry in ${file.path}.`);
   // With only these flags, the proxy writes nothing.
   const flags = launch.flags.flatMap(({ name, value }) =>
     name.startsWith("upstream") ? { name, value: value && expand(value) } : [],
@@ -62,5 +65,8 @@ function asConfigured(server: ConfiguredServer): ServerAddress {
   ]);
   const words = entry.launch ? launch.command : launch.command.map(expand);
   const command = launchWords({ program: ownProgram("stretto-proxy"), flags, command: words });
-  return { command, env: { ...env, ...Object.fromEntries(values) }, cwd };
+  return inspectServer({ command, env: { ...env, ...Object.fromEntries(values) }, cwd }).catch((error) => {
+    if (!unfilled) throw error;
+    throw new StrettoError(`${unfilled} has no value here, so it may still work in ${host.title}: ${causeOf(error)}`);
+  });
 }

@@ -12,7 +12,8 @@ import { REDACTED } from "../../privacy/credentials.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
 import type { DataLayout } from "../../store/home.ts";
 import { confined, isInside } from "../confine.ts";
-import { findFlow } from "../flows/flow-files.ts";
+import { findFlow, fixedPath } from "../flows/flow-files.ts";
+import { isFlowPath } from "../flows/flow-name.ts";
 import { Refusal } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
 import type { HostConfig, Rewrite, Server, ServerSettings } from "./types.ts";
@@ -26,12 +27,12 @@ export type RewriteKind = "rewrite" | "unwrap";
 export async function modeChangeOf(layout: DataLayout, settings: Omit<ServerSettings, "name">): Promise<ModeChange> {
   const { mode, flow, decider, threshold, holdout } = settings;
   if (mode === "record" || flow === undefined) return { recordOnly: true };
-  const path = /[/\\]/.test(flow) ? flow : await findFlow(layout, flow);
-  const isOurs = await isInside(layout.home, path);
+  const path = isFlowPath(flow) ? fixedPath(flow) : await findFlow(layout, flow);
+  const isOurs = path !== undefined && (await isInside(layout.home, path));
   const flags = Object.entries({
     "flow-decider": decider,
     "flow-threshold": threshold,
-    ...(!isOurs && { flow: path }),
+    ...(!isOurs && { flow }),
   });
   return {
     flow: isOurs ? path : undefined,
@@ -44,11 +45,12 @@ export async function modeChangeOf(layout: DataLayout, settings: Omit<ServerSett
 
 export const headerFlags = (headers: string[]): string[] => headerVariables(headers).map((pair) => pair.join("="));
 
+export const unknownStart = (name: string): Refusal =>
+  new Refusal(409, `how ${name} is started is not known`, "Edit it, and give its command or URL.");
+
 export async function configFor(host: Host, server: Server, layout: DataLayout): Promise<HostConfig> {
   const { name, command = [], url: upstream } = server;
-  if (command.length === 0 && upstream === undefined) {
-    throw new Refusal(409, `how ${name} is started is not known`, "Edit it, and give its command or URL.");
-  }
+  if (command.length === 0 && upstream === undefined) throw unknownStart(name);
   const env = server.env.filter((variable) => !OWN_VARIABLES.includes(variable));
   const address = { name, command, upstream, upstreamHeaders: headerFlags(server.headers), env };
   const { text, notes, install } = await printConfig(

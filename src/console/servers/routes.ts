@@ -16,16 +16,9 @@ import { configFor, previewRewrite, rewrite } from "./host-configs.ts";
 import { removeServer, revertServer, saveServer, settingsSchema } from "./settings.ts";
 
 export function serverRoutes(services: Services): Hono {
-  const { layout, index, reader, analyst } = services;
+  const { layout, index, reader, analyst, inTurn } = services;
   const find = (name: string) => findServer(services, name);
   const view = async (name: string) => (await find(name)).server;
-  let lastChange: Promise<unknown> = Promise.resolve();
-  /** Each change reads files and then writes them, so they go one at a time. */
-  function inTurn<Value>(change: () => Promise<Value>): Promise<Value> {
-    const result = lastChange.then(change);
-    lastChange = result.catch(() => {});
-    return result;
-  }
 
   const routes = new Hono()
     .use(async (_, next) => {
@@ -73,11 +66,13 @@ export function serverRoutes(services: Services): Hono {
       return c.json(await configFor(HOSTS[host], await view(c.req.param("name")), layout));
     })
     .get("/:name/projection", async (c) => {
-      const { name, threshold, candidate, flow = candidate ?? fileNameOf(name) } = await view(c.req.param("name"));
+      const server = await view(c.req.param("name"));
+      const { name, decider, threshold, candidate, flow = candidate ?? fileNameOf(name) } = server;
       if (!(await flowIds(layout)).includes(flow)) return c.json(null);
       const { path, logs, version } = await replayInputs(services, flow, name);
-      const asked = { subject: path, version: `${version} ${threshold}` };
-      return c.json<Projection>({ flow, ...(await analyst.run(asked, "projectFlow", path, logs, threshold)) });
+      const asked = { subject: path, version: `${version} ${decider} ${threshold}` };
+      const projection = await analyst.run(asked, "projectFlow", path, logs, { decider, threshold });
+      return c.json<Projection>({ flow, ...projection });
     });
 
   for (const kind of ["rewrite", "unwrap"] as const) {

@@ -1,12 +1,14 @@
 // Adding a server to the registry, and changing it there.
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { StrettoError } from "../../base/errors.ts";
 import { registration } from "../../hosts/entry.ts";
 import { configure, installFlow } from "../../hosts/mode.ts";
 import { scrubCommand, scrubUrl } from "../../privacy/credentials.ts";
-import { type RegisteredServer, updateRegistry } from "../../store/registry.ts";
+import { type RegisteredServer, readRegistry, updateRegistry } from "../../store/registry.ts";
 import { confined } from "../confine.ts";
 import { findFlow } from "../flows/flow-files.ts";
+import { isFlowPath } from "../flows/flow-name.ts";
 import { Refusal } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
 import type { KnownServer } from "./catalog.ts";
@@ -41,6 +43,9 @@ type Settings = z.output<typeof settingsSchema>;
 /** Saves a server. A host's config is only rewritten later, once the user has seen the change. */
 export async function saveServer(services: Services, input: Settings, known?: KnownServer): Promise<void> {
   const { layout } = services;
+  if (known) checkReadable(known);
+  // Before any flow is replaced, since a damaged registry refuses the change.
+  await readRegistry(layout);
   const server = { ...addressOf(input, known), ...(await policyOf(services, input, known)), name: input.name };
   // This checks the flow and the flags as the proxy will.
   const launch = { program: [], flags: [], command: ["server"] };
@@ -54,17 +59,30 @@ export async function saveServer(services: Services, input: Settings, known?: Kn
 }
 
 /** Drops the changes that no host's config has yet. */
-export function revertServer(services: Services, { server, entries }: KnownServer): Promise<void> {
-  const [{ host, entry } = {}] = entries;
-  return changeEntry(services, server.name, (old) =>
-    host && entry?.launch ? { ...registration(host, entry, entry.launch), configs: old?.configs ?? [] } : undefined,
+export function revertServer(services: Services, known: KnownServer): Promise<void> {
+  checkReadable(known);
+  const { name } = known.server;
+  const [found] = known.entries;
+  if (!found) throw new Refusal(409, `no host's config has ${name}, so there are no settings to go back to`);
+  const { host, entry } = found;
+  return changeEntry(
+    services,
+    name,
+    (old) => entry.launch && { ...registration(host, entry, entry.launch), configs: old?.configs ?? [] },
   );
 }
 
-export function removeServer(services: Services, { server, entries }: KnownServer): Promise<void> {
-  const wrapped = entries.find(({ entry }) => entry.launch);
-  if (wrapped) throw new Refusal(409, `${server.name} is wrapped in ${wrapped.file.path}`, "Unwrap it first.");
-  return changeEntry(services, server.name, () => undefined);
+export function removeServer(services: Services, known: KnownServer): Promise<void> {
+  checkReadable(known);
+  const { name } = known.server;
+  const wrapped = known.entries.find(({ entry }) => entry.launch);
+  if (wrapped) throw new Refusal(409, `the server ${name} is wrapped in ${wrapped.file.path}`, "Unwrap it first.");
+  return changeEntry(services, name, () => undefined);
+}
+
+/** A server whose config cannot be read would pass for one that no host runs. */
+function checkReadable({ unreadable }: KnownServer): void {
+  if (unreadable) throw new StrettoError(unreadable);
 }
 
 async function changeEntry(
@@ -99,7 +117,7 @@ async function policyOf(
 ) {
   if (mode === "record") return { mode };
   if (!flow) throw new Refusal(400, `flow: a server cannot ${mode} without one`, "Learn one first.");
-  const isKeptElsewhere = flow === known?.server.flow && /[/\\]/.test(flow);
+  const isKeptElsewhere = flow === known?.server.flow && isFlowPath(flow);
   const path = isKeptElsewhere ? flow : await findFlow(layout, flow);
   return { mode, flow: path, decider, threshold, holdout: (mode === "serve" && holdout) || undefined };
 }

@@ -30,6 +30,8 @@ export interface Server extends ServerSettings {
   running?: ServerMode | "off";
   /** Whether the hosts' configs say something other than these settings. */
   needsRewrite: boolean;
+  /** Whether the configs that wrap it disagree among themselves. */
+  configsDiffer: boolean;
   sessions: number;
   activity: Activity;
   savings: Savings;

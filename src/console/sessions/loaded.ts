@@ -46,7 +46,11 @@ export interface LoadedSession {
 const kept = new RecentMap<string, Promise<LoadedSession>>(KEPT_SESSIONS);
 
 export function loadSession(source: SessionSource): Promise<LoadedSession> {
-  return entryOf(kept, JSON.stringify(source), () => load(source));
+  const key = JSON.stringify(source);
+  return entryOf(kept, key, () => load(source)).catch((error) => {
+    kept.delete(key);
+    throw error;
+  });
 }
 
 export const isChosen = ({ verdict }: LoggedOffer): boolean => verdict === "make" || verdict === "explore";
@@ -63,10 +67,10 @@ export function judgeOutcome({ outcome, probability, threshold }: Confirmation):
 }
 
 async function load(source: SessionSource): Promise<LoadedSession> {
-  const { episodes, damage } = await readLog(source.path);
+  const { episodes, warnings } = await readLog(source.path);
   const episode = episodes[source.episode];
-  if (!episode) throw new StrettoError(`cannot read ${source.path}: ${damage ?? "the session is no longer in it"}`);
-  const warnings: string[] = [];
+  if (!episode)
+    throw new StrettoError(`cannot read ${source.path}: ${warnings.at(-1) ?? "the session is no longer in it"}`);
   const conversation = /#(.*)/s.exec(episode.id)?.[1];
 
   /** This conversation's lines, by the id of their call. */

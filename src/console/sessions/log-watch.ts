@@ -1,7 +1,9 @@
-import { lstat } from "node:fs/promises";
+import { lstat, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { causeOf } from "../../base/errors.ts";
 import type { DataLayout } from "../../store/home.ts";
 import { isSideLog } from "../../store/readers/files.ts";
+import { note } from "../../terminal/output.ts";
 import { listFolder } from "../confine.ts";
 import { isLogName } from "./recording.ts";
 
@@ -55,10 +57,10 @@ export class LogWatch {
 
   async #visit(path: string, suspects: Set<string>, changes: Changes): Promise<void> {
     const known = this.#folders.get(path);
-    const changedUnixMs = (await lstat(path).catch(() => undefined))?.mtimeMs ?? 0;
+    const changedUnixMs = (await stat(path).catch(() => undefined))?.mtimeMs ?? 0;
     if (known?.changedUnixMs !== changedUnixMs || known.listedUnixMs - changedUnixMs < CLOCK_GRAIN_MS) {
       const listedUnixMs = Date.now();
-      const { files, folders } = await listFolder(this.#layout.home, path);
+      const { files, folders } = await listFolder(this.#layout.home, path).catch(passOver);
       const logs = files.filter((name) => isLogName(name) && !isSideLog(name));
       this.#folders.set(path, { changedUnixMs, listedUnixMs, logs, folders });
       for (const name of eitherOnly(known?.logs ?? [], logs)) suspects.add(join(path, name));
@@ -84,6 +86,12 @@ export class LogWatch {
     if (state) this.#logs.set(path, state);
     else this.#logs.delete(path);
   }
+}
+
+/** One folder that cannot be listed must not hide the others. */
+function passOver(error: unknown): { files: string[]; folders: string[] } {
+  note(`stretto-console: ${causeOf(error)}`);
+  return { files: [], folders: [] };
 }
 
 function eitherOnly(a: string[], b: string[]): string[] {

@@ -1,6 +1,6 @@
 // One log as the console reads it.
 import { basename } from "node:path";
-import type { Episode } from "../../episode/episode.ts";
+import { callsOf, type Episode } from "../../episode/episode.ts";
 import { readVoucher, type Tool } from "../../episode/tool.ts";
 import { readSessions } from "../../store/readers/sessions.ts";
 import type { Effect } from "./types.ts";
@@ -9,21 +9,21 @@ const LOG_ENDING = /\.jsonl(?:\.gz)?$/;
 
 export const isLogName = (name: string): boolean => LOG_ENDING.test(name);
 
-/** A log's path without its ending. Its side logs are named from this. */
-export const stemOf = (path: string): string => path.replace(LOG_ENDING, "");
-
-export function sideLogsOf(path: string): { flow: string; confirm: string } {
-  return { flow: `${stemOf(path)}.flow.jsonl`, confirm: `${stemOf(path)}.confirm.jsonl` };
+/** Where a log's side log may be. A log and its side logs are usually compressed together, so that place is first. */
+export function sideLogPlaces(path: string, kind: "flow" | "confirm"): string[] {
+  const plain = path.replace(LOG_ENDING, `.${kind}.jsonl`);
+  return path.endsWith(".gz") ? [`${plain}.gz`, plain] : [plain, `${plain}.gz`];
 }
 
-export async function readLog(path: string): Promise<{ episodes: Episode[]; damage?: string }> {
+/** The episodes are in the order of their first calls, so that each keeps its place while the log grows. */
+export async function readLog(path: string): Promise<{ episodes: Episode[]; warnings: string[] }> {
   const episodes: Episode[] = [];
-  let damage: string | undefined;
-  const onWarning = (text: string) => {
-    damage ??= text.replace(/^skipped .*?\.jsonl(?:\.gz)?: /s, "").replaceAll(path, basename(path));
-  };
+  const warnings: string[] = [];
+  const onWarning = (text: string) =>
+    warnings.push(text.replace(`skipped ${path}: `, "").replaceAll(path, basename(path)));
   for await (const { episode } of readSessions([path], { onWarning })) episodes.push(episode);
-  return { episodes, damage };
+  const startOf = (episode: Episode) => (episode.startedUnixMs ?? 0) + (callsOf(episode)[0]?.sentMs ?? 0);
+  return { episodes: episodes.sort((a, b) => startOf(a) - startOf(b)), warnings };
 }
 
 export async function recordedTools(path: string): Promise<Tool[]> {

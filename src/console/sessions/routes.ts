@@ -1,13 +1,14 @@
 import { lstat } from "node:fs/promises";
 import { Hono } from "hono";
 import { z } from "zod";
+import { isOfOpenSession } from "../../store/open-session.ts";
 import { confined } from "../confine.ts";
 import { queryOf } from "../http/input.ts";
-import { notFound } from "../http/refusal.ts";
+import { notFound, Refusal } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
 import { moveToTrash } from "../trash/trash.ts";
 import type { SessionSource } from "./loaded.ts";
-import { sideLogsOf } from "./recording.ts";
+import { sideLogPlaces } from "./recording.ts";
 import { termsOf } from "./search.ts";
 import type { IndexedSession } from "./session-index.ts";
 import type { Session, SessionPage, SessionRow } from "./types.ts";
@@ -34,13 +35,22 @@ const listQuery = z.object({
   limit: z.coerce.number().int().min(1).max(MAX_PAGE_ROWS).default(PAGE_ROWS),
 });
 
-export function sessionRoutes({ layout, index, reader }: Services): Hono {
+export function sessionRoutes({ layout, index, reader, inTurn }: Services): Hono {
   async function find(id: string): Promise<IndexedSession> {
     await index.refresh();
     const session = index.find(id);
     if (!session) throw notFound("session");
     await confined(layout.home, session.path);
     return session;
+  }
+
+  async function remove(id: string) {
+    const { path, flowLog, confirmLog } = await sourceOf(await find(id));
+    // The proxy would go on writing into the trash, and what it recorded next would be lost with it.
+    if (await isOfOpenSession(path)) {
+      throw new Refusal(409, "this session is still open", "Close it in its host, and then delete it.");
+    }
+    return moveToTrash(layout, [path, flowLog ?? [], confirmLog ?? []].flat());
   }
 
   return new Hono()
@@ -74,20 +84,25 @@ export function sessionRoutes({ layout, index, reader }: Services): Hono {
       if (!detail) throw notFound("call");
       return c.json(detail);
     })
-    .delete("/:id", async (c) => {
-      const { path, flowLog, confirmLog } = await sourceOf(await find(c.req.param("id")));
-      return c.json(await moveToTrash(layout, [path, flowLog ?? [], confirmLog ?? []].flat()));
-    });
+    .delete("/:id", async (c) => c.json(await inTurn(() => remove(c.req.param("id")))));
 }
 
 async function sourceOf({ path, episode, row }: IndexedSession): Promise<SessionSource> {
-  const { flow, confirm } = sideLogsOf(path);
-  const stats = await Promise.all([path, flow, confirm].map((file) => lstat(file).catch(() => undefined)));
+  const places = [[path], sideLogPlaces(path, "flow"), sideLogPlaces(path, "confirm")];
+  const files = await Promise.all(places.map(firstFile));
   return {
     path,
     episode,
-    flowLog: stats[1]?.isFile() ? flow : undefined,
-    confirmLog: stats[2]?.isFile() ? confirm : undefined,
-    revision: `"${[row.changedUnixMs, ...stats.map((file) => file?.size ?? 0)].join("-")}"`,
+    flowLog: files[1]?.path,
+    confirmLog: files[2]?.path,
+    revision: `"${[row.changedUnixMs, ...files.map((file) => file?.size ?? 0)].join("-")}"`,
   };
+}
+
+async function firstFile(paths: string[]): Promise<{ path: string; size: number } | undefined> {
+  for (const path of paths) {
+    const stats = await lstat(path).catch(() => undefined);
+    if (stats?.isFile()) return { path, size: stats.size };
+  }
+  return undefined;
 }

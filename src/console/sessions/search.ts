@@ -1,5 +1,6 @@
 import { callsOf, type Episode } from "../../episode/episode.ts";
 import { stringifyJson } from "../../episode/json.ts";
+import { searchableTexts } from "../../episode/mentions.ts";
 
 /** Bounds the memory of the index: 10,000 sessions take at most 160 million characters. */
 const MAX_SEARCH_CHARS = 16_000;
@@ -16,7 +17,7 @@ export function searchTextOf(episode: Episode, labels: string[]): string {
     ...calls.map(({ tool }) => tool),
     ...episode.steps.map((step) => ("text" in step ? (step.text ?? "") : "")),
     ...calls.map(({ args }) => stringifyJson(args)),
-    ...calls.map(({ result }) => result?.text ?? ""),
+    ...calls.flatMap(({ result }) => (result ? searchableTexts(result) : [])),
   ];
   const terms = new Set<string>();
   let room = MAX_SEARCH_CHARS;

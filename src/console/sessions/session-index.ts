@@ -1,13 +1,13 @@
-import { inspect } from "node:util";
 import { entryOf, sumOf } from "../../base/collections.ts";
+import { causeOf } from "../../base/errors.ts";
 import { byText } from "../../base/text.ts";
 import { within } from "../../mcp/wait.ts";
 import type { DataLayout } from "../../store/home.ts";
-import { note } from "../../terminal/output.ts";
 import { placeOf } from "../confine.ts";
 import type { Background } from "../work/background.ts";
+import { takingTurns } from "../work/turns.ts";
 import { LogWatch } from "./log-watch.ts";
-import type { LogFile, Summary } from "./summary.ts";
+import { damaged, type LogFile, type Summary } from "./summary.ts";
 
 const FULL_LOOK_EVERY_MS = 20_000;
 /** How long a request waits for new logs to be read, before it is answered without them. */
@@ -32,8 +32,8 @@ export class SessionIndex {
   readonly #watch: LogWatch;
   readonly #logs = new Map<string, IndexedSession[]>();
   readonly #unread = new Map<string, LogFile>();
+  readonly #inTurn = takingTurns();
   #order: Order | undefined;
-  #looking: Promise<void> = Promise.resolve();
   #reading: Promise<void> = Promise.resolve();
   #isReadQueued = false;
   #fullLookUnixMs = 0;
@@ -50,9 +50,7 @@ export class SessionIndex {
 
   /** Catches up with the files. What is not read within `patienceMs` is read in the background. */
   async refresh(patienceMs = PATIENCE_MS): Promise<void> {
-    const look = () => this.#look();
-    this.#looking = this.#looking.then(look, look);
-    await this.#looking;
+    await this.#inTurn(() => this.#look());
     await within(patienceMs, this.#reading);
   }
 
@@ -66,10 +64,12 @@ export class SessionIndex {
     return [...this.#ordered().byServer.keys()].filter(Boolean).sort(byText);
   }
 
-  /** By its id, or by the name of its log alone. */
+  /** By its id, or by the name of its log alone if no other has that. */
   find(id: string): IndexedSession | undefined {
     const { all, byId } = this.#ordered();
-    return byId.get(id) ?? all.find(({ row }) => row.id.endsWith(`/${id}`));
+    if (byId.has(id)) return byId.get(id);
+    const named = all.filter(({ row }) => row.id.endsWith(`/${id}`));
+    return named.length === 1 ? named[0] : undefined;
   }
 
   inLog(path: string): IndexedSession[] {
@@ -101,15 +101,27 @@ export class SessionIndex {
     const files = [...this.#unread.values()];
     for (let next = 0; next < files.length; next += LOGS_PER_BATCH) {
       const batch = files.slice(next, next + LOGS_PER_BATCH);
-      const summaries = await this.#reader.run("summariseLogs", batch).catch((error) => void note(inspect(error)));
+      const summaries = await this.#summarise(batch);
       for (const [at, file] of batch.entries()) {
         const { path } = file;
         // While it was read, it may have been deleted, or have grown.
         if (!this.#unread.has(path)) continue;
         if (this.#unread.get(path) === file) this.#unread.delete(path);
-        this.#logs.set(path, summaries?.[at]?.map((summary) => ({ ...summary, path })) ?? []);
+        this.#logs.set(path, summaries[at]?.map((summary) => ({ ...summary, path })) ?? []);
       }
       this.#order = undefined;
+    }
+  }
+
+  /** A log too large for the memory ends the thread. The batch is then read one by one, so that only it is lost. */
+  async #summarise(batch: LogFile[]): Promise<Summary[][]> {
+    try {
+      return await this.#reader.run("summariseLogs", batch);
+    } catch (error) {
+      if (batch.length === 1) return batch.map((file) => [damaged(file, `cannot read it: ${causeOf(error)}`)]);
+      const summaries: Summary[][] = [];
+      for (const file of batch) summaries.push(...(await this.#summarise([file])));
+      return summaries;
     }
   }
 

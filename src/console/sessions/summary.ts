@@ -2,8 +2,9 @@ import { sumOf } from "../../base/collections.ts";
 import { causeOf } from "../../base/errors.ts";
 import { callsOf, countTurns, type Episode } from "../../episode/episode.ts";
 import { type Usage, usageOf } from "../../replay/savings/usage.ts";
+import { serverOfFileName } from "../server-name.ts";
 import { clipped, previewOf } from "./excerpt.ts";
-import { effectsIn, readLog, stemOf } from "./recording.ts";
+import { effectsIn, readLog } from "./recording.ts";
 import { searchTextOf } from "./search.ts";
 import type { SessionRow } from "./types.ts";
 
@@ -29,7 +30,8 @@ export function summariseLogs(files: LogFile[]): Promise<Summary[][]> {
 }
 
 async function summarise(file: LogFile): Promise<Summary[]> {
-  const { episodes, damage } = await readLog(file.path);
+  const { episodes, warnings } = await readLog(file.path);
+  const damage = episodes.length === 0 && warnings.at(-1);
   if (damage) return [damaged(file, damage)];
   return episodes.map((episode, index) => {
     const blank = blankRow(file);
@@ -40,7 +42,7 @@ async function summarise(file: LogFile): Promise<Summary[]> {
   });
 }
 
-function damaged(file: LogFile, damage: string): Summary {
+export function damaged(file: LogFile, damage: string): Summary {
   const row = { ...blankRow(file), damage };
   return { row, episode: 0, searchText: row.id.toLowerCase() };
 }
@@ -48,9 +50,10 @@ function damaged(file: LogFile, damage: string): Summary {
 function blankRow({ place, changedUnixMs }: LogFile): SessionRow {
   const parts = place.split("/").slice(1);
   return {
-    id: stemOf(parts.join("/")),
+    // A compressed log keeps its ending, since the one that it was made from may still be there.
+    id: parts.join("/").replace(/\.jsonl$/, ""),
     file: place,
-    server: parts.length > 1 ? serverOfFolder(parts[0] ?? "") : "",
+    server: parts.length > 1 ? serverOfFileName(parts[0] ?? "") : "",
     startedUnixMs: changedUnixMs,
     changedUnixMs,
     durationMs: 0,
@@ -61,11 +64,6 @@ function blankRow({ place, changedUnixMs }: LogFile): SessionRow {
     failures: 0,
     lookups: 0,
   };
-}
-
-/** Undoes `fileNameOf`. */
-export function serverOfFolder(name: string): string {
-  return name.replace(/%([0-7][0-9A-F])/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
 function countsOf(episode: Episode, blank: SessionRow) {

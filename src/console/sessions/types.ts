@@ -21,7 +21,7 @@ export interface SessionRow {
   failures: number;
   /** The lookups that the agent was given. */
   lookups: number;
-  /** Why the log, or the rest of it, cannot be read. */
+  /** Why the log cannot be read. */
   damage?: string;
 }
 
@@ -65,7 +65,7 @@ export type TimelineRow =
 
 export interface Timeline {
   rows: TimelineRow[];
-  /** What could not be read of the side logs. */
+  /** What could not be read of the log and its side logs. */
   warnings: string[];
 }
 

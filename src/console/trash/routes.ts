@@ -2,12 +2,12 @@ import { Hono } from "hono";
 import type { Services } from "../services.ts";
 import { emptyTrash, listTrash, restore } from "./trash.ts";
 
-export function trashRoutes({ layout }: Services): Hono {
+export function trashRoutes({ layout, inTurn }: Services): Hono {
   return new Hono()
     .get("/", async (c) => c.json({ trash: await listTrash(layout) }))
-    .post("/:id/restore", async (c) => c.json(await restore(layout, c.req.param("id"))))
+    .post("/:id/restore", async (c) => c.json(await inTurn(() => restore(layout, c.req.param("id")))))
     .delete("/:id?", async (c) => {
-      await emptyTrash(layout, c.req.param("id"));
+      await inTurn(() => emptyTrash(layout, c.req.param("id")));
       return c.body(null, 204);
     });
 }

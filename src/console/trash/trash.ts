@@ -90,5 +90,9 @@ async function moveWithoutOverwriting(from: string, to: string): Promise<void> {
     // Not every file system has links.
     return rename(from, to);
   }
-  await rm(from);
+  // If `prune` or `forget` has just deleted it, the link must not keep it alive.
+  await rm(from).catch(async (error) => {
+    await rm(to, { force: true });
+    throw error;
+  });
 }
