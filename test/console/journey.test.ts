@@ -122,6 +122,10 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     await press("Edit");
     await type("Holdout", "0");
     await press("Save");
+    await press("Rewrite the config");
+    await see("A backup is kept");
+    expect(await page.locator(".diff b").allInnerTexts()).toEqual(["--flow-holdout", "0.1"]);
+    await press("Cancel");
     expect(await rewrite("Rewrite the config")).not.toMatch(/--flow-(?:shadow|holdout)/);
   });
 
@@ -163,7 +167,7 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
   });
 
   test("a session full of HTML and script shows as text", async () => {
-    const html = `<img src=x id=injected onerror=alert(1)><script>alert(2)</script></pre><b id=injected>'&amp;`;
+    const html = `<img src=x id=injected onerror=alert(1)><script>alert(2)</script></pre><b id=injected>'&amp;\`x\``;
     writeJudged(running.home, html);
     await page.goto(`${running.origin}/sessions?server=library`);
     await press(html, "link");

@@ -1,19 +1,25 @@
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import type { ReactElement } from "react";
 import { Sentence } from "./sentence.tsx";
 
 const ICONS = { info: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
 
-/** `children` are the things that can be done about it. */
-export function Notice({ tone, text, children }: { tone: keyof typeof ICONS; text: string; children?: ReactNode }) {
+interface Props {
+  tone: keyof typeof ICONS;
+  /** A string is dressed as a sentence, so recorded values come as elements, which are shown as they are. */
+  text: string | ReactElement;
+}
+
+export function Notice({ tone, text }: Props) {
   const Icon = ICONS[tone];
   return (
     <div className={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
       <Icon />
-      <p>
-        <Sentence text={text} />
-      </p>
-      {children && <div className="actions">{children}</div>}
+      <p>{typeof text === "string" ? <Sentence text={text} /> : text}</p>
     </div>
   );
+}
+
+export function Warnings({ texts }: { texts: string[] }) {
+  return [...new Set(texts)].map((text) => <Notice key={text} tone="warn" text={text} />);
 }

@@ -1,6 +1,6 @@
 import { lstat } from "node:fs/promises";
+import { sumOf } from "../../base/collections.ts";
 import type { Services } from "../services.ts";
-import { logsOf } from "../sessions/session-index.ts";
 import { findFlow } from "./flow-files.ts";
 
 /** The slider replays each of these 19 times. */
@@ -10,6 +10,12 @@ const MAX_REPLAYED_SESSIONS = 200;
 export async function replayInputs({ layout, index }: Services, flowId: string, server: string) {
   const path = await findFlow(layout, flowId);
   const unserved = index.sessions(server).filter(({ row }) => row.calls > 0 && row.mode !== "serve");
-  const { logs, version } = logsOf(unserved.slice(0, MAX_REPLAYED_SESSIONS));
-  return { path, logs, version: `${(await lstat(path)).mtimeMs} ${version}` };
+  const sessions = unserved.slice(0, MAX_REPLAYED_SESSIONS);
+  const turns = sumOf(sessions, ({ row }) => row.turns);
+  return {
+    path,
+    logs: [...new Set(sessions.map(({ path }) => path))],
+    /** Differs whenever the flow or those sessions do. */
+    version: [(await lstat(path)).mtimeMs, sessions.length, turns, sessions[0]?.row.id].join(" "),
+  };
 }

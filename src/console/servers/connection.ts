@@ -14,7 +14,7 @@ import { findFlow } from "../flows/flow-files.ts";
 import { Refusal } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
 import { type KnownServer, launchOf } from "./catalog.ts";
-import { headerFlags, unknownStart } from "./host-configs.ts";
+import { headerFlags, unknownStart } from "./host-config.ts";
 import type { Connection, Server, ToolRow } from "./types.ts";
 
 /** Starts or reaches a server, as its host would if it has one, and lists its tools. Nothing is recorded. */

@@ -12,7 +12,8 @@ import { Refusal } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
 import { findServer, listServers } from "./catalog.ts";
 import { testConnection, toolRows } from "./connection.ts";
-import { configFor, previewRewrite, rewrite } from "./host-configs.ts";
+import { configFor } from "./host-config.ts";
+import { previewRewrite, rewrite } from "./rewrite.ts";
 import { removeServer, revertServer, saveServer, settingsSchema } from "./settings.ts";
 
 export function serverRoutes(services: Services): Hono {

@@ -12,7 +12,7 @@ import { isFlowPath } from "../flows/flow-name.ts";
 import { Refusal } from "../http/refusal.ts";
 import type { Services } from "../services.ts";
 import type { KnownServer } from "./catalog.ts";
-import { modeChangeOf } from "./host-configs.ts";
+import { modeChangeOf } from "./mode-change.ts";
 
 const MAX_NAME_CHARS = 100;
 const ONLY_NAMES = "give only names, since values are never stored";
@@ -37,7 +37,6 @@ export const settingsSchema = z.strictObject({
   holdout: z.number().min(0).max(1).optional(),
 });
 
-export type SettingsInput = z.input<typeof settingsSchema>;
 type Settings = z.output<typeof settingsSchema>;
 
 /** Saves a server. A host's config is only rewritten later, once the user has seen the change. */
@@ -90,7 +89,6 @@ async function changeEntry(
   name: string,
   change: (old: RegisteredServer | undefined) => RegisteredServer | undefined,
 ): Promise<void> {
-  await confined(layout.home, layout.registry);
   await updateRegistry(layout, (servers) => {
     const changed = change(servers.find((server) => server.name === name));
     return [...servers.filter((server) => server.name !== name), ...(changed ? [changed] : [])];

@@ -66,6 +66,8 @@ export interface HostConfig {
   notes: string[];
 }
 
+export type RewriteKind = "rewrite" | "unwrap";
+
 export interface Rewrite {
   files: { title: string; file: string; reload: string; servers: ServerChange[] }[];
   /** The flows that it copies into use, each with how it differs from the one that it replaces. */

@@ -1,4 +1,4 @@
-import { entryOf, sumOf } from "../../base/collections.ts";
+import { groupBy } from "../../base/collections.ts";
 import { causeOf } from "../../base/errors.ts";
 import { byText } from "../../base/text.ts";
 import { within } from "../../mcp/wait.ts";
@@ -129,17 +129,8 @@ export class SessionIndex {
     if (this.#order) return this.#order;
     const all = [...this.#logs.values()].flat();
     all.sort(({ row: a }, { row: b }) => b.startedUnixMs - a.startedUnixMs || byText(b.id, a.id));
-    const byServer = new Map<string, IndexedSession[]>();
-    for (const session of all) entryOf(byServer, session.row.server, () => []).push(session);
+    const byServer = groupBy(all, ({ row }) => row.server);
     this.#order = { all, byServer, byId: new Map(all.map((session) => [session.row.id, session])) };
     return this.#order;
   }
-}
-
-/** The logs that hold some sessions, and a text that changes when those sessions do. */
-export function logsOf(sessions: IndexedSession[]): { logs: string[]; version: string } {
-  return {
-    logs: [...new Set(sessions.map(({ path }) => path))],
-    version: `${sessions.length} ${sumOf(sessions, ({ row }) => row.turns)} ${sessions[0]?.row.id}`,
-  };
 }

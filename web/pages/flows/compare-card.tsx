@@ -4,9 +4,9 @@ import { Card } from "../../components/card.tsx";
 import { Select } from "../../components/field.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
+import { Part } from "../../components/panel.tsx";
 import { pathTo, withQuery } from "../../lib/api.ts";
 import { SLOW_MS, useApi, useFlows } from "../../lib/queries.ts";
-import { Part } from "../session/panel.tsx";
 
 export function CompareCard({ flow }: { flow: FlowRow }) {
   const others = useFlows().data?.flows.filter(({ id, damage }) => id !== flow.id && !damage) ?? [];

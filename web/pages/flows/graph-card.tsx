@@ -7,8 +7,8 @@ import { Card, Facts } from "../../components/card.tsx";
 import { ChanceMeter, EvidenceList } from "../../components/chance.tsx";
 import { Field } from "../../components/field.tsx";
 import { Notice } from "../../components/notice.tsx";
+import { Panel, Part, Source } from "../../components/panel.tsx";
 import { chance, count } from "../../lib/format.ts";
-import { Panel, Part } from "../session/panel.tsx";
 import { argumentLines, drawFlow } from "./graph-layout.ts";
 
 /** A wide graph shrinks to fit, and scrolls once its text would be too small. */
@@ -120,10 +120,9 @@ function LookupFacts({ lookup }: { lookup: ShownLookup }) {
       <ChanceMeter {...lookup} />
       <Part title="Arguments">
         {lookup.arguments.map(({ name, source, constant }) => (
-          <p key={name} className="source">
-            <code>{name}</code> ← <span className="mono">{source}</span>{" "}
+          <Source key={name} arg={name} source={source}>
             {constant && <Badge tone="warn">Constant</Badge>}
-          </p>
+          </Source>
         ))}
         {lookup.arguments.length === 0 && <p className="muted">It takes none.</p>}
       </Part>

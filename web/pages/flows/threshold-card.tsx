@@ -33,9 +33,9 @@ export function ThresholdCard({ flow, server }: { flow: FlowRow; server?: Server
 function Slider({ sweep: { points, threshold, sessions, trained }, server }: { sweep: Sweep; server?: Server }) {
   const id = useId();
   const [moved, setMoved] = useState<number>();
-  const distances = points.map((point) => Math.abs(point.threshold - (server?.threshold ?? threshold)));
-  const inForce = distances.indexOf(Math.min(...distances));
-  const at = moved ?? inForce;
+  const inForce = server?.threshold ?? threshold;
+  const distances = points.map((point) => Math.abs(point.threshold - inForce));
+  const at = moved ?? distances.indexOf(Math.min(...distances));
   const point = points[at];
   if (!point) return null;
   return (
@@ -86,7 +86,13 @@ function Slider({ sweep: { points, threshold, sessions, trained }, server }: { s
           A replay of {plural(sessions, "session")}, not a live result.
           {trained && " Some of them trained this flow, which flatters it."}
         </p>
-        {server && <UseButton server={server} threshold={point.threshold} isInForce={at === inForce} />}
+        {server && (
+          <UseButton
+            server={server}
+            threshold={point.threshold}
+            isInForce={chance(point.threshold) === chance(inForce)}
+          />
+        )}
       </div>
     </>
   );

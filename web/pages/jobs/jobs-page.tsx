@@ -5,7 +5,7 @@ import type { Job, JobList } from "../../../src/console/jobs/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import { Notice } from "../../components/notice.tsx";
+import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { Time } from "../../components/time.tsx";
 import { pathTo } from "../../lib/api.ts";
@@ -24,9 +24,7 @@ export function JobsPage() {
   );
   return (
     <Page title="Jobs" about="The stretto commands that were run from here, with what they printed." actions={run}>
-      {query.data?.warnings.map((text) => (
-        <Notice key={text} tone="warn" text={text} />
-      ))}
+      <Warnings texts={query.data?.warnings ?? []} />
       <Loaded query={query}>
         {({ jobs }) =>
           jobs.length > 0 ? (

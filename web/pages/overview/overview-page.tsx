@@ -3,7 +3,7 @@ import { plural } from "../../../src/base/text.ts";
 import type { Server } from "../../../src/console/servers/types.ts";
 import type { SessionPage } from "../../../src/console/sessions/types.ts";
 import { Loaded } from "../../components/loaded.tsx";
-import { Notice } from "../../components/notice.tsx";
+import { Notice, Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { LIVE_MS, useAbout, useApi, useServers } from "../../lib/queries.ts";
 import { SessionTable } from "../sessions/session-table.tsx";
@@ -12,7 +12,8 @@ import { ServerCard } from "./server-card.tsx";
 
 const LATEST_SESSIONS = 5;
 
-const isInUse = ({ sessions, isRegistered, running }: Server) => sessions > 0 || isRegistered || running !== "off";
+const isInUse = ({ sessions, isRegistered, running = "off" }: Server) =>
+  sessions > 0 || isRegistered || running !== "off";
 
 export function OverviewPage() {
   const isDemo = useAbout().data?.demo;
@@ -30,9 +31,7 @@ export function OverviewPage() {
                   text="This is the demo. Its agent is a script, so its figures are not those of a real model."
                 />
               )}
-              {warnings.map((text) => (
-                <Notice key={text} tone="warn" text={text} />
-              ))}
+              <Warnings texts={warnings} />
               {inUse.map((server) => (
                 <ServerCard key={server.name} server={server} />
               ))}

@@ -19,7 +19,8 @@ export function ServerCard({ server }: { server: Server }) {
   const projection = useApi<Projection | null>(`${pathTo("servers", name)}/projection`, REPLAY_AGAIN_MS);
   const failure = useLastError(projection);
   const replayed = projection.data?.sessions ? projection.data : undefined;
-  const lacking = !projection.isFetched ? "Replaying…" : projection.data ? "No session to replay on" : "Needs a flow";
+  const noReplay = server.flow ? "Its flow cannot be replayed here" : "Needs a flow";
+  const lacking = !projection.isFetched ? "Replaying…" : projection.data ? "No session to replay on" : noReplay;
   const title = (
     <>
       <Link href={pathTo("servers", name)}>{name}</Link>

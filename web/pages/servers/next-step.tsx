@@ -15,7 +15,7 @@ const JOB_LABELS = { learn: "Learn a flow", promote: "Promote", savings: "Measur
 
 /** The one thing to do next for a server, with the button that does it. */
 export function NextStep({ server }: { server: Server }) {
-  const { name, next, candidate, needsRewrite, running, holdout } = server;
+  const { name, next, candidate, needsRewrite, configsDiffer, running, holdout } = server;
   const [isRewriting, setRewriting] = useState(false);
   const startJob = useStartJob();
   const save = useChange((change: Partial<ServerSettings>) => saveServer(server, change), {
@@ -38,12 +38,11 @@ export function NextStep({ server }: { server: Server }) {
 
   function step(): [words: string, ...actions: ReactNode[]] {
     if (needsRewrite) {
-      const keep = <ChangeButton onClick={() => revert.mutate()}>Discard the change</ChangeButton>;
-      return [
-        "The host's config has to be rewritten before these settings take effect.",
-        keep,
-        act("Rewrite the config", () => setRewriting(true)),
-      ];
+      const rewrite = act("Rewrite the config", () => setRewriting(true));
+      if (configsDiffer)
+        return ["Its hosts' configs differ from each other. A rewrite gives them all its settings.", rewrite];
+      const keep = <ChangeButton onClick={() => revert.mutate()}>Keep the config as it is</ChangeButton>;
+      return ["The host's config has to be rewritten before these settings take effect.", keep, rewrite];
     }
     switch (next.kind) {
       case "wrap":

@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import type { RewriteKind } from "../../../src/console/servers/host-configs.ts";
-import type { Rewrite } from "../../../src/console/servers/types.ts";
+import type { Rewrite, RewriteKind } from "../../../src/console/servers/types.ts";
 import type { ServerChange } from "../../../src/hosts/wrap/plan.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Loaded } from "../../components/loaded.tsx";
@@ -69,8 +68,14 @@ function Change({ outcome, reason, before, after }: ServerChange) {
   if (outcome === "unchanged") return <p>This entry stays as it is.</p>;
   return (
     <pre className="diff">
-      <del>− {before}</del>
-      <ins>+ {after}</ins>
+      <del>− {newWordsMarked(before, after)}</del>
+      <ins>+ {newWordsMarked(after, before)}</ins>
     </pre>
   );
+}
+
+/** The lines are long, and often differ in one flag. */
+function newWordsMarked(line: string, other: string) {
+  const known = new Set([" ", ...other.split(" ")]);
+  return line.split(/( )/).map((word, at) => (known.has(word) ? word : <b key={at}>{word}</b>));
 }

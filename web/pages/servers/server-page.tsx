@@ -2,6 +2,7 @@ import { Pencil } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { shellWord } from "../../../src/base/text.ts";
+import { isFlowPath } from "../../../src/console/flows/flow-name.ts";
 import type { Server } from "../../../src/console/servers/types.ts";
 import { MODES, ModeBadge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
@@ -84,6 +85,7 @@ function SettingsCard({ server }: { server: Server }) {
   const hosts = configs.map(({ title, file, mode }) => (
     <p key={file + mode}>
       {title}, {mode === "off" ? "not wrapped" : "wrapped"} in {mono(file)}
+      {server.configsDiffer && mode !== "off" && `, to ${mode}`}
     </p>
   ));
   return (
@@ -95,7 +97,7 @@ function SettingsCard({ server }: { server: Server }) {
           Variables: mono(env.join(", ")),
           Headers: mono(headers.join(", ")),
           Mode: MODES[mode].label,
-          Flow: flow && (/[/\\]/.test(flow) ? mono(flow) : <Link href={pathTo("flows", flow)}>{flow}</Link>),
+          Flow: flow && (isFlowPath(flow) ? mono(flow) : <Link href={pathTo("flows", flow)}>{flow}</Link>),
           Decider: flow && (decider ?? "The flow's own"),
           Threshold: flow && (threshold === undefined ? "The flow's own" : chance(threshold)),
           Holdout: mode === "serve" && (holdout ? `${chance(holdout)} of conversations` : "None"),

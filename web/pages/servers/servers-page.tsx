@@ -5,7 +5,7 @@ import type { Server } from "../../../src/console/servers/types.ts";
 import { Badge, ModeBadge } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import { Notice } from "../../components/notice.tsx";
+import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { pathTo } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
@@ -22,9 +22,7 @@ export function ServersPage() {
       <Loaded query={useServers()}>
         {({ servers, warnings }) => (
           <>
-            {warnings.map((text) => (
-              <Notice key={text} tone="warn" text={text} />
-            ))}
+            <Warnings texts={warnings} />
             {servers.length > 0 ? (
               <ServerTable servers={servers} />
             ) : (

@@ -2,8 +2,9 @@ import type { CallDetail, Judgement } from "../../../src/console/sessions/types.
 import { Badge } from "../../components/badge.tsx";
 import { Facts } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";
+import { Panel, Part } from "../../components/panel.tsx";
 import { chance } from "../../lib/format.ts";
-import { Panel, Part, Recorded } from "./panel.tsx";
+import { Recorded } from "./recorded.tsx";
 import { EFFECTS, HAND_BACKS, JUDGE } from "./words.ts";
 
 export function CallPanel({ call }: { call: CallDetail }) {
@@ -53,7 +54,12 @@ function Verdict({ outcome, enforced, probability, threshold, wordList, unanswer
         <Notice
           key={argument + value}
           tone="warn"
-          text={`The argument ${argument} is ${value}, and the conversation named ${named.join(", ")}.`}
+          text={
+            <>
+              The argument <code>{argument}</code> is <code>{value}</code>, and the conversation named{" "}
+              <code>{named.join(", ")}</code>.
+            </>
+          }
         />
       ))}
     </Part>

@@ -2,7 +2,8 @@ import type { LookupDetail, Origin, Reason } from "../../../src/console/sessions
 import { Badge } from "../../components/badge.tsx";
 import { ChanceMeter, EvidenceList } from "../../components/chance.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { Panel, Part, Recorded } from "./panel.tsx";
+import { Panel, Part, Source } from "../../components/panel.tsx";
+import { Recorded } from "./recorded.tsx";
 import type { GoTo } from "./selection.ts";
 import { OMISSIONS, STATES, VERDICTS } from "./words.ts";
 
@@ -61,14 +62,13 @@ export function LookupPanel({ lookup, carrier, goTo }: { lookup: LookupDetail; c
 function ArgumentOrigin({ arg, source, from, goTo }: Origin & { goTo: GoTo }) {
   return (
     <>
-      <p className="source">
-        <code>{arg}</code> ← <span className="mono">{source ?? from?.tool ?? "not found in a recent result"}</span>{" "}
+      <Source arg={arg} source={source ?? from?.tool ?? "not found in a recent result"}>
         {from && (
           <button type="button" className="link" onClick={() => goTo(from.call, from.lookup)}>
             Go there
           </button>
         )}
-      </p>
+      </Source>
       {from && <Recorded label={`the ${from.part} of ${from.tool}`} excerpt={from.excerpt} />}
     </>
   );

@@ -1,8 +1,8 @@
 import { plural } from "../../../src/base/text.ts";
 import type { CallDetail } from "../../../src/console/sessions/types.ts";
 import { ChanceMeter } from "../../components/chance.tsx";
+import { Panel, Part, Source } from "../../components/panel.tsx";
 import { Reasons } from "./lookup-panel.tsx";
-import { Panel, Part } from "./panel.tsx";
 import { VERDICTS } from "./words.ts";
 
 export function PassedPanel({ call: { tool, passed, morePassed } }: { call: CallDetail }) {
@@ -12,10 +12,8 @@ export function PassedPanel({ call: { tool, passed, morePassed } }: { call: Call
         <Part key={at} title={args ? `${tool}(${args})` : tool}>
           <p>{VERDICTS[reason.verdict] ?? reason.verdict}</p>
           <ChanceMeter {...reason} />
-          {sources.map(({ arg, source }) => (
-            <p key={arg} className="source">
-              <code>{arg}</code> ← <span className="mono">{source}</span>
-            </p>
+          {sources.map((source) => (
+            <Source key={source.arg} {...source} />
           ))}
           <Reasons {...reason} />
         </Part>

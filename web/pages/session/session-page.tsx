@@ -9,7 +9,7 @@ import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { dataOf, Loaded } from "../../components/loaded.tsx";
-import { Notice } from "../../components/notice.tsx";
+import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { Sentence } from "../../components/sentence.tsx";
 import { getIfChanged, pathTo } from "../../lib/api.ts";
@@ -58,9 +58,7 @@ function Body(session: Session) {
   }
   return (
     <>
-      {session.warnings.map((text) => (
-        <Notice key={text} tone="warn" text={text} />
-      ))}
+      <Warnings texts={session.warnings} />
       <Trace session={session} />
     </>
   );
