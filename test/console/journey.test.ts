@@ -80,6 +80,7 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     await page.getByRole("button", { name: "Copied" }).waitFor();
     config = put(running.userHome, ".claude.json", await page.evaluate(() => navigator.clipboard.readText()));
     await see("wrapped in");
+    await see("This host has the server already");
   });
 
   test("recorded sessions appear without a reload, and can be searched", async () => {

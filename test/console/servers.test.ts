@@ -151,6 +151,7 @@ describe("a config that was written by hand", () => {
         threshold: 0.4,
       });
       await rewrite("mine");
+      expect((await running.get("/servers/mine/config?host=cursor")).text).toContain(JSON.stringify(flow));
       expect(JSON.parse(readFileSync(config, "utf8")).mcpServers.mine).toEqual(
         proxied("--flow", flow, "--flow-threshold", "0.4"),
       );

@@ -4,7 +4,7 @@ import { Card } from "../../components/card.tsx";
 import { Code } from "../../components/code.tsx";
 import { Select } from "../../components/field.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import { Sentence } from "../../components/sentence.tsx";
+import { WithCode } from "../../components/sentence.tsx";
 import { pathTo, withQuery } from "../../lib/api.ts";
 import { useApi, useServers } from "../../lib/queries.ts";
 
@@ -12,6 +12,8 @@ export function HostConfigCard({ server }: { server: Server }) {
   const [host, setHost] = useState<string>(server.configs[0]?.host ?? "claude-code");
   const hosts = useServers().data?.hosts.map(({ id, title }) => [id, title] as const) ?? [];
   const query = useApi<HostConfig>(withQuery(`${pathTo("servers", server.name)}/config`, { host }));
+  // Pasting over that entry would lose the secrets that only it holds.
+  const present = server.configs.find((config) => config.host === host);
   return (
     <Card
       title="Config for a host"
@@ -21,7 +23,16 @@ export function HostConfigCard({ server }: { server: Server }) {
         {({ text, file, notes }) => (
           <>
             <p className="muted">
-              Merge this into <code>{file}</code>. <Sentence text={notes.join(" ")} />
+              {present ? (
+                <>
+                  This host has the server already, in <code>{present.file}</code>. For a copy elsewhere, use this.
+                </>
+              ) : (
+                <>
+                  Merge this into <code>{file}</code>.
+                </>
+              )}{" "}
+              <WithCode text={notes.join(" ")} />
             </p>
             <Code label="the config" text={text} look="tall" />
           </>

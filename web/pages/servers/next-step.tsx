@@ -39,8 +39,7 @@ export function NextStep({ server }: { server: Server }) {
   function step(): [words: string, ...actions: ReactNode[]] {
     if (needsRewrite) {
       const rewrite = act("Rewrite the config", () => setRewriting(true));
-      if (configsDiffer)
-        return ["Its hosts' configs differ from each other. A rewrite gives them all its settings.", rewrite];
+      if (configsDiffer) return ["Its hosts' configs differ from each other. A rewrite makes them agree.", rewrite];
       const keep = <ChangeButton onClick={() => revert.mutate()}>Keep the config as it is</ChangeButton>;
       return ["The host's config has to be rewritten before these settings take effect.", keep, rewrite];
     }
