@@ -4,7 +4,7 @@ import { canonicalJson, type Json, type JsonObject, stringifyJson } from "../../
 import { failureOf, toolOf, toolResultOf } from "../../../episode/mcp.ts";
 import { memberAt, objectAt, objectsAt, stringAt } from "../../../episode/members.ts";
 import { lookupsIn } from "../../../episode/read-appendix.ts";
-import type { Tool } from "../../../episode/tool.ts";
+import { ToolCatalog } from "../../../episode/tool-catalog.ts";
 import type { LogEntry } from "./entries.ts";
 import type { Moment, TrackedCall } from "./turns.ts";
 
@@ -12,8 +12,7 @@ type OnAnswer = (answer: JsonObject, at: Moment) => void;
 
 /** Pairs the JSON-RPC requests of one connection with their answers, and keeps what they say of tools and calls. */
 export class Exchanges {
-  /** Every tool listed, in order. A tool is here again each time that it was listed again. */
-  readonly listed: Tool[] = [];
+  readonly catalog = new ToolCatalog();
   readonly #awaited = new Map<string, OnAnswer>();
   readonly #calls = new Map<string, TrackedCall>();
   readonly #tasks = new Map<string, TrackedCall>();
@@ -77,7 +76,7 @@ export class Exchanges {
     const task = this.#tasks.get(stringAt(params, "taskId") ?? "");
     this.#calls.delete(id);
     if (method === "tools/list") {
-      this.#awaited.set(id, (answer) => this.#list(answer));
+      this.#awaited.set(id, (answer, at) => this.#list(answer, at));
     } else if (method === "notifications/cancelled") {
       this.#cancel(canonicalJson(memberAt(params, "requestId") ?? null), at);
     } else if (task && method === "tasks/result") {
@@ -113,7 +112,7 @@ export class Exchanges {
   }
 
   #ownRequest(id: string, request: JsonObject, carrierId: Json | undefined, at: Moment): void {
-    if (request.method === "tools/list") this.#awaited.set(id, (answer) => this.#list(answer));
+    if (request.method === "tools/list") this.#awaited.set(id, (answer, at) => this.#list(answer, at));
     const call = request.method === "tools/call" ? callIn(request) : undefined;
     // Logs from before `for` name no carrier. There it is the call whose result was being held.
     const carrier = carrierId === undefined ? this.#lastAnswered : this.#calls.get(canonicalJson(carrierId));
@@ -141,11 +140,10 @@ export class Exchanges {
     for (const lookup of call.lookups ?? []) lookup.delivered = delivered.has(callKey(lookup));
   }
 
-  #list(answer: JsonObject): void {
-    for (const entry of objectsAt(answer, "result", "tools")) {
-      const tool = toolOf(entry);
-      if (tool) this.listed.push(tool);
-    }
+  /** The catalog takes each listing as it would a session, so the latest describes a tool. */
+  #list(answer: JsonObject, at: Moment): void {
+    const tools = objectsAt(answer, "result", "tools").flatMap((entry) => toolOf(entry) ?? []);
+    this.catalog.add({ id: "", steps: [], tools, startedUnixMs: at.order });
   }
 }
 

@@ -1,7 +1,6 @@
 import type { Episode, Mode } from "../../../episode/episode.ts";
 import { withoutHostArguments } from "../../../episode/mcp.ts";
 import { objectsAt, stringAt } from "../../../episode/members.ts";
-import type { Tool } from "../../../episode/tool.ts";
 import type { Format } from "../format.ts";
 import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEntryOf } from "./entries.ts";
 import { Exchanges } from "./exchanges.ts";
@@ -69,7 +68,7 @@ class SessionLog {
   episodes(): Episode[] {
     const all = [...this.#conversations];
     const active = all.filter(([, { happenings }]) => happenings.some(({ kind }) => kind === "call"));
-    const tools = latestTools(this.#exchanges.listed);
+    const tools = new Map(this.#exchanges.catalog.tools().map((tool) => [tool.name, tool]));
     return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { happenings, mode, holdoutShare }]) => {
       const calls = happenings.flatMap((happening) => (happening.kind === "call" ? [happening.tracked.call] : []));
       for (const call of calls) call.args = withoutHostArguments(call.args, tools.get(call.tool));
@@ -99,14 +98,4 @@ class SessionLog {
     this.#conversations.set(key, conversation);
     return conversation;
   }
-}
-
-/** Each tool as it was last listed, except that one which was ever marked as not read-only stays so. */
-function latestTools(listed: Tool[]): Map<string, Tool> {
-  const tools = new Map<string, Tool>();
-  for (const tool of listed) {
-    const wasWrite = tools.get(tool.name)?.annotations?.readOnlyHint === false;
-    tools.set(tool.name, wasWrite ? { ...tool, annotations: { readOnlyHint: false } } : tool);
-  }
-  return tools;
 }
