@@ -1,7 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { errorCode } from "../base/errors.ts";
-import { FORMAT_VERSIONS } from "../base/format-versions.ts";
+import { errorCode, StrettoError } from "../base/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
 import { type Response, responseSchema } from "./answer.ts";
 
 const { stretto_answer } = FORMAT_VERSIONS;
@@ -14,24 +14,40 @@ export type WriteWhole = (path: string, content: string) => Promise<void>;
 export class AnswerCache {
   readonly folder: string;
   readonly #writeWhole: WriteWhole;
+  readonly #warn: (text: string) => void;
+  #hasMetNewer = false;
 
-  constructor(folder: string, writeWhole: WriteWhole) {
+  /** `warn` hears of the first answer that a later release wrote. */
+  constructor(folder: string, writeWhole: WriteWhole, warn: (text: string) => void = console.warn) {
     this.folder = folder;
     this.#writeWhole = writeWhole;
+    this.#warn = warn;
   }
 
   /** A file that is missing, damaged or of another version is a miss. */
   async get(key: string): Promise<Response | undefined> {
+    const found = await this.find(key);
+    return found === "newer" ? undefined : found;
+  }
+
+  /** As `get`, but it tells a later release's answer from one that is missing or damaged. */
+  async find(key: string): Promise<Response | "newer" | undefined> {
+    const path = this.#pathOf(key);
     try {
-      const entry = JSON.parse(await readFile(this.#pathOf(key), "utf8"));
+      const entry = JSON.parse(await readFile(path, "utf8"));
+      refuseNewer(entry, `the cached answer ${path}`);
       return entry.stretto_answer === stretto_answer ? responseSchema.parse(entry) : undefined;
-    } catch {
-      return undefined;
+    } catch (error) {
+      if (!(error instanceof StrettoError)) return undefined;
+      if (!this.#hasMetNewer) this.#warn(`${error.message} Until then, such answers are neither used nor replaced.`);
+      this.#hasMetNewer = true;
+      return "newer";
     }
   }
 
-  put(key: string, response: Response): Promise<void> {
-    return this.#writeWhole(this.#pathOf(key), `${JSON.stringify({ stretto_answer, ...response })}\n`);
+  async put(key: string, response: Response): Promise<void> {
+    if ((await this.find(key)) === "newer") return;
+    await this.#writeWhole(this.#pathOf(key), `${JSON.stringify({ stretto_answer, ...response })}\n`);
   }
 
   /** In order. A cache that was never written to has none. */

@@ -4,6 +4,7 @@ import { FORMAT_VERSIONS } from "../base/format-versions.ts";
 import type { Call } from "../episode/episode.ts";
 import { isJsonObject, stringifyJson, tryParseJson } from "../episode/json.ts";
 import { CLAIM_LIFETIME_MS, type Claim, claimName, claimsFolder } from "./hook-files.ts";
+import { newerNotice } from "./newer.ts";
 
 type FoundClaim = Claim & { file: string };
 
@@ -13,10 +14,14 @@ const CALL_ID_KEYS = ["claudecode/toolUseId", "callId"];
 /** Joins the calls on one connection to the conversations that the host's hooks saw make them. */
 export class HookJoin {
   readonly #folder: string;
+  readonly #warn: (text: string) => void;
   #lastJoined: string | undefined;
+  #hasMetNewer = false;
 
-  constructor(contextFolder: string) {
+  /** `warn` hears of the first note that a later release's hook wrote. */
+  constructor(contextFolder: string, warn: (text: string) => void = console.warn) {
     this.#folder = claimsFolder(contextFolder);
+    this.#warn = warn;
   }
 
   /** The key of the conversation that makes this call, or undefined when no hook has told us. Never throws. */
@@ -56,9 +61,18 @@ export class HookJoin {
   #read(names: string[]): FoundClaim[] {
     return names.flatMap((name) => {
       const file = join(this.#folder, name);
-      const claim: unknown = tryParseJson(readFileSync(file, "utf8"));
+      const text = readFileSync(file, "utf8");
+      this.#mentionIfNewer(text, file);
+      const claim: unknown = tryParseJson(text);
       return isClaim(claim) && Date.now() - claim.unix_ms < CLAIM_LIFETIME_MS ? [{ ...claim, file }] : [];
     });
+  }
+
+  #mentionIfNewer(text: string, file: string): void {
+    const notice = this.#hasMetNewer ? undefined : newerNotice(text, `the call note ${file}`);
+    if (!notice) return;
+    this.#hasMetNewer = true;
+    this.#warn(`${notice} Until then, calls go on without their conversation.`);
   }
 }
 

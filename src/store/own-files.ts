@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { causeOf, errorCode } from "../base/errors.ts";
 import { type FileKind, factsOf, kindOf } from "./file-kinds.ts";
 import { dataLayout } from "./home.ts";
+import { newerNotice } from "./newer.ts";
 import { streamText } from "./text-file.ts";
 
 const HEAD_CHARS = 4096;
@@ -12,6 +13,8 @@ export interface OwnFile {
   path: string;
   kind: FileKind;
   bytes: number;
+  /** What to say of it, if a later release wrote it. It is then not ours to delete. */
+  newer?: string;
 }
 
 export interface Search {
@@ -34,8 +37,9 @@ export async function* ownFiles(paths: string[], search: Search): AsyncGenerator
       if (stats.isDirectory()) {
         for (const name of (await readdir(path)).sort()) yield* visit(join(path, name));
       } else if (stats.isFile() && (search.only?.(stats) ?? true)) {
-        const kind = kindOf(factsOf(path, await headOf(path), layout));
-        if (kind) yield { path, kind, bytes: stats.size };
+        const head = await headOf(path);
+        const kind = kindOf(factsOf(path, head, layout));
+        if (kind) yield { path, kind, bytes: stats.size, newer: newerNotice(head, path) };
       }
     } catch (error) {
       if (errorCode(error) !== "ENOENT") search.onWarning(`cannot read ${path}: ${causeOf(error)}`);

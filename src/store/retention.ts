@@ -1,9 +1,11 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { sep } from "node:path";
+import { plural } from "../base/text.ts";
 import { SESSION_PLACEHOLDER } from "./context-file.ts";
 import { isContext } from "./file-kinds.ts";
 import { dataHome } from "./home.ts";
+import { newerNotice } from "./newer.ts";
 import { isOfOpenSession } from "./open-session.ts";
 import { deleteFile, headOf, type OwnFile, ownFiles } from "./own-files.ts";
 
@@ -29,11 +31,14 @@ const olderThan = (days: number) => (stats: Stats) => stats.mtimeMs < Date.now()
 export async function prune(paths: string[], options: PruneOptions): Promise<Pruned> {
   const { days, dryRun, inUse = [], onWarning } = options;
   const pruned: Pruned = { deleted: [], spared: [] };
+  const notices: string[] = [];
   for await (const file of ownFiles(paths, { home: dataHome(), only: olderThan(days), onWarning })) {
     if (!file.kind.expires) continue;
-    if (inUse.includes(file.path) || (await isOfOpenSession(file.path))) pruned.spared.push(file);
+    if (file.newer) notices.push(file.newer);
+    else if (inUse.includes(file.path) || (await isOfOpenSession(file.path))) pruned.spared.push(file);
     else if (dryRun || (await deleteFile(file.path, onWarning))) pruned.deleted.push(file);
   }
+  if (notices.length > 0) onWarning(`kept ${plural(notices.length, "old file")} of a later release: ${notices[0]}`);
   return pruned;
 }
 
@@ -75,7 +80,10 @@ export async function startRetention(retention: Retention): Promise<{ swept: Pro
   async function pruneNamed(path: string, isOurs: (head: string) => boolean): Promise<void> {
     const stats = await lstat(path).catch(() => undefined);
     if (!stats?.isFile() || !olderThan(days)(stats)) return;
-    if (isOurs(await headOf(path).catch(() => ""))) await deleteFile(path, onWarning);
+    const head = await headOf(path).catch(() => "");
+    const notice = newerNotice(head, path);
+    if (notice) onWarning(`kept an old file of a later release: ${notice}`);
+    else if (isOurs(head)) await deleteFile(path, onWarning);
   }
 }
 

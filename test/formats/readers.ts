@@ -34,7 +34,7 @@ async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
 export const homeWith = (file: string, place: string) => folderOf({ [place]: readFileSync(file) });
 
 const KEY = "0".repeat(64);
-const cacheIn = (folder: string) => new AnswerCache(folder, writeFileAtomically);
+const cacheIn = (folder: string, warn: (text: string) => void) => new AnswerCache(folder, writeFileAtomically, warn);
 
 export const READERS = {
   "session.jsonl": async (path, onWarning) => (await all(readSessions([path], { onWarning }))).map((s) => s.episode),
@@ -46,9 +46,9 @@ export const READERS = {
   "servers.json": (path) => readRegistry(dataLayout(homeWith(path, "servers.json"))),
   "places.jsonl": (path) => readPlaces(homeWith(path, "places.jsonl")),
   "job.json": (path) => readJob(dataLayout(homeWith(path, "console/jobs/1.json")), "1"),
-  "answer.json": (path) => cacheIn(homeWith(path, `00/${KEY}.json`)).get(KEY),
+  "answer.json": (path, warn) => cacheIn(homeWith(path, `00/${KEY}.json`), warn).get(KEY),
   async "answers.jsonl.gz"(path, warn) {
-    const cache = cacheIn(scratch());
+    const cache = cacheIn(scratch(), warn);
     await importAnswers(cache, path, warn);
     return Promise.all((await all(cache.keys())).map(async (key) => ({ key, ...(await cache.get(key)) })));
   },
@@ -69,5 +69,9 @@ export function storedText(name: string, release = VERSION): string {
   const bytes = readFileSync(join(STORED, release, name));
   return String(name.endsWith(".gz") ? gunzipSync(bytes) : bytes);
 }
+
+/** A file as a later release might write it, which may also have renamed any field. */
+export const newer = (text: string) =>
+  text.replace(/("(?:stretto_\w+|version)": ?)\d+/g, "$199").replaceAll('"path"', '"at"');
 
 export const fileWith = (name: string, content: string | Buffer) => join(folderOf({ [name]: content }), name);

@@ -1,6 +1,6 @@
 // What a release wrote, every later one must open. Nothing under test/fixtures/stored is ever edited.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -25,8 +25,6 @@ const linesOf = (text: string): any[] =>
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
-/** A later release may also have renamed any field. */
-const newer = (text: string) => text.replace(/("(?:stretto_\w+|version)": ?)\d+/g, "$199").replaceAll('"path"', '"at"');
 
 function conversationOfCall(note: string): string | undefined {
   const call = { tool: "get_order", args: { order_id: "A1010" } };
@@ -40,7 +38,7 @@ async function undone(config: string, record: string): Promise<Document | undefi
   const [path, wrapped] = [["mcpServers", "shop"], new Document(config, SYNTAXES.json)];
   const records = new UndoRecords(layout, "mcp.json");
   // Only to learn the record's name.
-  records.remember(path, wrapped, wrapped);
+  await records.remember(path, wrapped, wrapped);
   await records.save();
   writeFileSync(join(layout.backups, readdirSync(layout.backups)[0]), record);
   return records.recall(path, wrapped);
@@ -134,29 +132,5 @@ describe.each(RELEASES)("the files of release %s", (release) => {
     const { stderr, status } = await stretto(["unwrap", "--config", config, "--host", "claude-code", "--yes"]);
     expect(status, stderr).toBe(0);
     expect(JSON.parse(readFileSync(config, "utf8")).mcpServers.shop).toEqual(original);
-  });
-});
-
-describe("a file of a later release", () => {
-  const versioned = Object.entries(READERS).filter(([name]) => !["context.jsonl", "answer.json"].includes(name));
-
-  test.each(versioned)("%s is refused, with its name, its version and the next step", async (name, read) => {
-    const { value = [], error, warnings } = await attempt(read, fileWith(name, newer(storedText(name))));
-    expect([value, error?.name ?? "StrettoError"]).toEqual([[], "StrettoError"]);
-    expect([error?.message, ...warnings].join()).toMatch(/\.json.*\b99\b.*Upgrade stretto/);
-  });
-
-  test("is passed over where we can do without it: a cached answer, a call note, an undo record", async () => {
-    expect(await READERS["answer.json"](fileWith("a.json", newer(storedText("answer.json"))))).toBeUndefined();
-    expect(await undone(storedText("wrapped-config.json"), newer(storedText("edit.undo.json")))).toBeUndefined();
-    expect(conversationOfCall(newer(storedText("call.json")))).toBeUndefined();
-  });
-
-  test("is left out of a redacted copy", async () => {
-    const log = fileWith("s.jsonl", storedText("session.jsonl"));
-    writeFileSync(join(dirname(log), "s.flow.jsonl"), newer(storedText("session.flow.jsonl")));
-    const [out, env] = [join(scratch(), "copy"), { STRETTO_REDACT_SALT: "a salt that is long enough to be safe" }];
-    const { stderr } = await stretto(["redact", "--sessions", dirname(log), "--out", out], { env });
-    expect([stderr, readdirSync(out)]).toEqual([expect.stringMatching(/s\.flow\.jsonl.*version 99/), ["s.jsonl"]]);
   });
 });

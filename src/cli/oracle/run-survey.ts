@@ -11,7 +11,7 @@ import { note, showProgress, warn } from "../../terminal/output.ts";
 import type { OracleFlags } from "./flags.ts";
 
 export function openCache({ oracleCache }: Pick<OracleFlags, "oracleCache">): AnswerCache {
-  return new AnswerCache(oracleCache ?? dataLayout().oracleCache, writeFileAtomically);
+  return new AnswerCache(oracleCache ?? dataLayout().oracleCache, writeFileAtomically, warn);
 }
 
 /**

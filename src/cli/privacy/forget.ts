@@ -26,7 +26,7 @@ async function run(value: string, paths: string[], flags: Given<typeof CHANGE_FL
   const holds = matcherOf(value);
   if (!holds) throw new StrettoError(`cannot search for "${value}"`, "Give a value with a letter or a digit in it.");
   const holders = await findHolders(await placesToSearch(paths), holds, { home: dataHome(), onWarning });
-  const doomed = holders.filter(({ kind }) => !kind.insteadOfDeleting);
+  const doomed = holders.filter((holder) => !insteadOfDeleting(holder));
   const asks = doomed.length > 0 && !flags.yes && !flags.dryRun;
   if (holders.length > 0 && (asks || !flags.json)) (flags.json ? note : print)(listing(holders));
 
@@ -54,8 +54,13 @@ function listing(holders: Holder[]): string {
   return table(holders.map((holder) => [holder.kind.name, holder.path, noteOn(holder) ?? ""]));
 }
 
-function noteOn({ kind, isOpen, byAssociation }: Holder): string | undefined {
-  if (kind.insteadOfDeleting) return `kept: ${kind.insteadOfDeleting}`;
-  if (isOpen) return "its session is still open, and what it logs from now on is lost too";
-  return byAssociation ? "belongs to a session that holds the value" : undefined;
+function insteadOfDeleting({ kind, newer }: Holder): string | undefined {
+  return kind.insteadOfDeleting ?? (newer && "a later release wrote it, so upgrade stretto or delete it yourself");
+}
+
+function noteOn(holder: Holder): string | undefined {
+  const instead = insteadOfDeleting(holder);
+  if (instead) return `kept: ${instead}`;
+  if (holder.isOpen) return "its session is still open, and what it logs from now on is lost too";
+  return holder.byAssociation ? "belongs to a session that holds the value" : undefined;
 }

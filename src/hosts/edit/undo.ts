@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { FORMAT_VERSIONS } from "../../base/format-versions.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../../base/format-versions.ts";
 import { tryParseJson } from "../../episode/json.ts";
 import { isFields } from "../../mcp/message.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
@@ -32,8 +32,10 @@ export class UndoRecords {
   }
 
   /** Notes how to get back from `edited` to `original`, which differ at `path`. */
-  remember(path: Path, original: Document, edited: Document): void {
-    this.#pending.set(this.#recordPath(path, edited), patchBetween(original.text, edited.text));
+  async remember(path: Path, original: Document, edited: Document): Promise<void> {
+    const record = this.#recordPath(path, edited);
+    await readRecord(record);
+    this.#pending.set(record, patchBetween(original.text, edited.text));
   }
 
   /**
@@ -42,8 +44,8 @@ export class UndoRecords {
    */
   async recall(path: Path, document: Document): Promise<Document | undefined> {
     const record = this.#recordPath(path, document);
+    const stored = await readRecord(record);
     this.#pending.set(record, undefined);
-    const stored = tryParseJson((await readIfThere(record))?.toString() ?? "");
     if (!isFields(stored) || stored.stretto_undo !== stretto_undo) return undefined;
     const { before, after } = stored;
     if (typeof before !== "string" || typeof after !== "string" || after === "") return undefined;
@@ -68,6 +70,13 @@ export class UndoRecords {
     const hash = createHash("sha256").update(JSON.stringify([this.#file, path, document.get(path)]));
     return join(this.#layout.backups, `${hash.digest("hex").slice(0, 32)}.undo.json`);
   }
+}
+
+/** Refuses a later release's record while the plan is being made, so that it is neither replaced nor used up. */
+async function readRecord(path: string): Promise<unknown> {
+  const stored = tryParseJson((await readIfThere(path))?.toString() ?? "");
+  refuseNewer(stored, `the undo record ${path}`);
+  return stored;
 }
 
 function patchBetween(before: string, after: string): Patch {

@@ -45,7 +45,7 @@ export async function planHookInstall(host: Host, layout: DataLayout): Promise<H
     }
     edited = edited.set([...HOOKS, name, list.length], listItem(plan, event, layout));
   }
-  plan.undo.remember(HOOKS, original, edited);
+  await plan.undo.remember(HOOKS, original, edited);
   return { ...plan, edited };
 }
 

@@ -1,4 +1,13 @@
-import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { FORMAT_VERSIONS } from "../../base/format-versions.ts";
 import { type Fields, fieldsOf, textOf } from "../../mcp/message.ts";
@@ -11,6 +20,7 @@ import {
   conversationFile,
   conversationKey,
 } from "../../store/hook-files.ts";
+import { newerNotice } from "../../store/newer.ts";
 import type { Hooks } from "../host.ts";
 
 /** The proxy has copied what it needs into the session log long before. */
@@ -35,8 +45,9 @@ export function recordEvent(hooks: Hooks, input: Fields, folder: string, hostPid
     // Gemini CLI shortens long names in `tool_name`.
     const tool = textOf(fieldsOf(input.mcp_context).tool_name) ?? textOf(input.tool_name) ?? "";
     const claim: Claim = { stretto_call: FORMAT_VERSIONS.stretto_call, conversation, tool, unix_ms, host_pid: hostPid };
-    const file = claimName.whole(argumentsOf(input), textOf(input.tool_use_id) ?? `${process.pid} ${unix_ms}`);
-    writeFileSync(join(claimsFolder(folder), file), JSON.stringify(claim), { mode: PRIVATE_FILE_MODE });
+    const name = claimName.whole(argumentsOf(input), textOf(input.tool_use_id) ?? `${process.pid} ${unix_ms}`);
+    const file = join(claimsFolder(folder), name);
+    for (const own of withoutNewer([file])) writeFileSync(own, JSON.stringify(claim), { mode: PRIVATE_FILE_MODE });
   } else if (event.kind === "turn") {
     append({ event: "turn" });
   } else {
@@ -52,12 +63,22 @@ function argumentsOf({ tool_input }: Fields): Fields {
 }
 
 function removeExpired(folder: string, nowMs: number): void {
-  const removeOlder = (parent: string, ending: string, lifetimeMs: number) => {
-    for (const name of readdirSync(parent).filter((entry) => entry.endsWith(ending))) {
-      const modifiedMs = statSync(join(parent, name), { throwIfNoEntry: false })?.mtimeMs ?? nowMs;
-      if (nowMs - modifiedMs > lifetimeMs) rmSync(join(parent, name), { force: true });
-    }
-  };
-  removeOlder(folder, ".jsonl", CONVERSATION_LIFETIME_HOURS * 60 * 60_000);
-  removeOlder(claimsFolder(folder), ".json", CLAIM_LIFETIME_MS);
+  const older = (parent: string, ending: string, lifetimeMs: number) =>
+    readdirSync(parent)
+      .filter((name) => name.endsWith(ending))
+      .map((name) => join(parent, name))
+      .filter((path) => nowMs - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? nowMs) > lifetimeMs);
+  const remove = (path: string) => rmSync(path, { force: true });
+  older(folder, ".jsonl", CONVERSATION_LIFETIME_HOURS * 60 * 60_000).forEach(remove);
+  withoutNewer(older(claimsFolder(folder), ".json", CLAIM_LIFETIME_MS)).forEach(remove);
+}
+
+/** The notes that are ours to replace or delete. Of those that a later release wrote, the first is named. */
+function withoutNewer(notes: string[]): string[] {
+  const notices = notes.map((path) =>
+    existsSync(path) ? newerNotice(readFileSync(path, "utf8"), `the call note ${path}`) : undefined,
+  );
+  const first = notices.find(Boolean);
+  if (first) console.warn(`stretto-hook: ${first}`);
+  return notes.filter((_, index) => !notices[index]);
 }

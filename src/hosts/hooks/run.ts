@@ -9,7 +9,7 @@ const MAX_INPUT_BYTES = 64 * 2 ** 20;
 const CHUNK_BYTES = 64 * 1024;
 const RETRY_MS = 2;
 
-/** Prints nothing and always succeeds: hosts show a hook's output to the model, and some take a failure as a veto. */
+/** Leaves stdout empty and always succeeds: hosts show it to the model, and some take a failure as a veto. */
 export function runHook([hostId, folder, hostPid]: string[]): void {
   try {
     const input = readInput();

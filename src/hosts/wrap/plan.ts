@@ -86,7 +86,7 @@ export async function planWrap(selection: Selection, change: ModeChange, layout:
     const edited = forwardVariables(host, written, entry.path, variables);
     if (edited === document) return document;
     const original = entry.launch ? await undo.recall(entry.path, document) : document;
-    if (original) undo.remember(entry.path, original, edited);
+    if (original) await undo.remember(entry.path, original, edited);
     return edited;
   });
   return { layout, files, installs: [...installs.values()] };

@@ -18,7 +18,8 @@ export async function exportAnswers(cache: AnswerCache, path: string): Promise<{
   async function* lines() {
     try {
       for await (const key of cache.keys()) {
-        const response = await cache.get(key);
+        const response = await cache.find(key);
+        if (response === "newer") continue;
         counts[response ? "answers" : "damaged"]++;
         if (response) yield `${JSON.stringify({ stretto_answer, key, ...response })}\n`;
       }
@@ -54,7 +55,7 @@ export async function importAnswers(cache: AnswerCache, path: string, warn: (tex
     if (!entry) {
       counts.damaged++;
       firstDamaged ??= line;
-    } else if (await cache.get(entry.key)) {
+    } else if (await cache.find(entry.key)) {
       counts.alreadyCached++;
     } else {
       const { key, ...response } = entry;
