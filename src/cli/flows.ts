@@ -8,6 +8,7 @@ import type { Operand } from "../terminal/command.ts";
 import { flag } from "../terminal/flag.ts";
 import { outFile, path } from "./flags.ts";
 import { commandLine } from "./next.ts";
+import { didYouMean } from "./server-name.ts";
 
 /** A server's two flows: the one that awaits review, and the one in use. */
 type Kind = "candidate" | "flow";
@@ -27,7 +28,8 @@ export function flowPath(name: string | undefined, { flow }: { flow?: string }, 
   const layout = dataLayout();
   const found = [layout[prefer](name), layout.candidate(name), layout.flow(name)].find((file) => existsSync(file));
   if (found) return found;
-  throw new StrettoError(`"${name}" has no flow yet`, `Run \`${commandLine("learn", name)}\`, or give --flow FILE.`);
+  const next = didYouMean(name) ?? `Run \`${commandLine("learn", name)}\`, or give --flow FILE.`;
+  throw new StrettoError(`"${name}" has no flow yet`, next);
 }
 
 export const FLOW_OPERAND: Operand = { name: "[FLOW]", about: "a flow's file, or a server's name" };

@@ -1,7 +1,6 @@
 // What every command that reads sessions shares: its flags, and what they stand for.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { StrettoError } from "../base/errors.ts";
-import { closest } from "../base/spelling.ts";
 import { byText, shellWord } from "../base/text.ts";
 import type { Episode } from "../episode/episode.ts";
 import type { Tool } from "../episode/tool.ts";
@@ -14,6 +13,7 @@ import type { Operand } from "../terminal/command.ts";
 import { flag, type Given, text } from "../terminal/flag.ts";
 import { showProgress, warn } from "../terminal/output.ts";
 import { path, paths as pathList } from "./flags.ts";
+import { didYouMean } from "./server-name.ts";
 
 export const SERVER_OPERAND: Operand = {
   name: "[NAME]",
@@ -39,9 +39,7 @@ export function sessionPaths(name: string | undefined, { sessions }: InputFlags)
 
 function insteadOf(name: string): string {
   if (existsSync(name)) return `To read that path, give --sessions ${shellWord(name)}.`;
-  const { logsRoot } = dataLayout();
-  const near = closest(name, statSync(logsRoot, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(logsRoot) : []);
-  return near ? `Did you mean ${near}?` : "Run `stretto status` to see your servers, or give --sessions PATH.";
+  return didYouMean(name) ?? "Run `stretto status` to see your servers, or give --sessions PATH.";
 }
 
 /**

@@ -1,8 +1,10 @@
 // What a user can ask of a wrapped server, turned into the proxy's flags.
 import { existsSync } from "node:fs";
 import { StrettoError } from "../base/errors.ts";
+import { closest } from "../base/spelling.ts";
 import { shellWord } from "../base/text.ts";
 import { diffFlows, type FlowDiff } from "../flow/review/diff.ts";
+import { FLAGS } from "../proxy/flags.ts";
 import { parseProxyArgs } from "../proxy/options.ts";
 import { writeFileAtomically } from "../store/atomic.ts";
 import { readFlowFile } from "../store/flow-file.ts";
@@ -39,8 +41,10 @@ export interface Configured {
   variables: string[];
 }
 
-/** Hosts start servers in any folder, so these are made absolute. */
-const PATH_FLAGS = ["record", "context", "flow-log", "confirm-log", "oracle-cache"];
+/** The placeholder of each of the proxy's flags, such as `FILE`, by its name without dashes. */
+const PROXY_FLAGS = new Map(
+  Object.entries(FLAGS).map(([key, { takes }]) => [key.replace(/[A-Z]/g, "-$&").toLowerCase(), takes]),
+);
 export const ORACLE_KEY = "TYPESAFE_API_KEY";
 
 /** The flags of a launch after a change, checked as the proxy will check them. */
@@ -51,6 +55,7 @@ export async function configure(
   layout: DataLayout,
 ): Promise<Configured> {
   if (!asksForChange(change)) return { flags: launch.flags, variables: [] };
+  for (const unset of change.unset ?? []) checkUnset(unset, launch);
   const chosen = change.flow === undefined ? undefined : await chooseFlow(name, change.flow, layout);
   let flags = changedFlags(launch.flags, change, chosen?.path);
   if (flagValue(flags, "flow") === undefined && (change.shadow || change.holdout)) {
@@ -78,10 +83,22 @@ export async function installFlow({ to, bytes }: FlowInstall, layout: DataLayout
   return backup;
 }
 
+/** A flag that the proxy does not know may be taken out of an entry that has it. Any other is a typo. */
+function checkUnset(name: string, { flags }: Launch): void {
+  if (PROXY_FLAGS.has(name) || flags.some((flag) => flag.name === name)) return;
+  const near = closest(name, PROXY_FLAGS.keys());
+  const next = near ? `Did you mean ${near}?` : "See stretto-proxy --help.";
+  throw new StrettoError(`cannot unset ${name}: the proxy has no such flag`, next);
+}
+
+/** Hosts start servers in any folder. A path that starts with a placeholder is the host's to complete. */
+function withFullPath({ name, value }: Flag): Flag {
+  const isPath = value && !value.startsWith("$") && /^(?:FILE|DIR)$/.test(PROXY_FLAGS.get(name) ?? "");
+  return { name, value: isPath ? expandPath(value) : value };
+}
+
 function changedFlags(before: Flag[], change: ModeChange, flow: string | undefined): Flag[] {
-  const set = (change.set ?? []).map((flag) =>
-    flag.value && PATH_FLAGS.includes(flag.name) ? { ...flag, value: expandPath(flag.value) } : flag,
-  );
+  const set = (change.set ?? []).map(withFullPath);
   const dropped = new Set(change.unset);
   if (flow !== undefined) set.unshift({ name: "flow", value: flow });
   if (change.shadow) set.push({ name: "flow-shadow" });

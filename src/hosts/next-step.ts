@@ -24,11 +24,14 @@ export interface Progress {
   sessionsByMode: Record<Mode, number>;
   /** A flow that was learned or promoted, and is not in use yet. */
   candidate?: { promoted: boolean };
+  /** Where it records, if the server's name does not stand for that folder. */
+  ownLogs?: string;
 }
 
 /** The one command that takes a server further along: wrap, learn, shadow, promote, serve, measure. */
-export function nextStep({ name, mode, configured, sessionsByMode, candidate }: Progress): NextStep {
+export function nextStep({ name, mode, configured, sessionsByMode, candidate, ownLogs }: Progress): NextStep {
   const server = shellWord(name);
+  const recorded = ownLogs ? `${server} --sessions ${shellWord(ownLogs)}` : server;
   const step = (kind: NextStep["kind"], command: string, why: string) => ({ kind, command: `stretto ${command}`, why });
   const sessions = sumOf(Object.values(sessionsByMode), Number);
   const review = `Review it with \`stretto flow-show ${server}\``;
@@ -52,18 +55,18 @@ export function nextStep({ name, mode, configured, sessionsByMode, candidate }: 
     return step("shadow", `wrap ${server} --flow --shadow`, `A flow is ready. ${review}, then try it in shadow.`);
   if (mode === "shadow") {
     const why = sessionsByMode.shadow > 0 ? "Keep the lookups that proved useful in shadow." : workFirst("in shadow");
-    return step("promote", `promote ${server}`, why);
+    return step("promote", `promote ${recorded}`, why);
   }
   if (mode === "serve") {
     return step(
       "savings",
-      `savings ${server}`,
+      `savings ${recorded}`,
       sessionsByMode.serve > 0 ? "See what the flow saves." : workFirst("with the flow"),
     );
   }
   if (sessions === 0)
     return step("doctor", `doctor ${server}`, "No sessions yet. Check the setup, then work as usual.");
-  return step("learn", `learn ${server}`, readiness(sessions));
+  return step("learn", `learn ${recorded}`, readiness(sessions));
 }
 
 function readiness(sessions: number): string {

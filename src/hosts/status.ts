@@ -81,7 +81,9 @@ async function statusOf(
   };
   const mode = flags ? modeOf(flags) : "off";
   const flow = pathOf("flow");
-  const usages = count ? [] : await readUsages(pathOf("record") ?? layout.logs(name), warn);
+  const logs = pathOf("record") ?? layout.logs(name);
+  const ownLogs = logs === layout.logs(name) ? undefined : logs;
+  const usages = count ? [] : await readUsages(logs, warn);
   const sessionsByMode = count?.(name) ?? countByMode(usages);
   const savings = savingsOf(usages);
   const candidate = await waitingCandidate(layout.candidate(name), flow, warn);
@@ -98,7 +100,7 @@ async function statusOf(
     flow,
     candidate: candidate && layout.candidate(name),
     savings: savings.verdict === "not-served" ? undefined : savings,
-    next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate }),
+    next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate, ownLogs }),
   };
 }
 

@@ -3,14 +3,16 @@ import { FORMAT_VERSIONS, refuseNewer } from "../base/format-versions.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { type Arbiter, arbiterSchema } from "../flow/arbiter.ts";
 import { writeFileAtomically } from "./atomic.ts";
+import { claimOutput } from "./output-file.ts";
 import { readText } from "./text-file.ts";
 
 const { stretto_arbiter } = FORMAT_VERSIONS;
 const MAX_ARBITER_CHARS = 2 ** 20;
 
 /** `flow` is the file name of the flow that it came from. */
-export function writeArbiterFile(path: string, arbiter: Arbiter, flow: string): Promise<void> {
-  return writeFileAtomically(path, `${JSON.stringify({ stretto_arbiter, flow, ...arbiter }, null, 2)}\n`);
+export async function writeArbiterFile(path: string, arbiter: Arbiter, flow: string): Promise<void> {
+  const target = await claimOutput(path, { title: "an arbiter", opening: /"stretto_arbiter"\s*:/ });
+  await writeFileAtomically(target, `${JSON.stringify({ stretto_arbiter, flow, ...arbiter }, null, 2)}\n`);
 }
 
 export async function readArbiterFile(path: string): Promise<Arbiter> {

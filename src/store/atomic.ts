@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join, sep } from "node:path";
 import { causeOf, StrettoError } from "../base/errors.ts";
 
 export const PRIVATE_FILE_MODE = 0o600;
@@ -16,6 +16,7 @@ export async function writeFileAtomically(
 ): Promise<void> {
   const temporary = join(dirname(path), `.${basename(path).slice(0, 48)}.${randomBytes(6).toString("hex")}.tmp`);
   try {
+    await refuseAllButFile(path);
     await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
     const file = await open(temporary, "wx", mode);
     try {
@@ -32,4 +33,12 @@ export async function writeFileAtomically(
       cause: error,
     });
   }
+}
+
+/** A rename would put a file in the place of a pipe or a device, such as /dev/null. */
+async function refuseAllButFile(path: string): Promise<void> {
+  const found = await stat(path).catch(() => undefined);
+  const isFolder = found?.isDirectory() || path.endsWith("/") || path.endsWith(sep);
+  if (!isFolder && (!found || found.isFile())) return;
+  throw new StrettoError(`cannot write ${path}: it is ${isFolder ? "a folder" : "not a plain file"}`, "Name a file.");
 }

@@ -33,6 +33,11 @@ const opensWith = (key: string) => {
 const isFlow = (file: FileFacts) => /\.flow\.json(?:\.\w+)?$/.test(file.name);
 const isFlowLog = opensWith("stretto_flow_log");
 const isConfirmLog = opensWith("stretto_confirm_log");
+const isAnswer = opensWith("stretto_answer");
+/** Other programs name their files as we do, so outside the data directory a name proves nothing. */
+const isNamed = (file: FileFacts, ending: string) => file.place !== "" && file.name.endsWith(ending);
+
+export const DUMP_OPENING = /^\{"model":"[^"]*","state":/;
 
 /** Every kind of file that we write. A file is of the first kind that matches it. */
 export const FILE_KINDS = {
@@ -73,19 +78,20 @@ export const FILE_KINDS = {
     expires: true,
   },
   session: { name: "Session log", matches: opensWith("stretto_mcp_log"), expires: true },
-  flowLog: { name: "Flow log", matches: (file) => file.name.endsWith(".flow.jsonl") || isFlowLog(file), expires: true },
+  flowLog: { name: "Flow log", matches: (file) => isNamed(file, ".flow.jsonl") || isFlowLog(file), expires: true },
   confirmLog: {
     name: "Confirmation log",
-    matches: (file) => file.name.endsWith(".confirm.jsonl") || isConfirmLog(file),
+    matches: (file) => isNamed(file, ".confirm.jsonl") || isConfirmLog(file),
     expires: true,
   },
   answer: {
     name: "Cached answer",
-    matches: (file) => /^[0-9a-f]{2}\/[0-9a-f]{64}\.json$/.test(`${file.folder}/${file.name}`),
+    matches: (file) =>
+      /^[0-9a-f]{2}\/[0-9a-f]{64}\.json$/.test(`${file.folder}/${file.name}`) && (file.place !== "" || isAnswer(file)),
     expires: true,
   },
-  dump: { name: "Request dump", matches: (file) => /^\{"model":"[^"]*","state":/.test(file.head), expires: false },
-  bundle: { name: "Answer bundle", matches: opensWith("stretto_answer"), expires: false },
+  dump: { name: "Request dump", matches: (file) => DUMP_OPENING.test(file.head), expires: false },
+  bundle: { name: "Answer bundle", matches: isAnswer, expires: false },
   arbiter: {
     name: "Arbiter",
     matches: (file) => file.name.endsWith(".arbiter.json"),

@@ -2,6 +2,7 @@ import { StrettoError } from "../base/errors.ts";
 import type { Flow } from "../flow/format.ts";
 import { parseFlow } from "../flow/parse.ts";
 import { writeFileAtomically } from "./atomic.ts";
+import { throughLink } from "./output-file.ts";
 import { readText } from "./text-file.ts";
 
 const MAX_FLOW_CHARS = 32 * 2 ** 20;
@@ -14,6 +15,6 @@ export async function readFlowFile(path: string): Promise<Flow> {
   return parseFlow(text, path);
 }
 
-export function writeFlowFile(path: string, flow: Flow): Promise<void> {
-  return writeFileAtomically(path, `${JSON.stringify(flow, null, 2)}\n`);
+export async function writeFlowFile(path: string, flow: Flow): Promise<void> {
+  await writeFileAtomically(await throughLink(path), `${JSON.stringify(flow, null, 2)}\n`);
 }

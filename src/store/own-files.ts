@@ -5,9 +5,7 @@ import { causeOf, errorCode } from "../base/errors.ts";
 import { type FileKind, factsOf, kindOf } from "./file-kinds.ts";
 import { dataLayout } from "./home.ts";
 import { newerNotice } from "./newer.ts";
-import { streamText } from "./text-file.ts";
-
-const HEAD_CHARS = 4096;
+import { headOf } from "./text-file.ts";
 
 export interface OwnFile {
   path: string;
@@ -52,16 +50,6 @@ export async function* ownFiles(paths: string[], search: Search): AsyncGenerator
     const linksToFile = stats?.isSymbolicLink() && !(await lstat(real).catch(() => undefined))?.isDirectory();
     if (!linksToFile) yield* visit(real);
   }
-}
-
-/** The start of a file's text, or "" when it is not text that we can decode. */
-export async function headOf(path: string): Promise<string> {
-  try {
-    for await (const chunk of streamText(path)) if (chunk) return chunk.slice(0, HEAD_CHARS);
-  } catch (error) {
-    if (!errorCode(error)?.startsWith("Z_")) throw error;
-  }
-  return "";
 }
 
 /** Deletes a file, and says whether it is gone. */

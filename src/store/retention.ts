@@ -7,7 +7,8 @@ import { isContext } from "./file-kinds.ts";
 import { dataHome } from "./home.ts";
 import { newerNotice } from "./newer.ts";
 import { isOfOpenSession } from "./open-session.ts";
-import { deleteFile, headOf, type OwnFile, ownFiles } from "./own-files.ts";
+import { deleteFile, type OwnFile, ownFiles } from "./own-files.ts";
+import { headOf } from "./text-file.ts";
 
 const DAY_MS = 86_400_000;
 

@@ -33,12 +33,21 @@ async function keepPrevious(path: string, flow: Flow): Promise<Replaced | undefi
     throw new StrettoError(`cannot keep a copy of ${path}: ${causeOf(error)}`, "Move it away, or write elsewhere.");
   });
   const before = await readFlowFile(path).catch(() => undefined);
-  const previous = `${path.replace(/(?:\.flow)?\.json$/, "")}.previous.flow.json`;
+  const previous = await previousPath(path);
   const diff = before && diffFlows(before, flow);
   // Running a command twice must not push out the last flow that was different.
   const unchanged = before && contentOf(before) === contentOf(flow);
   if (!unchanged || !existsSync(previous)) await writeFileAtomically(previous, bytes);
   return { previous, diff };
+}
+
+/** Only a flow that can be learned again is pushed out. A damaged or newer one, or any other file, keeps its copy. */
+async function previousPath(path: string): Promise<string> {
+  const stem = path.replace(/(?:\.flow)?\.json$/, "");
+  for (let count = 1; ; count++) {
+    const previous = `${stem}${count > 1 ? `.${count}` : ""}.previous.flow.json`;
+    if (!existsSync(previous) || (await readFlowFile(previous).catch(() => false))) return previous;
+  }
 }
 
 const contentOf = (flow: Flow): string => canonicalJson(JSON.parse(JSON.stringify({ ...flow, compiled_at: "" })));

@@ -1,9 +1,10 @@
 import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { causeOf, StrettoError } from "../base/errors.ts";
+import { causeOf, errorCode, StrettoError } from "../base/errors.ts";
 import { NOT_UNICODE, PieceDecoder } from "./encoding.ts";
 
+const HEAD_CHARS = 4096;
 const DEFAULT_MAX_CHARS = 256 * 2 ** 20;
 
 /**
@@ -74,6 +75,16 @@ export async function readText(path: string, what: string, maxChars = DEFAULT_MA
   }
   if (!isUnicode) throw new StrettoError(`cannot read ${what} ${path}: ${NOT_UNICODE.cause}`, NOT_UNICODE.next);
   return text;
+}
+
+/** The start of a file's text, or "" when it is not text that we can decode. */
+export async function headOf(path: string): Promise<string> {
+  try {
+    for await (const chunk of streamText(path)) if (chunk) return chunk.slice(0, HEAD_CHARS);
+  } catch (error) {
+    if (!errorCode(error)?.startsWith("Z_")) throw error;
+  }
+  return "";
 }
 
 /** The first bytes of a stream, and the whole stream again. */

@@ -57,6 +57,8 @@ function checkWords({ commands, flags = {} }: CommandSpec, words: string[], comm
   if (words.some((word) => BUILT_IN_FLAGS.includes(word))) return command;
   const left = [...words];
   for (let word = left.shift(); word !== undefined; word = left.shift()) {
+    // As from a variable that is not set. It would stand for the current folder, or for every server's logs.
+    if (word === "") throw new StrettoError("an argument is empty", `See ${command} --help.`);
     if (/^-./.test(word)) takeFlag(flags, word, left, command);
   }
   return command;

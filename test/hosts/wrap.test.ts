@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { storedText } from "../formats/readers.ts";
 import { STRETTO } from "../support/programs.ts";
 import { callOnce, SMALL_SERVER, serveHttp, User } from "./user.ts";
 
@@ -135,6 +136,7 @@ test("sets and unsets the proxy's flags, and refuses those that the proxy would"
   const { args } = user.servers("cursor").a;
   expect([args.join(" ").includes("--retain-days 30 --"), args.includes("--context")]).toEqual([true, false]);
   expect((await user.run(["wrap", "--set", "retain-day=3", "--yes"])).stderr).toContain("Did you mean --retain-days?");
+  expect((await user.run(["wrap", "--unset", "recrd", "--yes"])).stderr).toContain("Did you mean record?");
   expect((await user.run(["wrap", "b", "--yes"])).stderr).toContain("Choose from: a");
   expect(user.servers("cursor").a.args).toEqual(args);
 });
@@ -147,4 +149,39 @@ test("wrapping again mends an entry whose Node is gone, and a name with slashes 
   await user.ok("wrap", "--yes");
   await callOnce("cursor", user.servers("cursor")["../@a/b"]);
   expect(readdirSync(join(user.data, "logs"))).toEqual(["%2E.%2F@a%2Fb"]);
+});
+
+test("a path given by --set is made absolute, unless the host is to complete it", async () => {
+  const user = new User();
+  user.configure("cursor", { a: SMALL });
+  const inProject = `\${workspaceFolder}/logs`;
+  await user.ok("wrap", "--set", "flow=a.flow.json", "--set", `record=${inProject}`, "--yes");
+  expect(user.servers("cursor").a.args).toEqual(expect.arrayContaining([join(user.project, "a.flow.json"), inProject]));
+});
+
+test("status names the folder of a server that records elsewhere, since its name does not stand for it", async () => {
+  const user = new User();
+  user.configure("cursor", { a: SMALL });
+  user.write("project/mine/s.jsonl", storedText("session.jsonl"));
+  await user.ok("wrap", "--set", "record=mine", "--yes");
+  expect(await user.ok("status")).toMatch(/stretto learn a --sessions '.*project.mine'/);
+});
+
+test("a config that does not parse says how to unwrap the others", async () => {
+  const user = new User();
+  user.configure("cursor", { a: SMALL });
+  await user.ok("wrap", "--yes");
+  user.write(".gemini/settings.json", "{");
+  expect((await user.run(["unwrap", "--yes"])).stderr).toContain("pick another config with --host");
+  await user.ok("unwrap", "--host", "cursor", "--yes");
+  expect(user.servers("cursor").a).toEqual(SMALL);
+});
+
+test("hooks leave a linked file that was empty as it was, with its link", async () => {
+  const user = new User();
+  user.configure("cursor", {});
+  const link = join(user.home, ".cursor/hooks.json");
+  symlinkSync(user.write("dotfiles/hooks.json", ""), link);
+  for (const verb of ["install", "uninstall"]) await user.ok("hook", verb, "--host", "cursor");
+  expect([lstatSync(link).isSymbolicLink(), user.read("dotfiles/hooks.json")]).toEqual([true, ""]);
 });

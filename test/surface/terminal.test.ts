@@ -58,6 +58,7 @@ test("with stdout and stderr closed, a change is still made whole and the exit c
 test("a server's name that is mistyped, or stands where a file should, gets the right command", async () => {
   const { run, close } = await workplace();
   expect((await run("learn shp")).stderr).toContain("Did you mean shop?");
+  expect((await run("flow-show shp")).stderr).toContain("Did you mean shop?");
   expect((await run("wrap --flow shop")).stderr).toContain("put it first: stretto wrap shop --flow");
   await close();
 });

@@ -15,6 +15,7 @@ import {
 import type { ReplayOptions } from "../../replay/stage.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
+import { claimOutput } from "../../store/output-file.ts";
 import type { Definition } from "../../terminal/command.ts";
 import { flag, type Given } from "../../terminal/flag.ts";
 import { note, report, showProgress, warn } from "../../terminal/output.ts";
@@ -25,6 +26,8 @@ import { arbiterOf } from "../oracle/arbiter-of.ts";
 import { type OracleFlags, oracleFlags } from "../oracle/flags.ts";
 import { POLICY_FLAGS, POLICY_HEADING, policyOf } from "../policy-flags.ts";
 import { replayInWords } from "./replay-text.ts";
+
+const PAGE = { title: "a replay's page", opening: /^<!doctype html>.*<title>Replay of /s };
 
 const FLAGS = {
   ...INPUT_FLAGS,
@@ -48,6 +51,7 @@ async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promis
   const decider = flags.flowDecider ?? (flags.oracle ? "arbiter" : undefined);
   const arbiter = decider === "arbiter" ? arbiterOf(flow, file) : undefined;
   if (flow.arbiter && !decider) note("This replay decides by reach. To ask the model, add --flow-decider arbiter.");
+  const page = flags.html && (await claimOutput(flags.html, PAGE));
   const { episodes, tools } = await readInputs(name, flags);
   if (episodes.some((episode) => trainedOn(flow, episode))) {
     warn("some of these sessions trained the flow, so the figures flatter it");
@@ -58,8 +62,8 @@ async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promis
   const policy = { tools, decider: decider === "arbiter" ? undefined : decider, ...policyOf(flags) };
   const data = arbiter ? await byArbiter(flow, arbiter, episodes, policy, flags) : byCounts(flow, episodes, policy);
   report(flags, data, replayInWords);
-  if (flags.html === undefined) return;
-  await writeFileAtomically(flags.html, replayPage(data, flow.domain));
+  if (!page) return;
+  await writeFileAtomically(page, replayPage(data, flow.domain));
   note(`Wrote ${flags.html}.`);
 }
 

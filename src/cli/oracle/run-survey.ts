@@ -22,7 +22,7 @@ export async function runSurvey<Result>(flags: OracleFlags, work: (survey: Surve
   const kind = flags.oracle ?? "jev";
   const cache = openCache(flags);
   const dumpPath = flags.oracleDump && expandPath(flags.oracleDump);
-  const dump = dumpPath ? openDump(dumpPath) : undefined;
+  const dump = dumpPath ? await openDump(dumpPath) : undefined;
   await rememberPlaces([cache.folder, dumpPath]);
   const survey = new Survey(new Oracle({ kind, cache, omit: flags.oracleOmit ?? [], warn }), {
     budgetDollars: flags.budget,

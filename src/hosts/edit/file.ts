@@ -6,6 +6,7 @@ import { isFields } from "../../mcp/message.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { detectEncoding, NOT_UNICODE } from "../../store/encoding.ts";
 import type { DataLayout } from "../../store/home.ts";
+import { throughLink } from "../../store/output-file.ts";
 import type { SyntaxName } from "../host.ts";
 import { Document, SYNTAXES } from "./document.ts";
 import { SyntaxFault } from "./syntax.ts";
@@ -54,7 +55,8 @@ export async function checkUnchanged({ path, bytes }: SettingsFile): Promise<voi
 }
 
 /**
- * Writes new text in the file's own encoding, keeping its mode, its owner and any link to it. Empty text removes it.
+ * Writes new text in the file's own encoding, keeping its mode, its owner and any link to it. Empty text removes a
+ * file that is not linked to.
  * Returns the path of the backup.
  */
 export async function saveSettings(file: SettingsFile, text: string, layout: DataLayout): Promise<string | undefined> {
@@ -62,7 +64,7 @@ export async function saveSettings(file: SettingsFile, text: string, layout: Dat
   await checkUnchanged(file);
   if (!file.bytes) {
     await writeFileAtomically(file.path, text);
-  } else if (text === "") {
+  } else if (text === "" && (await throughLink(file.path)) === file.path) {
     await rm(file.path);
   } else {
     const target = await realpath(file.path);

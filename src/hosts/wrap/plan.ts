@@ -136,7 +136,10 @@ async function choose(selection: Selection, known: RegisteredServer[]): Promise<
       `Name one with --config FILE. None of these exists:${looked.join("")}`,
     );
   }
-  const configs = await Promise.all(places.map(readConfig));
+  const configs = await Promise.all(places.map(readConfig)).catch((error) => {
+    if (places.length === 1 || !(error instanceof StrettoError)) throw error;
+    throw new StrettoError(`${error.message} To go on without it, pick another config with --host or --config.`);
+  });
   const all = configs.map((config) => ({ ...config, entries: entriesOf(config.host, config.file.document) }));
   const names = [...new Set(all.flatMap(({ entries }) => entries.map((entry) => entry.name)))];
   const missing = selection.servers.find((name) => !names.includes(name));

@@ -6,6 +6,7 @@ import { FORMAT_VERSIONS, refuseNewer } from "../../base/format-versions.ts";
 import { responseSchema } from "../../oracle/answer.ts";
 import { type AnswerCache, KEY_PATTERN } from "../../oracle/cache.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
+import { claimOutput } from "../../store/output-file.ts";
 import { rememberPlaces } from "../../store/places.ts";
 import { readJsonLines } from "./json-lines.ts";
 
@@ -14,6 +15,7 @@ const lineSchema = responseSchema.extend({ key: z.string().regex(KEY_PATTERN) })
 
 /** Writes every sound answer of the cache to one gzipped file, in the order of their keys. */
 export async function exportAnswers(cache: AnswerCache, path: string): Promise<{ answers: number; damaged: number }> {
+  const target = await claimOutput(path, { title: "an answer bundle", opening: /^\{"stretto_answer":\d+,"key":/ });
   const counts = { answers: 0, damaged: 0 };
   async function* lines() {
     try {
@@ -32,7 +34,7 @@ export async function exportAnswers(cache: AnswerCache, path: string): Promise<{
   }
   // A failure reaches the writer through the gzip stream, which the pipeline destroys with it.
   await writeFileAtomically(
-    path,
+    target,
     pipeline(Readable.from(lines()), createGzip(), () => {}),
   );
   await rememberPlaces([path]);

@@ -3,9 +3,12 @@ import { dirname } from "node:path";
 import { causeOf, StrettoError } from "../../base/errors.ts";
 import type { Request } from "../../oracle/request.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../../store/atomic.ts";
+import { DUMP_OPENING } from "../../store/file-kinds.ts";
+import { claimOutput } from "../../store/output-file.ts";
 
 /** One request a line, exactly as it is sent, so that `stretto ask` can read a dump and a line hashes to its key. */
-export function openDump(path: string) {
+export async function openDump(path: string) {
+  await claimOutput(path, { title: "a request dump", opening: DUMP_OPENING });
   const attempt = <Value>(action: () => Value): Value => {
     try {
       return action();

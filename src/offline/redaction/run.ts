@@ -5,7 +5,8 @@ import { Redactor } from "../../privacy/redactor.ts";
 import { type FieldSummary, looksPersonal, summarize, unmatchedFields } from "../../privacy/summary.ts";
 import { readToolsFile } from "../../store/tools-file.ts";
 import { countSources, writeCopy } from "./copy.ts";
-import { findSources, refuseOverlap } from "./sources.ts";
+import { checkContents, refuseOverlap } from "./destination.ts";
+import { findSources } from "./sources.ts";
 import { type Teacher, type Verification, verify } from "./verify.ts";
 
 export interface Request {
@@ -49,6 +50,8 @@ export async function redact(request: Request): Promise<Redaction> {
     onWarning(`no session has a field "${name}".${near.length > 0 ? ` Did you mean ${near.join(" or ")}?` : ""}`);
   }
 
+  const files = counted.map(({ source }) => source.name);
+  await checkContents(out, files, onWarning);
   const lexicon = census.finish();
   const redactor = new Redactor(lexicon, request.salt);
   await request.whileWriting(async (signal) => {
@@ -59,7 +62,7 @@ export async function redact(request: Request): Promise<Redaction> {
   const fields = summarize(census, lexicon);
   return {
     out,
-    files: [...copied].map(({ name }) => name),
+    files,
     leftOut: [...others, ...sources.filter((source) => !copied.has(source)).map(({ path }) => path)],
     sessions: sumOf(counted, ({ sessions }) => sessions),
     people: rules.countBy === undefined ? undefined : census.population(),

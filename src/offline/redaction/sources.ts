@@ -1,6 +1,6 @@
 // The files that a copy is made from, and their records.
-import { realpath, stat } from "node:fs/promises";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { stat } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { StrettoError } from "../../base/errors.ts";
 import { refuseNewer } from "../../base/format-versions.ts";
 import { isJsonObject, type JsonObject } from "../../episode/json.ts";
@@ -14,6 +14,7 @@ import { streamRecords } from "../../store/readers/records.ts";
 import { headerOf, isLogHeader, logEntryOf } from "../../store/readers/session-log/entries.ts";
 import { sessionLogFormat } from "../../store/readers/session-log/session-log.ts";
 import { detectFormat, type ReadOptions, readSessions } from "../../store/readers/sessions.ts";
+import { contains } from "./destination.ts";
 
 export interface Source {
   path: string;
@@ -28,29 +29,6 @@ export interface Source {
 
 const SIDE_LOG_ENDINGS = [".flow.jsonl", ".confirm.jsonl"];
 const EXTENSION = /(?:\.(?:jsonl?|ndjson))?(?:\.gz)?$/;
-
-/** Refuses an output folder that is, holds or lies in one of the inputs, by whatever links. */
-export async function refuseOverlap(inputs: string[], out: string): Promise<void> {
-  const target = await resolved(out);
-  for (const input of inputs) {
-    const source = await resolved(input);
-    if (!contains(source, target) && !contains(target, source)) continue;
-    throw new StrettoError(
-      `cannot write the copy to ${out}: it overlaps the input ${input}`,
-      "Choose an --out folder apart from the sessions, so that originals and copies cannot mix.",
-    );
-  }
-}
-
-const contains = (folder: string, path: string) => (path + sep).startsWith(join(folder, sep));
-
-/** The real path, for one whose last parts may not exist yet. */
-async function resolved(path: string): Promise<string> {
-  const full = resolve(path);
-  return realpath(full).catch(async () =>
-    dirname(full) === full ? full : join(await resolved(dirname(full)), basename(full)),
-  );
-}
 
 /** The files that hold sessions, each followed by its side logs, and the paths of the others. */
 export async function findSources(paths: string[], onWarning: (text: string) => void) {
