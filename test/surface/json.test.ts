@@ -1,11 +1,8 @@
 // Scripts read these reports. A line may be added to a pin (with --update); none may go or change its type.
 import { expect, test } from "vitest";
+import { declaredShapes, MAPS } from "./support/declared-shapes.ts";
 import { COMMANDS } from "./support/tree.ts";
 import { TOUR, TOUR_TIMEOUT_MS, wordsIn, workplace } from "./support/workplace.ts";
-
-/** Objects whose keys are data. */
-const MAPS =
-  /(?:^formats|^dropped|^answers|^disagreements\[\]\.arguments|\.probabilities|\.args|\.inputSchema|\.annotations)$/;
 
 function shapeOf(value: unknown, path = ""): string[] {
   if (Array.isArray(value)) return [`${path}: list`, ...value.flatMap((item) => shapeOf(item, `${path}[]`))];
@@ -31,6 +28,9 @@ test("every report keeps its exit code, and its JSON keeps its keys and types", 
   await close();
   const reporting = COMMANDS.filter(({ flags }) => flags?.json).map(({ typed }) => typed.replace("stretto ", ""));
   expect([...shapes.keys()].sort()).toEqual(reporting.sort());
-  const pins = [...shapes].flatMap(([name, lines]) => [...lines].map((line) => `${name}  ${line}\n`));
+  const printed = [...shapes].flatMap(([name, lines]) => [...lines].map((line) => `${name}  ${line}`));
+  const declared = declaredShapes();
+  expect(new Set(declared.map((line) => line.split("  ")[0]))).toEqual(new Set(reporting));
+  const pins = [...new Set([...printed, ...declared])].map((line) => `${line}\n`);
   await expect(pins.sort().join("")).toMatchFileSnapshot("pins/json.txt");
 });

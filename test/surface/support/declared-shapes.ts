@@ -1,0 +1,56 @@
+// What each command's report can hold, by its type. A run shows nothing of an empty list or a field that is absent.
+import { basename, join } from "node:path";
+import ts from "typescript";
+import { ROOT } from "../../support/programs.ts";
+
+/** Objects whose keys are data. */
+export const MAPS =
+  /(?:^formats|^dropped|^answers|\[\]\.arguments|\.probabilities|\.args|\.inputSchema|\.annotations)$/;
+
+/** A file that prints a report is named for its command, except for these. */
+const SHARED_FILES: Record<string, string[]> = {
+  "carry-out": ["wrap", "unwrap"],
+  hook: ["hook install", "hook uninstall"],
+};
+/** The functions that print a report as JSON, and which argument it is. */
+const PRINTERS: Record<string, number> = { report: 1, printJson: 0, "JSON.stringify": 0 };
+
+const SCALARS: [ts.TypeFlags, string][] = [
+  [ts.TypeFlags.StringLike, "string"],
+  [ts.TypeFlags.NumberLike, "number"],
+  [ts.TypeFlags.BooleanLike, "boolean"],
+  [ts.TypeFlags.Null, "null"],
+];
+
+/** A line for each field of each report, as `COMMAND  PATH: TYPE`. */
+export function declaredShapes(): string[] {
+  const { config } = ts.readConfigFile(join(ROOT, "tsconfig.json"), ts.sys.readFile);
+  const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT);
+  const files = fileNames.filter((name) => name.includes("/src/cli/"));
+  const program = ts.createProgram(files, options);
+  const checker = program.getTypeChecker();
+
+  function shapeOf(type: ts.Type, path: string): string[] {
+    if (type.isUnion()) return type.types.flatMap((member) => shapeOf(member, path));
+    if (type.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Never)) return [];
+    const scalar = SCALARS.find(([flags]) => type.flags & flags);
+    if (scalar) return [`${path}: ${scalar[1]}`];
+    const item = type.getNumberIndexType();
+    if (item && checker.isArrayLikeType(type)) return [`${path}: list`, ...shapeOf(item, `${path}[]`)];
+    if (MAPS.test(path) || type.getStringIndexType()) return [`${path}: map`];
+    const members = type.getProperties();
+    if (members.length === 0) throw new Error(`${path} has no type that can be pinned`);
+    return members.flatMap((it) => shapeOf(checker.getTypeOfSymbol(it), path ? `${path}.${it.name}` : it.name));
+  }
+
+  function printedIn(node: ts.Node): string[] {
+    const data = ts.isCallExpression(node) ? node.arguments[PRINTERS[node.expression.getText()]] : undefined;
+    return data ? shapeOf(checker.getTypeAtLocation(data), "") : node.getChildren().flatMap(printedIn);
+  }
+
+  return files.flatMap((file) => {
+    const name = basename(file, ".ts");
+    const lines = printedIn(program.getSourceFile(file) as ts.Node);
+    return (SHARED_FILES[name] ?? [name]).flatMap((command) => lines.map((line) => `${command}  ${line}`));
+  });
+}
