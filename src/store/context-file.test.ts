@@ -49,6 +49,12 @@ test("skips what it does not understand, and a line that is too long", () => {
   expect(problems).toEqual([expect.stringContaining("not JSON"), expect.stringContaining("not a string")]);
 });
 
+test("reads a role as sessions' readers do, and says when it knows none", () => {
+  const { path, problems, read } = follow();
+  writeFileSync(path, ["User", "AI", "customer"].map((role) => `{"role":"${role}","content":"${role}"}\n`).join(""));
+  expect([read(), problems]).toEqual([["User", "AI"], [expect.stringContaining("whose role is not user")]]);
+});
+
 test("a folder in the file's place is reported", () => {
   const { path, problems, read } = follow();
   mkdirSync(path);

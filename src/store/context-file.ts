@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { causeOf, errorCode } from "../base/errors.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { lostLetters, PieceDecoder } from "./encoding.ts";
+import { roleNamed } from "./roles.ts";
 
 /** In the path of a context file, it stands for the host's session. */
 export const SESSION_PLACEHOLDER = "{session}";
@@ -81,9 +82,12 @@ export class ContextFile {
       this.#onProblem(`skipped a line of the context file ${this.#path} that is not JSON. ${next}`);
     }
     if (!isJsonObject(value)) return undefined;
-    const { role, content, event, unix_ms } = value;
+    const { role: written, content, event, unix_ms } = value;
     const time = typeof unix_ms === "number" ? { unix_ms } : {};
     if (event === "turn") return { event, ...time };
+    if (typeof written !== "string") return undefined;
+    const role = roleNamed(written);
+    if (!role) this.#onProblem(`skipped a line of the context file ${this.#path} whose role is not user or assistant.`);
     if (role !== "user" && role !== "assistant") return undefined;
     if (typeof content === "string") return { role, content, ...time };
     this.#onProblem(`skipped a line of the context file ${this.#path} whose content is not a string.`);

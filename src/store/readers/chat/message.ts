@@ -4,10 +4,11 @@ import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson }
 import { toolOf, toolResultOf } from "../../../episode/mcp.ts";
 import { labelAt, listAt, objectAt, objectsAt, stringAt } from "../../../episode/members.ts";
 import type { Tool } from "../../../episode/tool.ts";
+import { type Role, roleNamed } from "../../roles.ts";
 
 export interface Message {
   /** A `gap` stands for lost records. */
-  role: "user" | "assistant" | "tool" | "other" | "gap";
+  role: Role | "gap";
   text: string;
   calls: ChatCall[];
   answers: Answer[];
@@ -21,18 +22,6 @@ export interface Answer {
   id?: string;
   result: ToolResult;
 }
-
-const ROLES = new Map<string, Message["role"]>([
-  ["user", "user"],
-  ["human", "user"],
-  ["assistant", "assistant"],
-  ["ai", "assistant"],
-  ["model", "assistant"],
-  ["tool", "tool"],
-  ["function", "tool"],
-  ["system", "other"],
-  ["developer", "other"],
-]);
 
 /** The types of part, in Anthropic's, OpenTelemetry's, the Responses API's and the AI SDK's words. */
 const TEXT_PARTS = ["text", "input_text", "output_text"];
@@ -68,9 +57,9 @@ export function messageOf(message: JsonObject): Message {
 
 /** A message in a role that we do not know may have been anything, so it stands as a gap. */
 function roleOf(message: JsonObject): Message["role"] {
-  const written = stringAt(message, "role")?.trim().toLowerCase();
+  const written = stringAt(message, "role");
   if (written === undefined) return message.type === "function_call" ? "assistant" : "other";
-  return ROLES.get(written) ?? "gap";
+  return roleNamed(written) ?? "gap";
 }
 
 function textOf(parts: JsonObject[]): string {

@@ -99,6 +99,14 @@ test("each array of messages is a conversation, and so is a file of one message 
   expect((await readContent(jsonLines(OPENAI))).episodes.map(countTurns)).toEqual([2]);
 });
 
+test.each([
+  ["an array", (messages: object[]) => messages],
+  ["an episode", (messages: object[]) => ({ messages })],
+])("a role that we do not know is named once, in %s", async (_, hold) => {
+  const { warnings } = await readContent(exact(hold(["user", "bot", "gap", "bot"].map((role) => ({ ...user, role })))));
+  expect(warnings).toEqual([expect.stringContaining('has the role "bot"')]);
+});
+
 test("a role is read in any case, and nothing unknown vanishes from between its neighbours", async () => {
   const messages = [
     { ...user, role: " Human" },

@@ -3,6 +3,7 @@ import type { Json } from "../../../episode/json.ts";
 import { labelAt, listAt, numberAt, objectsAt, stringAt } from "../../../episode/members.ts";
 import { isMessage, toolsOf } from "../chat/message.ts";
 import { stepsOfMessages } from "../chat/transcript.ts";
+import { namingUnknownRoles } from "../chat/unknown-roles.ts";
 import { eachRecord, type Format } from "../format.ts";
 
 /** Objects that hold `messages`: labelled episodes, fine-tuning examples, saved requests. */
@@ -10,8 +11,10 @@ export const episodesFormat: Format = {
   id: "episodes",
   title: 'objects with "messages"',
   recognises: (value) => listAt(value, "messages")?.some(isMessage) === true,
-  read: eachRecord("an episode", (value, fallbackId) =>
-    listAt(value, "messages") ? [episodeOf(value, fallbackId)] : undefined,
+  read: namingUnknownRoles(
+    eachRecord("an episode", (value, fallbackId) =>
+      listAt(value, "messages") ? [episodeOf(value, fallbackId)] : undefined,
+    ),
   ),
 };
 

@@ -2,6 +2,7 @@ import { isJsonObject, type JsonObject } from "../../../episode/json.ts";
 import { listAt, objectsAt } from "../../../episode/members.ts";
 import { isMessage } from "../chat/message.ts";
 import { stepsOfMessages } from "../chat/transcript.ts";
+import { namingUnknownRoles } from "../chat/unknown-roles.ts";
 import { type Format, notJson } from "../format.ts";
 
 /** Bare chat messages. Each array of them is a conversation, and so is a file with one message a line. */
@@ -9,7 +10,7 @@ export const messagesFormat: Format = {
   id: "messages",
   title: "OpenAI and Anthropic message arrays",
   recognises: (value) => isMessage(value) || listAt(value)?.some(isMessage) === true,
-  async *read(records, { name }) {
+  read: namingUnknownRoles(async function* (records, { name }) {
     let count = 0;
     const episodeOf = (messages: JsonObject[]) => ({ id: `${name}#${++count}`, steps: stepsOfMessages(messages) });
     let open: { array?: number; messages: JsonObject[] } = { messages: [] };
@@ -23,5 +24,5 @@ export const messagesFormat: Format = {
       else if (isJsonObject(value)) open.messages.push(value);
     }
     if (open.messages.length > 0) yield episodeOf(open.messages);
-  },
+  }),
 };
