@@ -3,6 +3,7 @@ import { causeOf } from "../base/errors.ts";
 import { FILE_KINDS } from "./file-kinds.ts";
 import { isOfOpenSession } from "./open-session.ts";
 import { type OwnFile, ownFiles, type Search } from "./own-files.ts";
+import { SIDE_LOG_MARK } from "./readers/files.ts";
 import { streamLines } from "./text-file.ts";
 
 export interface Holder extends OwnFile {
@@ -11,7 +12,6 @@ export interface Holder extends OwnFile {
   byAssociation: boolean;
 }
 
-const SIDE_LOG_ENDING = /\.(?:flow|confirm)\.jsonl$/;
 const CACHE_KEY = /"cache_key":"([0-9a-f]{64})"/g;
 
 /** The files of ours that hold a value, and those that belong to a session which holds it. */
@@ -38,7 +38,7 @@ export async function findHolders(
   const associated = new Set<string>();
   const answers = new Set<string>();
   for (const { path, kind } of files) {
-    if (SIDE_LOG_ENDING.test(path) && holding.has(path.replace(SIDE_LOG_ENDING, ".jsonl"))) associated.add(path);
+    if (SIDE_LOG_MARK.test(path) && holding.has(path.replace(SIDE_LOG_MARK, ""))) associated.add(path);
     const isSideLog = kind === FILE_KINDS.flowLog || kind === FILE_KINDS.confirmLog;
     if (!isSideLog || !(holding.has(path) || associated.has(path))) continue;
     await someLine(path, (text) => {

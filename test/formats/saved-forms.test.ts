@@ -1,6 +1,8 @@
 // Files as editors, shells and Windows save them.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { ContextFile } from "../../src/store/context-file.ts";
 import { stretto } from "../support/programs.ts";
@@ -73,4 +75,13 @@ test("a data directory that PowerShell wrote again gives the same replay, and fo
   expect([saved.status, saved.stdout.replaceAll(homes[1], homes[0])]).toEqual([0, clean.stdout]);
   expect((await run(homes[1], "forget", "Zoë", "--yes")).status).toBe(0);
   expect(readdirSync(homes[1], { recursive: true }).join()).not.toContain("a.jsonl");
+});
+
+test("forget takes the side logs of a session that has been gzipped along with it", async () => {
+  const home = folderOf({
+    "logs/s.jsonl.gz": gzipSync(`${storedText("session.jsonl")}{"raw":"Ann Lee"}\n`),
+    "logs/s.flow.jsonl.gz": gzipSync(storedText("session.flow.jsonl")),
+  });
+  await stretto(["forget", "Ann Lee", "--yes"], { env: { STRETTO_HOME: home } });
+  expect(readdirSync(join(home, "logs"))).toEqual([]);
 });

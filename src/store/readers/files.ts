@@ -9,8 +9,11 @@ export interface FoundFile {
   named: boolean;
 }
 
+/** What a side log's name has in it that its session log's has not. */
+export const SIDE_LOG_MARK = /\.(?:flow|confirm)(?=\.jsonl(?:\.gz)?$)/;
+
 export function isSideLog(path: string): boolean {
-  return /\.(?:flow|confirm)\.jsonl(?:\.gz)?$/.test(path);
+  return SIDE_LOG_MARK.test(path);
 }
 
 /**
