@@ -5,7 +5,8 @@ import type { ServerMode } from "./launch.ts";
 
 /** Flows learned from fewer sessions than this miss much of what the agent does. */
 const ENOUGH_SESSIONS = 10;
-const SUGGESTED_HOLDOUT = 0.1;
+/** The share that every advice gives to `--holdout`. */
+export const SUGGESTED_HOLDOUT = "0.1";
 
 export interface NextStep {
   kind: "wrap" | "init" | "doctor" | "learn" | "shadow" | "promote" | "serve" | "savings";

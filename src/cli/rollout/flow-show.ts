@@ -2,6 +2,7 @@ import { flowInMarkdown } from "../../flow/review/markdown.ts";
 import { flowInMermaid } from "../../flow/review/mermaid.ts";
 import { showFlow } from "../../flow/review/show.ts";
 import { flowInWords } from "../../flow/review/show-text.ts";
+import { SUGGESTED_HOLDOUT } from "../../hosts/next-step.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
 import { dataLayout } from "../../store/home.ts";
 import type { Definition } from "../../terminal/command.ts";
@@ -27,6 +28,6 @@ async function run(given: string | undefined, flags: Flags): Promise<void> {
     commandLine("wrap", server, "--flow", path === dataLayout().candidate(server) ? undefined : path, ...flags);
   if (summary.tools.length === 0) nextStep(flags, "record more sessions and learn again", commandLine("learn", server));
   else if (path === dataLayout().flow(server)) nextStep(flags, "see how it is doing", commandLine("status", server));
-  else if (flow.promoted_on) nextStep(flags, "serve it with a holdout", wrap("--holdout", "0.1"));
+  else if (flow.promoted_on) nextStep(flags, "serve it with a holdout", wrap("--holdout", SUGGESTED_HOLDOUT));
   else nextStep(flags, "try it in shadow, where it looks nothing up", wrap("--shadow"));
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { plural } from "../../base/text.ts";
 import type { Episode } from "../../episode/episode.ts";
 import type { Flow } from "../../flow/format.ts";
+import { SUGGESTED_HOLDOUT } from "../../hosts/next-step.ts";
 import { promote } from "../../replay/promote/promote.ts";
 import { mayHaveTrained, wasServed } from "../../replay/use.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
@@ -54,7 +55,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
 
   const server = name ?? flow.domain ?? SOME_SERVER;
   if (!empty) {
-    const serve = commandLine("wrap", server, "--flow", flags.out, "--holdout", "0.1");
+    const serve = commandLine("wrap", server, "--flow", flags.out, "--holdout", SUGGESTED_HOLDOUT);
     nextStep(flags, "serve it, with a holdout to measure the saving", serve);
   } else if (promotion.lookups.some(({ verdict }) => verdict === "needs-more-sessions")) {
     const shadow = commandLine("wrap", server, "--flow", flags.flow, "--shadow");

@@ -1,3 +1,4 @@
+import { SUGGESTED_HOLDOUT } from "../../hosts/next-step.ts";
 import { type Savings, savingsOf } from "../../replay/savings/savings.ts";
 import { type Usage, usageOf } from "../../replay/savings/usage.ts";
 import type { Definition } from "../../terminal/command.ts";
@@ -28,7 +29,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
 
 function stepAfter({ verdict }: Savings, server: string, { sessions }: Flags): [string, string] {
   if (verdict === "not-served" || verdict === "no-holdout") {
-    return ["serve the flow with a holdout", commandLine("wrap", server, "--flow", "--holdout", "0.1")];
+    return ["serve the flow with a holdout", commandLine("wrap", server, "--flow", "--holdout", SUGGESTED_HOLDOUT)];
   }
   if (verdict === "too-little-data") {
     const again = commandLine("savings", ...(sessions ? ["--sessions", ...sessions] : [server]));

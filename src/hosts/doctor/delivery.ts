@@ -3,6 +3,7 @@ import type { Tool } from "../../episode/tool.ts";
 import { lookupsOf } from "../../flow/binding/describe.ts";
 import { hostProfile } from "../../proxy/delivery/host-profile.ts";
 import { toleranceOf } from "../../proxy/delivery/output-schemas.ts";
+import { SUGGESTED_HOLDOUT } from "../next-step.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import type { LiveServer } from "./lookups.ts";
 
@@ -34,7 +35,7 @@ export function checkDelivery({ host, entry, tools, options, flow }: LiveServer)
   }
 
   if (host.caveat && !options.flowHoldout) {
-    const fix = `Once you serve a flow, measure what it saves with ${wrap("--holdout 0.1")}.`;
+    const fix = `Once you serve a flow, measure what it saves with ${wrap(`--holdout ${SUGGESTED_HOLDOUT}`)}.`;
     findings.push(warning("delivery", host.caveat, fix));
   }
   const shown = `${host.title} is expected to show lookups, in results of up to ${limit} characters`;
