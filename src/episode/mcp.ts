@@ -1,10 +1,8 @@
 import type { ToolResult } from "./episode.ts";
+import { HOST_ARGUMENT } from "./host-argument.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "./json.ts";
 import { objectAt, objectsAt, stringAt } from "./members.ts";
 import type { Tool } from "./tool.ts";
-
-/** Gemini CLI adds this argument to every tool, to order its own calls, and sends it on to the server. */
-const HOST_ARGUMENT = "wait_for_previous";
 
 /** Reads the `result` of a `tools/call`. */
 export function toolResultOf(mcpResult: Json): ToolResult {

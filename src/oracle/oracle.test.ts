@@ -93,7 +93,7 @@ test("a redirect is not followed", async () => {
   await elsewhere.close();
 });
 
-test.each(["", "{", "null", '{"stretto_answer":1,"model":"m","answers":{}}', '{"stretto_answer":2}'])(
+test.each(["", "{", "null", '{"stretto_answer":1,"model":"m","answers":{}}', '{"stretto_answer":0}'])(
   "the cache file %j is a miss, and is replaced",
   async (damage) => {
     await ask();

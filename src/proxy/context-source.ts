@@ -24,7 +24,7 @@ export class ContextSource {
     this.#template = template;
     this.#startedUnixMs = startedUnixMs;
     this.#hostSession = hostSession;
-    this.#hooks = template.includes(SESSION_PLACEHOLDER) ? new HookJoin(dirname(template)) : undefined;
+    this.#hooks = template.includes(SESSION_PLACEHOLDER) ? new HookJoin(dirname(template), warnOnce) : undefined;
   }
 
   /** The conversation in which a hook saw this call being made. Each call can be asked about once. */

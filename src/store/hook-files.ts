@@ -1,7 +1,8 @@
 // What the hook program leaves in the context folder for the proxy. The hook runs before every tool call, so this
-// file imports nothing but Node itself.
+// file imports nothing heavy.
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { HOST_ARGUMENT } from "../episode/host-argument.ts";
 
 /** A hook's word that a conversation is about to make a call. It holds none of the call's arguments. */
 export interface Claim {
@@ -18,8 +19,6 @@ export interface Claim {
 export const CLAIM_LIFETIME_MS = 60 * 60_000;
 
 const MAX_PLAIN_ID_CHARS = 80;
-/** Gemini CLI adds this to its calls to order them. */
-const HOST_ARGUMENT = "wait_for_previous";
 
 /** Names a host's session, or a subagent in it, in a way that is safe as a file name. */
 export function conversationKey(session: string, agent?: string): string {

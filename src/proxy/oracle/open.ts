@@ -9,7 +9,7 @@ import type { Options } from "../options.ts";
 import { warnOnce } from "../stderr.ts";
 
 export function openOracle({ oracle = "jev", oracleCache, oracleOmit = [] }: Options): Oracle {
-  const cache = new AnswerCache(oracleCache ?? dataLayout().oracleCache, writeFileAtomically);
+  const cache = new AnswerCache(oracleCache ?? dataLayout().oracleCache, writeFileAtomically, warnOnce);
   return new Oracle({ kind: oracle, cache, omit: checkOmitted(oracleOmit), warn: warnOnce });
 }
 
