@@ -25,3 +25,6 @@ export function printable(text: string): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** A time as `YYYYMMDDTHHMMSS.mmmZ`, which suits a file's name and sorts by age. */
+export const timeStamp = (unixMs: number): string => new Date(unixMs).toISOString().replace(/[-:]/g, "");

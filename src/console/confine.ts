@@ -1,7 +1,9 @@
 // No request reaches a file outside the data directory, by its path or through a link.
-import { readdir, realpath } from "node:fs/promises";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+
+import { readdir } from "node:fs/promises";
+import { isAbsolute, join, relative, sep } from "node:path";
 import { causeOf, errorCode, StrettoError } from "../base/errors.ts";
+import { resolved } from "../store/links.ts";
 import { Refusal } from "./http/refusal.ts";
 
 /** A path's place in the data directory, with `/` between its parts. */
@@ -41,12 +43,4 @@ export async function listFolder(home: string, folder: string): Promise<{ files:
     files: shown.filter((entry) => entry.isFile()).map(({ name }) => name),
     folders: shown.filter((entry) => entry.isDirectory()).map(({ name }) => name),
   };
-}
-
-/** A path, which need not exist yet, with its links followed. */
-export function resolved(path: string): Promise<string> {
-  const parent = dirname(path);
-  return realpath(path).catch(async () =>
-    parent === path ? path : join(await resolved(parent), relative(parent, path)),
-  );
 }

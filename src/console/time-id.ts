@@ -1,9 +1,11 @@
+import { timeStamp } from "../base/text.ts";
+
 let lastUnixMs = 0;
 
-/** The time as `YYYYMMDDTHHMMSS.mmmZ`, which sorts by age. No two are the same. */
+/** The present time, as a stamp. No two are the same. */
 export function newTimeId(): string {
   lastUnixMs = Math.max(lastUnixMs + 1, Date.now());
-  return new Date(lastUnixMs).toISOString().replace(/[-:]/g, "");
+  return timeStamp(lastUnixMs);
 }
 
 export function timeOfId(id: string): number | undefined {

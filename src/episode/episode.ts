@@ -48,7 +48,8 @@ export type Step =
   | { kind: "gap" };
 
 /** How the proxy treated a conversation. `holdout` is one that a serving proxy left without lookups. */
-export type Mode = "record" | "shadow" | "serve" | "holdout";
+export type Mode = (typeof MODES)[number];
+export const MODES = ["record", "shadow", "serve", "holdout"] as const;
 
 /** One conversation, from whatever file it came. */
 export interface Episode {

@@ -7,7 +7,7 @@ import type { Mode } from "../episode/episode.ts";
 import { type Savings, savingsOf } from "../replay/savings/savings.ts";
 import { type Usage, usageOf } from "../replay/savings/usage.ts";
 import { readFlowFile } from "../store/flow-file.ts";
-import { type DataLayout, expandPath, fileNameOf } from "../store/home.ts";
+import { type DataLayout, expandPath, fileNameOf, serverOfFileName } from "../store/home.ts";
 import { readSessions } from "../store/readers/sessions.ts";
 import type { ConfigChoice } from "./configs.ts";
 import type { HostId } from "./host.ts";
@@ -54,7 +54,8 @@ export async function readStatus(
     if (errorCode(error) !== "ENOENT") warnings.push(`cannot read ${layout.logsRoot}: ${causeOf(error)}`);
     return [];
   });
-  for (const folder of folders) if (folder.isDirectory() && !knownFolders.has(folder.name)) known.add(folder.name);
+  for (const folder of folders)
+    if (folder.isDirectory() && !knownFolders.has(folder.name)) known.add(serverOfFileName(folder.name));
 
   const servers: ServerStatus[] = [];
   for (const name of [...known].filter((name) => names.length === 0 || names.includes(name)).sort(byText)) {

@@ -2,7 +2,7 @@ import { StrettoError } from "../base/errors.ts";
 import type { Flow } from "../flow/format.ts";
 import { parseFlow } from "../flow/parse.ts";
 import { writeFileAtomically } from "./atomic.ts";
-import { throughLink } from "./output-file.ts";
+import { throughLink } from "./links.ts";
 import { readText } from "./text-file.ts";
 
 const MAX_FLOW_CHARS = 32 * 2 ** 20;

@@ -1,6 +1,8 @@
 // A file that the user names for a command to write. One slip of the keys makes that the name of an input.
-import { lstat, realpath, stat } from "node:fs/promises";
+
+import { stat } from "node:fs/promises";
 import { causeOf, StrettoError } from "../base/errors.ts";
+import { throughLink } from "./links.ts";
 import { newerNotice } from "./newer.ts";
 import { headOf } from "./text-file.ts";
 
@@ -24,10 +26,4 @@ export async function claimOutput(path: string, { title, opening }: OutputKind):
   if (notice) throw new StrettoError(notice);
   if (!opening.test(head)) throw refusal(`it would replace a file that is not ${title}`);
   return throughLink(path);
-}
-
-/** The file that a link leads to, which a rename would otherwise cut off from it. Any other path stays as it is. */
-export async function throughLink(path: string): Promise<string> {
-  const isLink = (await lstat(path).catch(() => undefined))?.isSymbolicLink();
-  return isLink ? realpath(path).catch(() => path) : path;
 }

@@ -10,6 +10,8 @@ import { readText } from "./text-file.ts";
 const { stretto_servers } = FORMAT_VERSIONS;
 const REBUILD = "Mend it, or delete it and run `stretto wrap` to list the wrapped servers again.";
 
+export const SERVER_MODES = ["record", "shadow", "serve"] as const;
+
 const serverSchema = z.object({
   name: z.string().min(1),
   /** With credential-looking arguments redacted. */
@@ -19,7 +21,7 @@ const serverSchema = z.object({
   env: z.array(z.string()).default([]),
   /** Names, never values. */
   headers: z.array(z.string()).default([]),
-  mode: z.enum(["record", "shadow", "serve"]).default("record"),
+  mode: z.enum(SERVER_MODES).default("record"),
   flow: z.string().optional(),
   decider: z.string().optional(),
   threshold: z.number().optional(),

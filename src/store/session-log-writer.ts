@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { FORMAT_VERSIONS } from "../base/format-versions.ts";
+import { timeStamp } from "../base/text.ts";
 import type { Mode } from "../episode/episode.ts";
 import { AppendLog } from "./append-log.ts";
 
@@ -38,7 +39,7 @@ export interface EntryTags {
 
 /** The UTC start, the process, and under `--listen` the session's number. */
 export function sessionId(startedUnixMs: number, ordinal?: number): string {
-  const start = new Date(startedUnixMs).toISOString().replace(/[-:]/g, "");
+  const start = timeStamp(startedUnixMs);
   return `${start}-${process.pid}${ordinal === undefined ? "" : `-${ordinal}`}`;
 }
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { storedText } from "../formats/readers.ts";
@@ -184,4 +184,13 @@ test("hooks leave a linked file that was empty as it was, with its link", async 
   symlinkSync(user.write("dotfiles/hooks.json", ""), link);
   for (const verb of ["install", "uninstall"]) await user.ok("hook", verb, "--host", "cursor");
   expect([lstatSync(link).isSymbolicLink(), user.read("dotfiles/hooks.json")]).toEqual([true, ""]);
+});
+
+test("status calls a server that only its logs know of by its own name", async () => {
+  const user = new User();
+  user.configure("cursor", {});
+  const log = user.write("session.jsonl", storedText("session.jsonl"));
+  cpSync(log, join(user.data, "logs/@a%2Fb/session.jsonl"));
+  const { servers } = JSON.parse(await user.ok("status", "--json"));
+  expect(servers).toMatchObject([{ name: "@a/b", sessions: 1 }]);
 });

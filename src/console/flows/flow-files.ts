@@ -4,10 +4,9 @@ import { causeOf } from "../../base/errors.ts";
 import { byText } from "../../base/text.ts";
 import { showFlow } from "../../flow/review/show.ts";
 import { readFlowFile } from "../../store/flow-file.ts";
-import { type DataLayout, expandPath } from "../../store/home.ts";
+import { type DataLayout, expandPath, serverOfFileName } from "../../store/home.ts";
 import { listFolder } from "../confine.ts";
 import { notFound } from "../http/refusal.ts";
-import { serverOfFileName } from "../server-name.ts";
 import { isFlowPath } from "./flow-name.ts";
 import type { FlowDetail } from "./types.ts";
 

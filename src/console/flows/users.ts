@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { surroundingsOf } from "../../hosts/configs.ts";
 import { type ConfiguredServer, takeInventory } from "../../hosts/inventory.ts";
 import { flagValue } from "../../hosts/launch.ts";
-import { resolved } from "../confine.ts";
+import { resolved } from "../../store/links.ts";
 import type { Services } from "../services.ts";
 import { fixedPath, flowIdOf } from "./flow-files.ts";
 

@@ -1,11 +1,12 @@
 // Adding a server to the registry, and changing it there.
+
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { StrettoError } from "../../base/errors.ts";
 import { registration } from "../../hosts/entry.ts";
 import { configure, installFlow } from "../../hosts/mode.ts";
 import { scrubCommand, scrubUrl } from "../../privacy/credentials.ts";
-import { type RegisteredServer, readRegistry, updateRegistry } from "../../store/registry.ts";
+import { type RegisteredServer, readRegistry, SERVER_MODES, updateRegistry } from "../../store/registry.ts";
 import { confined } from "../confine.ts";
 import { findFlow } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
@@ -30,7 +31,7 @@ export const settingsSchema = z.strictObject({
   url: z.url({ protocol: /^https?$/, error: "give a URL that starts with http:// or https://" }).optional(),
   env: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z_]\w*$/, ONLY_NAMES), ONLY_NAMES).default([]),
   headers: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z][\w-]*$/, ONLY_NAMES), ONLY_NAMES).default([]),
-  mode: z.enum(["record", "shadow", "serve"]).default("record"),
+  mode: z.enum(SERVER_MODES).default("record"),
   flow: z.string().optional(),
   decider: z.enum(["reach", "habit", "arbiter"]).optional(),
   threshold: z.number().min(0).max(1).optional(),

@@ -1,6 +1,7 @@
 import { lstat } from "node:fs/promises";
 import { Hono } from "hono";
 import { z } from "zod";
+import { MODES } from "../../episode/episode.ts";
 import { isOfOpenSession } from "../../store/open-session.ts";
 import { confined } from "../confine.ts";
 import { queryOf } from "../http/input.ts";
@@ -28,7 +29,7 @@ const HAS = {
 const listQuery = z.object({
   q: z.string().default(""),
   server: z.string().optional(),
-  mode: z.enum(["record", "shadow", "serve", "holdout"]).optional(),
+  mode: z.enum(MODES).optional(),
   has: z.enum(["calls", "lookups", "writes", "failures", "damage"]).optional(),
   wait: z.coerce.number().min(0).max(MAX_WAIT_MS).optional(),
   offset: z.coerce.number().int().min(0).default(0),

@@ -2,7 +2,7 @@ import { sumOf } from "../../base/collections.ts";
 import { causeOf } from "../../base/errors.ts";
 import { callsOf, countTurns, type Episode } from "../../episode/episode.ts";
 import { type Usage, usageOf } from "../../replay/savings/usage.ts";
-import { serverOfFileName } from "../server-name.ts";
+import { serverOfFileName } from "../../store/home.ts";
 import { clipped, previewOf } from "./excerpt.ts";
 import { effectsIn, readLog } from "./recording.ts";
 import { searchTextOf } from "./search.ts";

@@ -2,11 +2,12 @@ import { constants, existsSync } from "node:fs";
 import { access, chmod, chown, readFile, realpath, rm, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { causeOf, errorCode, StrettoError } from "../../base/errors.ts";
+import { timeStamp } from "../../base/text.ts";
 import { isFields } from "../../mcp/message.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { detectEncoding, NOT_UNICODE } from "../../store/encoding.ts";
 import type { DataLayout } from "../../store/home.ts";
-import { throughLink } from "../../store/output-file.ts";
+import { throughLink } from "../../store/links.ts";
 import type { SyntaxName } from "../host.ts";
 import { Document, SYNTAXES } from "./document.ts";
 import { SyntaxFault } from "./syntax.ts";
@@ -78,7 +79,7 @@ export async function saveSettings(file: SettingsFile, text: string, layout: Dat
 
 /** Keeps a copy of a file's bytes in the data directory, and returns its path. */
 export async function backUp(path: string, bytes: Buffer, layout: DataLayout): Promise<string> {
-  const time = new Date().toISOString().replace(/[-:]/g, "");
+  const time = timeStamp(Date.now());
   const backup = join(layout.backups, `${time}-${basename(path)}`);
   // Two hosts' files can have one name, and be saved in one millisecond.
   if (existsSync(backup)) return backUp(path, bytes, layout);

@@ -1,9 +1,10 @@
 // The folder that a copy goes to.
+
 import { existsSync } from "node:fs";
-import { realpath } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { join, sep } from "node:path";
 import { StrettoError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
+import { resolved } from "../../store/links.ts";
 import { findFiles } from "../../store/readers/files.ts";
 import { streamLines } from "../../store/text-file.ts";
 
@@ -23,14 +24,6 @@ export async function refuseOverlap(inputs: string[], out: string): Promise<void
 }
 
 export const contains = (folder: string, path: string) => (path + sep).startsWith(join(folder, sep));
-
-/** The real path, for one whose last parts may not exist yet. */
-async function resolved(path: string): Promise<string> {
-  const full = resolve(path);
-  return realpath(full).catch(async () =>
-    dirname(full) === full ? full : join(await resolved(dirname(full)), basename(full)),
-  );
-}
 
 /** Lets the files in `names` replace an earlier copy and nothing else, and warns of the files that would lie among them. */
 export async function checkContents(out: string, names: string[], onWarning: (text: string) => void): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Episode, Mode } from "../../../episode/episode.ts";
+import { type Episode, MODES, type Mode } from "../../../episode/episode.ts";
 import { withoutHostArguments } from "../../../episode/mcp.ts";
 import { objectsAt, stringAt } from "../../../episode/members.ts";
 import type { Format } from "../format.ts";
@@ -6,7 +6,6 @@ import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEn
 import { Exchanges } from "./exchanges.ts";
 import { type Happening, inferSteps } from "./turns.ts";
 
-const MODES: Mode[] = ["record", "shadow", "serve", "holdout"];
 /** The key of the conversation that entries belong to when they name none. */
 const UNNAMED = "";
 
