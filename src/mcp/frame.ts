@@ -6,8 +6,6 @@ import { childrenOf, rootSpan, type Span, textAt } from "./spans.ts";
 export interface FrameContext {
   /** The host's credential for this request. Lookups carry their trigger's, and conversations never span two. */
   credential?: string;
-  /** Names the conversation, where the transport can tell and the message cannot. */
-  conversation?: string;
   /** On a message from the server: the request on whose stream it came. */
   related?: RequestId;
   /** Set on the last line of a stream that ended without a newline. */

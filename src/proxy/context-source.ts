@@ -27,10 +27,16 @@ export class ContextSource {
     this.#hooks = template.includes(SESSION_PLACEHOLDER) ? new HookJoin(dirname(template), warnOnce) : undefined;
   }
 
-  /** The conversation in which a hook saw this call being made. Each call can be asked about once. */
-  hookedName({ params }: Request): string | undefined {
+  /**
+   * The conversation in which a hook saw this call being made. Each call can be asked about once.
+   * With `mayFollowOn`, a call that no hook saw may be taken to go on from the last one that a hook did see.
+   */
+  hookedName({ params }: Request, mayFollowOn: boolean): string | undefined {
+    if (!this.#hooks) return undefined;
+    // A new join knows of no last call.
+    const hooks = mayFollowOn ? this.#hooks : new HookJoin(dirname(this.#template));
     const args = isJsonObject(params.arguments) ? params.arguments : {};
-    return this.#hooks?.conversationOf({ tool: textOf(params.name) ?? "", args }, params._meta);
+    return hooks.conversationOf({ tool: textOf(params.name) ?? "", args }, params._meta);
   }
 
   readNew(name = this.#hostSession): ContextLine[] {

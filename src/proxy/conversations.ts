@@ -11,6 +11,8 @@ import type { Options } from "./options.ts";
 /** Where the host names no conversation, a call after this much quiet begins a new one. */
 export const IDLE_GAP_MS = 30 * 60_000;
 const MAX_CONVERSATIONS = 256;
+/** Where in `_meta` Codex and VS Code name a call's conversation. */
+const NAME_PATHS = [["threadId"], ["vscode.conversationId"], ["sessionId"], ["x-codex-turn-metadata", "session_id"]];
 
 interface Entry {
   conversation: Conversation;
@@ -41,7 +43,8 @@ export class Conversations {
   of(frame: Frame, call: Request): Conversation {
     const known = this.#byRequest.get(call);
     if (known) return known;
-    const name = this.#context?.hookedName(call) ?? nameOnTheWire(call) ?? frame.context.conversation;
+    const given = nameOnTheWire(frame, call);
+    const name = this.#context?.hookedName(call, given === undefined && !this.#shared) ?? given;
     const { credential } = frame.context;
     const key = name === undefined && credential === undefined ? "" : JSON.stringify([name, credential]);
     const nowMs = Date.now();
@@ -101,15 +104,12 @@ export class Conversations {
   }
 }
 
-/** The ids that Codex and VS Code put on their calls. */
-function nameOnTheWire({ params }: Request): string | undefined {
-  if (params._meta === undefined) return undefined;
-  const meta = fieldsOf(params._meta);
-  const ids = [
-    meta.threadId,
-    meta["vscode.conversationId"],
-    meta.sessionId,
-    fieldsOf(meta["x-codex-turn-metadata"]).session_id,
-  ];
-  return ids.map(textOf).find(Boolean);
+function nameOnTheWire(frame: Frame, call: Request): string | undefined {
+  if (call.params._meta === undefined) return undefined;
+  const nameAt = (path: string[]) => {
+    const value = path.reduce<unknown>((at, key) => fieldsOf(at)[key], call.params._meta);
+    // Two large numbers can round to one, so the digits are taken as written.
+    return typeof value === "number" ? frame.textAt(call, ["params", "_meta", ...path]) : textOf(value);
+  };
+  return NAME_PATHS.map(nameAt).find(Boolean);
 }
