@@ -1,8 +1,9 @@
 // Only what it takes to start the server is imported here. The rest loads while the server starts.
 import { StrettoError } from "../base/errors.ts";
 import { EXIT_CANNOT_START, spawnServer } from "../mcp/child.ts";
-import type { Side } from "../mcp/side.ts";
 import { type Options, parseProxyArgs } from "./options.ts";
+import type { ServerOpener } from "./run.ts";
+import { serverEnvironment } from "./server-environment.ts";
 import { warn } from "./stderr.ts";
 
 const EXIT_USAGE = 2;
@@ -24,9 +25,13 @@ export async function main(argv: string[]): Promise<number> {
       for (const signal of STOP_SIGNALS) process.on(signal, resolve);
     });
     // A flow or a judge could still be refused, and then no server should have been started.
-    const early = listening || options.flow || options.confirmJudge ? undefined : openServer();
+    const early = listening || options.flow || options.confirmJudge ? undefined : openServer(false);
     const { run } = await import("./run.ts");
-    return await run(options, { openServer: () => early ?? openServer(), listening: listening || undefined, stopped });
+    return await run(options, {
+      openServer: early ? () => early : openServer,
+      listening: listening || undefined,
+      stopped,
+    });
   } catch (error) {
     if (!(error instanceof StrettoError)) throw error;
     warn(error.message);
@@ -34,8 +39,13 @@ export async function main(argv: string[]): Promise<number> {
   }
 }
 
-async function serverOpener({ command, upstream, upstreamHeader = [], upstreamBearer }: Options): Promise<() => Side> {
-  if (upstream === undefined) return () => spawnServer(command);
+async function serverOpener({
+  command,
+  upstream,
+  upstreamHeader = [],
+  upstreamBearer,
+}: Options): Promise<ServerOpener> {
+  if (upstream === undefined) return (asksModel) => spawnServer(command, { env: serverEnvironment(asksModel) });
   if (!URL.canParse(upstream))
     throw new StrettoError("--upstream is not a URL", "Give one like https://example.com/mcp.");
   const { upstreamOpener } = await import("../mcp/http/upstream.ts");

@@ -7,8 +7,10 @@ import type { Options } from "./options.ts";
 import { startSession } from "./session.ts";
 import { loadSettings, type Settings } from "./settings.ts";
 
+export type ServerOpener = (asksModel: boolean) => Side;
+
 interface Surroundings {
-  openServer(): Side;
+  openServer: ServerOpener;
   /** Absent when the host is on stdio. */
   listening: ListenOptions | undefined;
   /** Resolves when a signal asks us to stop. */
@@ -24,7 +26,7 @@ export async function run(options: Options, surroundings: Surroundings): Promise
     if (!listening) return await serveStdio(settings, surroundings);
     const { listen } = await import("./listen/listen.ts");
     const start = (host: Side, ordinal: number, hostSession?: string) =>
-      startSession(host, openServer(), { ...settings, hostSession }, ordinal);
+      startSession(host, openServer(settings.asksModel), { ...settings, hostSession }, ordinal);
     await listen(listening, start, stopped);
     return 0;
   } finally {
@@ -33,7 +35,7 @@ export async function run(options: Options, surroundings: Surroundings): Promise
 }
 
 async function serveStdio(settings: Settings, { openServer, stopped }: Surroundings): Promise<number> {
-  const server = openServer();
+  const server = openServer(settings.asksModel);
   const session = startSession(new StdioHost(), server, settings);
   void stopped.then((signal) => {
     if (server instanceof ChildServer) server.signal(signal);

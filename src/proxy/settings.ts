@@ -14,6 +14,8 @@ export interface Settings {
   serverCommand: string[];
   /** The session that started this process, where the host says so. */
   hostSession?: string;
+  /** Whether the System-One model may be asked, with our key. */
+  asksModel: boolean;
   openContext?(startedUnixMs: number, hostSession: string | undefined): ContextSource;
   openAssistant?(session: Session, server: Side): Assistant;
 }
@@ -26,7 +28,7 @@ export async function loadSettings(options: Options, flow?: Flow): Promise<Setti
   const { upstream, command, context, listen } = options;
   const hostSession = (listen === undefined && process.env.CLAUDE_CODE_SESSION_ID) || undefined;
   const serverCommand = upstream === undefined ? scrubCommand(command) : [scrubUrl(upstream)];
-  const settings: Settings = { options, serverCommand, hostSession };
+  const settings: Settings = { options, serverCommand, hostSession, asksModel: false };
   if (context !== undefined) {
     const { ContextSource } = await import("./context-source.ts");
     const { SESSION_PLACEHOLDER } = await import("../store/context-file.ts");
@@ -39,7 +41,7 @@ export async function loadSettings(options: Options, flow?: Flow): Promise<Setti
   }
   if (options.flow !== undefined || options.confirmJudge !== undefined) {
     const { loadAssistant } = await import("./assist/load.ts");
-    settings.openAssistant = await loadAssistant(options, flow);
+    return { ...settings, ...(await loadAssistant(options, flow)) };
   }
   return settings;
 }

@@ -32,8 +32,8 @@ export interface AssistantParts {
   serve?(session: Session, requests: OwnRequests): Serving;
   /** True when the flow only decides and logs. */
   shadow?: boolean;
-  /** Whether anything reads `Conversation.calls`. */
-  keepsCalls: boolean;
+  /** Whether an arbiter or the judge is at work. Nothing else reads `Conversation.calls`. */
+  usesOracle: boolean;
 }
 
 /** Takes an answer to one of the host's requests. Returns true to keep it from the host. */
@@ -44,7 +44,7 @@ export class Assistant {
   readonly server: Side;
   readonly alters: boolean;
   readonly #session: Session;
-  readonly #keepsCalls: boolean;
+  readonly #usesOracle: boolean;
   readonly #requests: OwnRequests;
   readonly #serving: Serving | undefined;
   readonly #tools = new RecentMap<string | undefined, LiveTools>(MAX_CREDENTIALS);
@@ -52,9 +52,9 @@ export class Assistant {
   #client: string | undefined;
   #initializing = false;
 
-  constructor(session: Session, server: Side, { gate, serve, shadow, keepsCalls }: AssistantParts) {
+  constructor(session: Session, server: Side, { gate, serve, shadow, usesOracle }: AssistantParts) {
     this.#session = session;
-    this.#keepsCalls = keepsCalls;
+    this.#usesOracle = usesOracle;
     this.#requests = new OwnRequests(session);
     this.#serving = serve?.(session, this.#requests);
     this.alters = gate !== undefined || !shadow;
@@ -147,7 +147,7 @@ export class Assistant {
     const follower = this.#serving?.called(open);
     const take: AnswerTaker = (answer) => {
       const result = answer && finalResultOf(answer);
-      if (result && this.#keepsCalls && !answer.frame.context.own) open.conversation.noteCall(open.call, result);
+      if (result && this.#usesOracle && !answer.frame.context.own) open.conversation.noteCall(open.call, result);
       return follower?.answered(answer, result) === true;
     };
     this.#await(request.id, take, follower);

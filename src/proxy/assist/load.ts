@@ -7,8 +7,11 @@ import type { Settings } from "../settings.ts";
 import { Assistant, type AssistantParts } from "./assistant.ts";
 
 /** Reads and checks what `--flow` and `--confirm-judge` need. */
-export async function loadAssistant(options: Options, flow?: Flow): Promise<Settings["openAssistant"]> {
-  const parts: AssistantParts = { keepsCalls: false };
+export async function loadAssistant(
+  options: Options,
+  flow?: Flow,
+): Promise<Pick<Settings, "openAssistant" | "asksModel">> {
+  const parts: AssistantParts = { usesOracle: false };
   let served: ServedFlow | undefined;
   if (options.flow !== undefined) {
     served = flow ? new ServedFlow(flow) : await ServedFlow.open(options.flow);
@@ -16,12 +19,15 @@ export async function loadAssistant(options: Options, flow?: Flow): Promise<Sett
     if (setup.decider === "arbiter") setup.rescorer = (await import("../oracle/rescorer.ts")).arbiterRescorer(options);
     parts.serve = (session, requests) => new Serving(setup, session, requests);
     parts.shadow = options.flowShadow;
-    parts.keepsCalls = setup.rescorer !== undefined;
+    parts.usesOracle = setup.rescorer !== undefined;
   }
   if (options.confirmJudge) {
     const vouchedFor = (tool: string) => served?.current.tools[tool]?.read_by === "user";
     parts.gate = (await import("../oracle/gate.ts")).confirmationGate(options, vouchedFor);
   }
-  parts.keepsCalls ||= parts.gate !== undefined;
-  return (session, server) => new Assistant(session, server, parts);
+  parts.usesOracle ||= parts.gate !== undefined;
+  return {
+    openAssistant: (session, server) => new Assistant(session, server, parts),
+    asksModel: parts.usesOracle && options.oracle !== "replay",
+  };
 }
