@@ -1,6 +1,5 @@
 import { RecentMap } from "../../base/recent-map.ts";
 import { withoutHostArguments } from "../../episode/mcp.ts";
-import { objectAt } from "../../episode/members.ts";
 import { cancelledId, errorFrame, type Frame } from "../../mcp/frame.ts";
 import {
   fieldsOf,
@@ -18,7 +17,7 @@ import type { Gate } from "../extensions.ts";
 import type { Serving } from "../serving/serving.ts";
 import { isToolCall, type Session } from "../session.ts";
 import { guarded } from "../stderr.ts";
-import { exactValueAt } from "./exact.ts";
+import { exactParam } from "./exact.ts";
 import { LiveTools } from "./live-tools.ts";
 import { type CallFollower, finalResultOf, type OpenCall } from "./open-call.ts";
 import { type Answer, OwnRequests } from "./own-requests.ts";
@@ -133,7 +132,7 @@ export class Assistant {
   #called(frame: Frame, request: Request): void {
     const tools = this.#toolsOf(frame);
     const tool = textOf(request.params.name) ?? "";
-    const args = objectAt(exactValueAt(frame, request, ["params", "arguments"])) ?? {};
+    const args = exactParam(frame, request, "arguments");
     const open: OpenCall = {
       frame,
       request,

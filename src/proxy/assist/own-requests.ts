@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { type JsonObject, stringifyJson } from "../../episode/json.ts";
-import { objectAt } from "../../episode/members.ts";
 import { cancelFrame, Frame, type FrameContext } from "../../mcp/frame.ts";
 import type { Request, RequestId, Response } from "../../mcp/message.ts";
 import {
@@ -11,7 +10,7 @@ import {
 } from "../../mcp/revision.ts";
 import type { EntryTags } from "../../store/session-log-writer.ts";
 import type { Session } from "../session.ts";
-import { exactValueAt } from "./exact.ts";
+import { exactParam } from "./exact.ts";
 
 /** No host's id can be expected to start like this. */
 const ID_PREFIX = `"stretto-${randomBytes(4).toString("hex")}-`;
@@ -98,7 +97,7 @@ export class OwnRequests {
  */
 function metaOf({ frame, request }: Trigger): JsonObject | undefined {
   if (request.params._meta === undefined) return undefined;
-  const meta = Object.entries(objectAt(exactValueAt(frame, request, ["params", "_meta"])) ?? {});
+  const meta = Object.entries(exactParam(frame, request, "_meta"));
   const copied = meta.filter(
     ([key]) =>
       key === PROTOCOL_VERSION_KEY ||
