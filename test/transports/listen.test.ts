@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
-import { eventually, isRunning, listeningProxy, PLAIN_COMMAND, sessionLogs } from "./harness.ts";
+import { eventually, isRunning, listeningProxy, MIB, PLAIN_COMMAND, sessionLogs } from "./harness.ts";
 import { cancellation, HttpHost, initialize, rpc, STATEFUL, STATELESS, valueIn } from "./hosts.ts";
 import { startUpstream } from "./upstream-server.ts";
 
@@ -106,6 +106,20 @@ describe("a stateful session", () => {
       expect((await idle.exchange("GET", { "last-event-id": "0-0" }).ended).status).toBe(404),
     );
     expect((await listening.call("echo")).result).toBeDefined();
+  });
+
+  test("hangs up on a host that stops reading an answer, but not on one that waits for it", async () => {
+    const { url } = await listeningProxy(["--listen-idle", "2", ...PLAIN_COMMAND]);
+    const patient = await new HttpHost(url).open();
+    const waited = patient.call("echo", { held: true });
+    const stalled = await new HttpHost(url).open();
+    const large = stalled.message("tools/call", { name: "large", arguments: { bytes: 32 * MIB } });
+    (await stalled.post(large).started).pause();
+    await eventually(async () =>
+      expect((await stalled.exchange("GET", { "last-event-id": "0-0" }).ended).status).toBe(404),
+    );
+    await patient.call("release");
+    expect(valueIn(await waited).args).toEqual({ held: true });
   });
 
   test("gives a host that lost its stream the rest of it, once", async () => {

@@ -103,10 +103,11 @@ export abstract class HttpHost<Open = unknown> implements Side {
     if (!this.#closed) this.#receiver?.frame(frame);
   }
 
-  /** Keeps the session from counting as idle while a response is open. */
+  /** Keeps the session from counting as idle while a response is open, as long as its host reads what is written. */
   protected holdOpen(response: ServerResponse): void {
     if (response.destroyed) return;
     this.#connections++;
+    response.setTimeout(this.#options.idleMs, () => response.writableLength > 0 && response.destroy());
     response.on("close", () => {
       if (--this.#connections === 0 && !this.#closed) this.#idle.refresh();
     });
