@@ -9,10 +9,10 @@ import {
   PROTOCOL_VERSION_KEY,
 } from "./revision.ts";
 import type { Side } from "./side.ts";
+import { ToolPages } from "./tool-pages.ts";
 import { Signal, within } from "./wait.ts";
 
 const LAST_SESSION_REVISION = "2025-11-25";
-const MAX_PAGES = 1000;
 const CLIENT_INFO = { name: "stretto", version: VERSION };
 
 export interface Handshake {
@@ -68,22 +68,19 @@ export class McpClient {
     }
   }
 
-  /** Every page of the list, with each tool as the server describes it. */
+  /** The pages of the list that the proxy would read, with each tool as the server describes it. */
   async listTools(): Promise<Fields[]> {
-    const tools: Fields[] = [];
-    const cursors = new Set<string>();
-    for (let cursor: string | undefined; cursors.size < MAX_PAGES; ) {
-      const page = await this.#ask("tools/list", { cursor }).catch((error): Fields => {
+    const tools = new Map<unknown, Fields>();
+    const pages = new ToolPages();
+    let page: Fields;
+    do {
+      page = await this.#ask("tools/list", { cursor: pages.cursor }).catch((error): Fields => {
         if (error instanceof Refusal && !this.#capabilities.tools) return {};
         throw error;
       });
-      if (Array.isArray(page.tools)) tools.push(...page.tools.filter(isFields));
-      cursor = textOf(page.nextCursor);
-      if (cursor === undefined || cursors.has(cursor))
-        return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
-      cursors.add(cursor);
-    }
-    throw new Error(`its list of tools has more than ${MAX_PAGES} pages`);
+      for (const tool of Array.isArray(page.tools) ? page.tools.filter(isFields) : []) tools.set(tool.name, tool);
+    } while (pages.turn(page));
+    return [...tools.values()];
   }
 
   callTool(name: string, args: Fields): Promise<Fields> {
@@ -100,9 +97,9 @@ export class McpClient {
     this.#waiting.set(String(id), answer);
     this.#send({ id, method, params: { ...params, _meta: this.#meta } });
     const outcome = Promise.race([answer.promise, this.#ended.promise]);
-    if (!(await within(this.#timeoutMs, outcome))) {
-      throw new Error(`it did not answer ${method} within ${this.#timeoutMs / 1000} s`);
-    }
+    const inTime = await within(this.#timeoutMs, outcome);
+    this.#waiting.delete(String(id));
+    if (!inTime) throw new Error(`it did not answer ${method} within ${this.#timeoutMs / 1000} s`);
     const result = await outcome;
     if (result instanceof Error) throw result;
     return result;

@@ -155,6 +155,18 @@ describe("in the stateless revision", () => {
     }
   });
 
+  test("a tool list that could not be had is asked for again, so that the next call has its headers", async () => {
+    let isDown = true;
+    const { host, upstream } = await throughUpstream(
+      (_, response) => isDown && response.writeHead(503).end(),
+      STATELESS,
+    );
+    expect(await host.call("echo", { region: "eu" })).toHaveProperty("error");
+    isDown = false;
+    await host.call("echo", { region: "eu" });
+    expect(upstream.calls("echo").map(({ headers }) => headers["mcp-param-region"])).toEqual([undefined, "eu"]);
+  });
+
   test("a tool with invalid header marks is left out, and a changed mark is picked up after a mismatch", async () => {
     let header = "Old";
     const { host, upstream } = await throughUpstream(({ message, tool, headers }, response) => {

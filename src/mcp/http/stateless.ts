@@ -1,19 +1,21 @@
+import type { IncomingMessage } from "node:http";
+import { RecentMap } from "../../base/recent-map.ts";
 import { Frame } from "../frame.ts";
 import { fieldsOf, type Notification, type Request, type Response, textOf } from "../message.ts";
 import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "../revision.ts";
 import { childrenOf, spanAt, splice } from "../spans.ts";
+import { MAX_TOOLS, ToolPages } from "../tool-pages.ts";
 import { isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
 import { HEADER_MISMATCH, type Mark, marksOf, paramHeaders, standardHeaders } from "./mirror.ts";
 import type { Traffic } from "./traffic.ts";
 
 const LIST_WAIT_MS = 5000;
-const MAX_LIST_PAGES = 100;
 
 /** Sends requests of revision 2026-07-28 and later, each on its own and with the headers that mirror its body. */
 export class StatelessLink {
   readonly #traffic: Traffic;
-  readonly #marks = new Map<string, Mark[]>();
+  readonly #marks = new RecentMap<string, Mark[]>(MAX_TOOLS);
   #listing: Promise<void> | undefined;
 
   constructor(traffic: Traffic) {
@@ -34,7 +36,13 @@ export class StatelessLink {
       }
       mirrored = paramHeaders(this.#marks.get(tool) ?? [], params.arguments);
     }
-    const response = await this.#traffic.post(exchange, { ...mirrored, ...standardHeaders(message) });
+    let response: IncomingMessage | undefined;
+    try {
+      response = await this.#traffic.post(exchange, { ...mirrored, ...standardHeaders(message) });
+    } finally {
+      // What made this call fail may have cost us the list too, so the next call of an unknown tool asks again.
+      if (method === "tools/call" && !(response && isSuccess(response))) this.#listing = undefined;
+    }
     if (isSuccess(response)) return this.#traffic.read(response, { heard: 0 }, exchange);
     const refusal = await this.#traffic.refusalOf(response, frame.context.credential);
     if (refusal.error?.code === HEADER_MISMATCH) {
@@ -49,15 +57,13 @@ export class StatelessLink {
   async #list(call: Frame, { params }: Request | Notification): Promise<void> {
     const { [PROTOCOL_VERSION_KEY]: version, [CLIENT_INFO_KEY]: client } = fieldsOf(params._meta);
     const _meta = { [PROTOCOL_VERSION_KEY]: version, [CLIENT_INFO_KEY]: client, [CLIENT_CAPABILITIES_KEY]: {} };
-    const asked = new Set<string | undefined>();
-    let cursor: string | undefined;
-    while (!asked.has(cursor) && asked.size < MAX_LIST_PAGES) {
-      asked.add(cursor);
-      const list = { kind: "request", id: "", method: "tools/list", params: { cursor, _meta } } as const;
-      const page = await this.#traffic.ask(list.method, list.params, call, LIST_WAIT_MS, (own) => this.send(own, list));
+    const pages = new ToolPages();
+    let page: Response;
+    do {
+      const list = { kind: "request", id: "", method: "tools/list", params: { cursor: pages.cursor, _meta } } as const;
+      page = await this.#traffic.ask(list.method, list.params, call, LIST_WAIT_MS, (own) => this.send(own, list));
       this.#remember(page);
-      cursor = textOf(page.result?.nextCursor);
-    }
+    } while (pages.turn(page.result));
   }
 
   /** Returns whether each tool of the page can be used. */

@@ -1,15 +1,14 @@
 import { toolOf } from "../../episode/mcp.ts";
-import { listAt, numberAt, stringAt } from "../../episode/members.ts";
+import { listAt, numberAt } from "../../episode/members.ts";
 import type { Tool } from "../../episode/tool.ts";
 import { type Request, textOf } from "../../mcp/message.ts";
 import { statelessRevision } from "../../mcp/revision.ts";
+import { MAX_TOOLS, ToolPages } from "../../mcp/tool-pages.ts";
 import { Signal } from "../../mcp/wait.ts";
 import { warnOnce } from "../stderr.ts";
 import { exactValueAt } from "./exact.ts";
 import type { Answer, OwnRequests, Trigger } from "./own-requests.ts";
 
-const MAX_PAGES = 100;
-const MAX_TOOLS = 16_384;
 const PAGE_WAIT_MS = 10_000;
 const RETRY_MS = 30_000;
 /** A stateless server may change its list without a word. Most allow no caching, which would cost a list a call. */
@@ -18,9 +17,7 @@ const LEAST_LIFETIME_MS = 60_000;
 /** One pass through the pages of `tools/list`. */
 interface Listing {
   tools: Map<string, Tool>;
-  cursors: Set<string>;
-  /** The cursor of the page that is still to come. */
-  next?: string;
+  pages: ToolPages;
   /** How many changes the server had announced when it began. */
   changes: number;
 }
@@ -59,7 +56,7 @@ export class LiveTools {
     const cursor = textOf(request.params.cursor);
     if (cursor === undefined) this.#hostListing = this.#newListing();
     // A page out of turn still tells about its own tools, but can never complete the list.
-    const inTurn = cursor === this.#hostListing?.next ? this.#hostListing : undefined;
+    const inTurn = cursor === this.#hostListing?.pages.cursor ? this.#hostListing : undefined;
     const listing = inTurn ?? this.#newListing();
     return (answer) => {
       if (this.#addPage(listing, answer) && inTurn) this.#completeIfLast(listing, request, answer);
@@ -77,9 +74,10 @@ export class LiveTools {
   }
 
   #fetchPage(trigger: Trigger, listing: Listing): void {
+    const { cursor } = listing.pages;
     const id = this.#requests.send(trigger, {
       method: "tools/list",
-      params: listing.next === undefined ? {} : { cursor: listing.next },
+      params: cursor === undefined ? {} : { cursor },
       onAnswer: (answer) => {
         clearTimeout(timer);
         if (listing.changes !== this.#changes) this.#endFetch();
@@ -106,13 +104,12 @@ export class LiveTools {
   }
 
   #newListing(): Listing {
-    return { tools: new Map(), cursors: new Set(), changes: this.#changes };
+    return { tools: new Map(), pages: new ToolPages(), changes: this.#changes };
   }
 
   /** Returns false if the answer is no page of the current list. */
   #addPage(listing: Listing, { frame, response }: Answer): boolean {
-    const result = exactValueAt(frame, response, ["result"]);
-    const entries = listAt(result, "tools");
+    const entries = listAt(exactValueAt(frame, response, ["result"]), "tools");
     if (!entries || listing.changes !== this.#changes) return false;
     for (const tool of entries.flatMap((entry) => toolOf(entry) ?? [])) {
       // Of two entries under one name, the one that promises less counts.
@@ -121,15 +118,12 @@ export class LiveTools {
       if (listing.tools.size < MAX_TOOLS) listing.tools.set(tool.name, tool);
       if (this.#tools.size < MAX_TOOLS || this.#tools.has(tool.name)) this.#tools.set(tool.name, tool);
     }
-    const cursor = stringAt(result, "nextCursor");
-    const goesOn = cursor !== undefined && !listing.cursors.has(cursor) && listing.cursors.size + 1 < MAX_PAGES;
-    listing.next = goesOn ? cursor : undefined;
-    if (goesOn) listing.cursors.add(cursor);
+    listing.pages.turn(response.result);
     return true;
   }
 
   #completeIfLast(listing: Listing, request: Request, { frame, response }: Answer): boolean {
-    if (listing.next !== undefined) return false;
+    if (listing.pages.cursor !== undefined) return false;
     const lifetimeMs = Math.max(LEAST_LIFETIME_MS, numberAt(exactValueAt(frame, response, ["result", "ttlMs"])) ?? 0);
     this.#tools = listing.tools;
     this.#freshUntilMs = statelessRevision(request.params) ? Date.now() + lifetimeMs : Number.POSITIVE_INFINITY;

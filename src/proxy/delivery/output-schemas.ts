@@ -3,6 +3,7 @@ import { APPENDIX_KEY } from "../../episode/appendix.ts";
 import { Frame } from "../../mcp/frame.ts";
 import { type Fields, fieldsOf, isFields, textOf } from "../../mcp/message.ts";
 import { appending, childrenOf, type Edit, removing, type Span, spanAt, splice } from "../../mcp/spans.ts";
+import { MAX_TOOLS } from "../../mcp/tool-pages.ts";
 import type { Answer } from "../assist/own-requests.ts";
 import type { Options } from "../options.ts";
 
@@ -11,7 +12,6 @@ export type Delivery = NonNullable<Options["flowDelivery"]>;
 /** What a host that checks results against a tool's `outputSchema` would accept. */
 export type Tolerance = "anything" | "our-key" | "nothing";
 
-const MAX_LISTED_TOOLS = 16_384;
 const PROPERTY = `"${APPENDIX_KEY}":${JSON.stringify({
   type: "string",
   description: "Current results of related read-only calls that were made automatically.",
@@ -43,7 +43,7 @@ export function toleranceOf(schema: unknown): Tolerance {
 /** Makes room for our key in the tool lists that pass to one host, and remembers what that host was given. */
 export class OutputSchemas {
   readonly #delivery: Delivery;
-  readonly #given = new RecentMap<string, Tolerance>(MAX_LISTED_TOOLS);
+  readonly #given = new RecentMap<string, Tolerance>(MAX_TOOLS);
 
   constructor(delivery: Delivery) {
     this.#delivery = delivery;

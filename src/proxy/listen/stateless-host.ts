@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
+import { RecentMap } from "../../base/recent-map.ts";
 import { cancelFrame, cancelledId, errorFrame, Frame } from "../../mcp/frame.ts";
 import { isStatelessError, type Mark, marksOf, paramHeaders } from "../../mcp/http/mirror.ts";
 import {
@@ -13,6 +14,7 @@ import {
 } from "../../mcp/message.ts";
 import { DISCOVER, LISTEN } from "../../mcp/revision.ts";
 import { type Edit, spanAt, splice } from "../../mcp/spans.ts";
+import { MAX_TOOLS } from "../../mcp/tool-pages.ts";
 import { HttpHost } from "./host.ts";
 import { checkHeaders, paramHeadersOf } from "./mirrored-headers.ts";
 import { Reply } from "./reply.ts";
@@ -39,7 +41,7 @@ interface Open {
  */
 export class StatelessHost extends HttpHost<Open> {
   readonly shared = true;
-  readonly #marks = new Map<unknown, Mark[]>();
+  readonly #marks = new RecentMap<unknown, Mark[]>(MAX_TOOLS);
   #requests = 0;
   #strayLogsUntilMs = 0;
 
