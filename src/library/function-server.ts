@@ -1,51 +1,51 @@
-import { causeOf } from "../base/errors.ts";
-import { type Json, type JsonObject, stringifyJson } from "../episode/json.ts";
-import { memberAt, objectAt, stringAt } from "../episode/members.ts";
-import { CANCELLED } from "../mcp/message.ts";
+import { parseJson } from "../episode/json.ts";
+import { objectAt } from "../episode/members.ts";
+import { cancelledId, type Frame } from "../mcp/frame.ts";
+import { type Message, type Request, type RequestId, textOf } from "../mcp/message.ts";
 import { MemorySide } from "./memory-side.ts";
 import type { CallTool } from "./types.ts";
-import { fromJson, mcpResultOf, textResult } from "./values.ts";
+import { failureResultOf, fromJson, mcpResultOf, type WrittenResult } from "./values.ts";
 
 /** Makes a `callTool` function look like an MCP server to the proxy. */
 export class FunctionServer {
-  readonly side = new MemorySide((request) => this.#receive(request));
+  readonly side = new MemorySide((message, frame) => this.#receive(message, frame));
   readonly #callTool: CallTool<unknown>;
-  readonly #tools: Json;
-  readonly #agentCalls = new Map<string, Promise<JsonObject>>();
-  readonly #lookups = new Map<string, AbortController>();
+  readonly #tools: string;
+  readonly #agentCalls = new Map<RequestId, Promise<WrittenResult>>();
+  readonly #lookups = new Map<RequestId | undefined, AbortController>();
 
-  constructor(callTool: CallTool<unknown>, tools: Json) {
+  /** @param tools the list of tools, as JSON text */
+  constructor(callTool: CallTool<unknown>, tools: string) {
     this.#callTool = callTool;
     this.#tools = tools;
   }
 
   /** Says that the request with this id is the agent's own call, which is already running. */
-  expect(id: number, result: Promise<JsonObject>): void {
-    this.#agentCalls.set(String(id), result);
+  expect(id: RequestId, result: Promise<WrittenResult>): void {
+    this.#agentCalls.set(id, result);
   }
 
   abortLookups(): void {
     for (const lookup of this.#lookups.values()) lookup.abort();
   }
 
-  #receive(request: Json): void {
-    const method = stringAt(request, "method");
-    const id = memberAt(request, "id") ?? null;
-    const answer = (result: JsonObject) => this.side.emit({ id, result });
-    if (method === "tools/list") queueMicrotask(() => answer({ tools: this.#tools }));
-    if (method === "tools/call") void this.#run(stringifyJson(id), request).then(answer);
-    if (method === CANCELLED)
-      this.#lookups.get(stringifyJson(memberAt(request, "params", "requestId") ?? null))?.abort();
+  #receive(message: Message, frame: Frame): void {
+    this.#lookups.get(cancelledId(frame, message))?.abort();
+    if (message.kind !== "request") return;
+    const answer = (result: string) => this.side.emit(`"id":${message.id},"result":${result}`);
+    if (message.method === "tools/list") queueMicrotask(() => answer(`{"tools":${this.#tools}}`));
+    else void this.#run(message, frame).then(({ json }) => answer(json));
   }
 
-  async #run(id: string, request: Json): Promise<JsonObject> {
+  async #run(request: Request, frame: Frame): Promise<WrittenResult> {
+    const { id, params } = request;
     const running = this.#agentCalls.get(id);
     this.#agentCalls.delete(id);
     if (running) return running;
     const lookup = new AbortController();
     this.#lookups.set(id, lookup);
-    const args = fromJson(objectAt(request, "params", "arguments") ?? {});
-    const result = await settled(started(this.#callTool, stringAt(request, "params", "name") ?? "", args, lookup));
+    const args = fromJson(objectAt(parseJson(frame.textAt(request, ["params"]) ?? "{}"), "arguments") ?? {});
+    const result = await settled(started(this.#callTool, textOf(params.name) ?? "", args, lookup));
     this.#lookups.delete(id);
     return result;
   }
@@ -62,6 +62,6 @@ export async function started<Value>(
 }
 
 /** A call's outcome as an MCP result, whether it returned or threw. */
-export function settled(call: Promise<unknown>): Promise<JsonObject> {
-  return call.then(mcpResultOf, (error) => ({ ...textResult(causeOf(error)), isError: true }));
+export function settled(call: Promise<unknown>): Promise<WrittenResult> {
+  return call.then(mcpResultOf, failureResultOf);
 }

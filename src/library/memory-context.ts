@@ -1,23 +1,30 @@
-import { ContextSource } from "../proxy/context-source.ts";
-import type { ContextLine } from "../store/context-file.ts";
+import type { ContextSource } from "../proxy/conversations.ts";
+import { warnOnce } from "../proxy/stderr.ts";
+import type { ContextLine, Utterance } from "../store/context-file.ts";
 
 /** Of what is said between two calls, only the latest lines are kept. */
 const MAX_UNREAD_LINES = 1024;
 
 /** A conversation that the program tells us of, in place of a context file. */
-export class MemoryContext extends ContextSource {
+export class MemoryContext implements ContextSource {
   readonly #unread: ContextLine[] = [];
 
-  constructor() {
-    super("", 0, undefined);
+  /** Model APIs also give `null` or a list of parts as a message's content, and neither may cost the agent its turn. */
+  hear(role: Utterance["role"], content: string): void {
+    if ((role === "user" || role === "assistant") && typeof content === "string") this.#add({ role, content });
+    else warnOnce('skipped a message: hear takes "user" or "assistant", and a string.');
   }
 
-  add(line: ContextLine): void {
+  endTurn(): void {
+    this.#add({ event: "turn" });
+  }
+
+  readNew(): ContextLine[] {
+    return this.#unread.splice(0);
+  }
+
+  #add(line: ContextLine): void {
     this.#unread.push(line);
     if (this.#unread.length > MAX_UNREAD_LINES) this.#unread.shift();
-  }
-
-  override readNew(): ContextLine[] {
-    return this.#unread.splice(0);
   }
 }

@@ -1,20 +1,20 @@
-import { type Json, type JsonObject, parseJson, stringifyJson } from "../episode/json.ts";
 import { Frame } from "../mcp/frame.ts";
+import type { Message } from "../mcp/message.ts";
 import type { Receiver, Side } from "../mcp/side.ts";
 
 /** A peer of the proxy that lives in this process, so that messages are handed over and never wait in a pipe. */
 export class MemorySide implements Side {
-  readonly #onMessage: (message: Json) => void;
+  readonly #onMessage: (message: Message, frame: Frame) => void;
   #receiver: Receiver | undefined;
 
   /** @param onMessage gets what the proxy sends to this peer */
-  constructor(onMessage: (message: Json) => void) {
+  constructor(onMessage: (message: Message, frame: Frame) => void) {
     this.#onMessage = onMessage;
   }
 
-  /** Sends the proxy a message from this peer. */
-  emit(message: JsonObject): void {
-    this.#receiver?.frame(new Frame(stringifyJson({ jsonrpc: "2.0", ...message })));
+  /** Sends the proxy a message from this peer. Its members come as JSON text, so nothing here can fail on them. */
+  emit(members: string): void {
+    this.#receiver?.frame(new Frame(`{"jsonrpc":"2.0",${members}}`));
   }
 
   start(receiver: Receiver): void {
@@ -22,7 +22,7 @@ export class MemorySide implements Side {
   }
 
   send(frame: Frame): boolean {
-    this.#onMessage(parseJson(frame.bytes.toString()));
+    for (const message of frame.messages) this.#onMessage(message, frame);
     return true;
   }
 

@@ -1,6 +1,8 @@
 // Between a program's own values and JSON. An integer too large for a double is a bigint on the program's side.
 import { stringify } from "lossless-json";
+import { causeOf } from "../base/errors.ts";
 import { ExactNumber, isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from "../episode/json.ts";
+import { toolResultOf } from "../episode/mcp.ts";
 import { listAt, objectAt, stringAt } from "../episode/members.ts";
 
 /** Throws on a value that JSON cannot hold, such as one that contains itself. */
@@ -21,16 +23,45 @@ function plainValue(value: Json): unknown {
   return isJsonObject(value) ? fromJson(value) : value;
 }
 
-export const textResult = (text: string): JsonObject => ({ content: [{ type: "text", text }] });
-
-/** What a tool returned, as an MCP server would have sent it. */
-export function mcpResultOf(value: unknown): JsonObject {
-  if (typeof value === "string" || value === undefined) return textResult(value ?? "");
+/** A call's arguments as JSON text. Where JSON cannot hold them, the proxy must still hear of the call. */
+export function argumentsText(args: unknown): string {
   try {
-    const json = toJson(value);
-    return isPlainlyMcpResult(json) ? json : textResult(stringifyJson(json));
+    return stringifyJson(toJson(args));
   } catch {
-    return { ...textResult("The tool's result cannot be written as JSON."), isError: true };
+    return "{}";
+  }
+}
+
+/** How a call ended. */
+export interface WrittenResult {
+  /** The result that an MCP server would have sent. */
+  json: string;
+  /** What the model is shown of it. */
+  text: string;
+}
+
+function textResult(text: string, isError?: true): WrittenResult {
+  return { json: JSON.stringify({ content: [{ type: "text", text }], isError }), text };
+}
+
+/** What a tool returned. All that can fail on a program's own value is done here, so that it cannot fail later. */
+export function mcpResultOf(value: unknown): WrittenResult {
+  try {
+    if (typeof value === "string" || value === undefined) return textResult(value ?? "");
+    const parsed = toJson(value);
+    const json = stringifyJson(parsed);
+    return isPlainlyMcpResult(parsed) ? { json, text: toolResultOf(parsed).text } : textResult(json);
+  } catch {
+    return textResult("The tool's result cannot be written as JSON.", true);
+  }
+}
+
+/** What a tool threw, which may be any value. */
+export function failureResultOf(error: unknown): WrittenResult {
+  try {
+    return textResult(causeOf(error), true);
+  } catch {
+    return textResult("The tool failed.", true);
   }
 }
 
@@ -38,7 +69,7 @@ const RESULT_KEYS = ["content", "structuredContent", "isError", "resultType", "_
 const BLOCK_TYPES = ["text", "image", "audio", "resource", "resource_link"];
 
 /** Strict, since a record of the caller's own may well have a `content` too. */
-function isPlainlyMcpResult(json: Json): json is JsonObject {
+function isPlainlyMcpResult(json: Json): boolean {
   const areBlocks = listAt(json, "content")?.every((block) => BLOCK_TYPES.includes(stringAt(block, "type") ?? ""));
   return areBlocks === true && Object.keys(objectAt(json) ?? {}).every((key) => RESULT_KEYS.includes(key));
 }

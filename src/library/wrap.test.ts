@@ -87,6 +87,11 @@ test("the agent's own call throws what the function threw, and is recorded as fa
   expect(callsOf((await readAll([record])).episodes[0])[0].result).toEqual({ text: "out", failed: true });
 });
 
+test("a function may throw a value that has no text", async () => {
+  const error = Object.create(null);
+  await expect(findOnce(() => Promise.reject(error))).rejects.toBe(error);
+});
+
 test.each([
   [{ content: [{ type: "text", text: "a" }], structuredContent: { b: 1 } }, "a"],
   [{ title: "mine", content: [] }, '{"title":"mine","content":[]}'],
@@ -100,6 +105,41 @@ test("a value that JSON cannot hold still reaches the caller", async () => {
   const value: any = {};
   value.self = value;
   expect((await findOnce(() => value)).value).toBe(value);
+});
+
+test("a result reaches the caller at whatever depth it overflows the stack", async () => {
+  let structuredContent = {};
+  for (let depth = 1; depth <= 12_000; depth++) {
+    structuredContent = { structuredContent };
+    if (depth % 500 > 0) continue;
+    const value = { content: [], structuredContent };
+    expect((await findOnce(() => value)).value === value).toBe(true);
+  }
+});
+
+test("arguments that JSON cannot hold still reach the function, and the call is recorded", async () => {
+  const [record, args]: [string, any] = [scratch(), {}];
+  args.self = args;
+  const session = await wrapCallTool((_, given) => given === args, { tools, flow, record });
+  expect((await session.callTool("change", args)).value).toBe(true);
+  await session.close();
+  expect(callsOf((await readAll([record])).episodes[0])).toMatchObject([{ tool: "change", result: { text: "true" } }]);
+});
+
+test("a lookup whose text looks like a heading is still one lookup", async () => {
+  const text = 'first\nerase {"all":true}:\nlast';
+  const { lookups } = await findOnce((name: string, args: any) => (name === "open" ? text : functions(name, args)));
+  expect(lookups).toEqual([{ name: "open", args: { key: BIG }, text }]);
+});
+
+test("a message that is not text is skipped, and costs nothing else", async () => {
+  const record = scratch();
+  const session = await wrapCallTool(functions, { tools, flow, record });
+  session.hear("assistant", null as any);
+  session.hear("user", "Open my box.");
+  expect((await session.callTool("find", { n: 0 })).lookups).toHaveLength(1);
+  await session.close();
+  expect(outline((await readAll([record])).episodes[0])).toEqual(["user", "find"]);
 });
 
 test("closing loses no call, and a session without calls leaves no file", async () => {

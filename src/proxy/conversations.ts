@@ -3,8 +3,8 @@ import { RecentMap } from "../base/recent-map.ts";
 import type { Mode } from "../episode/episode.ts";
 import type { Frame } from "../mcp/frame.ts";
 import { fieldsOf, type Request, textOf } from "../mcp/message.ts";
+import type { ContextLine } from "../store/context-file.ts";
 import type { SessionLogWriter } from "../store/session-log-writer.ts";
-import type { ContextSource } from "./context-source.ts";
 import { Conversation } from "./conversation.ts";
 import type { Options } from "./options.ts";
 
@@ -13,6 +13,16 @@ export const IDLE_GAP_MS = 30 * 60_000;
 const MAX_CONVERSATIONS = 256;
 /** Where in `_meta` Codex and VS Code name a call's conversation. */
 const NAME_PATHS = [["threadId"], ["vscode.conversationId"], ["sessionId"], ["x-codex-turn-metadata", "session_id"]];
+
+/** Where a connection learns what was said. */
+export interface ContextSource {
+  /**
+   * The conversation in which a hook saw this call being made. Each call can be asked about once.
+   * With `mayFollowOn`, a call that no hook saw may be taken to go on from the last one that a hook did see.
+   */
+  hookedName?(call: Request, mayFollowOn: boolean): string | undefined;
+  readNew(conversation: string | undefined): ContextLine[];
+}
 
 interface Entry {
   conversation: Conversation;
@@ -44,7 +54,7 @@ export class Conversations {
     const known = this.#byRequest.get(call);
     if (known) return known;
     const given = nameOnTheWire(frame, call);
-    const name = this.#context?.hookedName(call, given === undefined && !this.#shared) ?? given;
+    const name = this.#context?.hookedName?.(call, given === undefined && !this.#shared) ?? given;
     const { credential } = frame.context;
     const key = name === undefined && credential === undefined ? "" : JSON.stringify([name, credential]);
     const nowMs = Date.now();

@@ -1,6 +1,7 @@
+import type { Delivered } from "../flow/offer.ts";
 import type { Frame } from "../mcp/frame.ts";
 import { singleLine } from "../mcp/lines.ts";
-import type { Message, Request } from "../mcp/message.ts";
+import type { Message, Request, RequestId } from "../mcp/message.ts";
 import { DISCOVER } from "../mcp/revision.ts";
 import type { Ending, Side } from "../mcp/side.ts";
 import { type EntryTags, type Sender, SessionLogWriter, sessionId } from "../store/session-log-writer.ts";
@@ -30,6 +31,8 @@ export class Session {
   readonly shared: boolean;
   /** The server's ending, once both sides are closed and the logs are written. Never rejects. */
   readonly done: Promise<Ending>;
+  /** Told of the lookups that have just gone to the host with the answer to a request. */
+  onDelivery: ((request: RequestId, lookups: Delivered[]) => void) | undefined;
   readonly #log: SessionLogWriter | undefined;
   readonly #holdoutShare: number | undefined;
   readonly #modeIsLogged = new WeakSet<Conversation>();

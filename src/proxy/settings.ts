@@ -2,7 +2,7 @@ import type { Flow } from "../flow/format.ts";
 import type { Side } from "../mcp/side.ts";
 import { scrubCommand, scrubUrl } from "../privacy/credentials.ts";
 import type { Assistant } from "./assist/assistant.ts";
-import type { ContextSource } from "./context-source.ts";
+import type { ContextSource } from "./conversations.ts";
 import type { Options } from "./options.ts";
 import type { Session } from "./session.ts";
 import { warn } from "./stderr.ts";
@@ -30,14 +30,14 @@ export async function loadSettings(options: Options, flow?: Flow): Promise<Setti
   const serverCommand = upstream === undefined ? scrubCommand(command) : [scrubUrl(upstream)];
   const settings: Settings = { options, serverCommand, hostSession, asksModel: false };
   if (context !== undefined) {
-    const { ContextSource } = await import("./context-source.ts");
+    const { ContextFiles } = await import("./context-files.ts");
     const { SESSION_PLACEHOLDER } = await import("../store/context-file.ts");
     if (listen !== undefined && !context.includes(SESSION_PLACEHOLDER)) {
       warn(
         `every session will read the same --context file. Put ${SESSION_PLACEHOLDER} in its path to keep them apart.`,
       );
     }
-    settings.openContext = (startedUnixMs, session) => new ContextSource(context, startedUnixMs, session);
+    settings.openContext = (startedUnixMs, session) => new ContextFiles(context, startedUnixMs, session);
   }
   if (options.flow !== undefined || options.confirmJudge !== undefined) {
     const { loadAssistant } = await import("./assist/load.ts");

@@ -151,7 +151,10 @@ export class HeldResult {
     this.#serving.forget(this);
     if (how !== "cancelled" && this.#frame) session.relay.toHost(finished?.frame ?? this.#frame);
     guarded("logging lookups", () => {
-      if (finished?.frame) session.record("proxy", finished.frame);
+      if (finished?.frame) {
+        session.onDelivery?.(this.open.request.id, finished.outcome.delivered);
+        session.record("proxy", finished.frame);
+      }
       for (const { id } of this.#lookups) requests.cancel(id, "the result that was to carry it has gone");
       if (how === "done" || how === "deadline") this.#serving.noteOutcome(this, this.#lookups, finished?.outcome);
       this.#log(finished?.outcome, how === "overtaken" || how === "cancelled" ? how : "unanswered");

@@ -5,6 +5,7 @@ import { type Request, textOf } from "../mcp/message.ts";
 import { ContextFile, type ContextLine, SESSION_PLACEHOLDER } from "../store/context-file.ts";
 import { conversationKey } from "../store/hook-files.ts";
 import { HookJoin, sinceStart } from "../store/hook-join.ts";
+import type { ContextSource } from "./conversations.ts";
 import { warnOnce } from "./stderr.ts";
 
 const MAX_FOLLOWED_FILES = 4096;
@@ -12,7 +13,7 @@ const MAX_FOLLOWED_FILES = 4096;
 const PLAIN_NAME = /^\w[\w.-]{0,199}$/;
 
 /** Finds the context file of each conversation on one connection. */
-export class ContextSource {
+export class ContextFiles implements ContextSource {
   readonly #template: string;
   readonly #startedUnixMs: number;
   readonly #hostSession: string | undefined;
@@ -27,10 +28,6 @@ export class ContextSource {
     this.#hooks = template.includes(SESSION_PLACEHOLDER) ? new HookJoin(dirname(template), warnOnce) : undefined;
   }
 
-  /**
-   * The conversation in which a hook saw this call being made. Each call can be asked about once.
-   * With `mayFollowOn`, a call that no hook saw may be taken to go on from the last one that a hook did see.
-   */
   hookedName({ params }: Request, mayFollowOn: boolean): string | undefined {
     if (!this.#hooks) return undefined;
     // A new join knows of no last call.
