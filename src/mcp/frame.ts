@@ -131,6 +131,10 @@ export function cancelledId(frame: Frame, message: Message): RequestId | undefin
   return readId(message.params.requestId, () => frame.textAt(message, ["params", "requestId"]));
 }
 
+export function cancelledIds(frame: Frame): RequestId[] {
+  return frame.messages.flatMap((message) => cancelledId(frame, message) ?? []);
+}
+
 export function errorFrame(id: RequestId, message: string, code = INTERNAL_ERROR, context?: FrameContext): Frame {
   return new Frame(`{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message })}}`, context);
 }

@@ -1,7 +1,6 @@
 import { StrettoError } from "../../base/errors.ts";
 import type { Headers } from "./client.ts";
 import { HEADER_NAME } from "./mirror.ts";
-import type { Environment } from "./network.ts";
 
 const FRAMING_HEADERS = ["content-length", "transfer-encoding", "connection"];
 
@@ -9,7 +8,7 @@ const FRAMING_HEADERS = ["content-length", "transfer-encoding", "connection"];
  * The headers of `--upstream-header NAME=ENV_VAR` and `--upstream-bearer ENV_VAR`.
  * No message quotes a flag's value, in case the secret itself was put there.
  */
-export function readCredentials(headerFlags: string[], bearer: string | undefined, env: Environment): Headers {
+export function readCredentials(headerFlags: string[], bearer: string | undefined, env: NodeJS.ProcessEnv): Headers {
   const headers: Headers = {};
   for (const flag of headerFlags) {
     const [, name = "", variable = ""] = /^([^=]*)=([A-Za-z_]\w*)$/.exec(flag) ?? [];
@@ -25,7 +24,7 @@ export function readCredentials(headerFlags: string[], bearer: string | undefine
   return headers;
 }
 
-function headerValue(header: string, variable: string, env: Environment): string {
+function headerValue(header: string, variable: string, env: NodeJS.ProcessEnv): string {
   const value = Object.hasOwn(env, variable) ? env[variable]?.trim() : undefined;
   if (value && /^[\t -~]+$/.test(value)) return value;
   // Only a name in the usual capitals is quoted.

@@ -1,5 +1,5 @@
 import { StrettoError } from "../../base/errors.ts";
-import { cancelledId, Frame } from "../frame.ts";
+import { cancelledIds, Frame } from "../frame.ts";
 import { type Fields, INITIALIZED, type Message, type Response, textOf } from "../message.ts";
 import { statelessRevision } from "../revision.ts";
 import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
@@ -8,7 +8,7 @@ import { HttpClient } from "./client.ts";
 import { readCredentials } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";
 import { isStatelessError } from "./mirror.ts";
-import { type Environment, routeTo } from "./network.ts";
+import { routeTo } from "./network.ts";
 import { oversizeRefuser } from "./oversize.ts";
 import { HttpSession } from "./session.ts";
 import { StatelessLink } from "./stateless.ts";
@@ -30,7 +30,7 @@ const MAX_OPEN_BYTES = 2 * MAX_MESSAGE_BYTES;
 export interface UpstreamOptions {
   /** The variable that holds a bare bearer token. */
   bearer?: string;
-  env?: Environment;
+  env?: NodeJS.ProcessEnv;
   warn?: Warn;
 }
 
@@ -125,7 +125,7 @@ class Upstream implements Side {
 
   /** Closes the stream of each cancelled request. Returns true where that is all that the revision asks for. */
   #cancels(frame: Frame): boolean {
-    const ids = frame.messages.flatMap((message) => cancelledId(frame, message) ?? []);
+    const ids = cancelledIds(frame);
     for (const id of ids) this.#traffic.cancel(id);
     return ids.length > 0 && !this.#opening;
   }

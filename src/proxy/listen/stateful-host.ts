@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { groupBy } from "../../base/collections.ts";
 import { RecentMap } from "../../base/recent-map.ts";
-import { cancelledId, type Frame } from "../../mcp/frame.ts";
+import { cancelledIds, type Frame } from "../../mcp/frame.ts";
 import { SESSION_HEADER, VERSION_HEADER } from "../../mcp/http/mirror.ts";
 import { isUnauthorized } from "../../mcp/http/refusal.ts";
 import { fieldsOf, type Message, type RequestId, type Response, textOf } from "../../mcp/message.ts";
@@ -86,7 +86,7 @@ export class StatefulHost extends HttpHost<Open> {
       for (const { id, params } of requests)
         this.open.set(id, { reply, progressToken: fieldsOf(params._meta).progressToken });
     }
-    for (const id of frame.messages.flatMap((message) => cancelledId(frame, message) ?? [])) {
+    for (const id of cancelledIds(frame)) {
       this.open.get(id)?.reply.drop(id);
       this.open.delete(id);
     }

@@ -1,5 +1,5 @@
 import { sumOf } from "../../base/collections.ts";
-import { cancelledId, errorFrame, Frame } from "../../mcp/frame.ts";
+import { cancelledIds, errorFrame, Frame } from "../../mcp/frame.ts";
 import type { Request, RequestId } from "../../mcp/message.ts";
 import { OversizedMessage } from "../../mcp/oversized.ts";
 import { statelessRevision } from "../../mcp/revision.ts";
@@ -58,7 +58,7 @@ export class EnforcingGate extends WatchingGate {
     if (!writes) return this.#letsUnreadPass(frame.bytes, true) ? this.server.send(frame) : true;
     const holds = writes.some((write) => this.#held.length > 0 || this.judge.mayJudge(write));
     const hasRoom = holds ? this.#takeApart(frame, writes) : this.server.send(frame);
-    for (const id of frame.messages.flatMap((message) => cancelledId(frame, message) ?? [])) {
+    for (const id of cancelledIds(frame)) {
       this.#cancel(({ request }) => request.id === id);
       this.#answers.settle(id);
     }

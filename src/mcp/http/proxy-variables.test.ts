@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { proxyFor } from "./network.ts";
+import { proxyFor } from "./proxy-variables.ts";
 
 test.each([
   ["https://a.example", { HTTPS_PROXY: "http://p:1", HTTP_PROXY: "http://p:2" }, "http://p:1/"],
