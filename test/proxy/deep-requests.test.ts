@@ -17,7 +17,7 @@ test("a write with such arguments overtakes the lookups", async () => {
   const pending = host.call("get_member", { id: "m" });
   await server.until(() => lookupsAt(server).length === 2);
   host.send(callWith(`"name":"renew","arguments":{"id":"x","deep":${DEEP}}`));
-  await host.answerTo(1);
+  await server.sees(({ id }) => id === 1);
   server.send({ id: lookupsAt(server)[1].id, result: { content: [{ type: "text", text: "stale" }] } });
   expect(delivered(await pending)).toEqual([]);
 });
