@@ -16,6 +16,11 @@ export class OpenRequests {
     return [...this.#open].flatMap(([id, { count }]) => Array<RequestId>(count).fill(id));
   }
 
+  /** Those whose answer somebody is waiting for. */
+  get awaited(): RequestId[] {
+    return [...this.#open].flatMap(([id, { awaited }]) => (awaited ? id : []));
+  }
+
   opened(id: RequestId, method?: string): void {
     this.#open.set(id, { count: (this.#open.get(id)?.count ?? 0) + 1, awaited: method !== LISTEN });
   }
@@ -29,7 +34,7 @@ export class OpenRequests {
 
   /** Resolves when all are answered, or when `patienceMs` pass without an answer. */
   async answered(patienceMs: number): Promise<void> {
-    while ([...this.#open.values()].some(({ awaited }) => awaited)) {
+    while (this.awaited.length > 0) {
       this.#nextClosed = new Signal();
       if (!(await within(patienceMs, this.#nextClosed.promise))) return;
     }

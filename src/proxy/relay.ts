@@ -71,9 +71,9 @@ export class Relay {
     this.#host.start(this.#hostReceiver());
   }
 
-  /** The ids of the host's requests that it has had no answer to. */
-  get open(): RequestId[] {
-    return this.#open.ids;
+  /** The ids of the host's requests whose answers it is waiting for. */
+  get awaited(): RequestId[] {
+    return this.#open.awaited;
   }
 
   /** Ends the session without waiting for answers. */

@@ -60,9 +60,11 @@ test.each(["recording", "serving"])(
   },
 );
 
-test("a lookup's answer over 64 MiB never reaches the host", async () => {
-  const { lookupsAfter, end } = start(serving());
+test("a lookup's answer over 64 MiB does not reach the host, even one that has a subscription open", async () => {
+  const { child, lookupsAfter, end } = start(serving());
+  child.stdin.write('{"id":"s","method":"subscriptions/listen"}\n');
   expect(await lookupsAfter("huge")).toEqual(chainOf("huge").filter((heading) => heading.endsWith("-b")));
+  child.stdin.write('{"method":"notifications/cancelled","params":{"requestId":"s"}}\n');
   await end();
 });
 

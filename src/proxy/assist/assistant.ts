@@ -203,8 +203,8 @@ export class Assistant {
       ([id, { method }]) => method === "tools/call" && (related ?? id) === id,
     );
     // Over stdio nothing ties a request to a call, but when only lookups are under way it can have no other cause.
-    const sure =
-      related === undefined ? lookups.length > 0 && !this.#hostAwaitsServer() : this.#requests.isOwn(related);
+    const onlyLookups = lookups.length > 0 && !this.#serving?.usesTasks && !this.#hostAwaitsServer();
+    const sure = related === undefined ? onlyLookups : this.#requests.isOwn(related);
     if (!sure) return false;
     const context = { own: true, credential: frame.context.credential };
     const refusal = errorFrame(
@@ -220,8 +220,7 @@ export class Assistant {
   }
 
   #hostAwaitsServer(): boolean {
-    const serving = this.#serving;
-    return serving?.usesTasks === true || this.#session.relay.open.some((id) => !serving?.holds(id));
+    return this.#session.relay.awaited.some((id) => !this.#serving?.holds(id));
   }
 
   #mayAsk(request: Request): boolean {

@@ -19,7 +19,7 @@ process.stdin.setEncoding("utf8").on("data", (chunk) => {
   lines[0] = rest + lines[0];
   rest = lines.pop();
   for (const { id, method, params } of lines.map((line) => JSON.parse(line))) {
-    if (id === undefined) continue;
+    if (id === undefined || method === "subscriptions/listen") continue;
     const result = method === "tools/call" ? resultFor(params) : JSON.stringify({ tools: TOOLS });
     // The id comes last, as the official SDK writes it.
     process.stdout.write(`{"result":${result},"jsonrpc":"2.0","id":${JSON.stringify(id)}}\n`);
