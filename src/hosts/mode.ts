@@ -6,6 +6,7 @@ import { shellWord } from "../base/text.ts";
 import { diffFlows, type FlowDiff } from "../flow/review/diff.ts";
 import { FLAGS } from "../proxy/flags.ts";
 import { parseProxyArgs } from "../proxy/options.ts";
+import { ORACLE_KEY } from "../proxy/server-environment.ts";
 import { writeFileAtomically } from "../store/atomic.ts";
 import { readFlowFile } from "../store/flow-file.ts";
 import { type DataLayout, expandPath } from "../store/home.ts";
@@ -45,7 +46,6 @@ export interface Configured {
 const PROXY_FLAGS = new Map(
   Object.entries(FLAGS).map(([key, { takes }]) => [key.replace(/[A-Z]/g, "-$&").toLowerCase(), takes]),
 );
-export const ORACLE_KEY = "TYPESAFE_API_KEY";
 
 /** The flags of a launch after a change, checked as the proxy will check them. */
 export async function configure(

@@ -2,9 +2,9 @@ import { dirname } from "node:path";
 import { RecentMap } from "../base/recent-map.ts";
 import { isJsonObject } from "../episode/json.ts";
 import { type Request, textOf } from "../mcp/message.ts";
-import { ContextFile, type ContextLine, SESSION_PLACEHOLDER } from "../store/context-file.ts";
+import { ContextFile, type ContextLine, SESSION_PLACEHOLDER, sinceStart } from "../store/context-file.ts";
 import { conversationKey } from "../store/hook-files.ts";
-import { HookJoin, sinceStart } from "../store/hook-join.ts";
+import { HookJoin } from "../store/hook-join.ts";
 import type { ContextSource } from "./conversations.ts";
 import { warnOnce } from "./stderr.ts";
 
@@ -29,11 +29,8 @@ export class ContextFiles implements ContextSource {
   }
 
   hookedName({ params }: Request, mayFollowOn: boolean): string | undefined {
-    if (!this.#hooks) return undefined;
-    // A new join knows of no last call.
-    const hooks = mayFollowOn ? this.#hooks : new HookJoin(dirname(this.#template));
     const args = isJsonObject(params.arguments) ? params.arguments : {};
-    return hooks.conversationOf({ tool: textOf(params.name) ?? "", args }, params._meta);
+    return this.#hooks?.conversationOf({ tool: textOf(params.name) ?? "", args }, params._meta, mayFollowOn);
   }
 
   readNew(name = this.#hostSession): ContextLine[] {

@@ -1,5 +1,5 @@
 const REDACTION_SALT = "STRETTO_REDACT_SALT";
-const ORACLE_KEY = "TYPESAFE_API_KEY";
+export const ORACLE_KEY = "TYPESAFE_API_KEY";
 
 /**
  * Our environment without our secrets, which a tool that shows its environment would put in the model's context and

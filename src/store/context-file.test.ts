@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../../test/support/programs.ts";
-import { ContextFile } from "./context-file.ts";
+import { ContextFile, sinceStart } from "./context-file.ts";
 
 function follow() {
   const path = join(scratch(), "context.jsonl");
@@ -59,4 +59,13 @@ test("a folder in the file's place is reported", () => {
   const { path, problems, read } = follow();
   mkdirSync(path);
   expect([read(), problems]).toEqual([[], [expect.stringContaining("not a plain file")]]);
+});
+
+test("a resumed session brings only its unanswered prompt and what is new", () => {
+  const [asked, answered, open, fresh] = ["user", "assistant", "user", "assistant"].map((role, unix_ms) => ({
+    role,
+    unix_ms,
+  }));
+  expect(sinceStart([asked, answered, open, fresh], 3)).toEqual([open, fresh]);
+  expect(sinceStart([asked, answered, { role: "user" }], 3)).toEqual([{ role: "user" }]);
 });

@@ -95,6 +95,16 @@ export class ContextFile {
   }
 }
 
+/**
+ * Drops the lines that an earlier run of the proxy has logged, as in a resumed session. A last prompt that has no
+ * reply yet stays, because a host may take the prompt before it has started its servers.
+ */
+export function sinceStart(lines: ContextLine[], startedUnixMs: number): ContextLine[] {
+  const isOld = (line: ContextLine) => line.unix_ms !== undefined && line.unix_ms < startedUnixMs;
+  const lastSaid = lines.findLast((line) => isOld(line) && line.role !== undefined);
+  return lines.filter((line) => !isOld(line) || (line === lastSaid && line.role === "user"));
+}
+
 function read(file: number, position: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
   return bytes.subarray(0, readSync(file, bytes, 0, length, position));

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { scratch } from "../../test/support/programs.ts";
 import { ExactNumber } from "../episode/json.ts";
 import { CLAIM_LIFETIME_MS, type Claim, claimName, claimsFolder } from "./hook-files.ts";
-import { HookJoin, sinceStart } from "./hook-join.ts";
+import { HookJoin } from "./hook-join.ts";
 
 const CALL = { tool: "get-item", args: { id: 1 } };
 
@@ -57,12 +57,3 @@ test.each([{ tool: "mcp_a_other" }, { unix_ms: Date.now() - CLAIM_LIFETIME_MS },
     expect(hooks.conversationOf(CALL, undefined)).toBeUndefined();
   },
 );
-
-test("a resumed session brings only its unanswered prompt and what is new", () => {
-  const [asked, answered, open, fresh] = ["user", "assistant", "user", "assistant"].map((role, unix_ms) => ({
-    role,
-    unix_ms,
-  }));
-  expect(sinceStart([asked, answered, open, fresh], 3)).toEqual([open, fresh]);
-  expect(sinceStart([asked, answered, { role: "user" }], 3)).toEqual([{ role: "user" }]);
-});

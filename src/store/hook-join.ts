@@ -24,19 +24,23 @@ export class HookJoin {
     this.#warn = warn;
   }
 
-  /** The key of the conversation that makes this call, or undefined when no hook has told us. Never throws. */
-  conversationOf(call: Call, meta: unknown): string | undefined {
+  /**
+   * The key of the conversation that makes this call, or undefined when no hook has told us. Never throws.
+   * Without `mayFollowOn` the last call tells nothing of this one, as when several hosts share the connection.
+   */
+  conversationOf(call: Call, meta: unknown, mayFollowOn = true): string | undefined {
+    const last = mayFollowOn ? this.#lastJoined : undefined;
     try {
       if (!existsSync(this.#folder)) return undefined;
       const id = isJsonObject(meta) ? CALL_ID_KEYS.map((key) => meta[key]).find(isText) : undefined;
       const names = readdirSync(this.#folder);
       const end = id === undefined ? undefined : claimName.end(id);
       const byId = end ? this.#read(names.filter((name) => name.endsWith(end))) : [];
-      const found = byId[0] ?? this.#choose(this.#sameCall(call, names));
+      const found = byId[0] ?? choose(this.#sameCall(call, names), last);
       // A host that gives no ids says nothing else on the wire, so its call is best taken to go on from the last one.
-      if (!found) return id === undefined ? this.#lastJoined : undefined;
+      if (!found) return id === undefined ? last : undefined;
       rmSync(found.file, { force: true });
-      this.#lastJoined = found.conversation;
+      if (mayFollowOn) this.#lastJoined = found.conversation;
       return found.conversation;
     } catch {
       return undefined;
@@ -48,14 +52,6 @@ export class HookJoin {
     const start = claimName.start(JSON.parse(stringifyJson(call.args)));
     const claims = this.#read(names.filter((name) => name.startsWith(start)));
     return claims.filter((claim) => lettersOf(claim.tool).endsWith(lettersOf(call.tool)));
-  }
-
-  /** Two windows can make the same call at once. Joining neither is better than logging the other's words. */
-  #choose(claims: FoundClaim[]): FoundClaim | undefined {
-    const fromOurHost = claims.filter((claim) => claim.host_pid === process.ppid);
-    const likely = fromOurHost.length > 0 ? fromOurHost : claims;
-    if (likely.every((claim) => claim.conversation === likely[0]?.conversation)) return likely[0];
-    return likely.find((claim) => claim.conversation === this.#lastJoined);
   }
 
   #read(names: string[]): FoundClaim[] {
@@ -76,17 +72,12 @@ export class HookJoin {
   }
 }
 
-/**
- * Drops the lines that an earlier run of the proxy has logged, as in a resumed session. A last prompt that has no
- * reply yet stays, because a host may take the prompt before it has started its servers.
- */
-export function sinceStart<Line extends { role?: unknown; unix_ms?: unknown }>(
-  lines: Line[],
-  startedUnixMs: number,
-): Line[] {
-  const isOld = (line: Line) => typeof line.unix_ms === "number" && line.unix_ms < startedUnixMs;
-  const lastSaid = lines.findLast((line) => isOld(line) && line.role !== undefined);
-  return lines.filter((line) => !isOld(line) || (line === lastSaid && line.role === "user"));
+/** Two windows can make the same call at once. Joining neither is better than logging the other's words. */
+function choose(claims: FoundClaim[], last: string | undefined): FoundClaim | undefined {
+  const fromOurHost = claims.filter((claim) => claim.host_pid === process.ppid);
+  const likely = fromOurHost.length > 0 ? fromOurHost : claims;
+  if (likely.every((claim) => claim.conversation === likely[0]?.conversation)) return likely[0];
+  return likely.find((claim) => claim.conversation === last);
 }
 
 function isClaim(value: unknown): value is Claim {

@@ -4,10 +4,10 @@ import { readVoucher, type Tool } from "../../episode/tool.ts";
 import { toolsLookedUp } from "../../flow/binding/describe.ts";
 import type { Flow } from "../../flow/format.ts";
 import type { Options } from "../../proxy/options.ts";
+import { ORACLE_KEY } from "../../proxy/server-environment.ts";
 import { listOf } from "../entry.ts";
 import type { Environment } from "../host.ts";
 import type { ConfiguredServer } from "../inventory.ts";
-import { ORACLE_KEY } from "../mode.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 
 /** A wrapped server that has answered. */
