@@ -53,6 +53,7 @@ test("a key named __proto__ is data", () => {
 test("equal values have one canonical form, and neighbouring big ids do not", () => {
   const canonical = (text: string) => canonicalJson(parseJson(text));
   expect(canonical('{"b":1.50,"a":[1.0,2e2,100.0]}')).toBe('{"a":[1,200,100],"b":1.5}');
+  expect(canonical("[1e400,2e400]")).toBe("[1e400,2e400]");
   expect(canonical("9007199254740993")).toBe("9007199254740993");
   expect(canonical("9007199254740993.0")).not.toBe(canonical("9007199254740992"));
 });

@@ -101,8 +101,9 @@ export function numberIdentity(value: number | ExactNumber): string {
   if (typeof value === "number") return String(value);
   const [mantissa = "", exponent = ""] = value.digits.toLowerCase().split("e");
   const trimmed = mantissa.includes(".") ? mantissa.replace(/(?<!0)0+$/, "").replace(/\.$/, "") : mantissa;
-  const fitsDouble = trimmed.replace(/^[-0.]+/, "").replace(".", "").length <= 15 && exponent.length <= 3;
-  return fitsDouble ? String(Number(value.digits)) : exponent ? `${trimmed}e${exponent}` : trimmed;
+  const double = Number(value.digits);
+  const isShort = trimmed.replace(/^[-0.]+/, "").replace(".", "").length <= 15 && exponent.length <= 3;
+  return isShort && Number.isFinite(double) ? String(double) : exponent ? `${trimmed}e${exponent}` : trimmed;
 }
 
 function serialise(
