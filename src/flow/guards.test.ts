@@ -14,6 +14,16 @@ test.each([
   "/r/docs/../../etc/hosts",
   "file:///r/%2Eenv",
   "HEAD:.env",
+  "/r/client_secret_1234.apps.example.com.json",
+  "/r/secrets.prod.yaml",
+  "/r/credentials-dev.json",
+  "/r/credentials.json.bak",
+  "/r/My Passwords.xlsx",
+  "/r/server.key~",
+  "/r/certs.p12.gz",
+  "/etc/ssh/ssh_host_rsa_key",
+  "/proc/self/environ",
+  "https://example.com/get?file=server.pem&raw=1",
 ])("%s is never passed, alone or inside a list", (path) => {
   expect(new PathGuard().allows({ path })).toBe(false);
   expect(new PathGuard().allows({ options: { paths: ["/r/a.txt", path] } })).toBe(false);
@@ -22,6 +32,10 @@ test.each([
 test.each([
   "/r/a.txt",
   "./docs/keys.md",
+  "/r/token_counts.csv",
+  "/r/secretary.json",
+  "/r/src/password-form.tsx",
+  "/r/docs/secrets.md",
   "#W12",
   "ann@example.com",
   "1.5",
@@ -53,6 +67,7 @@ test.each([
   ["C:\\hr", "C:\\hr\\a.txt"],
   ["C:/hr/**", "C:\\hr\\a.txt"],
   ["../hr", "/x/hr/a.txt"],
+  ["R&D", "/a/R&D/plan.txt"],
   ["*#draft*", "/a/b#draft1"],
   ["my files (old)", "/a/my files (old)/b"],
   ["report-?.{md,txt}", "/a/report-1.txt"],

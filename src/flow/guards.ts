@@ -9,14 +9,17 @@ const MAX_HIDDEN_FOLDERS = 256;
 /** Never looked up, wherever the agent works. Each is matched against every part of a path. */
 const CREDENTIAL_NAMES = [
   /^\.(?:env|envrc|ssh|aws|azure|gnupg|kube|docker|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)(?:$|[.-])/,
-  /\.(?:pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|gpg|asc|env|tfstate|tfvars|ovpn)(?:$|\.(?:bak|backup|old|orig)$)/,
+  /\.(?:pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|gpg|asc|env|tfstate|tfvars|ovpn)$/,
   /^id_(?:rsa|dsa|ecdsa|ed25519)/,
-  /(?:^|[-_.])(?:credentials?|secrets?|passwords?|tokens?|api[-_]?keys?|service[-_]?account[\w-]*)\.(?:json|ya?ml|toml|txt|ini|xml|csv|cfg|conf|properties)$/,
-  /^(?:kubeconfig|_netrc)$/,
+  /(?:^|[-_. ])(?:(?:credentials?|secrets?|passwords?|api[-_]?keys?)(?:[-_. ].*)?|tokens?|service[-_]?account[\w-]*)\.(?:json|ya?ml|toml|txt|ini|xml|csv|xlsx?|cfg|conf|properties)$/,
+  /^(?:kubeconfig|_netrc|ssh_host_\w+_key)$/,
 ];
 
+/** A backup or an archive is as secret as its original. */
+const COPY_ENDING = /(?:\.(?:bak|backup|old|orig|gz|zip)|~){1,3}$/;
+
 /** Ordinary words, which name a secret only as part of a path. */
-const CREDENTIAL_PLACES = /^(?:credentials|secrets|shadow)$/;
+const CREDENTIAL_PLACES = /^(?:credentials|secrets|shadow|environ)$/;
 
 /** Keeps lookups, which pass no permission prompt, away from hidden and credential-like paths. */
 export class PathGuard {
@@ -44,7 +47,7 @@ export class PathGuard {
     return valuesIn(args, MAX_STRINGS_CHECKED).every((value) => {
       if (value.length > MAX_PATH_CHARS) return false;
       const parts = partsOf(value);
-      const names = parts.map((part) => part.toLowerCase());
+      const names = parts.map((part) => part.toLowerCase().replace(COPY_ENDING, ""));
       if (names.some((name) => CREDENTIAL_NAMES.some((pattern) => pattern.test(name)))) return false;
       if (parts.length > 1 && names.some((name) => CREDENTIAL_PLACES.test(name))) return false;
       if (this.#isExcluded(parts.filter((part) => part !== "..").join("/"))) return false;
@@ -57,14 +60,14 @@ export class PathGuard {
 function partsOf(value: string): string[] {
   const unescaped = value.replace(/%([0-7][0-9a-f])/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
   return unescaped
-    .split(/[/\\:?#=]/)
+    .split(/[/\\:?#=&]/)
     .map((part) => part.trim())
     .filter((part) => part !== "" && part !== ".");
 }
 
 /** A pattern cut up as `partsOf` cuts a value, but for `?`, which is a wildcard here. Parentheses are plain text. */
 function asValuesAreSplit(glob: string): string {
-  const parts = glob.split(/[/\\:#=]/);
+  const parts = glob.split(/[/\\:#=&]/);
   const names = parts.map((part) => part.trim()).filter((part) => !["", ".", "..", "~"].includes(part));
   return names.join("/").replace(/[()]/g, "[$&]");
 }
