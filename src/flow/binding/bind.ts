@@ -1,6 +1,7 @@
 import { type Call, callKey } from "../../episode/episode.ts";
 import { exactNumber, isJsonObject, isNumber, type Json } from "../../episode/json.ts";
 import { hasWildcard, type Match, type Path, parsePath, select, sharedSteps } from "../../episode/path.ts";
+import { MAX_TEXT_CHARS } from "../../episode/results/limits.ts";
 import { valueIdentity } from "../../episode/values.ts";
 import type { JoinSource, PathSource, ValueSource } from "../format.ts";
 import type { ArgumentOrigin } from "../offer.ts";
@@ -10,6 +11,8 @@ import { type Answered, treeAt } from "./roots.ts";
 /** The most values read at one path, and the most calls that one result gives one binding. */
 export const MAX_VALUES_AT_PATH = 200;
 const MAX_VALUE_CHARS = 2048;
+/** A line with no words in any script: at most a list's marker, and a link. */
+const LINK_OR_NOTHING = /^[^\p{L}\p{N}]*(?:\d+[^\p{L}\p{N}]+)?(?:(?:https?:\/\/|www\.)\S+\s*)?$/iu;
 
 /** A concrete call that a binding gives. */
 export interface BoundCall extends Call {
@@ -152,9 +155,8 @@ function pathChooser(source: PathSource): (context: BindContext) => Choice[] {
 function withoutStrayLinks(matches: Match[], root: string, { result }: Answered): Match[] {
   const inText = root === "tokens" || root === "lines";
   if (!inText || !matches.some(({ value }) => isLink(value))) return matches;
-  const listsOnlyLinks = result.text
-    .split("\n", MAX_VALUES_AT_PATH)
-    .every((line) => /^\W*(?:\d+\W+)?(?:(?:https?:\/\/|www\.)\S+\s*)?$/i.test(line.slice(0, MAX_VALUE_CHARS)));
+  const lines = result.text.slice(0, MAX_TEXT_CHARS).split("\n");
+  const listsOnlyLinks = lines.every((line) => LINK_OR_NOTHING.test(line));
   return listsOnlyLinks ? matches : matches.filter(({ value }) => !isLink(value));
 }
 

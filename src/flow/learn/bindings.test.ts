@@ -2,6 +2,8 @@
 import { expect, test } from "vitest";
 import { call, episode, flowFrom, read, serving, times, write } from "../../../test/support/episodes.ts";
 import { parseJson } from "../../episode/json.ts";
+import { lookupsOf } from "../binding/describe.ts";
+import { parseFlow } from "../parse.ts";
 import { learnFlow } from "./learn.ts";
 
 const TOOLS = [read("first"), read("other"), read("next"), write("change")];
@@ -102,6 +104,62 @@ test("a text constant needs the schema's word or the user's", () => {
   );
 });
 
+test.each(["ID", "Id", "MEMBER_ID", "memberid", "uid", "pk", "accountNo", "account_num"])(
+  "a small number in %s is never a constant",
+  (name) => {
+    const { flow } = learnAndServe(
+      (i) => ({ loan: `a${i}` }),
+      (i) => [{ loan: `a${i}`, [name]: 7 }],
+    );
+    expect(flow.sites).toEqual({});
+  },
+);
+
+test.each([
+  ["with", [read("first", { required: ["member"] }), read("next", { required: ["loan", "member"] })]],
+  ["without", TOOLS],
+])("the only customer's small number is passed on and not kept, %s schemas", (_, tools) => {
+  const visit = (i) =>
+    episode(i, call("first", { member: 7 }, [`a${i}`]), call("next", { limit: 7, loan: `a${i}`, member: 7 }));
+  const { ask } = serving(flowFrom(times(10, visit), tools), tools, () => ["new"]);
+  expect(ask("first", { member: 8 })).toEqual(['next {"limit":7,"loan":"new","member":8}']);
+});
+
+test.each(["ada@example.com", "ada"])("one busy customer's %s is not kept as a key of an argument", (who) => {
+  const visit = (i) => {
+    const name = i < 12 ? who : `other_${"abcd"[i % 4]}`;
+    return episode(i, call("first", { name }, [`a${i}`]), call("next", { for: { [name]: true }, id: `a${i}` }));
+  };
+  expect(JSON.stringify(flowFrom(times(16, visit), TOOLS))).not.toContain(who);
+});
+
+test.each(["constructor", "toString", "__proto__"])(
+  "a flow is read back as it was learned, with names like %s",
+  (name) => {
+    const places = [
+      [name, "next", "id"],
+      ["first", name, "id"],
+      ["first", "next", name],
+    ];
+    const counts = places.map(([site, tool, arg]) => {
+      const visit = (i) => episode(i, call(site, { at: `d${i}` }, [`a${i}`]), call(tool, { [arg]: `a${i}` }));
+      const flow = flowFrom(times(10, visit), [read(site), read(tool)]);
+      const names = (of) => lookupsOf(of).map(({ name }) => name);
+      expect(names(parseFlow(JSON.stringify(flow), "flow"))).toEqual(names(flow));
+      return names(flow).length;
+    });
+    expect(counts).toEqual(name === "__proto__" ? [0, 0, 0] : [1, 1, 1]);
+  },
+);
+
+test("a number beyond a double's range is bound like any other", () => {
+  const { made } = learnAndServe(
+    (i) => `{"id":${i + 1}e400}`,
+    (i) => [parseJson(`{"id":${i + 1}e400}`)],
+  );
+  expect(made).toEqual(['next {"id":78e400}']);
+});
+
 test.each([{ member_id: 7 }, { member: 7 }, { member: "m7" }])("one busy customer's %j is never a constant", (args) => {
   expect(
     learnAndServe(
@@ -116,6 +174,9 @@ test.each([
   ["a field of prose", (i) => ({ body: `see https://example.com/${i} today` })],
   ["a line among prose", (i) => `Hello there\nhttps://example.com/${i}\nBye now`],
   ["a labelled line among prose", (i) => `Hello there, friend.\nLook here: https://example.com/${i}\nBye now.`],
+  ["a line among Russian prose", (i) => `Привет, посмотри\nhttps://example.com/${i}\nПока`],
+  ["a line among Chinese prose", (i) => `请看这里\nhttps://example.com/${i}`],
+  ["a line far above prose", (i) => `https://example.com/${i}${"\n".repeat(300)}Bye now`],
 ])("a link in %s is fetched only with the user's word", (_, result) => {
   const learn = (options?) => learnAndServe(result, (i) => [{ url: `https://example.com/${i}` }], options);
   const refused = learn();
@@ -155,6 +216,8 @@ test.each([
     (q, page, last) => ({ next: page < last ? `${q}-${page + 1}` : null }),
   ],
   ["a page number", (q, page) => ({ page, q }), (_, page, last) => ({ more: page < last })],
+  ["a page_number", (q, page) => ({ page_number: page, q }), (_, page, last) => ({ more: page < last })],
+  ["a pageNum", (q, page) => ({ pageNum: page, q }), (_, page, last) => ({ more: page < last })],
   ["an offset", (q, page) => ({ offset: 20 * (page - 1), q }), (_, page, last) => ({ more: page < last })],
 ])("pages by %s are followed to the end and no further", (_, argsOf, resultOf) => {
   const pages = (q, last) => times(last, (i) => call("first", argsOf(q, i + 1), resultOf(q, i + 1, last)));
@@ -198,4 +261,14 @@ test("a required argument that the server fills in itself does not block a looku
       tools,
     ).made,
   ).toEqual(['next {"id":"a77"}']);
+});
+
+test.each([
+  ["loan", []],
+  ["page", ['first {"page":501}']],
+])("a call that takes only a %s is counted upward only if that is a page", (name, made) => {
+  const tools = [read("first", { required: [name] })];
+  const visit = (i) => episode(i, ...[0, 1].map((step) => call("first", { [name]: 2000 + 10 * i + step })));
+  const { ask } = serving(flowFrom(times(10, visit), tools), tools, () => "done", { perCall: 1 });
+  expect(ask("first", { [name]: 500 })).toEqual(made);
 });

@@ -21,6 +21,11 @@ const MIN_OWNERS = 5;
 /** In nats, on tasks that the counts did not see. */
 const MIN_GAIN = 1;
 const SMOOTHING = 2;
+/**
+ * An address, a path, a link, a long number, or the hash of one in a redacted copy. Sessions that open on different
+ * records can still be one customer's, so no count clears these.
+ */
+const LOOKS_PERSONAL = /@|^[~/]|\\|:\/\/|(?:\d\D*){5}|h_[0-9a-f]{12}/;
 
 export interface CodeFeature {
   field: string;
@@ -106,7 +111,7 @@ function commonValues(cases: Case[], identities: (string | undefined)[]): string
   const owners = new Map<string, { openings: Set<string>; records: Set<string>; passed: boolean }>();
   for (const [i, { lesson, source }] of cases.entries()) {
     const value = identities[i];
-    if (!value) continue;
+    if (!value || LOOKS_PERSONAL.test(value)) continue;
     const owner = entryOf(owners, value, () => ({
       openings: new Set<string>(),
       records: new Set<string>(),

@@ -7,7 +7,7 @@ import { namedMatches } from "../evidence/naming.ts";
 import { Speech } from "../evidence/speech.ts";
 import type { Source, ValueSource } from "../format.ts";
 import type { ScriptedCall } from "../rehearsal/script.ts";
-import { constantSource, isImpersonal, namesRecord } from "./constants.ts";
+import { constantSource, isImpersonal, mayCount, recordNumbers, schemaOf } from "./constants.ts";
 import type { FieldNames } from "./fields.ts";
 import type { Lesson } from "./lesson.ts";
 import { type Filled, filledSlots, Sightings, soughtValues } from "./propose.ts";
@@ -47,6 +47,12 @@ interface Anchor {
   bound: Map<string, BoundCall[]>;
 }
 
+/** What may go into a binding that one session suggests. */
+interface Limits extends Permissions {
+  fields: FieldNames;
+  recordNumbers: ReadonlySet<string>;
+}
+
 interface Option {
   source: ValueSource;
   anchored?: boolean;
@@ -59,13 +65,14 @@ export function discover(lessons: Lesson[], fields: FieldNames, permissions: Per
   for (const lesson of lessons) {
     const isTarget = (call: ScriptedCall) => call.fresh && call.result?.failed === false;
     const sought = soughtValues(lesson.calls.filter(isTarget));
+    const limits = { ...permissions, fields, recordNumbers: recordNumbers(lesson.calls, permissions.tools) };
     const user = new Speech();
     const latest = new Map<string, Sightings>();
     let anchors: Anchor[] = [];
 
     const explain = (call: ScriptedCall, anchor: Anchor) => {
       const justBefore = anchor.beat === anchors.at(-1)?.beat;
-      for (const { binding, needs } of proposals(call, anchor, justBefore, permissions)) {
+      for (const { binding, needs } of proposals(call, anchor, justBefore, limits)) {
         const name = bindingName(binding);
         const entry = found.get(name) ?? { binding, name, needs, explains: [], gave: 0, bind: compileBinding(binding) };
         const firstUse = !anchor.bound.has(name);
@@ -101,14 +108,14 @@ export function discover(lessons: Lesson[], fields: FieldNames, permissions: Per
 }
 
 /** The bindings on one earlier call that might give this one. A call with no source is tied to the turn before it. */
-function proposals(call: ScriptedCall, anchor: Anchor, justBefore: boolean, permissions: Permissions) {
+function proposals(call: ScriptedCall, anchor: Anchor, justBefore: boolean, limits: Limits) {
   const slots = filledSlots(call).sort((a, b) => byText(slotName(a), slotName(b)));
-  if (slots.length > MAX_SLOTS) return [];
+  if (slots.length > MAX_SLOTS || !mayBeNamed(anchor.sightings.call.tool, call.tool, slots, limits)) return [];
   const own = slots.map((slot) => anchor.sightings.sourcesFor(slot, call.tool));
   if (!justBefore && own.every((sources) => sources.length === 0)) return [];
   let combinations: Option[][] = [[]];
   for (const [i, slot] of slots.entries()) {
-    const options = optionsFor(slot, own[i] ?? [], call, anchor, permissions);
+    const options = optionsFor(slot, own[i] ?? [], call.tool, anchor, limits);
     combinations = combinations.flatMap((chosen) => options.map((option) => [...chosen, option]));
     combinations = combinations.slice(0, MAX_PROPOSALS_PER_ANCHOR);
   }
@@ -119,26 +126,27 @@ function proposals(call: ScriptedCall, anchor: Anchor, justBefore: boolean, perm
     const args = assemble<ValueSource, Source>(filled, (fields) => ({ fields }));
     const binding = { site: anchor.sightings.call.tool, tool: call.tool, args };
     const needs = options.flatMap((option) => option.needs ?? []);
-    if (followsLinks(binding) && !permissions.followLinks) needs.push("--follow-links");
+    if (followsLinks(binding) && !limits.followLinks) needs.push("--follow-links");
     return [{ binding, needs: [...new Set(needs)] }];
   });
 }
 
-function optionsFor(
-  slot: Filled,
-  own: ValueSource[],
-  { tool, args }: ScriptedCall,
-  anchor: Anchor,
-  permissions: Permissions,
-): Option[] {
+/** Whether a flow may hold a call's names. An argument's keys can be data, and a flow's reader drops `__proto__`. */
+function mayBeNamed(site: string, tool: string, slots: Filled[], { tools, fields }: Limits): boolean {
+  if ([site, tool, ...slots.flatMap(({ arg, field }) => [arg, field])].includes("__proto__")) return false;
+  return slots.every(
+    (slot) => slot.field === undefined || fields.isShared(tool, slot.field) || schemaOf(tools.get(tool), slot),
+  );
+}
+
+function optionsFor(slot: Filled, own: ValueSource[], tool: string, anchor: Anchor, limits: Limits): Option[] {
   const flag = `${tool}.${slot.arg}`;
-  const impersonal = isImpersonal(slot.value, permissions.tools.get(tool), slot, Object.keys(args).length === 1);
-  const allowed = impersonal || permissions.constants.has(flag);
+  const impersonal = isImpersonal(slot, limits.tools.get(tool), limits.recordNumbers);
+  const allowed = impersonal || limits.constants.has(flag);
   const source = constantSource(slot.value, !impersonal);
   const constant = source ? [{ source, ...(!allowed && { needs: `--constant ${flag}` }) }] : [];
-  // Counting ids upward would walk into other people's records.
   const anchored = own
-    .filter((source) => !("plus" in source && namesRecord(slot)))
+    .filter((source) => !("plus" in source) || mayCount(slot, limits.recordNumbers))
     .map((source) => ({ source, anchored: true }));
   if (anchored.length > 0) return allowed ? [...constant, ...anchored] : [...anchored, ...constant];
   const others = [...anchor.before.values()].filter((other) => other.call.tool !== anchor.sightings.call.tool);

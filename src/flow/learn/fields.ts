@@ -65,6 +65,7 @@ function visitKeys(call: Answered, visit: (key: string, asData: boolean) => void
 /** Tells the names of a tool's fields from keys that are data, which become wildcards and never enter a flow. */
 export class FieldNames {
   readonly #names = new Map<string, Set<string>>();
+  readonly #shared = new Map<string, Set<string>>();
 
   constructor(lessons: Lesson[]) {
     const tools = new Map<string, { all: Spread; keys: Map<string, Spread> }>();
@@ -77,12 +78,19 @@ export class FieldNames {
       }
     }
     for (const [tool, { all, keys }] of tools) {
-      const isField = ({ openings, calls, times, asData }: Spread) =>
-        openings.size >= Math.min(MIN_FIELD_OPENINGS, all.openings.size) &&
-        calls.size >= MIN_FIELD_SHARE * all.calls.size &&
-        asData < times / 2;
-      this.#names.set(tool, new Set([...keys].flatMap(([key, spread]) => (isField(spread) ? [key] : []))));
+      const least = Math.min(MIN_FIELD_OPENINGS, all.openings.size);
+      const shared = [...keys].filter(([, { openings }]) => openings.size >= least);
+      const names = shared.filter(
+        ([, { calls, times, asData }]) => calls.size >= MIN_FIELD_SHARE * all.calls.size && asData < times / 2,
+      );
+      this.#shared.set(tool, new Set(shared.map(([key]) => key)));
+      this.#names.set(tool, new Set(names.map(([key]) => key)));
     }
+  }
+
+  /** Whether a key is seen with different people, however seldom. */
+  isShared(tool: string, key: string): boolean {
+    return this.#shared.get(tool)?.has(key) ?? false;
   }
 
   /** Visits every value of a call's arguments and result, and every key that is data, with its general path. */

@@ -126,6 +126,21 @@ describe("code features", () => {
     expect([made("overdue").length, made("returned").length]).toEqual([1, 0]);
   });
 
+  test.each([
+    ["addresses", (n) => `person${n}@example.com`],
+    ["phone numbers", (n) => `+1 555 010 000${n}`],
+    ["account numbers", (n) => 48151620 + n],
+    ["home folders", (n) => `/home/person${n}`],
+  ])("never hold the %s of a few customers, though each session opens on another record", (_, whose) => {
+    const visit = (i) => {
+      const opening = call("get_loan", { loan: `L${i}` }, { book: `B${i}`, holder: whose(i % 2) });
+      return i % 2 ? episode(i, opening, call("get_book", { book: `B${i}` })) : episode(i, opening);
+    };
+    const flow = flowFrom(times(40, visit), CLUB_TOOLS);
+    expect(looksUp(flow)).toEqual(["get_loan > get_book"]);
+    expect(flow.map.ids).toEqual({});
+  });
+
   test("are gone when turned off", () => {
     expect(JSON.stringify(flowFrom(times(40, visit), CLUB_TOOLS, { features: false }))).not.toMatch(/overdue|returned/);
   });
@@ -180,6 +195,13 @@ test("a sample of many sessions is bounded, and the same in any order", () => {
   };
   expect(sampled(episodes)).toHaveLength(MAX_TRAINING_SESSIONS);
   expect(sampled(episodes.toReversed())).toEqual(sampled(episodes));
+});
+
+test("a sample's size counts what the agent wrote, as well as what it read", () => {
+  const text = "x".repeat(2 ** 20);
+  const sample = new TrainingSample();
+  for (let i = 0; i < 100; i++) sample.add(episode(i, call("renew", { note: { text } })));
+  expect(sample.episodes()).toHaveLength(47);
 });
 
 test("a flow knows the sessions that trained it", () => {

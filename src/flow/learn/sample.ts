@@ -2,6 +2,7 @@ import { sumOf } from "../../base/collections.ts";
 import { hashText } from "../../base/random.ts";
 import { byText } from "../../base/text.ts";
 import { callKey, callsOf, type Episode } from "../../episode/episode.ts";
+import { scalarsOf } from "../../episode/mentions.ts";
 import type { Flow } from "../format.ts";
 
 export const MAX_TRAINING_SESSIONS = 2000;
@@ -26,11 +27,11 @@ function compare(a: Ranked, b: Ranked): number {
   );
 }
 
-function charsOf({ steps }: Episode): number {
-  const calls = steps.flatMap((step) => (step.kind === "calls" ? step.calls : []));
-  const results = calls.flatMap((call) => [call, ...(call.lookups ?? [])]).map(({ result }) => result?.text ?? "");
-  const said = steps.map((step) => ("text" in step ? (step.text ?? "") : ""));
-  return sumOf([...results, ...said], (text) => text.length);
+function charsOf(episode: Episode): number {
+  const calls = callsOf(episode).flatMap((call) => [call, ...(call.lookups ?? [])]);
+  const passed = calls.flatMap(({ args, result }) => [...scalarsOf(args), result?.text ?? ""]);
+  const said = episode.steps.map((step) => ("text" in step ? (step.text ?? "") : ""));
+  return sumOf([...passed, ...said], (text) => text.length);
 }
 
 /** A bounded, evenly drawn sample of any number of sessions. The same sessions in any order give the same sample. */
