@@ -3,6 +3,7 @@
 import { sumOf } from "../../base/collections.ts";
 import { logistic, logOdds } from "../../base/odds.ts";
 import { percent } from "../../base/text.ts";
+import { parsePath } from "../../episode/path.ts";
 import { lookupsOf } from "../binding/describe.ts";
 import { BASE_RATE } from "../evidence/facts.ts";
 import type { Flow, Scoring } from "../format.ts";
@@ -54,6 +55,17 @@ export function isRelearned(before: Flow, after: Flow): boolean {
     }),
   );
   return recounted || before.trained_on.session_marks !== after.trained_on.session_marks;
+}
+
+/** Whether the most favourable evidence would take one of a lookup's offers over the threshold. */
+export function isWithinReach(side: Side): boolean {
+  return [true, false].some((spoken) => {
+    const { scoring, weights, threshold } = standingOf(side.flow, side.placed, spoken);
+    const { [BASE_RATE]: base = 0, ...evidence } = weights;
+    const favourable = Object.values(evidence).filter((weight) => weight > 0);
+    const lift = sumOf(favourable.sort((a, b) => b - a).slice(0, FACTS_PER_OFFER), Number);
+    return scoring !== undefined && logistic(base + lift) >= threshold;
+  });
 }
 
 /** The weightiest change, with or without the conversation. */
@@ -132,14 +144,18 @@ function afterEditing(was: Standing, is: Standing, moves: Move[], telling: Move[
 
 type Meanings = Map<string, { fact: string; weight: number }>;
 
-/** Evidence on a field names a position in `map.ids`, so it is matched by the value there, which is never shown. */
+/**
+ * Evidence on a field counts only while the lookup has that feature. Where it names a position in `map.ids`, it is
+ * matched by the value there, which is never shown.
+ */
 function weightsByMeaning({ flow, placed }: Side, { weights }: Standing): Meanings {
   const meanings: Meanings = new Map();
   for (const [fact, weight] of Object.entries(weights)) {
-    const [, field, position] = /^(.+) is value (\d+)$/.exec(fact) ?? [];
-    const value = field && flow.map.ids[featureKey(placed.site, field)]?.[Number(position) - 1];
-    if (field && (value === undefined || !placed.lookup.features?.includes(field))) continue;
-    meanings.set(field ? `${field} = ${value}` : fact, { fact, weight });
+    const [, field = "", position] = /^(.+) is (?:value (\d+)|[a-z ]+)$/.exec(fact) ?? [];
+    if (parsePath(field)?.root === "$" && !placed.lookup.features?.includes(field)) continue;
+    const value = position && flow.map.ids[featureKey(placed.site, field)]?.[Number(position) - 1];
+    if (position && value === undefined) continue;
+    meanings.set(position ? `${field} = ${value}` : fact, { fact, weight });
   }
   return meanings;
 }

@@ -88,6 +88,50 @@ test.each<[string, (flow: Flow) => unknown, string]>([
   expect(kinds(flow, edited(flow, edit))).toContain(kind);
 });
 
+test.each<[string, (lookup: ReturnType<typeof branchLookup>) => unknown]>([
+  ["follows links", (lookup) => Object.assign(lookup.args, { branch_id: { path: "links[*]" } })],
+  ["passes a constant", (lookup) => Object.assign(lookup.args, { branch_id: { constant: "B-1" } })],
+  [
+    "evidence can lift over it",
+    (lookup) => Object.assign(lookup.with_conversation.weights, { "the user named this value": 6 }),
+  ],
+])("a lookup below the threshold needs review, when new or changed, if it is one that %s", (_, edit) => {
+  const lookup = { ...branchLookup(learned, 0.1), args: { branch_id: { path: "$.home" } } };
+  edit(lookup);
+  const [added, changed] = [
+    edited(flow, ({ sites }) => sites.find_member.push(lookup)),
+    edited(flow, ({ sites }) => sites.get_member.splice(1, 1, lookup)),
+  ];
+  expect([kinds(flow, added), kinds(flow, changed)]).toEqual([["new-lookup"], ["changed-source"]]);
+});
+
+test("a code feature that is taken away takes its weights with it", () => {
+  const withFeatures = (features: string[]) =>
+    edited(flow, (flow) => {
+      loans(flow).features = features;
+      loans(flow).with_conversation.weights["$.closed is true"] = -9;
+    });
+  expect(kinds(withFeatures(["$.closed"]), withFeatures([]))).toEqual(["reweighted"]);
+});
+
+test("a newly waived argument is seen, where a lookup leaves it out", () => {
+  const needing = edited(flow, ({ tools }) => tools.get_loan.required.push("member_id"));
+  const waived = edited(needing, ({ tools }) => Object.assign(tools.get_loan, { omitted: ["member_id"] }));
+  expect(diffFlows(needing, waived).changes).toMatchObject([
+    { kind: "changed-source", text: "get_loan may now be called without member_id, which its schema requires" },
+  ]);
+  expect(kinds(waived, waived)).toEqual([]);
+});
+
+test("an arbiter that starts or stops making one lookup a round is seen", () => {
+  const [together, singly] = [false, true].map((one_at_a_time) => ({
+    ...flow,
+    arbiter: { ...ARBITER, one_at_a_time },
+  }));
+  expect([kinds(together, singly), kinds(singly, together)]).toEqual([["arbiter"], ["arbiter"]]);
+  expect(kinds({ ...flow, arbiter: ARBITER }, together)).toEqual([]);
+});
+
 test("a lookup that is made very seldom may come and go in learning again", () => {
   const recounted = (made: number, chance: number) =>
     edited(flow, (flow) => Object.assign(branch(flow).with_conversation, { offered: 100, made, chance }));

@@ -6,7 +6,7 @@ import { followsLinks, lookupsOf, toolsLookedUp } from "../binding/describe.ts";
 import { thresholdOf } from "../costs.ts";
 import type { Flow } from "../format.ts";
 import { habitChange } from "./diff-habit.ts";
-import { isRelearned, NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
+import { isRelearned, isWithinReach, NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
 import { isMade, type Placed, sourcesOf } from "./standing.ts";
 
 /** The kinds of change that a reviewer must see, the riskiest first, each with its heading. */
@@ -55,12 +55,18 @@ export function diffFlows(before: Flow, after: Flow): FlowDiff {
 
 function* toolChanges(before: Flow, after: Flow): Generator<Change> {
   const [wasCalled, isCalled] = [toolsLookedUp(before), toolsLookedUp(after)];
-  for (const [tool, { read_by }] of Object.entries(after.tools)) {
+  for (const [tool, { read_by, omitted = [] }] of Object.entries(after.tools)) {
     if (isCalled.includes(tool) && !wasCalled.includes(tool)) {
       const voucher = read_by === "server" ? "the server marks it read-only" : "read-only on your word alone";
       yield { kind: "new-tool", tool, text: `${tool} may now be called (${voucher})` };
     } else if (read_by === "user" && before.tools[tool]?.read_by !== "user") {
       yield { kind: "vouched", tool, text: `${tool} counts as a read even where the server does not mark it so` };
+    }
+    const waived = omitted.filter((arg) => !before.tools[tool]?.omitted?.includes(arg));
+    for (const arg of wasCalled.includes(tool) ? waived : []) {
+      if (!lookupsOf(after).some(({ lookup }) => lookup.tool === tool && !Object.hasOwn(lookup.args, arg))) continue;
+      const text = `${tool} may now be called without ${arg}, which its schema requires`;
+      yield { kind: "changed-source", tool, text };
     }
   }
 }
@@ -81,6 +87,11 @@ function* arbiterChanges(before: Flow, after: Flow): Generator<Change> {
   const move = Math.max(...weightsOf(is).map((weight, i) => Math.abs(weight - (old[i] ?? 0))));
   if (asked(was) !== asked(is) || before.goal !== after.goal) {
     yield { kind: "arbiter", text: "its model, its goal or its questions changed" };
+  } else if (!was.one_at_a_time !== !is.one_at_a_time) {
+    yield {
+      kind: "arbiter",
+      text: `it ${is.one_at_a_time ? "now" : "no longer"} makes a tool's lookups one at a time`,
+    };
   } else if (move > 0) {
     const kind = move >= ARBITER_WEIGHT_MOVE ? "arbiter" : "drift";
     yield { kind, text: `the arbiter's weights moved by up to ${move.toFixed(2)}` };
@@ -108,13 +119,13 @@ function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
     }
   }
   for (const placed of added) {
-    const made = isMade(after, placed);
+    const matters = isMade(after, placed) || isRisky(placed) || isWithinReach({ flow: after, placed });
     const old = take((old) => old.site === placed.site && old.lookup.tool === placed.lookup.tool);
     const warning = followsLinks(placed.lookup) ? " (follows links found in free text)" : "";
     if (old) {
-      const kind = made || isMade(before, old) ? "changed-source" : "drift";
+      const kind = matters || isMade(before, old) ? "changed-source" : "drift";
       yield about(placed, kind, `${sourceWords(placed)}${warning}; was ${sourceWords(old)}`);
-    } else if (made) {
+    } else if (matters) {
       const known = lookupsOf(before).some(({ site }) => site === placed.site);
       yield about(placed, known ? "new-lookup" : "new-site", sourceWords(placed) + warning);
     } else {
@@ -127,6 +138,10 @@ function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
       : about(old, "drift", "removed; it was below the threshold");
   }
 }
+
+/** Exploring and the other deciders can make a lookup that stays below the threshold. */
+const isRisky = ({ site, lookup }: Placed): boolean =>
+  followsLinks(lookup) || sourcesOf(site, lookup).some(({ constant }) => constant);
 
 const argsOf = ({ lookup }: Placed): string => canonicalJson(lookup.args);
 
