@@ -1,5 +1,9 @@
 import { isJsonObject, type Json } from "../episode/json.ts";
+import { searchableTexts } from "../episode/mentions.ts";
 import type { Script } from "../flow/rehearsal/script.ts";
+
+/** How far back a value is looked for, so that the work grows only with a session's length. */
+const MAX_RESULTS_SEARCHED = 200;
 
 function scalarTexts(value: Json): string[] {
   if (Array.isArray(value)) return value.flatMap(scalarTexts);
@@ -29,7 +33,10 @@ export function readTurns({ beats }: Script): Map<number, boolean> {
         calls.every(({ args }) => scalarTexts(args).every(occurs)),
       );
     }
-    for (const { result } of calls) results.push(!result || result.failed ? "" : result.text.toLowerCase());
+    for (const { result } of calls) {
+      results.push(!result || result.failed ? "" : searchableTexts(result).join("\n").toLowerCase());
+    }
+    results.splice(0, results.length - MAX_RESULTS_SEARCHED);
   }
   return turns;
 }

@@ -44,6 +44,21 @@ test.each([
   expect(replay(flow, [episode(50, ...parts)], { ...onlyLoans, perSession: 2 })).toMatchObject(expected);
 });
 
+test.each([
+  ["escaped letters", { text: '{"loans":["\\u00e9t\\u00e9"]}' }, "été"],
+  ["backslashes", { text: JSON.stringify({ loans: ["C:\\a"] }) }, "C:\\a"],
+  ["structured content", { text: "One loan.", structured: { loans: ["L1"] } }, "L1"],
+])("the ceiling finds a value among %s", (_, result, id) => {
+  const visit = episode(50, { ...member, result: { ...result, failed: false } }, call("get_loan", { loan: id }));
+  expect(replay(flow, [visit]).ceilingTurns).toBe(1);
+});
+
+test("the ceiling looks back over 200 results, so that a long session costs no more for each call", () => {
+  const after = (count: number) =>
+    episode(50, member, ...times(count, (n) => call("renew", { n })), call("get_loan", { loan: "L50a" }));
+  expect([199, 200].map((count) => replay(flow, [after(count)]).ceilingTurns)).toEqual([1, 0]);
+});
+
 test("each missed turn has its reason", () => {
   const missed = (options, visit = clubVisit(50)) =>
     replay(flow, [visit], options).missed.map(({ reason, tool, turns }) => `${reason} ${tool} ${turns}`);
