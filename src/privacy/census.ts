@@ -4,6 +4,7 @@ import type { Tool } from "../episode/tool.ts";
 import { Lexicon } from "./lexicon.ts";
 import { People } from "./people.ts";
 import { isSensitiveField } from "./shapes.ts";
+import { caseless } from "./spelling.ts";
 import { detached, type Term, Terms } from "./terms.ts";
 import { coreOf, fieldWords, identityOf, isPlainName, segmentsOf, type Token, tokenize } from "./tokens.ts";
 import { ANYWHERE, IN_MESSAGE, type Place, type Visitor } from "./visitor.ts";
@@ -103,7 +104,7 @@ export class Census implements Visitor {
     for (const name of namesIn([tool.inputSchema ?? null, tool.outputSchema ?? null])) this.#declare(name);
     // The learner looks for these words in the conversation. One with a capital inside a sentence may be a name.
     const description = tool.description?.replace(/(?<![.:]\s|\n|^)\b\p{Lu}\p{L}*/gu, "") ?? "";
-    for (const word of `${fieldWords(tool.name)} ${description}`.toLowerCase().match(/\p{L}+/gu) ?? []) {
+    for (const word of caseless(`${fieldWords(tool.name)} ${description}`).match(/\p{L}[\p{L}\p{M}]*/gu) ?? []) {
       this.#terms.add(word, 1).listed ??= "described";
     }
   }
@@ -131,7 +132,7 @@ export class Census implements Visitor {
   #countValue(text: string, place: Place, isNumber: boolean): void {
     const named = this.#isNamed(place);
     const field = this.#fieldAt(place);
-    const sensitive = field !== undefined && isSensitiveField(field.words, text);
+    const sensitive = field !== undefined && isSensitiveField(this.#fullName(field, place), text);
     const tokens = this.#countWords(text, named);
     const isOfPerson = this.#countBy !== undefined && field?.words === this.#countBy;
     if (isOfPerson && tokens.length > 0) this.#people.link(this.#session, identityOf(text, coreOf(tokens)));
@@ -168,7 +169,7 @@ export class Census implements Visitor {
       const term = this.#count(identity, 1);
       if (shaped) term.mark = "shape";
       if (!named) continue;
-      const words = shaped ? (/^[^@]*(?=@)/.exec(identity)?.[0].match(/\p{L}{3,}/gu) ?? []) : [identity];
+      const words = shaped ? (/^[^@]*(?=@)/.exec(identity)?.[0].match(/[\p{L}\p{M}]{3,}/gu) ?? []) : [identity];
       // A letter or a number under 100 says nothing alone, and hashing it would change every count that equals it.
       for (const word of words) if (!/^(?:\d\d?|[a-z])$/.test(word)) this.#terms.add(word, 1).mark ??= "word";
     }
@@ -202,6 +203,11 @@ export class Census implements Visitor {
   #isNamed({ key, parent = ANYWHERE }: Place): boolean {
     if (key === undefined || this.#named.size === 0) return false;
     return this.#named.has(this.fields.get(key)?.words ?? fieldWords(key)) || this.#isNamed(parent);
+  }
+
+  /** In `phone: {number}`, it is the outer key that says what the value is. */
+  #fullName({ words }: Field, { parent = ANYWHERE }: Place): string {
+    return /^(?:number|value)$/.test(words) ? `${fieldWords(parent.key ?? "")} ${words}` : words;
   }
 
   /** The nearest key that is a name. One that is an id stands for the map that holds it. */

@@ -1,6 +1,7 @@
-import type { Span } from "./shapes.ts";
+import { entryOf } from "../base/collections.ts";
+import { caseless, type Span, UNSPACED } from "./spelling.ts";
 import type { Term, Terms } from "./terms.ts";
-import { coreOf, identityOf, isPlainName, segmentsOf, type Token, tokenize, UNSPACED } from "./tokens.ts";
+import { coreOf, identityOf, isPlainName, segmentsOf, type Token, tokenize } from "./tokens.ts";
 
 /** A stretch of text that is to be hashed. */
 export interface Hit extends Span {
@@ -10,7 +11,6 @@ export interface Hit extends Span {
 }
 
 const MIN_PROSE_TOKENS = 4;
-const MAX_UNSPACED_NAME_CHARS = 12;
 const MIN_DISTINCTIVE_CHARS = 6;
 
 /** Knows which words and values are hashed, and finds them in text. */
@@ -18,12 +18,15 @@ export class Lexicon {
   readonly #terms: Terms;
   /** By a phrase's first two tokens, the lengths of the phrases that start so, the longest first. */
   readonly #phraseLengths = new Map<string, number[]>();
+  /** By their first two characters, the lengths of the words and values that are hashed however common they are. */
+  readonly #markedLengths = new Map<string, Set<number>>();
 
   constructor(terms: Terms) {
     this.#terms = terms;
     const kept: string[] = [];
     for (const [identity, term] of terms.spelled()) {
       if (!term.isWhole && !term.mark && !term.listed) continue;
+      if (term.mark) entryOf(this.#markedLengths, identity.slice(0, 2), () => new Set()).add(identity.length);
       if (this.isHashed(term)) this.#index(identity);
       else if (term.length > 2) kept.push(identity);
     }
@@ -54,9 +57,9 @@ export class Lexicon {
     return [{ start: keptLead(text, core.start, 0), end: text.length, identity, term }];
   }
 
-  /** A shared field name is kept even where a person's street or name has the same word in it. */
+  /** A shared field name in lower case is kept even where a person's street or name has the same word in it. */
   inKey(text: string): Hit[] {
-    const term = isPlainName(text) && !/^\p{Lu}/u.test(text) ? this.#terms.get(text.toLowerCase()) : undefined;
+    const term = isPlainName(text) && /^[\p{Ll}_$]/u.test(text) ? this.#terms.get(caseless(text)) : undefined;
     return term?.shared && (!term.mark || term.mark === "word") ? [] : this.inValue(text);
   }
 
@@ -138,7 +141,9 @@ export class Lexicon {
   #holdsNamedWord(word: string): boolean {
     const parts = word.includes("_") ? word.split("_").filter((part) => part.length > 2) : [];
     for (let start = UNSPACED.test(word) ? 0 : word.length; start < word.length; start++) {
-      for (let size = 2; size <= MAX_UNSPACED_NAME_CHARS; size++) parts.push(word.slice(start, start + size));
+      for (const size of this.#markedLengths.get(word.slice(start, start + 2)) ?? []) {
+        parts.push(word.slice(start, start + size));
+      }
     }
     return parts.some((part) => {
       const term = this.#terms.get(part);

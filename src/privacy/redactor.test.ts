@@ -72,6 +72,52 @@ describe("the rule", () => {
     expect(redact(logs, { hashFields: ["name"] }).all).not.toContain("张三");
   });
 
+  test.each([
+    ["José Ruiz", "?q=Jos%C3%A9%20Ruiz", `?q=${h("josé ruiz")}`],
+    ["José", "?q=Jos%25C3%25A9", `?q=${h("josé")}`],
+    ["José", String.raw`Jos\u00e9, Jos\\u00e9, Jos\xe9, Jos\xc3\xa9`, Array(4).fill(h("josé")).join(", ")],
+    ["José", "Jos&#233;, Jos&#xE9;, Jos&eacute;, Jose\u0301", Array(4).fill(h("josé")).join(", ")],
+    ["山田", String.raw`\u5c71\u7530`, h("山田")],
+    ["u234567", String.raw`C:\Users\u234567\a`, `C:\\Users\\${h("u234567")}\\a`],
+    ["Işık", "IŞIK", h("işik")],
+    ["İpek", "ipek", h("ipek")],
+    ["Weiß", "WEISS", h("weiss")],
+    ["Νίκος", "ΝΙΚΟΣ", h("νικοσ")],
+    ["W12345", "（Ｗ１２３４５）", `（${h("w12345")}）`],
+    ["Annika", "\u200eAn\u00adnika\u200e", `\u200e${h("annika")}\u200e`],
+    ["北京市朝阳区建国路八十八号现代城", "寄北京市朝阳区建国路八十八号现代城", h("寄北京市朝阳区建国路八十八号现代城")],
+    ["សុខា", "ឈ្មោះសុខា", h("ឈ្មោះសុខា")],
+  ])("the named value %s is hashed in %s", (name, text, copy) => {
+    const logs = thrice(() => log(said(text), call("get", {}, { name })));
+    expect(redact(logs, { hashFields: ["name"] }).spoken[0]).toBe(copy);
+  });
+
+  test.each([
+    ["ann%40example.com", h("ann@example.com")],
+    ["+33\u00a06\u00a012\u00a034\u00a056\u00a078", h("+33 6 12 34 56 78")],
+    ["０９０－１２３４－５６７８", h("090-1234-5678")],
+    ["+٩٧١٥٠١٢٣٤٥٦٧", h("+971501234567")],
+    [`${"ก".repeat(70)}bo@example.org`, "ก".repeat(70) + h("bo@example.org")],
+    ["50%25 of C:\\x64 &c; 10%ab", "50%25 of C:\\x64 &c; 10%ab"],
+  ])("a shape is known however it is spelled: %s", (text, copy) => {
+    expect(redact(thrice(() => log(said(text)))).spoken[0]).toBe(copy);
+  });
+
+  test("a field is named in either Unicode form, and a phone is known by its outer key", () => {
+    const record = { "pre\u0301nom": "Maëlle", नाम: "山田 太郎", phone: { number: "4155550100" }, by: { 山田: true } };
+    const logs = thrice(() => log(call("get", {}, record)));
+    expect(redact(logs, { hashFields: ["prénom", "नाम"] }).result()).toEqual({
+      "pre\u0301nom": h("maëlle"),
+      नाम: h("山田 太郎"),
+      phone: { number: h("4155550100") },
+      by: { [h("山田")]: true },
+    });
+  });
+
+  test("a sentence without spaces is not taken for one of the protocol's fixed words", () => {
+    expect(redact([log(call("get", {}, "", { status: "张三已退款" }))]).all).not.toContain("张三");
+  });
+
   test("declared names are kept however rare, and other rare keys are hashed", () => {
     const tools = [read("rare_tool", { why: { enum: ["no longer needed"] } }, "Cancel a parcel for Zed.")];
     const { args, result, messages, spoken } = redact([

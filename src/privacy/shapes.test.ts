@@ -6,7 +6,8 @@ const shapesIn = (text: string) => findShapes(text).map(({ start, end }) => text
 test.each([
   "ann.lee+shop@mail.example.co.uk",
   "zoë@bücher.example",
-  "ann%40example.com",
+  "zoe\u0308@example.com",
+  "राम@example.com",
   "06.12.34.56.78",
   "4111.1111.1111.1111",
   "+1 415 555 0100",
@@ -59,6 +60,8 @@ test.each([
 
 test.each([
   ["phone", "4155550100", true],
+  ["phones", "4155550100", true],
+  ["phone2", "٤١٥٥٥٥٠١٠٠", true],
   ["routing number", "021000021", true],
   ["password", "swordfish", true],
   ["api key", "abcd1234", true],

@@ -1,11 +1,7 @@
 // What is hashed however many sessions share it.
 import { sumOf } from "../base/collections.ts";
 import { isCredentialName, TOKEN_SHAPE } from "./credentials.ts";
-
-export interface Span {
-  start: number;
-  end: number;
-}
+import { plainText, type Span, UNSPACED_SCRIPTS } from "./spelling.ts";
 
 interface Shape {
   /** A quick test that spares most text the pattern. */
@@ -14,18 +10,22 @@ interface Shape {
   accepts?(text: string): boolean;
 }
 
+const LETTER = String.raw`[\p{L}\p{N}\p{M}]`;
 const digitsOf = (text: string) => text.replace(/\D/g, "");
 const standalone = (source: RegExp) => new RegExp(`(?<![\\w+]|\\d[.-])(?:${source.source})(?!\\w|[.-]\\d)`, "g");
 const isRandomLooking = (text: string) => /\d.*\d/s.test(text) && /[a-z]/i.test(text);
 
+/** `letter` matches one of the letters and digits that the address is written in. */
+function email(letter: string): RegExp {
+  const local = `(?<!${letter}|_)(?:${letter}|_)(?:${letter}|[_.%+-]){0,63}`;
+  return new RegExp(String.raw`${local}@(?:(?:${letter}|-){1,63}\.){1,8}(?:(?!\p{N})${letter}){2,24}`, "gu");
+}
+
 /** Where two overlap, the one that starts first wins, and then the longer. */
 const SHAPES: Shape[] = [
-  // Email addresses, and the password in a URL.
-  {
-    needs: /@|%40/,
-    pattern:
-      /(?<![\p{L}\p{N}_])[\p{L}\p{N}_][\p{L}\p{N}_.%+-]{0,63}(?:@|%40)(?:[\p{L}\p{N}-]{1,63}\.){1,8}\p{L}{2,24}/gu,
-  },
+  // Email addresses, also inside a long sentence without spaces, and the password in a URL.
+  { needs: /@/, pattern: email(LETTER) },
+  { needs: /@/, pattern: email(`(?![${UNSPACED_SCRIPTS}])${LETTER}`) },
   { needs: /@/, pattern: /(?<=:\/\/[^\s/@:]{0,64}:)[^\s/@]{1,256}(?=@)/g },
   // Phone numbers: international, national with a trunk zero, and North American.
   {
@@ -83,7 +83,7 @@ function passesLuhn(digits: string): boolean {
 
 const MIN_SHAPE_CHARS = 6;
 
-/** The email addresses, phone, card and bank numbers, keys and tokens in a text, in order and without overlap. */
+/** The email addresses, phone, card and bank numbers, keys and tokens in a plain text, in order and without overlap. */
 export function findShapes(text: string): Span[] {
   if (text.length < MIN_SHAPE_CHARS) return [];
   const spans: Span[] = [];
@@ -104,12 +104,12 @@ export function findShapes(text: string): Span[] {
 }
 
 const NUMBER_FIELD =
-  /\b(?:(?:tele|cell)?phone|mobile|cell|tel|fax|msisdn|iban|ssn|(?:card|cc|account|acct|routing) (?:number|num|no)|(?:credit|debit) card|bank account|sort code)\b/;
+  /\b(?:(?:tele|cell)?phone|mobile|cell|tel|fax|msisdn|iban|ssn|(?:card|cc|account|acct|routing) (?:number|num|no)|(?:credit|debit) card|bank account|sort code)s?\d*\b/;
 const MIN_NUMBER_DIGITS = 6;
 
 /** Whether a field's name gives away a value that has no shape of its own. `words` is the name as `fieldWords` has it. */
 export function isSensitiveField(words: string, value: string): boolean {
-  if (NUMBER_FIELD.test(words)) return digitsOf(value).length >= MIN_NUMBER_DIGITS;
+  if (NUMBER_FIELD.test(words)) return digitsOf(plainText(value).text).length >= MIN_NUMBER_DIGITS;
   // A field called `key` holds a colour or a ticket's number more often than a secret.
   const couldBeSecret = /passw|secret/.test(words)
     ? value.length >= 4

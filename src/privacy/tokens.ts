@@ -1,6 +1,7 @@
 import { entryOf } from "../base/collections.ts";
 import { exactNumber, numberIdentity } from "../episode/json.ts";
-import { findShapes, type Span } from "./shapes.ts";
+import { findShapes } from "./shapes.ts";
+import { caseless, plainText, type Span } from "./spelling.ts";
 
 /** A word, a decimal number, or something with the shape of an email address, a phone number or a key. */
 export interface Token extends Span {
@@ -10,9 +11,6 @@ export interface Token extends Span {
 
 const WORD = /(?<!\d\.)\d+\.\d+(?![\p{L}\p{N}_]|\.\d)|[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*/gu;
 const DECIMAL = /^(?:0|[1-9]\d*)\.\d+$/;
-
-/** Scripts that put no space between words, so that a name can stand inside a token. */
-export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
 
 /** Keys and short values come up again and again, and searching them for shapes is most of the work. */
 const MAX_REMEMBERED_CHARS = 48;
@@ -25,17 +23,22 @@ export function tokenize(text: string): readonly Token[] {
   return entryOf(remembered, text, () => tokensOf(text));
 }
 
-function tokensOf(text: string): Token[] {
+function tokensOf(source: string): Token[] {
+  const { text, sourceOf } = plainText(source);
   const tokens: Token[] = [];
+  const add = (span: Span, shaped: boolean) => {
+    const { start, end } = sourceOf(span);
+    tokens.push({ start, end, identity: fold(text.slice(span.start, span.end)), shaped });
+  };
   const addWords = (from: number, to: number) => {
     for (const { 0: word, index } of text.slice(from, to).matchAll(WORD)) {
-      tokens.push({ start: from + index, end: from + index + word.length, identity: fold(word), shaped: false });
+      add({ start: from + index, end: from + index + word.length }, false);
     }
   };
   let reached = 0;
   for (const { start, end } of findShapes(text)) {
     addWords(reached, start);
-    tokens.push({ start, end, identity: fold(text.slice(start, end)), shaped: true });
+    add({ start, end }, true);
     reached = end;
   }
   addWords(reached, text.length);
@@ -47,25 +50,24 @@ export function coreOf(tokens: readonly Token[]): Span {
   return { start: tokens[0]?.start ?? 0, end: tokens.at(-1)?.end ?? 0 };
 }
 
-/** The text by which values compare. Case and Unicode composition do not count, and `1.50` is `1.5`. */
+/** The text by which values compare. Case, escapes and Unicode forms do not count, and `1.50` is `1.5`. */
 export function identityOf(text: string, { start, end }: Span): string {
-  return fold(text.slice(start, end));
+  return fold(plainText(text.slice(start, end)).text);
 }
 
 function fold(text: string): string {
-  if (DECIMAL.test(text)) return numberIdentity(exactNumber(text));
-  return (/[^\0-\x7f]/.test(text) ? text.normalize("NFC") : text).toLowerCase();
+  return DECIMAL.test(text) ? numberIdentity(exactNumber(text)) : caseless(text);
 }
 
 /** A field's name as lower-case words, so that `userId`, `user_id` and `User ID` are one field. */
 export function fieldWords(name: string): string {
-  const parted = name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ").toLowerCase();
-  return parted.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+  const parted = caseless(name.replace(/(?=\p{Lu})(?<=\p{Ll}\p{M}{0,3})/gu, " "));
+  return parted.replace(/[^\p{L}\p{N}\p{M}]+/gu, " ").trim();
 }
 
 /** Whether a key reads as the name of a field, and not as an id. */
 export function isPlainName(key: string): boolean {
-  return /^[\p{L}_$][\p{L}_ -]{0,60}\d?$/u.test(key);
+  return /^[\p{L}_$][\p{L}\p{M}_ -]{0,60}\d?$/u.test(key);
 }
 
 const PATH_SEPARATOR = /^\s*[a-z][a-z\d+]{1,15}:\/\/(?:www\.)?|^\s*www\.|[/\\]/i;

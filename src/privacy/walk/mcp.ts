@@ -88,7 +88,8 @@ export class McpWalk {
   fixed(value: Json): Json {
     if (Array.isArray(value)) return value.map((item) => this.fixed(item));
     if (typeof value !== "string") return isJsonObject(value) ? this.#data.tree(value) : value;
-    return /\s/.test(value) ? this.#data.message(value) : this.#data.visitor.label(value);
+    // A sentence in Chinese has no space either.
+    return /[^!-~]/.test(value) ? this.#data.message(value) : this.#data.visitor.label(value);
   }
 
   #isKept(message: JsonObject, method: string | undefined, from: string): boolean {
