@@ -50,13 +50,37 @@ test.each([
   ]);
 });
 
+const RANDOM = "9f86d081884c7d659a2feaa0c55ad015";
+
+test.each([
+  [["--headers", "X-API-Key", "…"], "SECRET"],
+  [["-e", "API_TOKEN", "…"], "SECRET"],
+  [["--db.password", "…", "--secretkey", "…"], "SECRET"],
+  [["--user=me:…"], "SECRET"],
+  [["me:…@tcp(db:3306)/shop"], "SEC@RET"],
+  [["jdbc:oracle:thin:scott/…@db:1521"], "SECRET"],
+  [[String.raw`run {\"token\":\"…\"}`], "SECRET"],
+  [["Server=db;Password=…;Port=1"], "SEC RET"],
+  [["run -u me:… -token … --auth --verbose"], "SECRET"],
+  [["run -H 'Cookie: …' -v"], "a=b; sid=SECRET"],
+  [["run … -v"], RANDOM],
+  [["https://h.example/bot123456:…/mcp?…"], RANDOM],
+  [["…"], "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"],
+])("hides the secret, and no more, in %j", (args, secret) => {
+  const filled = (text: string) => ["server", ...args.map((word) => word.replaceAll("…", text))];
+  expect(scrubCommand(filled(secret))).toEqual(filled("<redacted>"));
+});
+
 test("keeps what only informs", () => {
   const command = [
     ...["npx", "-y", "@scope/server-filesystem@2026.8.31", "/home/me/keys", "C:\\Users\\me", "--port", "8080"],
     ...["--token-file", "/run/token", "--max-tokens=100", "--keyboard", "us", "--author", "me", "--no-auth", "dir"],
     ...["--auth", "--verbose", "https://h.example:8443/a/@b/mcp", "LOG_LEVEL=debug"],
+    ...["Documents/Projects/Reports/2026/October", "-e", "API_TOKEN", "--rm"],
   ];
   expect(scrubCommand(command)).toEqual(command);
+  const container = ["docker", "run", "-e", "API_TOKEN", "mcp/shop"];
+  expect(scrubCommand(container)).toEqual(container);
 });
 
 test("a URL loses its user, its query values, its fragment and a key in its path", () => {

@@ -13,7 +13,8 @@ export const TOKEN_SHAPE = [
 ].join("|");
 
 const SECRET_WORDS = /^(?:keys?|pass|pw|pwd|pat|auth|authorization|sig|signature|jwt|bearer|cookie|dsn|creds?|salt)$/;
-const SECRET_ENDINGS = /(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth)key)s?$/;
+const SECRET_ENDINGS =
+  /(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|auth|secret|master|admin|app|license|signing)key)s?$/;
 /** After a secret word, these name where the secret is or how it is used, and not the secret. */
 const HARMLESS_LAST_WORDS = /^(?:file|path|dir|env|url|type|mode|method|name|limit|count|port)$/;
 const QUANTITY_WORDS = /^(?:max|min|num|no)$/;
@@ -29,11 +30,19 @@ export function isCredentialName(name: string): boolean {
   return words.some((word) => SECRET_WORDS.test(word) || SECRET_ENDINGS.test(word));
 }
 
+const FLAG = /^--?[\w.-]+$/;
+/** As in `--headers X-Api-Key VALUE` and `-e API_KEY VALUE`. */
+const PAIRED_NAME = /^(?:[A-Z]|x-)[\w-]*$/;
+
 export function scrubCommand(command: string[]): string[] {
+  // After Docker's `-e API_KEY` comes the image.
+  const takesPairs = !command.some((word) => /(?:docker|podman|nerdctl)(?:\.exe)?$/.test(word));
   return command.map((word, i) => {
     const before = command[i - 1] ?? "";
-    const followsFlag = /^--?[\w-]+$/.test(before) && isCredentialName(before) && !word.startsWith("--");
-    if (followsFlag || (i > 0 && looksRandom(word))) return REDACTED;
+    const isPair = takesPairs && FLAG.test(command[i - 2] ?? "") && PAIRED_NAME.test(before);
+    const isName = FLAG.test(before) || isPair;
+    if (isName && isCredentialName(before) && !word.startsWith("--")) return REDACTED;
+    if (i > 0 && looksRandom(word)) return REDACTED;
     return /^(?:-u|--user)$/.test(before) ? word.replace(/:.*/s, `:${REDACTED}`) : scrubText(word);
   });
 }
@@ -44,18 +53,30 @@ export function scrubUrl(url: string): string {
   const [address = "", tail = ""] = rest
     .replace(/^(?:[^/?#]*|[^/?#:]*:(?!\d+[/?#]).*)@/s, `${REDACTED}@`)
     .split(/([?#;].*)/s);
-  const path = address.replace(/(?<=\/)[^/]+/g, (part) => (looksRandom(part) ? REDACTED : part));
-  const query = tail.replace(/=[^&#;]+/g, `=${REDACTED}`).replace(/#.+/s, `#${REDACTED}`);
+  const hideKeys = (parts: string) => parts.replace(/[\w+=-]+/g, (run) => (looksRandom(run) ? REDACTED : run));
+  const path = address.replace(/\/.*/s, hideKeys);
+  const query = hideKeys(tail.replace(/=[^&#;]+/g, `=${REDACTED}`).replace(/#.+/s, `#${REDACTED}`));
   return (scheme + path + query).replace(new RegExp(TOKEN_SHAPE, "g"), REDACTED);
 }
 
 const NAME = String.raw`(?<![\w.-])[\w.-]+`;
-const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'|\\+".*?\\+"`;
 /** `NAME=value` or `Name: value` as a whole argument, where the value may hold spaces. */
 const WHOLE_ASSIGNMENT = /^((?:--?[\w-]+=)?([\w.-]+)(?:=|:(?!\/\/)\s*))(.+)$/s;
 /** The same, and `--flag value`, inside a shell line, a connection string or JSON. */
-const INNER_ASSIGNMENT = String.raw`(${NAME})(["']?\s*[=:]\s*|(?<=(?:^|\s)--[\w-]+)\s+)`;
+const INNER_ASSIGNMENT = String.raw`(${NAME})((?:\\*["'])?\s*[=:]\s*|(?=\s)(?<=(?:^|\s)-[\w.-]+)\s+(?!--))`;
 const INNER_VALUE = String.raw`(?:(?:Bearer|Basic|Token)\s+)?(?:${QUOTED}|[^\s"',;&}]+)`;
+/** In a connection string, a value runs to the next semicolon. */
+const LISTED_VALUE = String.raw`[^"';]+(?=;\s*\w[\w ]*=|;?$)`;
+/** Passwords that only their place gives away, each after the first group. */
+const PLACED_PASSWORDS = [
+  /((?:^|\s)(?:-u ?|--user[= ])["']?[^\s:"']+:)[^\s"']+/g,
+  // The addresses of Go's and Oracle's database drivers.
+  /((?:^|[\s="'])[\w.-]+:)\S{1,256}(?=@(?:tcp|unix)\()/g,
+  /(\bjdbc:oracle:\w+:\w+\/)\S{1,256}(?=@)/g,
+  /(\bCookie: *)[^"'\n]+/gi,
+  /(\b(?:[Bb]earer|Basic)\s+)[^\s"']+/g,
+];
 const SCHEME = String.raw`\b[a-z][\w+.-]{0,31}:\/\/`;
 /** A password may hold quotes, so a URL that is a whole value runs to the end, and any other past an inner apostrophe. */
 const URLS = new RegExp(String.raw`(?=${SCHEME})(?:(?<=^(?:[\w-]+=)?)\S+|(?:[^\s"']|'(?=[^\s"]))+)`, "gi");
@@ -63,21 +84,22 @@ const URLS = new RegExp(String.raw`(?=${SCHEME})(?:(?<=^(?:[\w-]+=)?)\S+|(?:[^\s
 function scrubText(text: string): string {
   const [, lead, name = "", value = ""] = WHOLE_ASSIGNMENT.exec(text) ?? [];
   if (lead && (isCredentialName(name) || looksRandom(value))) return lead + REDACTED;
-  return scrubAssignments(text)
+  return scrubAssignments(PLACED_PASSWORDS.reduce((rest, place) => rest.replace(place, `$1${REDACTED}`), text))
     .replace(URLS, scrubUrl)
-    .replace(/\b(Bearer|Basic)\s+[^\s"']+/g, `$1 ${REDACTED}`)
+    .replace(/(?<=[\s"'])[^\s"']+/g, (word) => (looksRandom(word) ? REDACTED : word))
     .replace(new RegExp(TOKEN_SHAPE, "g"), REDACTED);
 }
 
 function scrubAssignments(text: string): string {
-  const value = new RegExp(INNER_VALUE, "y");
+  const isList = /^[\w -]+=[^;]*;\s*\w[\w ]*=/.test(text);
+  const value = new RegExp(isList ? `${LISTED_VALUE}|${INNER_VALUE}` : INNER_VALUE, "y");
   let scrubbed = "";
   let at = 0;
   for (const { 0: lead, 1: name = "", index } of text.matchAll(new RegExp(INNER_ASSIGNMENT, "g"))) {
     value.lastIndex = index + lead.length;
     const secret = index >= at && isCredentialName(name) ? value.exec(text)?.[0] : undefined;
     if (secret === undefined || secret.startsWith("//")) continue;
-    const quote = /^["']/.exec(secret)?.[0] ?? "";
+    const quote = /^\\*["']/.exec(secret)?.[0] ?? "";
     scrubbed += text.slice(at, index) + lead + quote + REDACTED + quote;
     at = value.lastIndex;
   }
@@ -86,6 +108,11 @@ function scrubAssignments(text: string): string {
 
 /** A long run of mixed letters and digits, as no word or path has. */
 function looksRandom(word: string): boolean {
+  // Base64 has slashes as a path does, but far more capitals.
+  if (/^[A-Za-z\d+][A-Za-z\d+/]{31,}={0,2}$/.test(word) && /\d/.test(word)) {
+    const capitals = word.match(/[A-Z]/g)?.length ?? 0;
+    if (capitals >= word.length / 4 && /[a-z]/.test(word)) return true;
+  }
   if (!/^[\w+=-]{24,}$/.test(word) || word.startsWith("-")) return false;
   return (word.match(/\d[a-z]|[a-z]\d/gi)?.length ?? 0) >= 4;
 }
