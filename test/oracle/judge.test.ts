@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { MAX_MESSAGE_BYTES } from "../../src/mcp/side.ts";
 import { Signal } from "../../src/mcp/wait.ts";
 // Loaded ahead, so that compiling it does not count against the judge's deadline.
 import "../../src/oracle/jev.ts";
@@ -42,6 +44,8 @@ const judged = () => parseLines(readFileSync(join(home, "judged.jsonl"), "utf8")
 const call = (id: unknown, name: string, args = {}) => {
   return { jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: args } };
 };
+
+const notJson = (message: object) => JSON.stringify(message).replace('"name"', '"n":NaN,"name"');
 
 async function rig(mode: string, ...more: string[]) {
   const { host, server, close } = await memoryRig(["--confirm-judge", mode, ...flags, ...more]);
@@ -173,6 +177,40 @@ describe("enforce", () => {
     await host.sees(Array.isArray);
     await close();
     expect(server.lines.join()).not.toContain("unwanted");
+  });
+
+  test("a write that is not JSON is refused however it spells its method, and a blank line is no write", async () => {
+    const { host, server, close } = await rig("enforce", "--confirm-fail", "closed");
+    host.send(" ", notJson(call(1, "put")).replace("tools/call", "tools\\/call"));
+    await host.call("list");
+    await close();
+    expect(server.lines.join()).not.toContain("NaN");
+    expect(host.messages.filter(({ error }) => error)).toMatchObject([{ id: 1 }]);
+  });
+
+  test.each([
+    ["is not JSON", () => notJson(call(2, "put"))],
+    ["is too large to read", () => call(2, "put", { text: "x".repeat(MAX_MESSAGE_BYTES) })],
+  ])("a write that %s keeps its place among the others", async (_, unread) => {
+    const { release, asked } = stall();
+    const { host, server, close } = await rig("enforce");
+    host.send(call(1, "put", { slow: true }));
+    await asked;
+    host.send(unread(), call(3, "put"));
+    await setImmediate();
+    release();
+    await host.answerTo(3);
+    await close();
+    expect(server.lines.flatMap((line) => /"id":(\d),"method":"tools.call"/.exec(line)?.[1] ?? [])).toEqual([..."123"]);
+  });
+
+  test("a write at the end of a batch of many megabytes is judged", async () => {
+    const { host, close, reached } = await rig("enforce");
+    const filler = { jsonrpc: "2.0", method: "notifications/progress", params: { message: "x".repeat(4096) } };
+    host.send([...Array(1100).fill(filler), call(1, "put", { a: "unwanted" }), call(2, "put")]);
+    expect(await host.sees(Array.isArray)).toMatchObject([{ id: 1, result: { isError: true } }, { id: 2 }]);
+    await close();
+    expect(reached()).toEqual([2]);
   });
 
   test.each(FAULTS)("after %s a write goes through, unless the judge fails closed", async (_, intercept, words) => {

@@ -1,34 +1,22 @@
-import { sumOf } from "../../base/collections.ts";
 import { cancelledIds, errorFrame, Frame } from "../../mcp/frame.ts";
+import { isSpace, OPEN_ARRAY } from "../../mcp/json-bytes.ts";
 import type { Request, RequestId } from "../../mcp/message.ts";
 import { OversizedMessage } from "../../mcp/oversized.ts";
 import { statelessRevision } from "../../mcp/revision.ts";
-import { MAX_MESSAGE_BYTES, type Receiver } from "../../mcp/side.ts";
+import type { Receiver } from "../../mcp/side.ts";
 import { childrenOf, rootSpan } from "../../mcp/spans.ts";
 import { guarded, warnOnce } from "../stderr.ts";
 import { BatchAnswers } from "./batch-answers.ts";
 import type { Arrival, Verdict } from "./judge.ts";
 import { WatchingGate } from "./watching-gate.ts";
-
-/** With more writes waiting than this, or more bytes than one message may have, the host is made to wait. */
-const MAX_HELD_WRITES = 256;
-
-interface Held {
-  write: Arrival;
-  /** The call by itself, as the server would get it. */
-  frame: Frame;
-  stop: AbortController;
-  judged: boolean;
-  verdict?: Verdict;
-  cancelled: boolean;
-}
+import { type Waiting, WriteQueue } from "./write-queue.ts";
 
 /**
  * `--confirm-judge enforce`: writes wait for their verdicts and go on in the order that they came. Known reads
  * and all other messages pass them.
  */
 export class EnforcingGate extends WatchingGate {
-  readonly #held: Held[] = [];
+  readonly #queue = new WriteQueue();
   readonly #answers = new BatchAnswers((frame) => this.#receiver?.frame(frame));
   #receiver: Receiver | undefined;
   #unread: { message: OversizedMessage; refused: boolean } | undefined;
@@ -45,7 +33,7 @@ export class EnforcingGate extends WatchingGate {
       },
       drain: () => receiver.drain(),
       end: (ending) => {
-        this.#cancel(() => true);
+        this.#queue.cancel();
         this.#answers.flush();
         receiver.end(ending);
       },
@@ -53,30 +41,42 @@ export class EnforcingGate extends WatchingGate {
   }
 
   override send(frame: Frame): boolean {
-    const unreadable = !frame.isJson && frame.bytes.includes("tools/call");
-    const writes = unreadable ? undefined : guarded("judging a write", () => this.judge.writesIn(frame));
-    if (!writes) return this.#letsUnreadPass(frame.bytes, true) ? this.server.send(frame) : true;
-    const holds = writes.some((write) => this.#held.length > 0 || this.judge.mayJudge(write));
-    const hasRoom = holds ? this.#takeApart(frame, writes) : this.server.send(frame);
-    for (const id of cancelledIds(frame)) {
-      this.#cancel(({ request }) => request.id === id);
-      this.#answers.settle(id);
-    }
-    return hasRoom && !this.#isFull();
+    return this.#admit(frame) && !this.#queue.isFull;
   }
 
   override sendPiece(bytes: Buffer, last: boolean): boolean {
-    return this.#letsUnreadPass(bytes, last) ? this.server.sendPiece(bytes, last) : true;
+    return this.#sendUnread(bytes, last, () => this.server.sendPiece(bytes, last)) && !this.#queue.isFull;
   }
 
   override finish(): void {
     this.#finished = true;
-    if (this.#held.length === 0) this.server.finish();
+    if (this.#queue.isEmpty) this.server.finish();
   }
 
   override close(hurry?: boolean): Promise<void> {
-    this.#cancel(() => true);
+    this.#queue.cancel();
     return super.close(hurry);
+  }
+
+  #admit(frame: Frame): boolean {
+    // Of a large batch only an outline is read, which may leave out a write.
+    if (frame.isBatch && frame.isSkimmed) return this.#admitOneByOne(frame);
+    const isReadable = frame.isJson || frame.bytes.every(isSpace);
+    const writes = isReadable ? guarded("judging a write", () => this.judge.writesIn(frame)) : undefined;
+    if (!writes) return this.#sendUnread(frame.bytes, true, () => this.server.send(frame));
+    const holds = writes.some((write) => !this.#queue.isEmpty || this.judge.mayJudge(write));
+    const hasRoom = holds ? this.#takeApart(frame, writes) : this.server.send(frame);
+    for (const id of cancelledIds(frame)) {
+      this.#queue.cancel(id);
+      this.#answers.settle(id);
+    }
+    return hasRoom;
+  }
+
+  #admitOneByOne(batch: Frame): boolean {
+    const items = [...itemsOf(batch).values()];
+    this.#answers.expect(items.flatMap(requestIds));
+    return items.map((item) => this.#admit(item)).every(Boolean);
   }
 
   /** A batch goes on as single messages, since each of its writes has a fate of its own. */
@@ -85,54 +85,46 @@ export class EnforcingGate extends WatchingGate {
       for (const write of writes) this.#hold(write, frame);
       return true;
     }
-    this.#answers.expect(frame.messages.flatMap((message) => (message.kind === "request" ? message.id : [])));
+    this.#answers.expect(requestIds(frame));
     const byStart = new Map(writes.map((write) => [frame.spanOf(write.message).start, write]));
-    const sent = childrenOf(frame.bytes, rootSpan(frame.bytes)).map(({ start, end }) => {
-      const item = new Frame(frame.bytes.subarray(start, end), frame.context);
+    const sent = [...itemsOf(frame)].map(([start, item]) => {
       const write = byStart.get(start);
       if (write) this.#hold(write, item);
-      // A batch within a batch is no message, and by itself it would become one.
-      return write !== undefined || item.isBatch || this.server.send(item);
+      return write !== undefined || this.server.send(item);
     });
     return sent.every(Boolean);
   }
 
+  /** `frame` is the call by itself, as the server would get it. */
   #hold(write: Arrival, frame: Frame): void {
-    const held: Held = { write, frame, stop: new AbortController(), judged: false, cancelled: false };
-    this.#held.push(held);
+    const waiting: Waiting = { id: write.request.id, bytes: frame.bytes.length, stop: new AbortController() };
+    this.#queue.add(waiting);
     const goOn = (verdict: Verdict | undefined) => {
-      Object.assign(held, { verdict, judged: true });
+      waiting.leave = (cancelled) => {
+        const refusal = verdict?.refusal;
+        if (!cancelled && refusal === undefined) this.server.send(frame);
+        if (!cancelled && refusal !== undefined && write.message.kind === "request") {
+          this.#answers.take(refusalFrame(write.request, refusal));
+        }
+        guarded("logging a write", () => verdict?.record(cancelled ? "cancelled" : refusal ? "refused" : "forwarded"));
+      };
       this.#release();
     };
-    this.judge.judge(write, goOn, held.stop);
-  }
-
-  #cancel(which: (write: Arrival) => boolean): void {
-    for (const held of this.#held.filter(({ write }) => which(write))) {
-      held.cancelled = true;
-      held.stop.abort();
-    }
+    this.judge.judge(write, goOn, waiting.stop);
   }
 
   #release(): void {
-    const wasFull = this.#isFull();
-    for (let next = this.#held[0]; next?.judged; next = this.#held[0]) {
-      this.#held.shift();
-      const { write, frame, verdict, cancelled } = next;
-      const refusal = verdict?.refusal;
-      if (!cancelled && refusal === undefined) this.server.send(frame);
-      if (!cancelled && refusal !== undefined && write.message.kind === "request") {
-        this.#answers.take(refusalFrame(write.request, refusal));
-      }
-      guarded("logging a write", () => verdict?.record(cancelled ? "cancelled" : refusal ? "refused" : "forwarded"));
-    }
-    if (wasFull && !this.#isFull()) this.#receiver?.drain();
-    if (this.#finished && this.#held.length === 0) this.server.finish();
+    const wasFull = this.#queue.isFull;
+    this.#queue.release();
+    if (wasFull && !this.#queue.isFull) this.#receiver?.drain();
+    if (this.#finished && this.#queue.isEmpty) this.server.finish();
   }
 
-  #isFull(): boolean {
-    const bytes = sumOf(this.#held, ({ frame }) => frame.bytes.length);
-    return this.#held.length > MAX_HELD_WRITES || bytes > MAX_MESSAGE_BYTES;
+  #sendUnread(bytes: Buffer, last: boolean, send: () => boolean): boolean {
+    if (!this.#letsUnreadPass(bytes, last)) return true;
+    if (this.#queue.isEmpty) return send();
+    this.#queue.add({ bytes: bytes.length, leave: (cancelled) => cancelled || send() });
+    return true;
   }
 
   /** A message that is too large, or is JSON only to a laxer parser, may be a write. It is one without an answer. */
@@ -151,6 +143,16 @@ export class EnforcingGate extends WatchingGate {
     }
     return !refused;
   }
+}
+
+/** By where each starts. A batch within a batch is left out: it is no message, and by itself it would become one. */
+function itemsOf({ bytes, context }: Frame): Map<number, Frame> {
+  const spans = childrenOf(bytes, rootSpan(bytes)).filter(({ start }) => bytes[start] !== OPEN_ARRAY);
+  return new Map(spans.map(({ start, end }) => [start, new Frame(bytes.subarray(start, end), context)]));
+}
+
+function requestIds({ messages }: Frame): RequestId[] {
+  return messages.flatMap((message) => (message.kind === "request" ? message.id : []));
 }
 
 function refusalFrame({ id, params }: Request, text: string): Frame {
