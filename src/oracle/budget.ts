@@ -9,8 +9,13 @@ export function estimatedDollars(request: Request): number {
   return (Buffer.byteLength(request.body) / TYPICAL_BYTES_PER_TOKEN) * DOLLARS_PER_TOKEN;
 }
 
-/** Ends a request's turn, with the tokens that it was billed. Without a count, it is taken to have cost the most. */
-export type Settle = (billedTokens?: number) => void;
+/** A request's leave to go out. */
+export interface Turn {
+  /** Counts an attempt that got no answer as having cost the most, and says whether another fits. */
+  lose(): boolean;
+  /** Ends the turn, with the tokens that it was billed. Without a count, it is taken to have cost the most. */
+  settle(billedTokens?: number): void;
+}
 
 /**
  * Lets requests go out, a few at a time, while the most that they can cost fits the budget.
@@ -20,10 +25,11 @@ export type Settle = (billedTokens?: number) => void;
 export class Budget {
   readonly #limitTokens: number;
   readonly #concurrency: number;
-  readonly #waiting: { bytes: number; admit: (settle: Settle | undefined) => void }[] = [];
+  readonly #waiting: { bytes: number; admit: (turn: Turn | undefined) => void }[] = [];
   #spentTokens = 0;
   #reservedTokens = 0;
   #inFlight = 0;
+  #hasBeenBilled = false;
   #worst = { tokensPerByte: 1, tokens: 0 };
 
   constructor(dollars: number, concurrency: number) {
@@ -36,7 +42,7 @@ export class Budget {
   }
 
   /** Waits for the request's turn. Gives undefined when it does not fit. */
-  admit(request: Request): Promise<Settle | undefined> {
+  admit(request: Request): Promise<Turn | undefined> {
     return new Promise((admit) => {
       this.#waiting.push({ bytes: Buffer.byteLength(request.body), admit });
       this.#advance();
@@ -45,7 +51,7 @@ export class Budget {
 
   #advance(): void {
     for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
-      if (this.#inFlight >= (this.#spentTokens > 0 ? this.#concurrency : 1)) return;
+      if (this.#inFlight >= (this.#hasBeenBilled ? this.#concurrency : 1)) return;
       const most = Math.max(next.bytes * this.#worst.tokensPerByte, this.#worst.tokens);
       const fits = this.#spentTokens + this.#reservedTokens + most <= this.#limitTokens;
       // Requests in flight will cost less than was set aside for them, which may make room.
@@ -55,10 +61,15 @@ export class Budget {
     }
   }
 
-  #reserve(bytes: number, most: number): Settle {
+  #reserve(bytes: number, most: number): Turn {
     this.#inFlight++;
     this.#reservedTokens += most;
-    return (billed = most) => {
+    const lose = () => {
+      this.#spentTokens += most;
+      return this.#spentTokens + this.#reservedTokens <= this.#limitTokens;
+    };
+    const settle = (billed = most) => {
+      this.#hasBeenBilled ||= billed > 0;
       this.#inFlight--;
       this.#reservedTokens -= most;
       this.#spentTokens += billed;
@@ -67,5 +78,6 @@ export class Budget {
       }
       this.#advance();
     };
+    return { lose, settle };
   }
 }

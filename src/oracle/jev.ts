@@ -1,4 +1,5 @@
 import { APIError, APITimeoutError, APIUserAbortError, TypeSafeClient } from "@typesafe-ai/sdk";
+import { errorCode } from "../base/errors.ts";
 import { type Response as Answered, responseTo } from "./answer.ts";
 import { type Failure, type FailureKind, failure } from "./failure.ts";
 import type { Request } from "./request.ts";
@@ -15,18 +16,42 @@ const KIND_BY_STATUS: Record<number, FailureKind> = {
   429: "rate-limited",
 };
 
+/** With these, the request never left. */
+const UNSENT_CODES = [
+  "ECONNREFUSED",
+  "ENOTFOUND",
+  "EAI_AGAIN",
+  "ENETUNREACH",
+  "EHOSTUNREACH",
+  "UND_ERR_CONNECT_TIMEOUT",
+];
+
+export interface Sending {
+  signal?: AbortSignal;
+  /** Hears of each attempt that may have reached the service and got no response. False forbids another. */
+  onLost?: () => boolean;
+}
+
 /** Sends one request through the makers' SDK, which retries until the signal aborts. Never throws. */
 export async function askJev(
   request: Request,
-  signal?: AbortSignal,
+  { signal, onLost }: Sending,
 ): Promise<{ response: Answered } | { failure: Failure }> {
   if (request.body.length > MAX_REQUEST_CHARS) return failure("too-large");
+  const outOfBudget = new AbortController();
+  const attempt = (url: string, init?: RequestInit) =>
+    boundedFetch(url, init).catch((error) => {
+      if (!UNSENT_CODES.includes(errorCode(error.cause) ?? "") && onLost?.() === false) outOfBudget.abort();
+      throw error;
+    });
+  const options = { signal: signal ? AbortSignal.any([signal, outOfBudget.signal]) : outOfBudget.signal };
   try {
     // The SDK's own log would print states on stdout, which is the proxy's channel to the host.
-    const client = new TypeSafeClient({ logLevel: "off", fetch: boundedFetch });
-    const response = responseTo(request.questions, await client.systemOne(JSON.parse(request.body), { signal }));
+    const client = new TypeSafeClient({ logLevel: "off", fetch: attempt });
+    const response = responseTo(request.questions, await client.systemOne(JSON.parse(request.body), options));
     return response ? { response } : failure("bad-answer");
   } catch (error) {
+    if (outOfBudget.signal.aborted) return failure("over-budget");
     if (error instanceof APIError) {
       return failure(KIND_BY_STATUS[error.status] ?? (error.status >= 500 ? "unavailable" : "rejected"), error.status);
     }

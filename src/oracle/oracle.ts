@@ -3,6 +3,7 @@ import { isJsonObject } from "../episode/json.ts";
 import { type Response, responseTo } from "./answer.ts";
 import type { AnswerCache } from "./cache.ts";
 import { type Failure, failure, type NoAnswer } from "./failure.ts";
+import type { Sending } from "./jev.ts";
 import { type Query, type Request, toRequest } from "./request.ts";
 
 const DEFAULT_MODEL = "jev-latest";
@@ -58,7 +59,7 @@ export class Oracle {
       if (deadline.aborted) return giveUp();
       deadline.addEventListener("abort", giveUp, { once: true });
       this.recall(request)
-        .then((reply) => reply ?? this.send(request, deadline))
+        .then((reply) => reply ?? this.send(request, { signal: deadline }))
         .then(resolve, () => resolve(failure("unreachable")))
         .finally(() => deadline.removeEventListener("abort", giveUp));
     });
@@ -69,9 +70,9 @@ export class Oracle {
     return response && { response, cached: true };
   }
 
-  async send(request: Request, signal?: AbortSignal): Promise<Reply> {
+  async send(request: Request, sending: Sending = {}): Promise<Reply> {
     if (!(this.#jev instanceof Promise)) return { failure: this.#jev };
-    const outcome = await (await this.#jev).askJev(request, signal);
+    const outcome = await (await this.#jev).askJev(request, sending);
     if ("failure" in outcome) return outcome;
     await this.#options.cache.put(request.key, outcome.response).catch((error) => {
       if (!this.#warnedOfCache) this.#options.warn(`answers are not being cached: ${causeOf(error)}`);

@@ -7,8 +7,6 @@ import type { Query, Request } from "./request.ts";
 /** After this many failures in a row, the rest would fail too. */
 const MAX_FAILURES_IN_A_ROW = 8;
 const FINAL_FAILURES: FailureKind[] = ["no-key", "bad-key", "over-budget"];
-/** The service may have done the work, so these count against the budget. */
-const BILLABLE_FAILURES: FailureKind[] = ["too-slow", "bad-answer"];
 
 export interface Estimate {
   requests: number;
@@ -107,15 +105,16 @@ export class Survey {
   async #send(request: Request): Promise<Reply> {
     const unsent = this.oracle.cannotSend ?? this.stopped;
     if (unsent) return this.#watch({ failure: unsent });
-    const settle = await this.#budget.admit(request);
-    if (!settle) return this.#watch(failure("over-budget"));
+    const turn = await this.#budget.admit(request);
+    if (!turn) return this.#watch(failure("over-budget"));
     if (this.stopped) {
-      settle(0);
+      turn.settle(0);
       return { failure: this.stopped };
     }
-    const reply = this.#watch(await this.oracle.send(request));
-    const unbilled = reply.failure && !BILLABLE_FAILURES.includes(reply.failure.kind);
-    settle(unbilled ? 0 : reply.response?.usage.input_tokens || undefined);
+    const reply = this.#watch(await this.oracle.send(request, { onLost: turn.lose }));
+    // Behind a response that we cannot use, the service may have done the work.
+    const unbilled = reply.failure && reply.failure.kind !== "bad-answer";
+    turn.settle(unbilled ? 0 : reply.response?.usage.input_tokens || undefined);
     return reply;
   }
 

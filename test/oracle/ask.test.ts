@@ -56,6 +56,18 @@ test.each([
   expect(service.bodies).toHaveLength(20);
 });
 
+test("an attempt whose answer is lost counts against the budget, retries included", async () => {
+  let billed = 0;
+  service.behaviour.intercept = (response, request) => {
+    billed += JSON.stringify(request).length;
+    return response.destroy();
+  };
+  const budget = 2500 * DOLLARS_PER_TOKEN;
+  expect(await ask("--budget", budget.toFixed(9))).toMatchObject({ status: 2 });
+  expect(service.bodies).toHaveLength(5);
+  expect(billed * DOLLARS_PER_TOKEN).toBeLessThanOrEqual(budget);
+});
+
 test("a budget of nothing, replay and a missing key each send nothing", async () => {
   const runs = [ask("--budget", "0"), ask("--oracle", "replay"), run(["ask", "in.jsonl"], { TYPESAFE_API_KEY: "" })];
   expect(await Promise.all(runs)).toMatchObject(
