@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { confirmationState, exchangeOf, siteState } from "./state.ts";
+import { confirmationState, exchangeOf, recent, siteState } from "./state.ts";
 
 test("the state is the start of the first message, the latest of the rest, and the last twenty calls", () => {
   const said = [..."0123456a"].map((letter) => ({
@@ -35,4 +36,17 @@ test("the exchange is the user's latest message and what the agent said before i
     customer_replied: `Yes${"y".repeat(597)}`,
     call: { tool: "t", arguments: { a: 1 } },
   });
+});
+
+test("a history that is cut down at each step gives the same questions, and stays small", () => {
+  const message = fc.record({ role: fc.constantFrom("user", "assistant"), text: fc.string({ maxLength: 2 }) });
+  fc.assert(
+    fc.property(fc.array(message, { maxLength: 40, size: "max" }), (said) => {
+      const whole = { said, calls: [] };
+      let cut = { said: [], calls: [] };
+      for (const next of said) cut = recent({ ...cut, said: [...cut.said, { ...next }] });
+      expect([siteState(cut), exchangeOf(cut)]).toEqual([siteState(whole), exchangeOf(whole)]);
+      expect(cut.said.length).toBeLessThanOrEqual(7);
+    }),
+  );
 });

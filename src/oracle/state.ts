@@ -22,6 +22,24 @@ export interface History {
   calls: readonly (Call & { result?: ToolResult })[];
 }
 
+/** The most calls that any question or check looks back over. */
+export const MAX_CALLS_RECALLED = 64;
+
+/** The part of a history that questions and checks can use, so that a copy at each step of a session stays small. */
+export function recent({ said, calls }: History): History {
+  const spoken = said.filter(({ text }) => text.trim());
+  const users = spoken.filter(({ role }) => role === "user");
+  const lastOfAgent = (messages: History["said"]) => messages.findLast(({ role }) => role === "assistant");
+  const beforeReply = spoken.slice(0, spoken.findLastIndex(({ role }) => role === "user") + 1);
+  const kept = new Set([
+    users[0],
+    ...users.slice(-LIMITS.laterMessages),
+    lastOfAgent(spoken),
+    lastOfAgent(beforeReply),
+  ]);
+  return { said: spoken.filter((message) => kept.has(message)), calls: calls.slice(-MAX_CALLS_RECALLED) };
+}
+
 /** The user's latest message, and the agent's last message before it. */
 export interface Exchange {
   agent: string;

@@ -1,5 +1,5 @@
 import type { AgentCall, Episode, Step } from "../episode/episode.ts";
-import type { History } from "./state.ts";
+import { type History, recent } from "./state.ts";
 
 /** Each step of a recorded episode, with what the proxy would have known just before it. */
 export function* moments({ steps }: Episode): Generator<{ step: Step; previous?: Step; history: History }> {
@@ -8,10 +8,10 @@ export function* moments({ steps }: Episode): Generator<{ step: Step; previous?:
     yield { step, previous: steps[index - 1], history };
     if (step.kind === "calls") {
       const calls = step.calls.flatMap((call) => [call, ...(call.lookups ?? []).filter(({ delivered }) => delivered)]);
-      history = { ...history, calls: [...history.calls, ...calls] };
+      history = recent({ ...history, calls: [...history.calls, ...calls] });
     } else if (step.kind !== "gap") {
       const role = step.kind === "user" ? "user" : "assistant";
-      history = { ...history, said: [...history.said, { role, text: step.text }] };
+      history = recent({ ...history, said: [...history.said, { role, text: step.text }] });
     }
   }
 }

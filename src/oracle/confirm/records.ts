@@ -4,9 +4,8 @@ import { isJsonObject, type Json } from "../../episode/json.ts";
 import { scalarsOf } from "../../episode/mentions.ts";
 import { viewsOf } from "../../episode/results/views.ts";
 import { valueIdentity } from "../../episode/values.ts";
-import type { History } from "../state.ts";
+import { type History, MAX_CALLS_RECALLED } from "../state.ts";
 
-const MAX_RESULTS_SEARCHED = 64;
 /** Of all results together, so that one write cannot stall the proxy. */
 const MAX_SEARCHED_CHARS = 2 ** 20;
 const MAX_RECORDS_PER_LIST = 1000;
@@ -36,7 +35,7 @@ export interface Pick {
 export function picksOf({ args }: Call, earlier: History["calls"]): Pick[] {
   let chars = 0;
   const recent = earlier
-    .slice(-MAX_RESULTS_SEARCHED)
+    .slice(-MAX_CALLS_RECALLED)
     .flatMap(({ result }) => (result && !result.failed ? result : []))
     .reverse()
     .filter(({ text }) => {

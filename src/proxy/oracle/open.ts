@@ -1,7 +1,7 @@
 import { AnswerCache } from "../../oracle/cache.ts";
 import { checkOmitted } from "../../oracle/fields.ts";
 import { Oracle } from "../../oracle/oracle.ts";
-import type { History } from "../../oracle/state.ts";
+import { type History, recent } from "../../oracle/state.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { dataLayout } from "../../store/home.ts";
 import type { Conversation } from "../conversation.ts";
@@ -15,5 +15,5 @@ export function openOracle({ oracle = "jev", oracleCache, oracleOmit = [] }: Opt
 
 /** A copy, which stays as it is while the conversation goes on. */
 export function historyOf({ said, calls }: Pick<Conversation, "said" | "calls">): History {
-  return { said: said.map(({ role, content }) => ({ role, text: content })), calls: [...calls] };
+  return recent({ said: said.map(({ role, content }) => ({ role, text: content })), calls });
 }
