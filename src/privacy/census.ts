@@ -1,13 +1,14 @@
 import { entryOf } from "../base/collections.ts";
 import { isJsonObject, type Json } from "../episode/json.ts";
 import type { Tool } from "../episode/tool.ts";
+import { labelledValues } from "./labelled.ts";
 import { Lexicon } from "./lexicon.ts";
 import { People } from "./people.ts";
 import { isSensitiveField } from "./shapes.ts";
 import { caseless } from "./spelling.ts";
 import { detached, type Term, Terms } from "./terms.ts";
 import { coreOf, fieldWords, identityOf, isPlainName, segmentsOf, type Token, tokenize } from "./tokens.ts";
-import { ANYWHERE, IN_MESSAGE, type Place, type Visitor } from "./visitor.ts";
+import { ANYWHERE, IN_MESSAGE, type Place, type Visitor, within } from "./visitor.ts";
 
 export interface Rules {
   /** A value is kept once this many sessions, or people, hold it. */
@@ -30,6 +31,8 @@ const COMMON_MARKUP = ["error", "http", "https", "www", "json", "yaml"];
 /** The first pass: counts the sessions that hold each word and value, and marks those that are always hashed. */
 export class Census implements Visitor {
   readonly fields = new Map<string, Field>();
+  /** The fields to hash that some value stood under, as their words. */
+  readonly metNames = new Set<string>();
   readonly #terms = new Terms();
   readonly #people = new People();
   readonly #declaredTools = new Set<string>();
@@ -63,6 +66,7 @@ export class Census implements Visitor {
 
   value(text: string, place: Place): string {
     this.#countValue(text, place, false);
+    this.#countLabelled(text);
     return text;
   }
 
@@ -85,6 +89,7 @@ export class Census implements Visitor {
   prose(text: string, place: Place): string {
     const tokens = this.#countWords(text, this.#isNamed(place));
     if (place === IN_MESSAGE) this.#countPairs(text, tokens);
+    this.#countLabelled(text);
     return text;
   }
 
@@ -132,7 +137,7 @@ export class Census implements Visitor {
   #countValue(text: string, place: Place, isNumber: boolean): void {
     const named = this.#isNamed(place);
     const field = this.#fieldAt(place);
-    const sensitive = field !== undefined && isSensitiveField(this.#fullName(field, place), text);
+    const sensitive = isSensitiveField(nameAt(place, field), text);
     const tokens = this.#countWords(text, named);
     const isOfPerson = this.#countBy !== undefined && field?.words === this.#countBy;
     if (isOfPerson && tokens.length > 0) this.#people.link(this.#session, identityOf(text, coreOf(tokens)));
@@ -146,6 +151,13 @@ export class Census implements Visitor {
       if (sensitive) term.mark = "shape";
       else if (named && term.mark !== "shape") term.mark = "field";
       field?.values.add(term);
+    }
+  }
+
+  #countLabelled(text: string): void {
+    if (this.#named.size === 0) return;
+    for (const { label, value } of labelledValues(text)) {
+      if (this.#named.has(fieldWords(label))) this.#countValue(value, within(ANYWHERE, label), false);
     }
   }
 
@@ -202,12 +214,10 @@ export class Census implements Visitor {
 
   #isNamed({ key, parent = ANYWHERE }: Place): boolean {
     if (key === undefined || this.#named.size === 0) return false;
-    return this.#named.has(this.fields.get(key)?.words ?? fieldWords(key)) || this.#isNamed(parent);
-  }
-
-  /** In `phone: {number}`, it is the outer key that says what the value is. */
-  #fullName({ words }: Field, { parent = ANYWHERE }: Place): string {
-    return /^(?:number|value)$/.test(words) ? `${fieldWords(parent.key ?? "")} ${words}` : words;
+    const names = [this.fields.get(key)?.words ?? fieldWords(key), ...dottedNames(key)];
+    const name = names.find((words) => this.#named.has(words));
+    if (name !== undefined) this.metNames.add(name);
+    return name !== undefined || this.#isNamed(parent);
   }
 
   /** The nearest key that is a name. One that is an id stands for the map that holds it. */
@@ -225,6 +235,18 @@ export class Census implements Visitor {
     this.fields.set(detached(key), field);
     return field;
   }
+}
+
+/** A flattened key, such as `contact.phone`, stands for the keys that it was made of. */
+function dottedNames(key: string): string[] {
+  const names = key.includes(".") ? key.split(".") : [];
+  return names.every(isPlainName) ? names.map(fieldWords) : [];
+}
+
+/** The words that say what a value is. In `phone: {number}`, that takes the outer key too. */
+function nameAt({ key = "", parent = ANYWHERE }: Place, field: Field | undefined): string {
+  const words = dottedNames(key).at(-1) ?? field?.words ?? "";
+  return /^(?:number|value)$/.test(words) ? `${fieldWords(parent.key ?? "")} ${words}` : words;
 }
 
 /** The property names and enum values of schemas, at any depth. */

@@ -9,7 +9,8 @@ export const TOKEN_SHAPE = [
   String.raw`\b(?:glpat|xox[a-z]|xapp|pypi|tvly)-[\w-]{10,}`,
   String.raw`\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`,
   String.raw`\b(?:AIza|ya29\.)[\w-]{20,}`,
-  String.raw`\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*`,
+  // Stopping at the next start keeps a run of starts from taking quadratic time.
+  String.raw`\beyJ(?:(?!-eyJ)[\w-]){6,}\.[\w-]{6,}\.[\w-]*`,
 ].join("|");
 
 const SECRET_WORDS = /^(?:keys?|pass|pw|pwd|pat|auth|authorization|sig|signature|jwt|bearer|cookie|dsn|creds?|salt)$/;

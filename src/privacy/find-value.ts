@@ -1,15 +1,5 @@
-import { caseless, plainText, UNSPACED, UNSPACED_SCRIPTS } from "./spelling.ts";
+import { caseless, plainText, UNSPACED, UNSPACED_SCRIPTS, unescaped } from "./spelling.ts";
 import { coreOf, identityOf, tokenize } from "./tokens.ts";
-
-// JSON inside JSON doubles the backslashes, and Python and YAML have escapes of their own.
-const QUOTED = /(?<!\\)\\+(?:(u[\da-fA-F]{4}|x[\da-fA-F]{2})|[nrt]|(["'/]))/g;
-
-/** Text as a reader would see it, however many times it was quoted. */
-export function unescaped(text: string): string {
-  return text.replace(QUOTED, (_, code?: string, mark?: string) =>
-    code ? String.fromCharCode(Number.parseInt(code.slice(1), 16)) : (mark ?? " "),
-  );
-}
 
 /** An id or an address needs no space to part it from Chinese or Thai. */
 const UNSPACED_RUN = new RegExp(`[${UNSPACED_SCRIPTS}]+`, "gu");

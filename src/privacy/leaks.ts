@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "../episode/json.ts";
-import { unescaped } from "./find-value.ts";
 import type { Hit, Lexicon } from "./lexicon.ts";
+import { unescaped } from "./spelling.ts";
 import type { Visitor } from "./visitor.ts";
 
 /**

@@ -137,9 +137,10 @@ export class Lexicon {
     return term?.isWhole || term?.mark ? { start, end: end - 1, identity: identity.slice(0, -1), term } : undefined;
   }
 
-  /** As `ann_notes` does, or a sentence in a script without spaces. */
+  /** As `ann_notes`, `ann2` and `u884213` do, or a sentence in a script without spaces. */
   #holdsNamedWord(word: string): boolean {
     const parts = word.includes("_") ? word.split("_").filter((part) => part.length > 2) : [];
+    for (const [run] of /\d/.test(word) ? word.matchAll(/\d{5,}|[\p{L}\p{M}]{3,}/gu) : []) parts.push(run);
     for (let start = UNSPACED.test(word) ? 0 : word.length; start < word.length; start++) {
       for (const size of this.#markedLengths.get(word.slice(start, start + 2)) ?? []) {
         parts.push(word.slice(start, start + size));

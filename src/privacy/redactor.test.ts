@@ -114,6 +114,29 @@ describe("the rule", () => {
     });
   });
 
+  test.each([
+    '{"id":1,"name":"Zed","note":"cut sh',
+    "{ name: 'Zed', id: 1 }",
+    "{ name: Zed, id: 1 }",
+    "Found User{id=1, name=Bo Zed}",
+    '<user><crm:name lang="en">Zed</crm:name></user>',
+    '{"link":"https://shop.example/u?id=1&name=Zed"}',
+    JSON.stringify({ body: 'got {"name":"Zed"} back' }),
+    JSON.stringify({ body: JSON.stringify(JSON.stringify({ name: "Zed" })) }),
+    '{"user.name":"Zed"}',
+    '{"name":"Zed","login":"zed2"}',
+  ])("a named field is found in %s", (result) => {
+    const logs = thrice(() => log(said("I am Zed"), call("get", {}, result)));
+    const { all, spoken } = redact(logs, { hashFields: ["name"] });
+    expect(spoken[0]).toBe(`I am ${h("zed")}`);
+    expect(all).not.toMatch(/zed/i);
+  });
+
+  test("a flattened key gives away a phone number", () => {
+    const logs = thrice(() => log(call("get", {}, { "contact.phone": "4155550100" })));
+    expect(redact(logs).result()).toEqual({ "contact.phone": h("4155550100") });
+  });
+
   test("a sentence without spaces is not taken for one of the protocol's fixed words", () => {
     expect(redact([log(call("get", {}, "", { status: "张三已退款" }))]).all).not.toContain("张三");
   });

@@ -115,6 +115,16 @@ export function plainText(source: string): PlainText {
   };
 }
 
+// JSON inside JSON doubles the backslashes, and Python and YAML have escapes of their own.
+const QUOTED = /(?<!\\)\\+(?:(u[\da-fA-F]{4}|x[\da-fA-F]{2})|[nrt]|(["'/]))/g;
+
+/** Text as a reader would see it, however many times it was quoted. */
+export function unescaped(text: string): string {
+  return text.replace(QUOTED, (_, code?: string, mark?: string) =>
+    code ? String.fromCharCode(Number.parseInt(code.slice(1), 16)) : (mark ?? " "),
+  );
+}
+
 /**
  * Text without case, and in one Unicode form. Lower case alone would keep WEISS from Weiß, IŞIK from Işık, İpek from
  * ipek, and ΝΙΚΟΣ from Νίκος.

@@ -48,7 +48,7 @@ const MAX_NEAR_MATCHES = 4;
 
 /** The names in the rules that no session has as a key, each with the keys that it may have meant. */
 export function unmatchedFields(census: Census, { hashFields, countBy }: Rules): UnmatchedField[] {
-  const known = new Set([...census.fields.values()].map(({ words }) => words));
+  const known = new Set([...census.metNames, ...[...census.fields.values()].map(({ words }) => words)]);
   const keys = [...census.fields.keys()].sort(byText);
   const names = [...new Set(countBy ? [...hashFields, countBy] : hashFields)];
   return names

@@ -6,7 +6,7 @@ import { type Place, type Visitor, within } from "../visitor.ts";
 
 const PIECE =
   /["'[\]{}(),]|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\p{L}\p{N}_]|[.-]\d)|[\p{L}\p{N}_][^\s"'[\]{}(),:=<>]*/gu;
-const BEFORE_COLON = /\s*:/y;
+const AFTER_KEY = /\s*[:=]/y;
 const IS_NUMBER = /^-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /** Rewrites JSON or a Python literal in place, so that its spacing and the order of its keys stay as they were. */
@@ -39,19 +39,24 @@ export function walkLiteral(text: string, root: Place, visitor: Visitor): string
       const close = endOfQuoted(text, start);
       if (close < 0) continue;
       const string = unquoted(text.slice(start, close));
-      BEFORE_COLON.lastIndex = pieces.lastIndex = close;
-      const replacement = BEFORE_COLON.test(text) ? enter(string) : visitor.value(string, place);
+      pieces.lastIndex = close;
+      const replacement = endsKey(text, close) ? enter(string) : visitor.value(string, place);
       if (replacement !== string) put(start, close, quoted(replacement, piece));
     } else if (IS_NUMBER.test(piece)) {
       put(start, end, visitor.number(piece, place));
-    } else if (text[end] === "=") {
+    } else if (endsKey(text, end)) {
       put(start, end, enter(piece));
     } else if (!/^(?:[bu]|true|false|null)$/.test(piece)) {
-      // A bare word is the name of a class, and no value of the field.
-      put(start, end, visitor.prose(piece, {}));
+      // Before a bracket it is the name of a class, and no value of the field.
+      put(start, end, visitor.prose(piece, text[end] === "(" ? {} : place));
     }
   }
   return rewritten + text.slice(reached);
+}
+
+function endsKey(text: string, at: number): boolean {
+  AFTER_KEY.lastIndex = at;
+  return AFTER_KEY.test(text);
 }
 
 function unquoted(source: string): string {
