@@ -1,5 +1,3 @@
-import { pipeline, Readable } from "node:stream";
-import { createGzip } from "node:zlib";
 import { z } from "zod";
 import { causeOf, StrettoError } from "../../base/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../base/format-versions.ts";
@@ -8,6 +6,7 @@ import { type AnswerCache, KEY_PATTERN } from "../../oracle/cache.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import { claimOutput } from "../../store/output-file.ts";
 import { rememberPlaces } from "../../store/places.ts";
+import { gzipped } from "../gzipped.ts";
 import { readJsonLines } from "./json-lines.ts";
 
 const { stretto_answer } = FORMAT_VERSIONS;
@@ -32,11 +31,7 @@ export async function exportAnswers(cache: AnswerCache, path: string): Promise<{
       throw new StrettoError(`the cache ${cache.folder} holds no answers`, "Name another with --oracle-cache.");
     }
   }
-  // A failure reaches the writer through the gzip stream, which the pipeline destroys with it.
-  await writeFileAtomically(
-    target,
-    pipeline(Readable.from(lines()), createGzip(), () => {}),
-  );
+  await writeFileAtomically(target, gzipped(lines()));
   await rememberPlaces([path]);
   return counts;
 }

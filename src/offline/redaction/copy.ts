@@ -1,7 +1,5 @@
 // The two passes: count every value, then write the copy.
 import { join } from "node:path";
-import { pipeline, Readable } from "node:stream";
-import { createGzip } from "node:zlib";
 import { causeOf } from "../../base/errors.ts";
 import { stringifyJson } from "../../episode/json.ts";
 import type { Census } from "../../privacy/census.ts";
@@ -9,6 +7,7 @@ import type { Redactor } from "../../privacy/redactor.ts";
 import { RecordWalk } from "../../privacy/walk/records.ts";
 import { writeFileAtomically } from "../../store/atomic.ts";
 import type { ReadOptions } from "../../store/readers/sessions.ts";
+import { gzipped } from "../gzipped.ts";
 import { recordsOf, type Source } from "./sources.ts";
 
 const CHUNK_CHARS = 64 * 1024;
@@ -70,7 +69,6 @@ export async function writeCopy({ source, records }: Counted, redactor: Redactor
     yield chunk;
   }
 
-  // A failure reaches the writer through the gzip stream, which the pipeline destroys with it.
-  const content = source.name.endsWith(".gz") ? pipeline(Readable.from(chunks()), createGzip(), () => {}) : chunks();
+  const content = source.name.endsWith(".gz") ? gzipped(chunks()) : chunks();
   await writeFileAtomically(join(out, source.name), content);
 }
