@@ -146,7 +146,7 @@ const ROLL_OUT: Entry[] = [
 const KEEP_LESS: Entry[] = [
   {
     name: "redact",
-    summary: "write a pseudonymized copy that teaches the same flow",
+    summary: "write a pseudonymized copy that can still be learned from",
     examples: [
       "stretto redact shop --out copy --verify",
       "stretto redact --sessions ~/.stretto/logs --out copy --count-by customer_id --hash-field name,address",

@@ -91,14 +91,14 @@ function checkUnset(name: string, { flags }: Launch): void {
   throw new StrettoError(`cannot unset ${name}: the proxy has no such flag`, next);
 }
 
-/** Hosts start servers in any folder. A path that starts with a placeholder is the host's to complete. */
-function withFullPath({ name, value }: Flag): Flag {
+/** For a flag as the user typed it, since hosts start servers in any folder. A placeholder is the host's to fill. */
+export function withFullPath({ name, value }: Flag): Flag {
   const isPath = value && !value.startsWith("$") && /^(?:FILE|DIR)$/.test(PROXY_FLAGS.get(name) ?? "");
   return { name, value: isPath ? expandPath(value) : value };
 }
 
 function changedFlags(before: Flag[], change: ModeChange, flow: string | undefined): Flag[] {
-  const set = (change.set ?? []).map(withFullPath);
+  const set = [...(change.set ?? [])];
   const dropped = new Set(change.unset);
   if (flow !== undefined) set.unshift({ name: "flow", value: flow });
   if (change.shadow) set.push({ name: "flow-shadow" });

@@ -1,4 +1,5 @@
-import { caseless, plainText, UNSPACED, UNSPACED_SCRIPTS, unescaped } from "./spelling.ts";
+import { UNSPACED, UNSPACED_SCRIPTS } from "../base/scripts.ts";
+import { caseless, plainText, unescaped } from "./spelling.ts";
 import { coreOf, identityOf, tokenize } from "./tokens.ts";
 
 /** An id or an address needs no space to part it from Chinese or Thai. */

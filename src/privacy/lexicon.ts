@@ -1,5 +1,6 @@
 import { entryOf } from "../base/collections.ts";
-import { caseless, type Span, UNSPACED } from "./spelling.ts";
+import { UNSPACED } from "../base/scripts.ts";
+import { caseless, type Span } from "./spelling.ts";
 import type { Term, Terms } from "./terms.ts";
 import { coreOf, identityOf, isPlainName, segmentsOf, type Token, tokenize } from "./tokens.ts";
 

@@ -1,7 +1,8 @@
 // What is hashed however many sessions share it.
 import { sumOf } from "../base/collections.ts";
+import { UNSPACED_SCRIPTS } from "../base/scripts.ts";
 import { isCredentialName, TOKEN_SHAPE } from "./credentials.ts";
-import { plainText, type Span, UNSPACED_SCRIPTS } from "./spelling.ts";
+import { plainText, type Span } from "./spelling.ts";
 
 interface Shape {
   /** A quick test that spares most text the pattern. */

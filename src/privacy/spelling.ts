@@ -137,10 +137,3 @@ export function caseless(text: string): string {
     .replace(/(?<=i)\u0307|(?<=[α-ω]\u0308?)\u0301/g, "")
     .normalize("NFC");
 }
-
-/** The scripts that put no space between words, so that a name can stand inside a token. For a character class. */
-export const UNSPACED_SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"]
-  .map((script) => String.raw`\p{sc=${script}}`)
-  .join("")
-  .concat("ー");
-export const UNSPACED = new RegExp(`[${UNSPACED_SCRIPTS}]`, "u");

@@ -1,6 +1,8 @@
 // The flags that the set-up commands share.
+
 import { HOST_IDS } from "../../hosts/host.ts";
 import { type Flag as ProxyFlag, parseFlag } from "../../hosts/launch.ts";
+import { withFullPath } from "../../hosts/mode.ts";
 import { FLAGS as PROXY } from "../../proxy/flags.ts";
 import type { Operand } from "../../terminal/command.ts";
 import { choice, flag, number, type Reader, under } from "../../terminal/flag.ts";
@@ -25,7 +27,7 @@ export const CONFIG_FLAGS = {
 
 export const MODE_HEADING = "The server's mode";
 
-const proxyFlags: Reader<ProxyFlag[]> = (text, earlier = []) => [...earlier, parseFlag(text)];
+const proxyFlags: Reader<ProxyFlag[]> = (text, earlier = []) => [...earlier, withFullPath(parseFlag(text))];
 
 /** The flags of a `ModeChange`, but for those that take something away. */
 export const MODE_FLAGS = under(MODE_HEADING, {

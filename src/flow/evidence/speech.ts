@@ -1,3 +1,4 @@
+import { UNSPACED } from "../../base/scripts.ts";
 import { wordsOf } from "../../episode/values.ts";
 
 const MAX_MESSAGE_CHARS = 20_000;
@@ -8,12 +9,12 @@ export const MAX_PHRASE_CHARS = 200;
 /** A value as the terms that must have been said to name it: its one word, or each pair of neighbouring words. */
 export type Phrase = readonly string[];
 
-/** Scripts in which no space sets a word off from the next, or from its particle. Each character stands as a word. */
-const UNSPACED = /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/gu;
+/** In these scripts each character stands as a word. */
+const UNSPACED_CHARACTER = new RegExp(UNSPACED, "gu");
 
 /** Words, with a plural read as its singular. */
 export function stemsOf(text: string): string[] {
-  const spaced = /\P{ASCII}/u.test(text) ? text.normalize("NFKC").replace(UNSPACED, " $& ") : text;
+  const spaced = /\P{ASCII}/u.test(text) ? text.normalize("NFKC").replace(UNSPACED_CHARACTER, " $& ") : text;
   return wordsOf(spaced).map((word) => (word.length > 3 && word.endsWith("s") ? word.slice(0, -1) : word));
 }
 
