@@ -1,3 +1,4 @@
+import { emptyIfTooDeep } from "./depth.ts";
 import type { ToolResult } from "./episode.ts";
 import { HOST_ARGUMENT } from "./host-argument.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "./json.ts";
@@ -47,8 +48,8 @@ export function toolOf(entry: Json): Tool | undefined {
   return {
     name,
     ...(description !== undefined && { description }),
-    ...(inputSchema && { inputSchema }),
-    ...(outputSchema && { outputSchema }),
+    ...(inputSchema && { inputSchema: emptyIfTooDeep(inputSchema) }),
+    ...(outputSchema && { outputSchema: emptyIfTooDeep(outputSchema) }),
     // A mark that is not a boolean promises nothing, so it counts as "not read-only".
     ...(mark !== undefined && { annotations: { readOnlyHint: mark === true } }),
     ...(taskSupport !== undefined && { execution: { taskSupport } }),

@@ -1,6 +1,8 @@
+import { isTooDeep } from "../../episode/depth.ts";
 import { canonicalJson, isJsonObject, isNumber, type Json, type JsonObject } from "../../episode/json.ts";
 import { toolOf } from "../../episode/mcp.ts";
 import { objectsAt, stringAt } from "../../episode/members.ts";
+import { TooDeep } from "../../episode/results/format.ts";
 import { ANYWHERE, within } from "../visitor.ts";
 import type { DataWalk } from "./data.ts";
 
@@ -56,6 +58,7 @@ export class McpWalk {
     return mapMembers(message, (key, value) => {
       if (key === "jsonrpc" || key === "id") return [key, this.fixed(value)];
       if (isKept && (key === "params" || key === "result") && isJsonObject(value)) {
+        if (isTooDeep(value)) throw new TooDeep();
         return [key, mapMembers(value, (name, member) => [name, name === "_meta" ? this.#meta(member) : member])];
       }
       const tool = method === "tools/call" && key === "params" ? stringAt(value, "name") : undefined;

@@ -1,5 +1,5 @@
+import { emptyIfTooDeep } from "../../episode/depth.ts";
 import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../episode/json.ts";
-import { MAX_DEPTH_LEVELS } from "../../episode/results/limits.ts";
 import type { Frame } from "../../mcp/frame.ts";
 import type { Message, Request } from "../../mcp/message.ts";
 import { spanAt } from "../../mcp/spans.ts";
@@ -13,13 +13,8 @@ export function exactValueAt(frame: Frame, message: Message, path: string[]): Js
   return tryParseJson(frame.bytes.toString("utf8", span.start, span.end));
 }
 
-/** A request's arguments or `_meta`. They are written out again, so what could overflow the stack counts as empty. */
+/** A request's arguments or `_meta`. What cannot be read counts as empty. */
 export function exactParam(frame: Frame, request: Request, name: "arguments" | "_meta"): JsonObject {
   const value = exactValueAt(frame, request, ["params", name]);
-  return isJsonObject(value) && nestsWithin(value, MAX_DEPTH_LEVELS) ? value : {};
-}
-
-function nestsWithin(value: Json, levels: number): boolean {
-  if (!Array.isArray(value) && !isJsonObject(value)) return true;
-  return levels > 0 && Object.values(value).every((inner) => nestsWithin(inner, levels - 1));
+  return isJsonObject(value) ? emptyIfTooDeep(value) : {};
 }

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { causeOf } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
-import type { Episode } from "../../episode/episode.ts";
+import { emptyIfTooDeep } from "../../episode/depth.ts";
+import { callsOf, type Episode } from "../../episode/episode.ts";
 import { isJsonObject } from "../../episode/json.ts";
 import { listAt } from "../../episode/members.ts";
 import { lostLetters } from "../encoding.ts";
@@ -100,6 +101,7 @@ async function* readFile(
   try {
     for await (const whole of format.read(records, { name: basename(file).replace(JSON_EXTENSION, ""), skip })) {
       read++;
+      for (const call of callsOf(whole)) call.args = emptyIfTooDeep(call.args);
       const isMixed = server !== undefined && format !== sessionLogFormat;
       const episode = isMixed ? pickServer(whole, server, format.namesServers === true) : whole;
       if (episode) yield { episode, file, format: format.id };
