@@ -89,7 +89,7 @@ async function benchScrolling(running: Running): Promise<void> {
     }
     for (let round = 0; round < SCROLL_ROUNDS; round++) {
       for (const [at, count] of CALLS.entries()) {
-        await page.goto(`${running.origin}/sessions/s${count}?at=call-${count / 4}`);
+        await page.goto(`${running.origin}/sessions/long%2Fs${count}?at=call-${count / 4}`);
         await page.getByRole("heading", { name: "Result" }).waitFor();
         const before = await workedMs();
         frames[at].push(...(await scroll(page)));
