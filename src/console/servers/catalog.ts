@@ -8,7 +8,6 @@ import { nextStep } from "../../hosts/next-step.ts";
 import { readStatus, type ServerStatus } from "../../hosts/status.ts";
 import { upstreamFlags } from "../../hosts/wrap/edits.ts";
 import { savingsOf } from "../../replay/savings/savings.ts";
-import { serverOfFileName } from "../../store/home.ts";
 import { confined } from "../confine.ts";
 import { flowIdOf } from "../flows/flow-files.ts";
 import { notFound } from "../http/refusal.ts";
@@ -47,12 +46,9 @@ async function survey(services: Services): Promise<{ known: KnownServer[]; warni
   const { layout, configs, index } = services;
   await index.refresh();
   const inventory = await takeInventory(configs, layout);
-  const named = [...inventory.configured.map(({ entry }) => entry), ...inventory.registered].map(({ name }) => name);
-  // The status knows any other server by the name of its folder of logs.
-  const nameOf = (name: string) => (named.includes(name) ? name : serverOfFileName(name));
-  const count = (name: string) => countModes(index.sessions(nameOf(name)).map(({ row }) => row));
+  const count = (name: string) => countModes(index.sessions(name).map(({ row }) => row));
   const status = await readStatus([], configs, layout, count);
-  const statuses: Standing[] = status.servers.map((server) => ({ ...server, name: nameOf(server.name) }));
+  const statuses: Standing[] = status.servers;
   for (const name of index.servers().filter((name) => !statuses.some((server) => server.name === name))) {
     const next = nextStep({ name, mode: "off", configured: false, sessionsByMode: count(name) });
     statuses.push({ name, mode: "off", configs: [], next });
