@@ -104,6 +104,8 @@ describe("an HTTP proxy", () => {
       const { method, url, headers } = request;
       seen.push({ url, headers });
       const onward = httpRequest(target, { method, headers }, (answer) => {
+        // The proxy may have gone by now, and on Node 24 a pipeline into a closed stream throws.
+        if (response.destroyed) return void answer.destroy();
         response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
         pipeline(answer, response, () => {});
       });
