@@ -1,12 +1,12 @@
 import { defineConfig } from "tsdown";
 
-const PROXY = "src/bin/stretto-proxy.ts";
-const HOOK = "src/bin/stretto-hook.ts";
+const PROXY = "src/apps/bin/stretto-proxy.ts";
+const HOOK = "src/apps/bin/stretto-hook.ts";
 const shared = { target: "node20.19", fixedExtension: false, logLevel: "warn" } as const;
 
 export default defineConfig([
-  // Each file in src/bin is a program: src/bin/NAME.ts becomes dist/NAME.js.
-  { ...shared, entry: ["src/bin/*.ts", `!${PROXY}`, `!${HOOK}`], dts: false },
+  // Each file in src/apps/bin is a program: src/apps/bin/NAME.ts becomes dist/NAME.js.
+  { ...shared, entry: ["src/apps/bin/*.ts", `!${PROXY}`, `!${HOOK}`], dts: false },
   // Each module that the proxy loads delays the host, so it shares no chunks, and starts the server from one file.
   {
     ...shared,
@@ -20,5 +20,5 @@ export default defineConfig([
   // A host starts the hook before every tool call, and Node starts one CommonJS file soonest.
   { ...shared, entry: [HOOK], format: "cjs", checks: { legacyCjs: false }, dts: false },
   // Bundled apart, so that it has no say in what the proxy loads at start. Its public types need no inference.
-  { ...shared, entry: ["src/library/index.ts"], outDir: "dist/library", dts: { oxc: true } },
+  { ...shared, entry: ["src/apps/library/index.ts"], outDir: "dist/library", dts: { oxc: true } },
 ]);

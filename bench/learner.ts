@@ -3,11 +3,11 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Episode } from "../src/episode/episode.ts";
-import { parseFlow } from "../src/flow/parse.ts";
-import { rehearsal } from "../src/flow/rehearsal/rehearse.ts";
-import { stageOf } from "../src/replay/stage.ts";
-import { readSessions } from "../src/store/readers/sessions.ts";
+import { parseFlow } from "../src/core/flows/parse.ts";
+import { replaySetup } from "../src/core/replay/setup.ts";
+import { simulateStepwise } from "../src/core/replay/simulate.ts";
+import type { Episode } from "../src/core/sessions/episode.ts";
+import { readSessions } from "../src/storage/importers/sessions.ts";
 import { CLUB_TOOLS, club, serving } from "../test/support/episodes.ts";
 import { ROOT, STRETTO } from "../test/support/programs.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
@@ -27,7 +27,7 @@ function sessionLine(i: number): string {
   const calls: [string, object][] = [
     ["get_member", { member: `m${i}` }],
     ...["a", "b"].map((x): [string, object] => ["get_loan", { loan: `L${i}${x}` }]),
-    ...["a", "b"].slice(0, 1 + (i % 2)).map((x): [string, object] => ["get_book", { book: `B${i}${x}` }]),
+    ...["a", "b"].slice(0, 1 + (i % 2)).map((x): [string, object] => ["get_book", { results: `B${i}${x}` }]),
   ];
   const history = Array.from({ length: 16 }, (_, n) => ({
     on: `2025-01-${10 + n}`,
@@ -106,10 +106,10 @@ async function retail(): Promise<string[][]> {
   for await (const { episode } of readSessions([join(RETAIL, "test.jsonl.gz")], { onWarning: console.error }))
     episodes.push(episode);
   const flow = readFlow();
-  const { scripts, options } = stageOf(flow, episodes);
+  const { recordings, options } = replaySetup(flow, episodes);
   const ms: number[] = [];
-  for (const script of scripts) {
-    const stops = rehearsal(script, flow, options);
+  for (const recording of recordings) {
+    const stops = simulateStepwise(recording, flow, options);
     for (let start = performance.now(); !stops.next(undefined).done; start = performance.now())
       ms.push(performance.now() - start);
   }

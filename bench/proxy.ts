@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { DEFAULT_FLOW_DEADLINE_MS } from "../src/proxy/flags.ts";
+import { DEFAULT_FLOW_DEADLINE_MS } from "../src/integrations/proxy/flags.ts";
 import { type Matchup, startMatchups } from "./proxy/contenders.ts";
 import { LARGE, type Pair, roundTrip, SMALL, startAndMemory } from "./proxy/measure.ts";
 import { learnFlow, servedCall, slowestAwkwardCall } from "./proxy/served.ts";

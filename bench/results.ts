@@ -1,7 +1,7 @@
 // What finding a result's values costs, as ratios to plain JSON parsing in the same run.
 import { stringify } from "yaml";
-import { parseJson } from "../src/episode/json.ts";
-import { viewsOf } from "../src/episode/results/views.ts";
+import { parseJson } from "../src/core/json/json.ts";
+import { viewsOf } from "../src/core/results/views.ts";
 import { AWKWARD_RESULTS, filled } from "./support/awkward.ts";
 
 function records(count: number) {

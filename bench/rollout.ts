@@ -1,8 +1,9 @@
 // How well `savings` keeps its 95%, and, given a corpus domain's folder, what `promote` does to net.
-import { percent } from "../src/base/text.ts";
-import { learnFlow } from "../src/flow/learn/learn.ts";
-import { promote } from "../src/replay/promote/promote.ts";
-import { replay } from "../src/replay/replay.ts";
+
+import { promote } from "../src/core/evaluate/promote/promote.ts";
+import { replay } from "../src/core/evaluate/replay.ts";
+import { learnFlow } from "../src/core/learn/learn.ts";
+import { percent } from "../src/util/text.ts";
 import { readDomain, splitByTask } from "../test/rollout/corpus.ts";
 import { coverage, falseClaims, TRAFFIC } from "../test/rollout/traffic.ts";
 

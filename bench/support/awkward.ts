@@ -1,5 +1,5 @@
 // The texts that cost each result parser the most.
-import { MAX_RESULT_BYTES } from "../../src/episode/results/limits.ts";
+import { MAX_RESULT_BYTES } from "../../src/core/results/limits.ts";
 
 /** `unit` repeated between `start` and `end`, up to a size in bytes. */
 export function filled(unit: string, start = "", end = "", bytes = MAX_RESULT_BYTES): string {

@@ -2,11 +2,11 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { PassThrough } from "node:stream";
-import { causeOf, errorCode } from "../base/errors.ts";
+import { causeOf, errorCode } from "../util/errors.ts";
+import { Signal, within } from "../util/wait.ts";
 import { LineSide } from "./line-side.ts";
 import { ProcessTree } from "./process-tree.ts";
 import type { Ending, Receiver } from "./side.ts";
-import { Signal, within } from "./wait.ts";
 
 export const EXIT_CANNOT_START = 125;
 
@@ -26,7 +26,7 @@ process.on("exit", () => {
   for (const tree of running) tree.signal("SIGKILL");
 });
 
-export interface Launch {
+export interface SpawnOptions {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
   /** Takes the server's stderr, which otherwise goes to ours. */
@@ -34,7 +34,7 @@ export interface Launch {
 }
 
 /** Starts a stdio server in a process group of its own. One that cannot start ends with `EXIT_CANNOT_START`. */
-export function spawnServer([program = "", ...args]: string[], { env, cwd, stderr }: Launch = {}): ChildServer {
+export function spawnServer([program = "", ...args]: string[], { env, cwd, stderr }: SpawnOptions = {}): ChildServer {
   const windows = process.platform === "win32";
   // Only Windows needs help to run `npx` and other scripts, and loading it would slow every start.
   const start: typeof spawn = windows ? createRequire(import.meta.url)("cross-spawn") : spawn;

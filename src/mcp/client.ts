@@ -1,4 +1,5 @@
-import { VERSION } from "../base/version.ts";
+import { VERSION } from "../util/version.ts";
+import { Signal, within } from "../util/wait.ts";
 import { errorFrame, Frame } from "./frame.ts";
 import { type Fields, fieldsOf, INITIALIZED, isFields, METHOD_NOT_FOUND, type Message, textOf } from "./message.ts";
 import {
@@ -10,7 +11,6 @@ import {
 } from "./revision.ts";
 import type { Side } from "./side.ts";
 import { ToolPages } from "./tool-pages.ts";
-import { Signal, within } from "./wait.ts";
 
 const LAST_SESSION_REVISION = "2025-11-25";
 const CLIENT_INFO = { name: "stretto", version: VERSION };

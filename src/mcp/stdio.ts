@@ -1,6 +1,6 @@
+import { Signal, within } from "../util/wait.ts";
 import { LineSide } from "./line-side.ts";
 import type { Receiver } from "./side.ts";
-import { Signal, within } from "./wait.ts";
 
 const PARENT_CHECK_MS = 500;
 /** How long a slow host may take to read our last output. */

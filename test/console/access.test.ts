@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { Hono } from "hono";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { refuseForeigners } from "../../src/console/http/guard.ts";
+import { refuseForeigners } from "../../src/apps/console/http/guard.ts";
 import { ROOT, runNode, scratch } from "../support/programs.ts";
 import { CONSOLE, type Running, startConsole } from "./support/console.ts";
 import { logLines, put, visit, writeLog } from "./support/logs.ts";

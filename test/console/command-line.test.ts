@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shellWord } from "../../src/base/text.ts";
+import { shellWord } from "../../src/util/text.ts";
 import { splitCommand } from "../../web/lib/command-line.ts";
 
 test("a typed command is split by its quotes, and nothing is expanded", () => {

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { createApp } from "../../src/console/app.ts";
-import { Keys } from "../../src/console/http/guard.ts";
-import { startServices } from "../../src/console/services.ts";
-import { dataLayout } from "../../src/store/home.ts";
+import { createApp } from "../../src/apps/console/app.ts";
+import { Keys } from "../../src/apps/console/http/guard.ts";
+import { startServices } from "../../src/apps/console/services.ts";
+import { dataLayout } from "../../src/storage/files/home.ts";
 import { ROOT, scratch } from "../support/programs.ts";
 
 // The pages lie beside the built program, not beside its source.
-vi.mock("../../src/console/http/pages.ts", () => ({ loadPages: async () => () => new Response() }));
+vi.mock("../../src/apps/console/http/pages.ts", () => ({ loadPages: async () => () => new Response() }));
 
 async function servedRoutes(): Promise<string[]> {
   const access = { keys: new Keys(), listenHost: "127.0.0.1", allowedHosts: [], readOnly: false, demo: false };

@@ -4,8 +4,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
-import { countTurns } from "../../src/episode/episode.ts";
+import { APPENDIX_MARKER } from "../../src/core/sessions/appendix.ts";
+import { countTurns } from "../../src/core/sessions/episode.ts";
 import { STRETTO, scratch, stretto } from "../support/programs.ts";
 import { folderOf, readAll } from "../support/sessions.ts";
 

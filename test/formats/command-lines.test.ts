@@ -1,13 +1,13 @@
 // Properties of the parsers that read command lines and addresses.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { StrettoError } from "../../src/base/errors.ts";
-import { launchWords, parseLaunch, proxyArguments } from "../../src/hosts/launch.ts";
-import { scrubCommand, scrubUrl } from "../../src/privacy/credentials.ts";
-import { FLAGS } from "../../src/proxy/flags.ts";
-import { formatAddress, parseAddress } from "../../src/proxy/listen/address.ts";
-import { parseProxyArgs } from "../../src/proxy/options.ts";
-import { flagName } from "../../src/terminal/flag.ts";
+import { scrubCommand, scrubUrl } from "../../src/core/redact/credentials.ts";
+import { launchWords, parseLaunch, proxyArguments } from "../../src/host-config/launch.ts";
+import { FLAGS } from "../../src/integrations/proxy/flags.ts";
+import { parseProxyArgs } from "../../src/integrations/proxy/options.ts";
+import { formatAddress, parseAddress } from "../../src/mcp/listen/address.ts";
+import { StrettoError } from "../../src/util/errors.ts";
+import { flagName } from "../../src/util/flag.ts";
 import { runs } from "../support/fuzz.ts";
 
 const word = fc.oneof(

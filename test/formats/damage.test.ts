@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { StrettoError } from "../../src/base/errors.ts";
+import { StrettoError } from "../../src/util/errors.ts";
 import { runs } from "../support/fuzz.ts";
 import { attempt, fileWith } from "./readers.ts";
 import { SAMPLES } from "./samples.ts";

@@ -1,9 +1,9 @@
 // One small file of each kind that stretto reads: those that this release wrote, and those that others write.
 
-import { readSettings } from "../../src/hosts/edit/file.ts";
-import { readRequestsFile } from "../../src/offline/oracle/requests-file.ts";
-import { readSplitFile } from "../../src/store/split-file.ts";
-import { readToolsFile } from "../../src/store/tools-file.ts";
+import { readSettings } from "../../src/host-config/edit/file.ts";
+import { readRequestsFile } from "../../src/integrations/system-one/offline/requests-file.ts";
+import { readSplitFile } from "../../src/storage/formats/split-file.ts";
+import { readToolsFile } from "../../src/storage/formats/tools-file.ts";
 import { jsonLines } from "../support/sessions.ts";
 import { READERS, type Reader, storedText } from "./readers.ts";
 

@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { ContextFile } from "../../src/store/context-file.ts";
+import { ContextFile } from "../../src/storage/formats/context-file.ts";
 import { stretto } from "../support/programs.ts";
 import { folderOf } from "../support/sessions.ts";
 import { attempt, fileWith, storedText } from "./readers.ts";

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { APPENDIX_KEY } from "../../src/episode/appendix.ts";
+import { APPENDIX_KEY } from "../../src/core/sessions/appendix.ts";
 import { connect, FILESYSTEM_SERVER, User } from "./user.ts";
 
 const SERVED_FLOW = ".stretto/flows/files.flow.json";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readToolsFile } from "../../src/store/tools-file.ts";
+import { readToolsFile } from "../../src/storage/formats/tools-file.ts";
 import { SMALL_SERVER, serveHttp, User } from "./user.ts";
 
 test("prints every page as a file for --tools, and says which tools are reads", async () => {

@@ -7,8 +7,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { shopData } from "../../src/demo/shop-data.ts";
-import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
+import { shopData } from "../../src/apps/demo/shop-data.ts";
+import { APPENDIX_MARKER } from "../../src/core/sessions/appendix.ts";
 import { callOnce, SMALL_SERVER, User } from "../hosts/user.ts";
 import { ROOT, runNode } from "../support/programs.ts";
 

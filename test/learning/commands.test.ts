@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { stringifyJson } from "../../src/episode/json.ts";
-import { episodeRecord } from "../../src/store/episode-record.ts";
+import { stringifyJson } from "../../src/core/json/json.ts";
+import { episodeRecord } from "../../src/storage/formats/episode-record.ts";
 import { textResult } from "../proxy/support/peer.ts";
 import { realRig } from "../proxy/support/rig.ts";
 import { CLUB_TOOLS, clubVisit, times } from "../support/episodes.ts";

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { MAX_MESSAGE_BYTES } from "../../src/mcp/side.ts";
-import { Signal } from "../../src/mcp/wait.ts";
+import { Signal } from "../../src/util/wait.ts";
 // Loaded ahead, so that compiling it does not count against the judge's deadline.
-import "../../src/oracle/jev.ts";
+import "../../src/integrations/system-one/model/jev.ts";
 import { filesystemServer } from "../privacy/filesystem.ts";
 import { Peer, textResult } from "../proxy/support/peer.ts";
 import { logIn, memoryRig, runProxy } from "../proxy/support/rig.ts";

@@ -1,8 +1,8 @@
-import { hashText, seededRandom } from "../../src/base/random.ts";
-import type { Episode } from "../../src/episode/episode.ts";
-import { stringifyJson } from "../../src/episode/json.ts";
-import { LIMITS, siteState } from "../../src/oracle/state.ts";
-import { moments } from "../../src/oracle/walk.ts";
+import { stringifyJson } from "../../src/core/json/json.ts";
+import type { Episode } from "../../src/core/sessions/episode.ts";
+import { LIMITS, siteState } from "../../src/integrations/system-one/model/state.ts";
+import { moments } from "../../src/integrations/system-one/model/walk.ts";
+import { hashText, seededRandom } from "../../src/util/random.ts";
 import type { Mind } from "./stand-in.ts";
 
 const wordsIn = (state: any) =>

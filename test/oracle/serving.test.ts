@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
 // Loaded ahead, so that compiling it does not count against a deadline.
-import "../../src/oracle/jev.ts";
+import "../../src/integrations/system-one/model/jev.ts";
 import { textResult } from "../proxy/support/peer.ts";
 import { logIn, memoryRig, realRig } from "../proxy/support/rig.ts";
 import { scratch, stretto } from "../support/programs.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { rememberPlaces } from "../../src/store/places.ts";
+import { rememberPlaces } from "../../src/storage/formats/places.ts";
 import { scratch, stretto } from "../support/programs.ts";
 import { call, filesIn, linesOf, log, said, write } from "./logs.ts";
 

@@ -1,8 +1,8 @@
 import { createHmac } from "node:crypto";
-import { Census, type Rules } from "../../src/privacy/census.ts";
-import { LeakSearch } from "../../src/privacy/leaks.ts";
-import { Redactor } from "../../src/privacy/redactor.ts";
-import { RecordWalk } from "../../src/privacy/walk/records.ts";
+import { Census, type Rules } from "../../src/core/redact/census.ts";
+import { LeakSearch } from "../../src/core/redact/leaks.ts";
+import { Redactor } from "../../src/core/redact/redactor.ts";
+import { RecordWalk } from "../../src/core/redact/walk/records.ts";
 import { SALT } from "./logs.ts";
 
 export const h = (identity: string) => `h_${createHmac("sha256", SALT).update(identity).digest("hex").slice(0, 12)}`;

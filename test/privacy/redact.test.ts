@@ -4,7 +4,7 @@ import { existsSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
-import { callsOf } from "../../src/episode/episode.ts";
+import { callsOf } from "../../src/core/sessions/episode.ts";
 import { STRETTO, scratch, stretto } from "../support/programs.ts";
 import { folderOf, readAll } from "../support/sessions.ts";
 import { call, filesIn, HASH, linesOf, listed, log, read, recordsIn, SALT, said, write, writeLogs } from "./logs.ts";

@@ -1,8 +1,8 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { startHousekeeping } from "../../src/proxy/housekeeping.ts";
-import { startRetention } from "../../src/store/retention.ts";
+import { startHousekeeping } from "../../src/apps/proxy/housekeeping.ts";
+import { startRetention } from "../../src/storage/retention/retention.ts";
 import { scratch, stretto } from "../support/programs.ts";
 import { connect } from "./filesystem.ts";
 import { age, filesIn, log, write } from "./logs.ts";

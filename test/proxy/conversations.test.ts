@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { claimName, claimsFolder } from "../../src/store/hook-files.ts";
+import { claimName, claimsFolder } from "../../src/storage/formats/hook-files.ts";
 import { scratch } from "../support/programs.ts";
 import { listeningProxy, PLAIN_COMMAND } from "../transports/harness.ts";
 import { HttpHost, STATELESS } from "../transports/hosts.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { APPENDIX_KEY } from "../../src/episode/appendix.ts";
+import { APPENDIX_KEY } from "../../src/core/sessions/appendix.ts";
 import {
   chainOf,
   dataFor,

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { type Random, seededRandom } from "../../src/base/random.ts";
+import { type Random, seededRandom } from "../../src/util/random.ts";
 import { scratch } from "../support/programs.ts";
 import { dataFor, delivered, flowFile, isOurs, playLibrary, SILENCE } from "./support/library.ts";
 import { type Peer, textResult } from "./support/peer.ts";

@@ -6,7 +6,7 @@ import { StdioClientTransport as SecondStdio } from "@modelcontextprotocol/clien
 import { Client as FirstClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as FirstStdio } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
-import { APPENDIX_KEY } from "../../src/episode/appendix.ts";
+import { APPENDIX_KEY } from "../../src/core/sessions/appendix.ts";
 import { PROXY, ROOT, scratch, stretto } from "../support/programs.ts";
 
 const SERVER = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");

@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { callsOf } from "../../src/episode/episode.ts";
-import { IDLE_GAP_MS } from "../../src/proxy/conversations.ts";
-import { readSessions } from "../../src/store/readers/sessions.ts";
+import { callsOf } from "../../src/core/sessions/episode.ts";
+import { IDLE_GAP_MS } from "../../src/integrations/proxy/conversations.ts";
+import { readSessions } from "../../src/storage/importers/sessions.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import { type Peer, textResult } from "./support/peer.ts";
 import { logIn, memoryRig, realRig } from "./support/rig.ts";

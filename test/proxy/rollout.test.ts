@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readFlowLog } from "../../src/store/flow-log.ts";
+import { readFlowLog } from "../../src/storage/formats/flow-log.ts";
 import { scratch } from "../support/programs.ts";
 import { chainOf, delivered, flowFile, isOurs, loansOf, lookupsAt, served, TOOLS } from "./support/library.ts";
 import { logIn } from "./support/rig.ts";

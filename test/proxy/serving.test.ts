@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { StrettoError } from "../../src/base/errors.ts";
-import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
+import { APPENDIX_MARKER } from "../../src/core/sessions/appendix.ts";
+import { StrettoError } from "../../src/util/errors.ts";
 import { runs } from "../support/fuzz.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { stringify as stringifyToml } from "smol-toml";
 import { beforeAll, expect, test } from "vitest";
-import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
+import { APPENDIX_MARKER } from "../../src/core/sessions/appendix.ts";
 import { FILESYSTEM_SERVER, HOSTS, User } from "../hosts/user.ts";
 import { codex, gemini } from "./hosts.ts";
 import { ScriptedModel } from "./model.ts";

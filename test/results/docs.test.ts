@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { viewsOf } from "../../src/episode/results/views.ts";
+import { viewsOf } from "../../src/core/results/views.ts";
 import { ROOT } from "../support/programs.ts";
 
 const codeIn = (cell: string) => Array.from(cell.matchAll(/`([^`]+)`/g), ([, code]) => code.replaceAll("\\|", "|"));

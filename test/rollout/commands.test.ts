@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Episode } from "../../src/episode/episode.ts";
+import type { Episode } from "../../src/core/sessions/episode.ts";
 import { stretto } from "../support/programs.ts";
 import { folderOf, jsonLines } from "../support/sessions.ts";
 import { branchLookup, edited, flowOf, TOOLS, visits } from "./library.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Episode } from "../../src/episode/episode.ts";
-import { numberTasks } from "../../src/flow/tasks.ts";
-import { readToolsFile } from "../../src/store/tools-file.ts";
+import type { Episode } from "../../src/core/sessions/episode.ts";
+import { numberTasks } from "../../src/core/sessions/tasks.ts";
+import { readToolsFile } from "../../src/storage/formats/tools-file.ts";
 import { readAll } from "../support/sessions.ts";
 
 export async function readDomain(folder: string) {

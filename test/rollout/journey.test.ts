@@ -1,7 +1,7 @@
 // The path of docs/rollout.md, through a host's config, the real proxy, a real MCP client and a server process.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { APPENDIX_MARKER, appendixHeading } from "../../src/episode/appendix.ts";
+import { APPENDIX_MARKER, appendixHeading } from "../../src/core/sessions/appendix.ts";
 import { connect, User } from "../hosts/user.ts";
 
 const SERVER = join(import.meta.dirname, "server.mjs");

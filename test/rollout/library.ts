@@ -1,8 +1,9 @@
 // A lending library's sessions, as episodes: the agent reads a member, then each loan, and now and then a branch.
-import { seededRandom } from "../../src/base/random.ts";
-import { type AgentCall, callsOf, type Episode, type Step } from "../../src/episode/episode.ts";
-import type { Flow } from "../../src/flow/format.ts";
-import { learnFlow } from "../../src/flow/learn/learn.ts";
+
+import type { Flow } from "../../src/core/flows/format.ts";
+import { learnFlow } from "../../src/core/learn/learn.ts";
+import { type AgentCall, callsOf, type Episode, type Step } from "../../src/core/sessions/episode.ts";
+import { seededRandom } from "../../src/util/random.ts";
 
 const tool = (name: string, arg: string, readOnlyHint = true) => ({
   name,

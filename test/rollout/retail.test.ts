@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { lookupsOf } from "../../src/flow/binding/describe.ts";
-import { learnFlow } from "../../src/flow/learn/learn.ts";
-import { audit } from "../../src/replay/audit/audit.ts";
-import { promote } from "../../src/replay/promote/promote.ts";
-import { replay } from "../../src/replay/replay.ts";
+import { audit } from "../../src/core/evaluate/audit/audit.ts";
+import { promote } from "../../src/core/evaluate/promote/promote.ts";
+import { replay } from "../../src/core/evaluate/replay.ts";
+import { lookupsOf } from "../../src/core/flows/bindings.ts";
+import { learnFlow } from "../../src/core/learn/learn.ts";
 import { sharedPath } from "../support/programs.ts";
 import { readDomain, splitByTask } from "./corpus.ts";
 import { branchLookup, edited } from "./library.ts";

@@ -1,8 +1,9 @@
 // Simulated traffic with a known saving, to check the intervals of `savings`.
-import { type Random, seededRandom } from "../../src/base/random.ts";
-import type { Mode } from "../../src/episode/episode.ts";
-import { savingsOf } from "../../src/replay/savings/savings.ts";
-import { type Usage, usageOf } from "../../src/replay/savings/usage.ts";
+
+import { savingsOf } from "../../src/core/evaluate/savings/savings.ts";
+import { type Usage, usageOf } from "../../src/core/evaluate/savings/usage.ts";
+import type { Mode } from "../../src/core/sessions/episode.ts";
+import { type Random, seededRandom } from "../../src/util/random.ts";
 import { visit } from "./library.ts";
 
 const BLANK = usageOf(visit(0));

@@ -1,9 +1,9 @@
-import type { AgentCall, Episode, Step } from "../../src/episode/episode.ts";
-import { stringifyJson } from "../../src/episode/json.ts";
-import type { Tool } from "../../src/episode/tool.ts";
-import type { Flow } from "../../src/flow/format.ts";
-import { type LearnOptions, learnFlow } from "../../src/flow/learn/learn.ts";
-import { Speculator, type SpeculatorOptions } from "../../src/flow/speculator.ts";
+import type { Flow } from "../../src/core/flows/format.ts";
+import { stringifyJson } from "../../src/core/json/json.ts";
+import { type LearnOptions, learnFlow } from "../../src/core/learn/learn.ts";
+import { Speculator, type SpeculatorOptions } from "../../src/core/predict/speculator.ts";
+import type { AgentCall, Episode, Step } from "../../src/core/sessions/episode.ts";
+import type { Tool } from "../../src/core/sessions/tool.ts";
 
 export const read = (name: string, inputSchema?: any): Tool => ({
   name,

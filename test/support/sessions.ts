@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Episode } from "../../src/episode/episode.ts";
-import { readSessions } from "../../src/store/readers/sessions.ts";
+import type { Episode } from "../../src/core/sessions/episode.ts";
+import { readSessions } from "../../src/storage/importers/sessions.ts";
 import { scratch } from "./programs.ts";
 
 /** JSON Lines. A string is taken as a line that is already written. */

@@ -5,7 +5,7 @@ import { chmodSync, cpSync, readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { shellWord } from "../../src/base/text.ts";
+import { shellWord } from "../../src/util/text.ts";
 import { startStandIn } from "../oracle/stand-in.ts";
 import { ROOT, scratch, stretto } from "../support/programs.ts";
 import { folderOf } from "../support/sessions.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { flagName } from "../../src/terminal/flag.ts";
+import { flagName } from "../../src/util/flag.ts";
 import { ROOT } from "../support/programs.ts";
 import { headingsOf, PAGES } from "./support/pages.ts";
 import { reference } from "./support/reference.ts";

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
-import { VERSION } from "../../src/base/version.ts";
-import { flagUsage } from "../../src/terminal/command.ts";
+import { flagUsage } from "../../src/apps/terminal/command.ts";
+import { VERSION } from "../../src/util/version.ts";
 import { ROOT, runNode, STRETTO, stretto } from "../support/programs.ts";
 import { COMMANDS, PROGRAMS, refusalOf, wordsOf } from "./support/tree.ts";
 

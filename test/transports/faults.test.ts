@@ -4,7 +4,7 @@ import type { ServerResponse } from "node:http";
 import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { hashText, type Random, seededRandom } from "../../src/base/random.ts";
+import { hashText, type Random, seededRandom } from "../../src/util/random.ts";
 import { scratch } from "../support/programs.ts";
 import { eventually, listeningProxy, PLAIN_COMMAND } from "./harness.ts";
 import { cancellation, ERAS, type Host, HttpHost, STATELESS, StdioHost, valueIn } from "./hosts.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readSessions } from "../../src/store/readers/sessions.ts";
+import { readSessions } from "../../src/storage/importers/sessions.ts";
 import { scratch } from "../support/programs.ts";
 import { sessionLogs } from "./harness.ts";
 import { CASES, connectSdk, expectProtocolWorks, TITLE } from "./sdk-suite.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { APPENDIX_MARKER } from "../../src/episode/appendix.ts";
+import { APPENDIX_MARKER } from "../../src/core/sessions/appendix.ts";
 import { servingFlags } from "./library-flow.ts";
 import { CASES, connectSdk, expectProtocolWorks, TITLE } from "./sdk-suite.ts";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Mode } from "../../src/episode/episode.ts";
+import type { Mode } from "../../src/core/sessions/episode.ts";
 
 export type Tone = "plain" | "accent" | "good" | "info" | "warn" | "bad";
 

@@ -1,4 +1,4 @@
-import type { Evidence } from "../../src/flow/offer.ts";
+import type { Evidence } from "../../src/core/predict/offer.ts";
 import { chance as inPercent } from "../lib/format.ts";
 
 /** A chance as a bar, with a tick at the threshold. */

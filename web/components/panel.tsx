@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Timing } from "../../src/console/sessions/types.ts";
+import type { Timing } from "../../src/apps/console/sessions/types.ts";
 import { duration } from "../lib/format.ts";
 
 interface Props {

@@ -1,9 +1,9 @@
 // The pages stay live by asking again. Nothing is asked while their tab is hidden.
 import { QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
-import type { About } from "../../src/console/app.ts";
-import type { FlowRow } from "../../src/console/flows/types.ts";
-import type { ServerList } from "../../src/console/servers/types.ts";
+import type { About } from "../../src/apps/console/app.ts";
+import type { FlowRow } from "../../src/apps/console/flows/types.ts";
+import type { ServerList } from "../../src/apps/console/servers/types.ts";
 import { get } from "./api.ts";
 import { toast } from "./toast.ts";
 

@@ -1,5 +1,5 @@
 import { useLocation } from "wouter";
-import type { TrashItem } from "../../src/console/trash/types.ts";
+import type { TrashItem } from "../../src/apps/console/trash/types.ts";
 import { pathTo, send } from "./api.ts";
 import { queryClient, useChange } from "./queries.ts";
 import { toast } from "./toast.ts";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { causeOf, errorCode, StrettoError } from "../../base/errors.ts";
+import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
 
 /** Node's own authorities plus those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, or undefined where neither is set. */
 export function trustedCertificates(env: NodeJS.ProcessEnv, nodesOwn: () => readonly string[]): string[] | undefined {

@@ -1,5 +1,5 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { VERSION } from "../../base/version.ts";
+import { VERSION } from "../../util/version.ts";
 import { basicCredential, CONNECT_TIMEOUT_MS, type Route } from "./network.ts";
 
 const MAX_REDIRECTS = 5;

@@ -1,4 +1,4 @@
-import { StrettoError } from "../../base/errors.ts";
+import { StrettoError } from "../../util/errors.ts";
 import type { Headers } from "./client.ts";
 import { HEADER_NAME } from "./mirror.ts";
 

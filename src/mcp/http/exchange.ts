@@ -1,6 +1,6 @@
+import { Signal } from "../../util/wait.ts";
 import type { Frame } from "../frame.ts";
 import type { RequestId, Response } from "../message.ts";
-import { Signal } from "../wait.ts";
 
 /** One frame on its way to the server, and the wait for whatever answers it. */
 export class Exchange {

@@ -3,7 +3,7 @@ import http, { type ClientRequest, type RequestOptions } from "node:http";
 import { createRequire } from "node:module";
 import { isIP, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { causeOf } from "../../base/errors.ts";
+import { causeOf } from "../../util/errors.ts";
 import { trustedCertificates } from "./certificates.ts";
 import { addressOf, proxyFor } from "./proxy-variables.ts";
 

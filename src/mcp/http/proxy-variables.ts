@@ -1,5 +1,5 @@
 import { BlockList, isIP } from "node:net";
-import { StrettoError } from "../../base/errors.ts";
+import { StrettoError } from "../../util/errors.ts";
 
 /** The proxy that the environment names for a URL, by the rules that curl follows. */
 export function proxyFor(url: URL, env: NodeJS.ProcessEnv): URL | undefined {

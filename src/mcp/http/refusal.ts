@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { causeOf, errorCode } from "../../base/errors.ts";
+import { causeOf, errorCode } from "../../util/errors.ts";
 import { Frame, type FrameContext } from "../frame.ts";
 import { type Fields, textOf } from "../message.ts";
 import { mediaType, readBody } from "./body.ts";
@@ -10,7 +10,7 @@ const BODY_WAIT_MS = 2000;
 const RELAYED_HEADERS = ["www-authenticate", "retry-after"];
 
 /** A response whose status is not a success. */
-export interface Refusal {
+export interface UpstreamFailure {
   status: number;
   /** The body, under the status and the headers that a host should see. */
   frame: Frame;
@@ -23,7 +23,10 @@ export function isUnauthorized(status: number): boolean {
   return status === 401 || status === 403;
 }
 
-export async function readRefusal(response: IncomingMessage, scrub: (text: string) => string): Promise<Refusal> {
+export async function readRefusal(
+  response: IncomingMessage,
+  scrub: (text: string) => string,
+): Promise<UpstreamFailure> {
   const status = response.statusCode ?? 0;
   const timer = setTimeout(() => response.destroy(), BODY_WAIT_MS);
   const text = await readBody(response).then(

@@ -5,7 +5,7 @@ import { type Cursor, EVENT_STREAM_TYPE, mediaType, TooLarge } from "./body.ts";
 import { type Headers, isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
 import { isStatelessError, SESSION_HEADER, VERSION_HEADER } from "./mirror.ts";
-import { networkCause, type Refusal } from "./refusal.ts";
+import { networkCause, type UpstreamFailure } from "./refusal.ts";
 import type { Traffic } from "./traffic.ts";
 
 const FIRST_RETRY_MS = 100;
@@ -167,7 +167,7 @@ export class HttpSession {
   }
 
   /** The specification's sign is 404, but many servers answer 400 with a word about the session. */
-  #noteLoss({ status, error, cause }: Refusal): boolean {
+  #noteLoss({ status, error, cause }: UpstreamFailure): boolean {
     const hasSession = this.#endpoint !== undefined || SESSION_HEADER in this.#headers;
     const aboutTheRequest = error?.code === METHOD_NOT_FOUND || error?.code === INVALID_PARAMS;
     const lost = hasSession && !aboutTheRequest && (status === 404 || (status === 400 && NO_SESSION.test(cause)));
@@ -179,13 +179,13 @@ export class HttpSession {
     return { headers: this.#headers, credential: this.#credential, signal };
   }
 
-  #refusalOf(response: IncomingMessage): Promise<Refusal> {
+  #refusalOf(response: IncomingMessage): Promise<UpstreamFailure> {
     return this.#traffic.refusalOf(response, this.#credential);
   }
 }
 
 /** Whether trying again may go better. */
-function isPassing({ status }: Refusal): boolean {
+function isPassing({ status }: UpstreamFailure): boolean {
   return status >= 500 || status === 429;
 }
 

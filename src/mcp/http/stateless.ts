@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { RecentMap } from "../../base/recent-map.ts";
+import { RecentMap } from "../../util/recent-map.ts";
 import { Frame } from "../frame.ts";
 import { fieldsOf, type Notification, type Request, type Response, textOf } from "../message.ts";
 import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "../revision.ts";

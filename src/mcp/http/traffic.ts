@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { within } from "../../util/wait.ts";
 import { errorFrame, Frame, type FrameContext } from "../frame.ts";
 import { singleLine } from "../lines.ts";
 import { type Fields, INTERNAL_ERROR, type RequestId, type Response, textOf } from "../message.ts";
 import { DISCOVER } from "../revision.ts";
-import { within } from "../wait.ts";
 import { type Cursor, EVENT_STREAM_TYPE, JSON_TYPE, mediaType, readBody, readEvents } from "./body.ts";
 import type { Headers, HttpClient, Outgoing } from "./client.ts";
 import { Exchange } from "./exchange.ts";
-import { isUnauthorized, networkCause, type Refusal, readRefusal } from "./refusal.ts";
+import { isUnauthorized, networkCause, readRefusal, type UpstreamFailure } from "./refusal.ts";
 
 /** How long a stream may stay open after its last answer. Closing it at once would cost the connection. */
 const LINGER_MS = 1000;
@@ -112,14 +112,14 @@ export class Traffic {
     }
   }
 
-  async refusalOf(response: IncomingMessage, credential: string | undefined): Promise<Refusal> {
+  async refusalOf(response: IncomingMessage, credential: string | undefined): Promise<UpstreamFailure> {
     const refusal = await readRefusal(response, (text) => this.client.withoutSecrets(text, credential));
     response.destroy();
     return refusal;
   }
 
   /** Passes on the server's own error where the host can use it, and otherwise one that names the status. */
-  refuse(exchange: Exchange, { status, frame, error, cause }: Refusal): void {
+  refuse(exchange: Exchange, { status, frame, error, cause }: UpstreamFailure): void {
     const usable = error && !isUnauthorized(status) && frame.messages.some((m) => "id" in m && m.id === exchange.id);
     if (usable) this.#take(frame);
     else this.fail(exchange, cause, frame.context);

@@ -1,9 +1,9 @@
-import { StrettoError } from "../../base/errors.ts";
+import { StrettoError } from "../../util/errors.ts";
+import { within } from "../../util/wait.ts";
 import { cancelledIds, Frame } from "../frame.ts";
 import { type Fields, INITIALIZED, type Message, type Response, textOf } from "../message.ts";
 import { statelessRevision } from "../revision.ts";
 import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
-import { within } from "../wait.ts";
 import { HttpClient } from "./client.ts";
 import { readCredentials } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";

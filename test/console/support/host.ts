@@ -2,9 +2,9 @@ import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ScriptedAgent } from "../../../src/demo/agent.ts";
-import { shopData } from "../../../src/demo/shop-data.ts";
-import { toolResultOf } from "../../../src/episode/mcp.ts";
+import { ScriptedAgent } from "../../../src/apps/demo/agent.ts";
+import { shopData } from "../../../src/apps/demo/shop-data.ts";
+import { toolResultOf } from "../../../src/core/sessions/mcp.ts";
 
 /** Plays a host: starts the shop as its config says, once for each customer, and lets the demo's agent work. */
 export async function helpCustomers(config: string, home: string, from: number, to: number): Promise<void> {

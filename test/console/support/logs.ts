@@ -1,7 +1,7 @@
 // Session logs written line by line, for what a real proxy would take too long to record.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { appendixText } from "../../../src/episode/appendix.ts";
+import { appendixText } from "../../../src/core/sessions/appendix.ts";
 import { jsonLines } from "../../support/sessions.ts";
 
 export interface Exchange {

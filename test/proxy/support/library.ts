@@ -1,8 +1,8 @@
 // A lending library whose agent reads a member, then each of the member's loans, then each loan's book.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Episode } from "../../../src/episode/episode.ts";
-import { learnFlow } from "../../../src/flow/learn/learn.ts";
+import { learnFlow } from "../../../src/core/learn/learn.ts";
+import type { Episode } from "../../../src/core/sessions/episode.ts";
 import { scratch } from "../../support/programs.ts";
 import { type Peer, textResult } from "./peer.ts";
 import { memoryRig } from "./rig.ts";

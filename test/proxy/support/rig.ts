@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { loadSettings } from "../../../src/apps/proxy/settings.ts";
+import { parseProxyArgs } from "../../../src/integrations/proxy/options.ts";
+import { startSession } from "../../../src/integrations/proxy/session.ts";
 import { LineSide } from "../../../src/mcp/line-side.ts";
 import type { Receiver } from "../../../src/mcp/side.ts";
-import { parseProxyArgs } from "../../../src/proxy/options.ts";
-import { startSession } from "../../../src/proxy/session.ts";
-import { loadSettings } from "../../../src/proxy/settings.ts";
 import { PROXY, scratch } from "../../support/programs.ts";
 import { Peer } from "./peer.ts";
 

@@ -26,7 +26,7 @@ const SCALARS: [ts.TypeFlags, string][] = [
 export function declaredShapes(): string[] {
   const { config } = ts.readConfigFile(join(ROOT, "tsconfig.json"), ts.sys.readFile);
   const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT);
-  const files = fileNames.filter((name) => name.includes("/src/cli/"));
+  const files = fileNames.filter((name) => name.includes("/src/apps/cli/"));
   const program = ts.createProgram(files, options);
   const checker = program.getTypeChecker();
 

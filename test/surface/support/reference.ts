@@ -1,6 +1,6 @@
 // Writes the part of docs/commands.md that comes from the commands' own declarations.
-import { aboutFlag, descriptionOf, flagUsage } from "../../../src/terminal/command.ts";
-import { flagName } from "../../../src/terminal/flag.ts";
+import { aboutFlag, descriptionOf, flagUsage } from "../../../src/apps/terminal/command.ts";
+import { flagName } from "../../../src/util/flag.ts";
 import { COMMANDS } from "./tree.ts";
 
 /** A flag that this many commands describe alike is described once. */

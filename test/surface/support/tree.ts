@@ -1,9 +1,9 @@
-import { loadProgram } from "../../../src/cli/program.ts";
-import { CONSOLE_COMMAND } from "../../../src/console/command.ts";
-import { PROXY_COMMAND } from "../../../src/proxy/help.ts";
-import { parseProxyArgs } from "../../../src/proxy/options.ts";
-import { type CommandSpec, commandsIn } from "../../../src/terminal/command.ts";
-import { parseAndRun } from "../../../src/terminal/run.ts";
+import { loadProgram } from "../../../src/apps/cli/program.ts";
+import { CONSOLE_COMMAND } from "../../../src/apps/console/command.ts";
+import { PROXY_COMMAND } from "../../../src/apps/proxy/help.ts";
+import { type CommandSpec, commandsIn } from "../../../src/apps/terminal/command.ts";
+import { parseAndRun } from "../../../src/apps/terminal/run.ts";
+import { parseProxyArgs } from "../../../src/integrations/proxy/options.ts";
 
 export const PROGRAMS = [await loadProgram(), PROXY_COMMAND, CONSOLE_COMMAND];
 

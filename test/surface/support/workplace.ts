@@ -1,6 +1,6 @@
 // A user's home with a host's config, and a data directory of fixed sessions, on which every command has work to do.
 import { join } from "node:path";
-import type { Episode } from "../../../src/episode/episode.ts";
+import type { Episode } from "../../../src/core/sessions/episode.ts";
 import { startStandIn } from "../../oracle/stand-in.ts";
 import { TOOLS, visits } from "../../rollout/library.ts";
 import { ROOT, stretto } from "../../support/programs.ts";

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Comparison, FlowRow } from "../../../src/console/flows/types.ts";
+import type { FlowComparison, FlowRow } from "../../../src/apps/console/flows/types.ts";
 import { Card } from "../../components/card.tsx";
 import { Select } from "../../components/field.tsx";
 import { Loaded } from "../../components/loaded.tsx";
@@ -34,7 +34,7 @@ export function CompareCard({ flow }: { flow: FlowRow }) {
 
 function Changes({ from, to }: { from: string; to: string }) {
   return (
-    <Loaded query={useApi<Comparison>(withQuery(`${pathTo("flows", to)}/diff`, { from }), SLOW_MS)}>
+    <Loaded query={useApi<FlowComparison>(withQuery(`${pathTo("flows", to)}/diff`, { from }), SLOW_MS)}>
       {({ needsReview, headline, sections }) => (
         <>
           <Notice tone={needsReview ? "warn" : "good"} text={headline} />

@@ -1,8 +1,8 @@
 import { FileWarning, Trash2 } from "lucide-react";
 import { Link } from "wouter";
-import { plural } from "../../../src/base/text.ts";
-import type { FlowDetail } from "../../../src/console/flows/types.ts";
-import type { FlowSummary } from "../../../src/flow/review/show.ts";
+import type { FlowDetail } from "../../../src/apps/console/flows/types.ts";
+import type { FlowSummary } from "../../../src/core/review/show.ts";
+import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card, Facts } from "../../components/card.tsx";

@@ -1,6 +1,6 @@
 import { Workflow } from "lucide-react";
 import { Link } from "wouter";
-import type { FlowRow } from "../../../src/console/flows/types.ts";
+import type { FlowRow } from "../../../src/apps/console/flows/types.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";

@@ -1,7 +1,7 @@
 import { Wrench, Zap } from "lucide-react";
 import { useCallback, useMemo, useState } from "react";
-import { plural } from "../../../src/base/text.ts";
-import type { FlowSummary, ShownLookup } from "../../../src/flow/review/show.ts";
+import type { FlowSummary, ShownLookup } from "../../../src/core/review/show.ts";
+import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Facts } from "../../components/card.tsx";
 import { ChanceMeter, EvidenceList } from "../../components/chance.tsx";

@@ -1,5 +1,5 @@
 import { Graph, layout } from "@dagrejs/dagre";
-import type { ShownLookup } from "../../../src/flow/review/show.ts";
+import type { ShownLookup } from "../../../src/core/review/show.ts";
 
 const TOOL_HEIGHT_PX = 34;
 const LINE_PX = 19;

@@ -1,8 +1,8 @@
 import { useId, useState } from "react";
-import { percent, plural } from "../../../src/base/text.ts";
-import type { FlowRow, Sweep } from "../../../src/console/flows/types.ts";
-import type { Server } from "../../../src/console/servers/types.ts";
-import type { SweepPoint } from "../../../src/replay/replay.ts";
+import type { FlowRow, Sweep } from "../../../src/apps/console/flows/types.ts";
+import type { Server } from "../../../src/apps/console/servers/types.ts";
+import type { SweepPoint } from "../../../src/core/evaluate/replay.ts";
+import { percent, plural } from "../../../src/util/text.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card, Stat } from "../../components/card.tsx";
 import { Loaded } from "../../components/loaded.tsx";

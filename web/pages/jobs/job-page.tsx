@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, RotateCw, Square } from "lucide-react";
 import { useEffect, useRef } from "react";
-import type { JobDetail } from "../../../src/console/jobs/types.ts";
-import type { Server } from "../../../src/console/servers/types.ts";
+import type { JobDetail } from "../../../src/apps/console/jobs/types.ts";
+import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card } from "../../components/card.tsx";
 import { Code } from "../../components/code.tsx";

@@ -1,6 +1,6 @@
-import { sumOf } from "../../../src/base/collections.ts";
-import { plural } from "../../../src/base/text.ts";
-import type { Activity, Period } from "../../../src/console/servers/types.ts";
+import type { Activity, Period } from "../../../src/apps/console/servers/types.ts";
+import { sumOf } from "../../../src/util/collections.ts";
+import { plural } from "../../../src/util/text.ts";
 import { MODES } from "../../components/badge.tsx";
 import { clock, count, day, moment } from "../../lib/format.ts";
 

@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { plural } from "../../../src/base/text.ts";
+import { plural } from "../../../src/util/text.ts";
 import { Card } from "../../components/card.tsx";
 import { Code } from "../../components/code.tsx";
 import { useAbout } from "../../lib/queries.ts";

@@ -1,7 +1,7 @@
 import { Link } from "wouter";
-import { plural } from "../../../src/base/text.ts";
-import type { Server } from "../../../src/console/servers/types.ts";
-import type { SessionPage } from "../../../src/console/sessions/types.ts";
+import type { Server } from "../../../src/apps/console/servers/types.ts";
+import type { SessionPage } from "../../../src/apps/console/sessions/types.ts";
+import { plural } from "../../../src/util/text.ts";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice, Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";

@@ -1,7 +1,7 @@
 import { Link } from "wouter";
-import { percent, plural } from "../../../src/base/text.ts";
-import type { Projection } from "../../../src/console/flows/types.ts";
-import type { Server } from "../../../src/console/servers/types.ts";
+import type { Projection } from "../../../src/apps/console/flows/types.ts";
+import type { Server } from "../../../src/apps/console/servers/types.ts";
+import { percent, plural } from "../../../src/util/text.ts";
 import { ModeBadge } from "../../components/badge.tsx";
 import { Card, Stat } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { HostConfig, Server } from "../../../src/console/servers/types.ts";
+import type { HostConfig, Server } from "../../../src/apps/console/servers/types.ts";
 import { Card } from "../../components/card.tsx";
 import { Code } from "../../components/code.tsx";
 import { Select } from "../../components/field.tsx";

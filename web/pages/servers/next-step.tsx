@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { Server, ServerSettings } from "../../../src/console/servers/types.ts";
+import type { Server, ServerSettings } from "../../../src/apps/console/servers/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Sentence } from "../../components/sentence.tsx";
 import { pathTo, send } from "../../lib/api.ts";

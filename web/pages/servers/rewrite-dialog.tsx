@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import type { Rewrite, RewriteKind } from "../../../src/console/servers/types.ts";
-import type { ServerChange } from "../../../src/hosts/wrap/plan.ts";
+import type { Rewrite, RewriteKind } from "../../../src/apps/console/servers/types.ts";
+import type { ServerChange } from "../../../src/workflows/setup/plan.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";

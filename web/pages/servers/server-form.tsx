@@ -1,8 +1,8 @@
 import { Plus } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { shellWord } from "../../../src/base/text.ts";
-import type { Server, ServerSettings } from "../../../src/console/servers/types.ts";
+import type { Server, ServerSettings } from "../../../src/apps/console/servers/types.ts";
+import { shellWord } from "../../../src/util/text.ts";
 import { MODES } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";

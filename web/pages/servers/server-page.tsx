@@ -1,9 +1,9 @@
 import { Pencil } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
-import { shellWord } from "../../../src/base/text.ts";
-import { isFlowPath } from "../../../src/console/flows/flow-name.ts";
-import type { Server } from "../../../src/console/servers/types.ts";
+import { isFlowPath } from "../../../src/apps/console/flows/flow-name.ts";
+import type { Server } from "../../../src/apps/console/servers/types.ts";
+import { shellWord } from "../../../src/util/text.ts";
 import { MODES, ModeBadge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card, Facts } from "../../components/card.tsx";

@@ -1,7 +1,7 @@
 import { Server as ServerIcon } from "lucide-react";
 import { Link } from "wouter";
-import { shellWord } from "../../../src/base/text.ts";
-import type { Server } from "../../../src/console/servers/types.ts";
+import type { Server } from "../../../src/apps/console/servers/types.ts";
+import { shellWord } from "../../../src/util/text.ts";
 import { Badge, ModeBadge } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";

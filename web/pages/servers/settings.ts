@@ -1,4 +1,4 @@
-import type { Server, ServerSettings } from "../../../src/console/servers/types.ts";
+import type { Server, ServerSettings } from "../../../src/apps/console/servers/types.ts";
 import { pathTo, send } from "../../lib/api.ts";
 
 /** Saves a server with some of its settings changed. */

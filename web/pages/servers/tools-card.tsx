@@ -1,6 +1,6 @@
 import { Plug } from "lucide-react";
-import { plural } from "../../../src/base/text.ts";
-import type { Connection, Server, ToolRow } from "../../../src/console/servers/types.ts";
+import type { Connection, Server, ToolRow } from "../../../src/apps/console/servers/types.ts";
+import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card } from "../../components/card.tsx";

@@ -1,4 +1,4 @@
-import type { CallDetail, Judgement } from "../../../src/console/sessions/types.ts";
+import type { CallDetail, Judgement } from "../../../src/apps/console/sessions/types.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Facts } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";

@@ -1,4 +1,4 @@
-import type { LookupDetail, Origin, Reason } from "../../../src/console/sessions/types.ts";
+import type { LookupDetail, Origin, Reason } from "../../../src/apps/console/sessions/types.ts";
 import { Badge } from "../../components/badge.tsx";
 import { ChanceMeter, EvidenceList } from "../../components/chance.tsx";
 import { Notice } from "../../components/notice.tsx";

@@ -1,5 +1,5 @@
-import { plural } from "../../../src/base/text.ts";
-import type { CallDetail } from "../../../src/console/sessions/types.ts";
+import type { CallDetail } from "../../../src/apps/console/sessions/types.ts";
+import { plural } from "../../../src/util/text.ts";
 import { ChanceMeter } from "../../components/chance.tsx";
 import { Panel, Part, Source } from "../../components/panel.tsx";
 import { Reasons } from "./lookup-panel.tsx";

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "react";
-import { plural } from "../../../src/base/text.ts";
-import type { Excerpt } from "../../../src/console/sessions/types.ts";
+import type { Excerpt } from "../../../src/apps/console/sessions/types.ts";
+import { plural } from "../../../src/util/text.ts";
 import { Code } from "../../components/code.tsx";
 
 /** Recorded text, scrolled to its first highlight. */

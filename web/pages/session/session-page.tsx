@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { FileWarning, ListTree, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import { plural } from "../../../src/base/text.ts";
-import type { Session, SessionRow } from "../../../src/console/sessions/types.ts";
+import type { SessionDetail, SessionRow } from "../../../src/apps/console/sessions/types.ts";
+import { plural } from "../../../src/util/text.ts";
 import { ModeBadge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";
@@ -23,7 +23,7 @@ export function SessionPage({ id }: { id: string }) {
   const path = pathTo("sessions", id);
   const query = useQuery({
     queryKey: [path],
-    queryFn: (): Promise<Session> => getIfChanged(path, queryClient.getQueryData<Session>([path])),
+    queryFn: (): Promise<SessionDetail> => getIfChanged(path, queryClient.getQueryData<SessionDetail>([path])),
     refetchInterval: LIVE_MS,
   });
   const data = dataOf(query);
@@ -40,7 +40,7 @@ export function SessionPage({ id }: { id: string }) {
   );
 }
 
-function Body(session: Session) {
+function Body(session: SessionDetail) {
   const { damage, file } = session.session;
   if (damage) {
     return (

@@ -1,7 +1,7 @@
 import { Bot, CircleSlash, type LucideIcon, Pencil, Unplug, User, Wrench, Zap } from "lucide-react";
 import { memo } from "react";
-import { plural } from "../../../src/base/text.ts";
-import type { TimelineRow } from "../../../src/console/sessions/types.ts";
+import type { TimelineRow } from "../../../src/apps/console/sessions/types.ts";
+import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { chance, duration } from "../../lib/format.ts";
 import type { Bar } from "./bars.ts";

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { useSearchParams } from "wouter";
-import type { CallDetail, Session, TimelineRow } from "../../../src/console/sessions/types.ts";
+import type { CallDetail, SessionDetail, TimelineRow } from "../../../src/apps/console/sessions/types.ts";
 import { Loaded } from "../../components/loaded.tsx";
 import { Panel } from "../../components/panel.tsx";
 import { get, pathTo } from "../../lib/api.ts";
@@ -12,7 +12,7 @@ import { type GoTo, keyOfCall, keysOf } from "./selection.ts";
 import { Timeline } from "./timeline.tsx";
 
 /** The timeline, and beside it whatever is selected. The selection is in the address, so that it can be shared. */
-export function Trace({ session }: { session: Session }) {
+export function Trace({ session }: { session: SessionDetail }) {
   const { rows } = session;
   const [params, setParams] = useSearchParams();
   const keys = useMemo(() => keysOf(rows), [rows]);
@@ -49,7 +49,7 @@ export function Trace({ session }: { session: Session }) {
 }
 
 interface Props {
-  session: Session;
+  session: SessionDetail;
   row: Extract<TimelineRow, { call: number }>;
   goTo: GoTo;
 }

@@ -1,7 +1,7 @@
 import { Trash2, Undo2 } from "lucide-react";
 import { useState } from "react";
-import { plural } from "../../../src/base/text.ts";
-import type { TrashItem } from "../../../src/console/trash/types.ts";
+import type { TrashItem } from "../../../src/apps/console/trash/types.ts";
+import { plural } from "../../../src/util/text.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { Empty } from "../../components/empty.tsx";

@@ -1,0 +1,54 @@
+import { basename } from "node:path";
+import type { Episode } from "../../../core/sessions/episode.ts";
+import { flowLogsBeside, refit } from "../../../integrations/system-one/offline/refit.ts";
+import { writeArbiterFile } from "../../../storage/formats/arbiter-file.ts";
+import { readFlowFile } from "../../../storage/formats/flow-file.ts";
+import { flag, type Given } from "../../../util/flag.ts";
+import { plural, shellWord } from "../../../util/text.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { report, warn } from "../../terminal/output.ts";
+import { json, paths } from "../flags.ts";
+import { flowFlag, flowPath } from "../flows.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
+import { arbiterOf, arbiterPathFor, outArbiter } from "./arbiter-of.ts";
+
+const FLAGS = {
+  ...INPUT_FLAGS,
+  flow: flowFlag("flow"),
+  flowLog: flag("FILE...", paths, "where decisions were logged (default: beside the session logs)"),
+  out: outArbiter,
+  json,
+};
+type Flags = Given<typeof FLAGS>;
+
+export const command: Definition = {
+  details: "It asks the model nothing.",
+  operands: [SERVER_OPERAND],
+  flags: FLAGS,
+  run,
+};
+
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const path = flowPath(name, flags, "flow");
+  const flow = await readFlowFile(path);
+  const { predicates } = arbiterOf(flow, path);
+  const episodes: Episode[] = [];
+  const files: string[] = [];
+  await scanInputs(name, flags, ({ episode, file }) => {
+    episodes.push(episode);
+    files.push(file);
+  });
+  const logs = flags.flowLog ?? (await flowLogsBeside(files, warn));
+  const { arbiter, ...fit } = await refit(flow, predicates, episodes, logs, warn);
+  const file = flags.out ?? arbiterPathFor(path);
+  await writeArbiterFile(file, arbiter, basename(path));
+  report(flags, { file, model: arbiter.model, ...fit }, ({ decisions, informative, logLoss }) =>
+    [
+      `Fitted on ${plural(decisions, "logged decision")}.`,
+      informative
+        ? `On held-out tasks, log loss is ${logLoss.arbiter.toFixed(3)}, against ${logLoss.flow.toFixed(3)} for counting.`
+        : "On held-out tasks the answers added nothing to counting, so they have no weight.",
+      `Wrote ${file}. To use it, learn with --arbiter-from ${shellWord(file)}.`,
+    ].join("\n"),
+  );
+}

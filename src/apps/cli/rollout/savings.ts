@@ -1,0 +1,40 @@
+import { type Savings, savingsOf } from "../../../core/evaluate/savings/savings.ts";
+import { type Usage, usageOf } from "../../../core/evaluate/savings/usage.ts";
+import { amount, flag, type Given, wholeNumber } from "../../../util/flag.ts";
+import { SUGGESTED_HOLDOUT } from "../../../workflows/setup/next-step.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { report } from "../../terminal/output.ts";
+import { json } from "../flags.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
+import { savingsInWords } from "./savings-text.ts";
+
+const FLAGS = {
+  ...INPUT_FLAGS,
+  price: flag("PER_MILLION", amount, "the price of a million input tokens, to give the saving in money"),
+  promptTokens: flag("N", wholeNumber(0), "the tokens that every turn also reads, such as the system prompt"),
+  json,
+};
+type Flags = Given<typeof FLAGS>;
+
+export const command: Definition = { operands: [SERVER_OPERAND], flags: FLAGS, run };
+
+async function run(name: string | undefined, flags: Flags): Promise<void> {
+  const usages: Usage[] = [];
+  await scanInputs(name, flags, ({ episode }) => void usages.push(usageOf(episode)));
+  const savings = savingsOf(usages, flags);
+  report(flags, savings, savingsInWords);
+  nextStep(flags, ...stepAfter(savings, name ?? usages.at(-1)?.domain ?? SOME_SERVER, flags));
+}
+
+function stepAfter({ verdict }: Savings, server: string, { sessions }: Flags): [string, string] {
+  if (verdict === "not-served" || verdict === "no-holdout") {
+    return ["serve the flow with a holdout", commandLine("wrap", server, "--flow", "--holdout", SUGGESTED_HOLDOUT)];
+  }
+  if (verdict === "too-little-data") {
+    const again = commandLine("savings", ...(sessions ? ["--sessions", ...sessions] : [server]));
+    return ["work as usual (a holdout share nearer 0.5 is quicker), then", again];
+  }
+  const audit = commandLine("audit", server);
+  return [verdict === "saves" ? "check now and then that the flow still fits" : "find out why", audit];
+}

@@ -1,0 +1,50 @@
+// What `wrap` and `unwrap` do with a plan: show it, ask, and apply it.
+import { diffInWords } from "../../../core/review/diff-text.ts";
+import type { Given } from "../../../util/flag.ts";
+import { applyPlan, changedFiles } from "../../../workflows/setup/apply.ts";
+import type { FlowInstall } from "../../../workflows/setup/mode.ts";
+import type { FilePlan, ServerChange, WrapPlan } from "../../../workflows/setup/plan.ts";
+import { consent } from "../../terminal/consent.ts";
+import { note, print, printJson } from "../../terminal/output.ts";
+import type { CHANGE_FLAGS } from "../flags.ts";
+
+const DOING = { record: "record", shadow: "shadow its flow", serve: "serve its flow" };
+
+/** `advice` is printed after a change. */
+export async function carryOut(
+  plan: WrapPlan,
+  flags: Given<typeof CHANGE_FLAGS>,
+  advice: () => Promise<string[]>,
+): Promise<void> {
+  const files = plan.files.filter(({ servers }) => servers.length > 0);
+  (flags.json ? note : print)([...files.map(describeFile), ...plan.installs.map(describeInstall)].join("\n\n"));
+
+  const hasChanges = changedFiles(plan).length + plan.installs.length > 0;
+  const agreed = !flags.dryRun && (!hasChanges || (await consent("\nMake these changes?", flags)));
+  // Even with no change to a config, the registry learns of its servers.
+  const backups = agreed ? await applyPlan(plan) : [];
+  const applied = agreed && hasChanges;
+  const configs = files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
+  if (flags.json) return printJson({ applied, configs, backups });
+  if (!hasChanges) return print("\nNothing to change.");
+  if (!applied) return;
+  const touched = files.filter((file) => changedFiles(plan).includes(file) || plan.installs.length > 0);
+  const reloads = new Set(touched.map(({ host }) => host.reload));
+  print(["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...reloads, ...(await advice())].join("\n"));
+}
+
+function describeInstall({ from, to, diff }: FlowInstall): string {
+  const copy = `Copy ${from}\n  to ${to}, which learning again leaves alone.`;
+  return diff ? `${copy}\n${diffInWords(diff)}` : copy;
+}
+
+function describeFile({ host, file, servers }: FilePlan): string {
+  return [`${file.path} (${host.title})`, ...servers.map(describeServer)].join("\n");
+}
+
+function describeServer({ name, project, outcome, mode, reason, before, after }: ServerChange): string {
+  const label = `  ${name}${project ? ` (in ${project})` : ""}:`;
+  if (outcome === "skipped") return `${label} left alone: ${reason}.`;
+  if (outcome === "unchanged") return `${label} ${mode ? `already set to ${DOING[mode]}` : "not wrapped"}`;
+  return `${label} ${mode ? DOING[mode] : "unwrap"}\n    - ${before}\n    + ${after}`;
+}

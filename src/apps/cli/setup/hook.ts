@@ -1,0 +1,78 @@
+import { applyHookPlan, type HookPlan, planHookInstall, planHookUninstall } from "../../../host-config/hooks.ts";
+import { HOSTS } from "../../../hosts/known.ts";
+import { CONVERSATION_LIFETIME_HOURS } from "../../../integrations/hooks/record.ts";
+import { dataLayout } from "../../../storage/files/home.ts";
+import type { Given } from "../../../util/flag.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { consent } from "../../terminal/consent.ts";
+import { note, print, printJson } from "../../terminal/output.ts";
+import { CHANGE_FLAGS } from "../flags.ts";
+import { host } from "./flags.ts";
+
+const FLAGS = { host: { ...host("the host"), required: true }, ...CHANGE_FLAGS };
+type Flags = Given<typeof FLAGS>;
+
+export const command: Definition = {
+  details: "Claude Desktop and VS Code have no hooks.",
+  commands: [
+    {
+      name: "install",
+      summary: "add stretto's hooks to a host",
+      details: "It says what they will store and, at a terminal, asks.",
+      examples: ["stretto hook install --host claude-code"],
+      flags: FLAGS,
+      run: install,
+    },
+    {
+      name: "uninstall",
+      summary: "remove stretto's hooks from a host",
+      examples: ["stretto hook uninstall --host claude-code"],
+      flags: FLAGS,
+      run: uninstall,
+    },
+  ],
+};
+
+async function install(flags: Flags): Promise<void> {
+  const layout = dataLayout();
+  const plan = await planHookInstall(HOSTS[flags.host], layout);
+  const { host, hooks, file } = plan;
+  await carryOut(plan, flags, {
+    needless: `The hooks are already in ${file.path}.`,
+    proposal: [
+      `This adds hooks on ${Object.keys(hooks.events).join(", ")} to ${file.path}.`,
+      "",
+      `They store your messages and the agent's replies, from every ${host.title} conversation, in ${layout.context}.`,
+      "With them go the ends of turns, and the name and time of each MCP call. Only you can read these files,",
+      `and the hooks delete one that has not changed for ${CONVERSATION_LIFETIME_HOURS} hours.`,
+      "A conversation that calls a wrapped server is copied into that server's session log, and stays there.",
+      "The hooks send nothing off this machine.",
+    ].join("\n"),
+    question: "\nInstall them?",
+    advice: hooks.activate,
+  });
+}
+
+async function uninstall(flags: Flags): Promise<void> {
+  const layout = dataLayout();
+  const plan = await planHookUninstall(HOSTS[flags.host], layout);
+  await carryOut(plan, flags, {
+    needless: `There are no hooks of stretto's in ${plan.file.path}.`,
+    proposal: `This removes stretto's hooks from ${plan.file.path}.`,
+    question: "Remove them?",
+    advice: `What they stored is still in ${layout.context}, which you may delete.`,
+  });
+}
+
+type Words = Record<"needless" | "proposal" | "question" | "advice", string>;
+
+async function carryOut(plan: HookPlan, flags: Flags, words: Words): Promise<void> {
+  const say = flags.json ? note : print;
+  const hasChanges = plan.edited.text !== plan.file.document.text;
+  say(hasChanges ? words.proposal : words.needless);
+  // A script that runs this command has said what it wants.
+  const applied = hasChanges && !flags.dryRun && (!process.stdin.isTTY || (await consent(words.question, flags)));
+  const backup = applied ? await applyHookPlan(plan, dataLayout()) : undefined;
+  if (applied) say(["\nDone.", ...(backup ? [`Backup: ${backup}`] : []), words.advice].join("\n"));
+  if (flags.json) printJson({ applied, host: flags.host, file: plan.file.path, backups: backup ? [backup] : [] });
+}

@@ -1,0 +1,58 @@
+import { basename } from "node:path";
+import { dataLayout } from "../../../storage/files/home.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import type { Given } from "../../../util/flag.ts";
+import { percent, plural } from "../../../util/text.ts";
+import { readStatus, type ServerStatus, type Status } from "../../../workflows/setup/status.ts";
+import type { Definition } from "../../terminal/command.ts";
+import { report, warn } from "../../terminal/output.ts";
+import { table } from "../../terminal/table.ts";
+import { json } from "../flags.ts";
+import { CONFIG_FLAGS, SERVERS_OPERAND } from "./flags.ts";
+
+const FLAGS = { ...CONFIG_FLAGS, json };
+type Flags = Given<typeof FLAGS>;
+
+export const command: Definition = { operands: [SERVERS_OPERAND], flags: FLAGS, run };
+
+async function run(names: string[], flags: Flags): Promise<void> {
+  const status = await readStatus(names, flags, dataLayout());
+  status.warnings.forEach(warn);
+  const unknown = names.find((name) => !status.servers.some((server) => server.name === name));
+  if (unknown !== undefined)
+    throw new StrettoError(`found no server named ${unknown}`, "Run `stretto status` to see all.");
+  report(flags, status, describe);
+}
+
+function describe({ servers }: Status): string {
+  if (servers.length === 0) {
+    return "Found no servers.\nNext: `stretto wrap --config FILE` for a config in an unusual place, or `stretto init` for a new one.";
+  }
+  const rows = servers.map((server) => [
+    server.name,
+    [...new Set(server.configs.map(({ host }) => host))].join(", ") || "-",
+    server.mode === "off" ? "not wrapped" : server.mode,
+    String(server.sessions),
+    describeFlow(server),
+    describeSavings(server),
+  ]);
+  const steps = servers.map(({ name, next }) => `${name}: ${next.why}\n  ${next.command}`);
+  return [table([["Server", "Host", "Mode", "Sessions", "Flow", "Savings"], ...rows]), "", "Next:", ...steps].join(
+    "\n",
+  );
+}
+
+function describeFlow({ flow, candidate }: ServerStatus): string {
+  if (flow) return basename(flow) + (candidate ? " (a newer one waits)" : "");
+  return candidate ? "learned, not in use" : "none";
+}
+
+function describeSavings({ savings }: ServerStatus): string {
+  if (!savings) return "none yet";
+  const { verdict, measured, delivered } = savings;
+  if (verdict === "no-difference") return "no difference";
+  if (measured && (verdict === "saves" || verdict === "costs")) {
+    return `${percent(Math.abs(measured.turns.share))} ${verdict === "saves" ? "fewer" : "more"} turns`;
+  }
+  return `${verdict === "no-holdout" ? "no holdout" : "too early to tell"} (${plural(delivered.lookups, "lookup")} so far)`;
+}

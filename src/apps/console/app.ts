@@ -1,0 +1,71 @@
+import { inspect } from "node:util";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { causeOf, StrettoError } from "../../util/errors.ts";
+import { VERSION } from "../../util/version.ts";
+import { note } from "../terminal/output.ts";
+import { flowRoutes } from "./flows/routes.ts";
+import { type Keys, refuseChanges, refuseForeigners, strictHeaders } from "./http/guard.ts";
+import { loadPages } from "./http/pages.ts";
+import { HttpError, notFound } from "./http/refusal.ts";
+import { jobRoutes } from "./jobs/routes.ts";
+import { serverRoutes } from "./servers/routes.ts";
+import type { Services } from "./services.ts";
+import { sessionRoutes } from "./sessions/routes.ts";
+import { trashRoutes } from "./trash/routes.ts";
+
+const MAX_BODY_BYTES = 256 * 1024;
+
+export interface Access {
+  keys: Keys;
+  listenHost: string;
+  allowedHosts: string[];
+  readOnly: boolean;
+  demo: boolean;
+}
+
+export interface About {
+  version: string;
+  home: string;
+  readOnly: boolean;
+  demo: boolean;
+}
+
+export async function createApp(services: Services, access: Access): Promise<Hono> {
+  const { keys, readOnly, demo } = access;
+  const app = new Hono();
+  app.use(strictHeaders, refuseForeigners(access.listenHost, access.allowedHosts), (c, next) => {
+    c.header("cache-control", "no-store");
+    return next();
+  });
+  app.get("/api/health", (c) => c.json({ ok: true }));
+
+  app.use("/api/*", keys.require);
+  if (readOnly) app.use(refuseChanges);
+  app.use("/api/*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }));
+  app.get("/api/about", (c) => c.json<About>({ version: VERSION, home: services.layout.home, readOnly, demo }));
+  app.route("/api/sessions", sessionRoutes(services));
+  app.route("/api/flows", flowRoutes(services));
+  app.route("/api/servers", serverRoutes(services));
+  app.route("/api/jobs", jobRoutes(services));
+  app.route("/api/trash", trashRoutes(services));
+  app.all("/api/*", () => {
+    throw new HttpError(404, "the API has no such route", "docs/console.md lists them.");
+  });
+
+  app.get("*", keys.trade, await loadPages());
+  app.notFound(() => {
+    throw notFound("page");
+  });
+  app.onError((error, c) => {
+    if (error instanceof StrettoError)
+      return c.json({ error: error.message }, error instanceof HttpError ? error.status : 422);
+    note(inspect(error));
+    return c.json({ error: `the console failed: ${causeOf(error)}` }, 500);
+  });
+  return app;
+}
+
+function refuseLargeBody(): never {
+  throw new HttpError(413, `the request is larger than ${MAX_BODY_BYTES / 1024} KiB`);
+}

@@ -1,0 +1,50 @@
+// These run on the analyst's thread.
+
+import { replay, sweep } from "../../../core/evaluate/replay.ts";
+import { thresholdOf } from "../../../core/flows/costs.ts";
+import { TrainingSample, trainedOn } from "../../../core/learn/sample.ts";
+import type { Decider } from "../../../core/predict/score.ts";
+import { ToolCatalog } from "../../../core/sessions/tool-catalog.ts";
+import { readFlowFile } from "../../../storage/formats/flow-file.ts";
+import { readLog } from "../sessions/recording.ts";
+import type { Projection, Sweep } from "./types.ts";
+
+const SLIDER_STEPS = 20;
+const THRESHOLDS = Array.from({ length: SLIDER_STEPS - 1 }, (_, step) => (step + 1) / SLIDER_STEPS);
+
+/** A replay asks no model, so an arbiter's flow is replayed on its own evidence. */
+const replayable = (decider: string | undefined): Decider => (decider === "habit" ? "habit" : "reach");
+
+export async function sweepFlow(flowPath: string, logs: string[], decider: string | undefined): Promise<Sweep> {
+  const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
+  const points =
+    episodes.length > 0 ? [...sweep(flow, episodes, { tools, decider: replayable(decider) }, THRESHOLDS)] : [];
+  return { ...basis, threshold: thresholdOf(flow.costs), points };
+}
+
+export async function projectFlow(
+  flowPath: string,
+  logs: string[],
+  { decider, threshold }: { decider?: string; threshold?: number },
+): Promise<Omit<Projection, "flow">> {
+  const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
+  const options = { tools, threshold, decider: replayable(decider) };
+  const { turns, saved, savedInterval, lookups, detours } = replay(flow, episodes, options);
+  return { ...basis, turns, saved, savedInterval, lookups, detours };
+}
+
+/** A served session is left out, since the turns that were saved in it are not there to be saved again. */
+async function prepare(flowPath: string, logs: string[]) {
+  const flow = await readFlowFile(flowPath);
+  const [sample, catalog] = [new TrainingSample(), new ToolCatalog()];
+  for (const path of logs) {
+    const { episodes } = await readLog(path).catch(() => ({ episodes: [] }));
+    for (const episode of episodes) {
+      catalog.add(episode);
+      if (episode.mode !== "serve" && episode.steps.length > 0) sample.add(episode);
+    }
+  }
+  const episodes = sample.episodes();
+  const basis = { sessions: episodes.length, trained: episodes.some((episode) => trainedOn(flow, episode)) };
+  return { flow, episodes, tools: catalog.tools(), basis };
+}

@@ -1,0 +1,108 @@
+import { open, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { tryParseJson } from "../../../core/json/json.ts";
+import { writeFileAtomically } from "../../../storage/files/atomic.ts";
+import type { DataLayout } from "../../../storage/files/home.ts";
+import { readText } from "../../../storage/files/text-file.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
+import { byText } from "../../../util/text.ts";
+import { confined, listFolder } from "../confine.ts";
+import { notFound } from "../http/refusal.ts";
+import { jobRequestSchema } from "./request.ts";
+import { JOB_STATUSES, type Job, type JobDetail } from "./types.ts";
+
+const { stretto_job } = FORMAT_VERSIONS;
+const SHOWN_OUTPUT_BYTES = 256 * 1024;
+const REPORTS = ["report.txt", "report.html"];
+
+const recordSchema = z.object({
+  stretto_job: z.literal(stretto_job),
+  parameters: jobRequestSchema,
+  command_line: z.string(),
+  status: z.enum(JOB_STATUSES),
+  console_pid: z.int(),
+  started_unix_ms: z.number(),
+  ended_unix_ms: z.number().optional(),
+  exit_code: z.int().optional(),
+});
+
+export const jobFile = ({ jobs }: DataLayout, id: string, ending: string): string => join(jobs, `${id}.${ending}`);
+
+export async function saveJob(layout: DataLayout, job: Job): Promise<void> {
+  const record: z.infer<typeof recordSchema> = {
+    stretto_job,
+    parameters: job.parameters,
+    command_line: job.commandLine,
+    status: job.status,
+    console_pid: process.pid,
+    started_unix_ms: job.startedUnixMs,
+    ended_unix_ms: job.endedUnixMs,
+    exit_code: job.exitCode,
+  };
+  const path = await confined(layout.home, jobFile(layout, job.id, "json"));
+  await writeFileAtomically(path, `${JSON.stringify(record, null, 2)}\n`);
+}
+
+/** Newest first. */
+export async function jobIds(layout: DataLayout): Promise<string[]> {
+  const { files } = await listFolder(layout.home, layout.jobs);
+  const ids = files.flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+  return ids.sort(byText).reverse();
+}
+
+export async function readJob(layout: DataLayout, id: string): Promise<{ job: Job; consolePid: number }> {
+  const path = jobFile(layout, id, "json");
+  const record = tryParseJson(await readText(path, "the job"));
+  refuseNewer(record, `the job ${path}`);
+  const { data, error } = recordSchema.safeParse(record);
+  if (!data) {
+    const field = error.issues[0]?.path.join(".");
+    throw new StrettoError(
+      `cannot read the job ${path}: ${field ? `${field} is not valid` : "it is not a JSON object"}`,
+      "Delete the file.",
+    );
+  }
+  const job = {
+    id,
+    parameters: data.parameters,
+    commandLine: data.command_line,
+    status: data.status,
+    startedUnixMs: data.started_unix_ms,
+    endedUnixMs: data.ended_unix_ms,
+    exitCode: data.exit_code,
+  };
+  return { job, consolePid: data.console_pid };
+}
+
+export async function detailOf(layout: DataLayout, job: Job): Promise<JobDetail> {
+  const { files, folders } = await listFolder(layout.home, layout.jobs);
+  const has = (ending: string) => files.includes(`${job.id}.${ending}`);
+  return {
+    ...job,
+    ...(has("log") ? await endOf(jobFile(layout, job.id, "log")) : { output: "", omittedBytes: 0 }),
+    reports: REPORTS.filter(has),
+    copy: folders.includes(`${job.id}.redacted`) ? jobFile(layout, job.id, "redacted") : undefined,
+  };
+}
+
+export async function readReport(layout: DataLayout, job: JobDetail, ending: string): Promise<string> {
+  if (!job.reports.includes(ending)) throw notFound("report");
+  return readFile(jobFile(layout, job.id, ending), "utf8");
+}
+
+async function endOf(path: string): Promise<Pick<JobDetail, "output" | "omittedBytes">> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const omittedBytes = Math.max(0, size - SHOWN_OUTPUT_BYTES);
+    const { buffer, bytesRead } = await file.read({
+      buffer: Buffer.alloc(size - omittedBytes),
+      position: omittedBytes,
+    });
+    return { output: buffer.toString("utf8", 0, bytesRead), omittedBytes };
+  } finally {
+    await file.close();
+  }
+}

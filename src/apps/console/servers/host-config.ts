@@ -1,0 +1,34 @@
+// A server's settings as a config to copy into a host.
+
+import { REDACTED } from "../../../core/redact/credentials.ts";
+import { headerVariables } from "../../../host-config/entry-edits.ts";
+import type { Host } from "../../../hosts/host.ts";
+import type { DataLayout } from "../../../storage/files/home.ts";
+import { printConfig } from "../../../workflows/setup/init.ts";
+import { HttpError } from "../http/refusal.ts";
+import { modeChangeOf } from "./mode-change.ts";
+import type { HostConfig, Server } from "./types.ts";
+
+/** The printed config sets these by itself. */
+const OWN_VARIABLES = ["PATH", "STRETTO_HOME"];
+
+export const headerFlags = (headers: string[]): string[] => headerVariables(headers).map((pair) => pair.join("="));
+
+export const unknownStart = (name: string): HttpError =>
+  new HttpError(409, `how ${name} is started is not known`, "Edit it, and give its command or URL.");
+
+export async function configFor(host: Host, server: Server, layout: DataLayout): Promise<HostConfig> {
+  const { name, command = [], url: upstream } = server;
+  if (command.length === 0 && upstream === undefined) throw unknownStart(name);
+  const env = server.env.filter((variable) => !OWN_VARIABLES.includes(variable));
+  const address = { name, command, upstream, upstreamHeaders: headerFlags(server.headers), env };
+  const { text, notes, install } = await printConfig(
+    host,
+    { ...address, ...(await modeChangeOf(layout, server)) },
+    layout,
+  );
+  if (text.includes(REDACTED))
+    notes.unshift(`Fill in each ${REDACTED}: it looked like a secret, so it was not stored.`);
+  if (install) notes.unshift("The new flow comes into use when you rewrite the host's config on this page.");
+  return { text, file: host.userConfig(), notes: [...notes, host.reload] };
+}

@@ -1,0 +1,127 @@
+// Adding a server to the registry, and changing it there.
+
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { scrubCommand, scrubUrl } from "../../../core/redact/credentials.ts";
+import { registration } from "../../../host-config/entry.ts";
+import {
+  type RegisteredServer,
+  readRegistry,
+  SERVER_MODES,
+  updateRegistry,
+} from "../../../storage/formats/registry.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import { configure, installFlow } from "../../../workflows/setup/mode.ts";
+import { confined } from "../confine.ts";
+import { findFlow } from "../flows/flow-files.ts";
+import { isFlowPath } from "../flows/flow-name.ts";
+import { HttpError } from "../http/refusal.ts";
+import type { Services } from "../services.ts";
+import type { KnownServer } from "./catalog.ts";
+import { modeChangeOf } from "./mode-change.ts";
+
+const MAX_NAME_CHARS = 100;
+const ONLY_NAMES = "give only names, since values are never stored";
+
+export const settingsSchema = z.strictObject({
+  name: z
+    .string()
+    .max(MAX_NAME_CHARS)
+    .refine((name) => /^\P{Cc}+$/u.test(name) && name === name.trim(), "give a name, with no space around it")
+    .refine((name) => !/^\.|[/\\]\.\.|\\|^\//.test(name), "give a name, and not a path"),
+  command: z
+    .array(z.string().regex(/^[^\0]*$/))
+    .min(1)
+    .optional(),
+  url: z.url({ protocol: /^https?$/, error: "give a URL that starts with http:// or https://" }).optional(),
+  env: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z_]\w*$/, ONLY_NAMES), ONLY_NAMES).default([]),
+  headers: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z][\w-]*$/, ONLY_NAMES), ONLY_NAMES).default([]),
+  mode: z.enum(SERVER_MODES).default("record"),
+  flow: z.string().optional(),
+  decider: z.enum(["reach", "habit", "arbiter"]).optional(),
+  threshold: z.number().min(0).max(1).optional(),
+  holdout: z.number().min(0).max(1).optional(),
+});
+
+type Settings = z.output<typeof settingsSchema>;
+
+/** Saves a server. A host's config is only rewritten later, once the user has seen the change. */
+export async function saveServer(services: Services, input: Settings, known?: KnownServer): Promise<void> {
+  const { layout } = services;
+  if (known) checkReadable(known);
+  // Before any flow is replaced, since a damaged registry refuses the change.
+  await readRegistry(layout);
+  const server = { ...addressOf(input, known), ...(await policyOf(services, input, known)), name: input.name };
+  // This checks the flow and the flags as the proxy will.
+  const launch = { program: [], flags: [], command: ["server"] };
+  const { install } = await configure(server.name, launch, await modeChangeOf(layout, server), layout);
+  if (install && !known?.entries.length) {
+    for (const path of [install.to, layout.backups]) await confined(layout.home, path);
+    await installFlow(install, layout);
+    server.flow = install.to;
+  }
+  await changeEntry(services, server.name, (old) => ({ ...server, configs: old?.configs ?? [] }));
+}
+
+/** Drops the changes that no host's config has yet. */
+export function revertServer(services: Services, known: KnownServer): Promise<void> {
+  checkReadable(known);
+  const { name } = known.server;
+  const [found] = known.entries;
+  if (!found) throw new HttpError(409, `no host's config has ${name}, so there are no settings to go back to`);
+  const { host, entry } = found;
+  return changeEntry(
+    services,
+    name,
+    (old) => entry.launch && { ...registration(host, entry, entry.launch), configs: old?.configs ?? [] },
+  );
+}
+
+export function removeServer(services: Services, known: KnownServer): Promise<void> {
+  checkReadable(known);
+  const { name } = known.server;
+  const wrapped = known.entries.find(({ entry }) => entry.launch);
+  if (wrapped) throw new HttpError(409, `the server ${name} is wrapped in ${wrapped.file.path}`, "Unwrap it first.");
+  return changeEntry(services, name, () => undefined);
+}
+
+/** A server whose config cannot be read would pass for one that no host runs. */
+function checkReadable({ unreadable }: KnownServer): void {
+  if (unreadable) throw new StrettoError(unreadable);
+}
+
+async function changeEntry(
+  { layout }: Services,
+  name: string,
+  change: (old: RegisteredServer | undefined) => RegisteredServer | undefined,
+): Promise<void> {
+  await updateRegistry(layout, (servers) => {
+    const changed = change(servers.find((server) => server.name === name));
+    return [...servers.filter((server) => server.name !== name), ...(changed ? [changed] : [])];
+  });
+}
+
+/** How a server in a host's config is started is that file's to say, since only it holds the secrets. */
+function addressOf({ command, url, env, headers }: Settings, known: KnownServer | undefined) {
+  const [entry] = known?.entries ?? [];
+  if (known && entry) {
+    const { server } = known;
+    const own = { command: server.command, url: server.url, env: server.env, headers: server.headers };
+    if (!(command || url) || isDeepStrictEqual({ command, url, env, headers }, own)) return own;
+    throw new HttpError(409, `${entry.file.path} says how ${server.name} is started`, "Change it there.");
+  }
+  if (!command?.[0] === !url) throw new HttpError(400, "give either a command or a URL");
+  return { command: command && scrubCommand(command), url: url && scrubUrl(url), env, headers: url ? headers : [] };
+}
+
+async function policyOf(
+  { layout }: Services,
+  { mode, flow, decider, threshold, holdout }: Settings,
+  known?: KnownServer,
+) {
+  if (mode === "record") return { mode };
+  if (!flow) throw new HttpError(400, `flow: a server cannot ${mode} without one`, "Learn one first.");
+  const isKeptElsewhere = flow === known?.server.flow && isFlowPath(flow);
+  const path = isKeptElsewhere ? flow : await findFlow(layout, flow);
+  return { mode, flow: path, decider, threshold, holdout: (mode === "serve" && holdout) || undefined };
+}

@@ -1,0 +1,77 @@
+import type { Savings } from "../../../core/evaluate/savings/savings.ts";
+import type { Mode } from "../../../core/sessions/episode.ts";
+import type { Voucher } from "../../../core/sessions/tool.ts";
+import type { ServerMode } from "../../../host-config/launch.ts";
+import type { HostId } from "../../../hosts/host.ts";
+import type { RegisteredServer } from "../../../storage/formats/registry.ts";
+import type { NextStep } from "../../../workflows/setup/next-step.ts";
+import type { ServerChange } from "../../../workflows/setup/plan.ts";
+
+/** A server's entry in the registry. `flow` is a flow's id, or the path of one that is kept elsewhere. */
+export type ServerSettings = Omit<RegisteredServer, "configs">;
+
+export interface Period {
+  startUnixMs: number;
+  sessions: Record<Mode, number>;
+}
+
+export interface Activity {
+  unit: "minute" | "hour" | "day";
+  /** The last 30, the oldest first. */
+  periods: Period[];
+}
+
+export interface Server extends ServerSettings {
+  /** False for one that only a host's config or its logs make known. */
+  isRegistered: boolean;
+  /** The hosts' files that have it, and what each runs. `off` is without the proxy. */
+  configs: { host: HostId; title: string; file: string; mode: ServerMode | "off" }[];
+  /** What the hosts run. With no config, the mode of its newest session. */
+  running?: ServerMode | "off";
+  /** Whether the hosts' configs say something other than these settings. */
+  needsRewrite: boolean;
+  /** Whether the configs that wrap it disagree among themselves. */
+  configsDiffer: boolean;
+  sessions: number;
+  activity: Activity;
+  savings: Savings;
+  /** The id of a flow that was learned, and is not in use yet. */
+  candidate?: string;
+  next: NextStep;
+}
+
+export interface ServerList {
+  servers: Server[];
+  hosts: { id: HostId; title: string }[];
+  warnings: string[];
+}
+
+export interface ToolRow {
+  name: string;
+  description?: string;
+  /** Who says that it only reads. Without anyone, it counts as a write. */
+  readBy?: Voucher;
+  isMarked: boolean;
+}
+
+export interface Connection {
+  revision: string;
+  tools: ToolRow[];
+}
+
+export interface HostConfig {
+  text: string;
+  /** The file to merge it into. */
+  file: string;
+  notes: string[];
+}
+
+export type RewriteKind = "rewrite" | "unwrap";
+
+export interface Rewrite {
+  files: { title: string; file: string; reload: string; servers: ServerChange[] }[];
+  /** The flows that it copies into use, each with how it differs from the one that it replaces. */
+  installs: { from: string; to: string; changes?: string }[];
+  /** Names this very change, to be sent back in order to make it. */
+  digest: string;
+}

@@ -1,0 +1,75 @@
+import { stringifyJson } from "../../../core/json/json.ts";
+import { type AgentCall, callKey } from "../../../core/sessions/episode.ts";
+import type { Confirmation } from "../../../storage/formats/confirm-log.ts";
+import type { LoggedOffer } from "../../../storage/formats/flow-log.ts";
+import { excerptOf, previewOf } from "./excerpt.ts";
+import { judgeOutcome, loadSession, passedOver, type SessionSource } from "./loaded.ts";
+import { originsOf } from "./origins.ts";
+import type { CallDetail, Judgement, Reason } from "./types.ts";
+
+/** One of the agent's calls in full, with each lookup that it carried and each that was passed over. */
+export async function callDetail(source: SessionSource, index: number): Promise<CallDetail | undefined> {
+  const { calls } = await loadSession(source);
+  const known = calls[index];
+  if (!known) return undefined;
+  const { decision, offers } = passedOver(known);
+  const lookups = known.lookups.map((lookup) => {
+    const key = callKey(lookup);
+    const askedAt = calls.findIndex(({ call }, at) => at > index && call.tool === lookup.tool && callKey(call) === key);
+    return {
+      ...exchangeOf(lookup),
+      state: lookup.state,
+      omission: lookup.omission,
+      askedAt: askedAt < 0 ? undefined : askedAt,
+      reason: lookup.offer && reasonOf(lookup.offer, lookup.decider),
+      origins: originsOf(calls, index, lookup),
+    };
+  });
+  return {
+    ...exchangeOf(known.call),
+    effect: known.effect,
+    lookups,
+    passed: offers.map((offer) => ({
+      tool: offer.tool,
+      args: offer.arguments && previewOf(offer.arguments),
+      sources: offer.origins.map(({ arg, source }) => ({ arg, source })),
+      reason: reasonOf(offer, decision?.decider),
+    })),
+    morePassed: decision?.more_offers ?? 0,
+    handBack: known.decisions.at(-1)?.hand_back,
+    judgement: known.confirmation && judgementOf(known.confirmation),
+  };
+}
+
+function exchangeOf({ tool, args, result, sentMs, answeredMs }: AgentCall) {
+  return {
+    tool,
+    args: excerptOf(stringifyJson(args)),
+    result: result && excerptOf(result.text),
+    failed: result?.failed ?? false,
+    startMs: sentMs,
+    endMs: answeredMs,
+  };
+}
+
+function reasonOf({ verdict, chance, threshold, evidence }: LoggedOffer, decider = ""): Reason {
+  const strongestFirst = evidence.toSorted((a, b) => Math.abs(b.weight) - Math.abs(a.weight));
+  return { verdict, chance, threshold, decider, evidence: strongestFirst };
+}
+
+function judgementOf(confirmation: Confirmation): Judgement {
+  const { mode, probability, threshold, word_list, unanswered, flagged } = confirmation;
+  return {
+    outcome: judgeOutcome(confirmation),
+    enforced: mode === "enforce",
+    probability: probability ?? undefined,
+    threshold,
+    wordList: word_list ?? undefined,
+    unanswered,
+    flagged: flagged.map(({ argument, value, named }) => ({
+      argument,
+      value: stringifyJson(value),
+      named: named.map(stringifyJson),
+    })),
+  };
+}

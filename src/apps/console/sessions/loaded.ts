@@ -1,0 +1,144 @@
+// One session with its side logs, kept for a while since a reader goes from call to call.
+
+import { stringifyJson } from "../../../core/json/json.ts";
+import {
+  type AgentCall,
+  type Call,
+  callKey,
+  callsOf,
+  type Episode,
+  type Lookup,
+} from "../../../core/sessions/episode.ts";
+import { type Confirmation, readConfirmLog } from "../../../storage/formats/confirm-log.ts";
+import {
+  type DecisionLine,
+  type FlowLogLine,
+  type LoggedOffer,
+  readFlowLog,
+} from "../../../storage/formats/flow-log.ts";
+import { entryOf } from "../../../util/collections.ts";
+import { causeOf, StrettoError } from "../../../util/errors.ts";
+import { RecentMap } from "../../../util/recent-map.ts";
+import { effectsIn, readLog } from "./recording.ts";
+import type { Effect, JudgeOutcome, LookupState } from "./types.ts";
+
+const KEPT_SESSIONS = 2;
+const MAX_WARNINGS = 5;
+
+export interface SessionSource {
+  path: string;
+  episode: number;
+  flowLog?: string;
+  confirmLog?: string;
+  revision: string;
+}
+
+/** A lookup that was made, or that shadow decided on. */
+export interface KnownLookup extends Call, Partial<Omit<Lookup, keyof Call>> {
+  state: LookupState;
+  offer?: LoggedOffer;
+  decider?: string;
+  omission?: string;
+}
+
+/** One of the agent's calls, with all that the side logs say of it. */
+export interface KnownCall {
+  call: AgentCall;
+  effect: Effect;
+  lookups: KnownLookup[];
+  decisions: DecisionLine[];
+  confirmation?: Confirmation;
+}
+
+export interface LoadedSession {
+  episode: Episode;
+  calls: KnownCall[];
+  warnings: string[];
+}
+
+const kept = new RecentMap<string, Promise<LoadedSession>>(KEPT_SESSIONS);
+
+export function loadSession(source: SessionSource): Promise<LoadedSession> {
+  const key = JSON.stringify(source);
+  return entryOf(kept, key, () => load(source)).catch((error) => {
+    kept.delete(key);
+    throw error;
+  });
+}
+
+export const isChosen = ({ verdict }: LoggedOffer): boolean => verdict === "make" || verdict === "explore";
+
+/** Offers stay open from round to round, so the last round that had any says what was left. */
+export function passedOver({ decisions }: KnownCall): { decision?: DecisionLine; offers: LoggedOffer[] } {
+  const decision = decisions.findLast(({ offers }) => offers.length > 0);
+  return { decision, offers: decision?.offers.filter((offer) => !isChosen(offer)) ?? [] };
+}
+
+export function judgeOutcome({ outcome, probability, threshold }: Confirmation): JudgeOutcome {
+  if (outcome === "refused") return "refused";
+  return probability === null ? "unanswered" : probability >= threshold ? "agreed" : "doubted";
+}
+
+async function load(source: SessionSource): Promise<LoadedSession> {
+  const { episodes, warnings } = await readLog(source.path);
+  const episode = episodes[source.episode];
+  if (!episode)
+    throw new StrettoError(`cannot read ${source.path}: ${warnings.at(-1) ?? "the session is no longer in it"}`);
+  const conversation = /#(.*)/s.exec(episode.id)?.[1];
+
+  /** This conversation's lines, by the id of their call. */
+  async function byCall<Line extends { conversation?: string }>(
+    path: string | undefined,
+    read: (path: string, onWarning: (text: string) => void) => AsyncIterable<Line>,
+    idOf: (line: Line) => string,
+  ): Promise<Map<string | undefined, Line[]>> {
+    const lines = new Map<string | undefined, Line[]>();
+    try {
+      for await (const line of path ? read(path, (text) => warnings.push(text)) : []) {
+        if (line.conversation === conversation) entryOf(lines, idOf(line), () => []).push(line);
+      }
+    } catch (error) {
+      warnings.push(`cannot read ${path}: ${causeOf(error)}`);
+    }
+    return lines;
+  }
+
+  const flowLines = await byCall(source.flowLog, readFlowLog, (line) => line.call);
+  const confirmations = await byCall(source.confirmLog, readConfirmLog, (line) => stringifyJson(line.id));
+  const effectOf = effectsIn(episode);
+  const calls = callsOf(episode).map((call) => {
+    const lines = takeRun(flowLines.get(call.id) ?? [], call.tool);
+    const judged = confirmations.get(call.id);
+    return {
+      call,
+      effect: effectOf(call.tool),
+      lookups: lookupsOf(call, lines),
+      decisions: lines.filter((line) => line.kind === "decision"),
+      confirmation: judged?.[0]?.tool === call.tool ? judged.shift() : undefined,
+    };
+  });
+  return { episode, calls, warnings: warnings.slice(0, MAX_WARNINGS) };
+}
+
+/** Takes the lines of the first run, since a host may use an id again. */
+function takeRun(lines: FlowLogLine[], site: string): FlowLogLine[] {
+  if (lines[0]?.site !== site) return [];
+  const next = lines.findIndex((line, at) => at > 0 && line.kind === "decision" && line.round === 0);
+  return lines.splice(0, next < 0 ? lines.length : next);
+}
+
+function lookupsOf({ lookups = [] }: AgentCall, lines: FlowLogLine[]): KnownLookup[] {
+  const outcomes = lines.flatMap((line) => (line.kind === "run" ? line.lookups : []));
+  const chosen = lines
+    .filter((line) => line.kind === "decision")
+    .flatMap(({ offers, mode, decider }) =>
+      offers.filter(isChosen).map((offer) => ({ tool: offer.tool, args: offer.arguments ?? {}, offer, mode, decider })),
+    );
+  const made = lookups.map((lookup): KnownLookup => {
+    const { offer, decider } = chosen.find((other) => callKey(other) === callKey(lookup)) ?? {};
+    const omission = outcomes.find(({ request }) => request !== undefined && request === offer?.request)?.why;
+    return { ...lookup, state: lookup.delivered ? "delivered" : "withheld", offer, decider, omission };
+  });
+  const pretended = chosen.filter(({ mode }) => mode === "shadow");
+  return [...made, ...pretended.map(({ mode, ...lookup }): KnownLookup => ({ ...lookup, state: "shadow" }))];
+}

@@ -1,0 +1,109 @@
+import { lstat } from "node:fs/promises";
+import { Hono } from "hono";
+import { z } from "zod";
+import { MODES } from "../../../core/sessions/episode.ts";
+import { isOfOpenSession } from "../../../storage/retention/open-session.ts";
+import { confined } from "../confine.ts";
+import { queryOf } from "../http/input.ts";
+import { HttpError, notFound } from "../http/refusal.ts";
+import type { Services } from "../services.ts";
+import { moveToTrash } from "../trash/trash.ts";
+import type { SessionSource } from "./loaded.ts";
+import { sideLogPlaces } from "./recording.ts";
+import { termsOf } from "./search.ts";
+import type { IndexedSession } from "./session-index.ts";
+import type { SessionDetail, SessionPage, SessionRow } from "./types.ts";
+
+const PAGE_ROWS = 50;
+const MAX_PAGE_ROWS = 500;
+const MAX_WAIT_MS = 600_000;
+
+const HAS = {
+  calls: (row) => row.calls > 0 || row.damage !== undefined,
+  lookups: (row) => row.lookups > 0,
+  writes: (row) => row.writes > 0,
+  failures: (row) => row.failures > 0,
+  damage: (row) => row.damage !== undefined,
+} satisfies Record<string, (row: SessionRow) => boolean>;
+
+const listQuery = z.object({
+  q: z.string().default(""),
+  server: z.string().optional(),
+  mode: z.enum(MODES).optional(),
+  has: z.enum(["calls", "lookups", "writes", "failures", "damage"]).optional(),
+  wait: z.coerce.number().min(0).max(MAX_WAIT_MS).optional(),
+  offset: z.coerce.number().int().min(0).default(0),
+  limit: z.coerce.number().int().min(1).max(MAX_PAGE_ROWS).default(PAGE_ROWS),
+});
+
+export function sessionRoutes({ layout, index, reader, inTurn }: Services): Hono {
+  async function find(id: string): Promise<IndexedSession> {
+    await index.refresh();
+    const session = index.find(id);
+    if (!session) throw notFound("session");
+    await confined(layout.home, session.path);
+    return session;
+  }
+
+  async function remove(id: string) {
+    const { path, flowLog, confirmLog } = await sourceOf(await find(id));
+    // The proxy would go on writing into the trash, and what it recorded next would be lost with it.
+    if (await isOfOpenSession(path)) {
+      throw new HttpError(409, "this session is still open", "Close it in its host, and then delete it.");
+    }
+    return moveToTrash(layout, [path, flowLog ?? [], confirmLog ?? []].flat());
+  }
+
+  return new Hono()
+    .get("/", async (c) => {
+      const { q, server, mode, has, offset, limit, wait } = queryOf(c, listQuery);
+      await index.refresh(wait);
+      const terms = termsOf(q);
+      const isWanted = ({ row, searchText }: IndexedSession) =>
+        (!mode || row.mode === mode) && (!has || HAS[has](row)) && terms.every((term) => searchText.includes(term));
+      const all = index.sessions(server);
+      const found = mode || has || terms.length > 0 ? all.filter(isWanted) : all;
+      return c.json<SessionPage>({
+        sessions: found.slice(offset, offset + limit).map(({ row }) => row),
+        total: found.length,
+        indexing: index.unreadLogs,
+        servers: index.servers(),
+      });
+    })
+    .get("/:id", async (c) => {
+      const session = await find(c.req.param("id"));
+      const source = await sourceOf(session);
+      c.header("etag", source.revision);
+      if (c.req.header("if-none-match") === source.revision) return c.body(null, 304);
+      const timeline = session.row.damage ? { rows: [], warnings: [] } : await reader.run("timelineOf", source);
+      const siblings = index.inLog(session.path).flatMap(({ row }) => (row.id === session.row.id ? [] : row.id));
+      return c.json<SessionDetail>({ session: session.row, siblings, revision: source.revision, ...timeline });
+    })
+    .get("/:id/calls/:call{[0-9]+}", async (c) => {
+      const source = await sourceOf(await find(c.req.param("id")));
+      const detail = await reader.run("callDetail", source, Number(c.req.param("call")));
+      if (!detail) throw notFound("call");
+      return c.json(detail);
+    })
+    .delete("/:id", async (c) => c.json(await inTurn(() => remove(c.req.param("id")))));
+}
+
+async function sourceOf({ path, episode, row }: IndexedSession): Promise<SessionSource> {
+  const places = [[path], sideLogPlaces(path, "flow"), sideLogPlaces(path, "confirm")];
+  const files = await Promise.all(places.map(firstFile));
+  return {
+    path,
+    episode,
+    flowLog: files[1]?.path,
+    confirmLog: files[2]?.path,
+    revision: `"${[row.changedUnixMs, ...files.map((file) => file?.size ?? 0)].join("-")}"`,
+  };
+}
+
+async function firstFile(paths: string[]): Promise<{ path: string; size: number } | undefined> {
+  for (const path of paths) {
+    const stats = await lstat(path).catch(() => undefined);
+    if (stats?.isFile()) return { path, size: stats.size };
+  }
+  return undefined;
+}

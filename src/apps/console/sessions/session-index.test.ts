@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { put, writeVisits } from "../../../../test/console/support/logs.ts";
+import { scratch } from "../../../../test/support/programs.ts";
+import { dataLayout } from "../../../storage/files/home.ts";
+import { SessionIndex } from "./session-index.ts";
+import { type LogFile, summariseLogs } from "./summary.ts";
+
+test("a log that ends the reader's thread is one marked row, and the others of its batch are there", async () => {
+  const layout = dataLayout(scratch());
+  writeVisits(layout.home, 2);
+  const huge = put(layout.home, "logs/library/huge.jsonl", "");
+  const reader: any = {
+    async run(_: string, files: LogFile[]) {
+      if (files.some(({ path }) => path === huge)) throw new Error("out of memory");
+      return summariseLogs(files);
+    },
+  };
+  const index = new SessionIndex(layout, reader);
+  await index.refresh();
+  expect(index.sessions().map(({ row }) => [row.id, row.damage])).toEqual([
+    ["library/huge", "cannot read it: out of memory"],
+    ["library/s1", undefined],
+    ["library/s0", undefined],
+  ]);
+});

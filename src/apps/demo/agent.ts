@@ -1,0 +1,73 @@
+import { type Json, type JsonObject, parseJson } from "../../core/json/json.ts";
+import { labelAt, listAt, stringAt } from "../../core/json/members.ts";
+import { type Call, callKey, type ToolResult } from "../../core/sessions/episode.ts";
+import { takeOffAppendix } from "../../core/sessions/read-appendix.ts";
+import type { ContextLine } from "../../storage/formats/context-file.ts";
+
+export interface CustomerRequest {
+  email: string;
+  wish: "track" | "cancel";
+  item: string;
+}
+
+/** What a host gives an agent: the tools, and a hook that is told of the conversation. */
+export interface ToolCaller {
+  callTool(call: Call): Promise<ToolResult>;
+  note(line: ContextLine): void;
+}
+
+/** A call, with its result as the agent received it, or a reply. */
+export type DemoTurn = (Call & { received: string }) | { reply: string };
+
+/** Stands in for a model. It makes one call a turn, and never asks for what it has already been shown. */
+export class ScriptedAgent {
+  readonly turns: DemoTurn[] = [];
+  /** Lookups that it was shown and has had no use for. */
+  readonly unused = new Map<string, string>();
+  readonly #host: ToolCaller;
+
+  constructor(host: ToolCaller) {
+    this.#host = host;
+  }
+
+  async help({ email, wish, item }: CustomerRequest): Promise<void> {
+    this.#hear(`I am ${email}. ${wish === "track" ? `Where is my ${item}?` : `Please cancel my ${item}.`}`);
+    const found = await this.#ask("find_customer", { email });
+    const customer = await this.#ask("get_customer", { customer_id: stringAt(found, "id") ?? "" });
+    const orders: Json[] = [];
+    for (const id of listAt(customer, "orders") ?? []) orders.push(await this.#ask("get_order", { order_id: id }));
+    const order = orders.find((order) => stringAt(order, "item") === item);
+    if (wish === "track") {
+      const parcel = await this.#ask("track_parcel", { parcel_id: stringAt(order, "parcel") ?? "" });
+      this.#reply(`Your ${item} is at ${stringAt(parcel, "at")}, ${labelAt(parcel, "days_left")} days away.`);
+    } else {
+      this.#reply(`Your ${item} has not left yet. Shall I cancel it?`);
+      this.#hear("Yes, please.");
+      await this.#ask("cancel_order", { order_id: stringAt(order, "id") ?? "" });
+      this.#reply("It is cancelled.");
+    }
+  }
+
+  async #ask(tool: string, args: JsonObject): Promise<Json> {
+    const key = callKey({ tool, args });
+    const shown = this.unused.get(key);
+    this.unused.delete(key);
+    if (shown !== undefined) return parseJson(shown);
+    const received = await this.#host.callTool({ tool, args });
+    if (received.failed) throw new Error(`${tool} failed: ${received.text}`);
+    this.turns.push({ tool, args, received: received.text });
+    this.#host.note({ event: "turn" });
+    const { result, lookups } = takeOffAppendix(received);
+    for (const lookup of lookups) this.unused.set(callKey(lookup), lookup.result?.text ?? "");
+    return parseJson(result.text);
+  }
+
+  #hear(content: string): void {
+    this.#host.note({ role: "user", content });
+  }
+
+  #reply(content: string): void {
+    this.turns.push({ reply: content });
+    this.#host.note({ role: "assistant", content });
+  }
+}

@@ -1,0 +1,103 @@
+import type { Flow } from "../../core/flows/format.ts";
+import { learnFlow } from "../../core/learn/learn.ts";
+import type { Episode } from "../../core/sessions/episode.ts";
+import { ToolCatalog } from "../../core/sessions/tool-catalog.ts";
+import type { LaunchFlag } from "../../host-config/launch.ts";
+import { type DataLayout, dataLayout } from "../../storage/files/home.ts";
+import { writeFlowFile } from "../../storage/formats/flow-file.ts";
+import { readSessions } from "../../storage/importers/sessions.ts";
+import { sumOf } from "../../util/collections.ts";
+import type { CustomerRequest, DemoTurn, ScriptedAgent } from "./agent.ts";
+import { runSession, SHOP } from "./session.ts";
+import { shopData } from "./shop-data.ts";
+
+const SESSIONS_AT_ONCE = 4;
+
+/** How many customers each stage meets. No customer comes in two stages, and the shop has 60. */
+export interface DemoPlan {
+  recorded: number;
+  shadow: number;
+  /** Each of these is helped twice: once held out, and once served. */
+  compared: number;
+  /** Stops the demo once the sessions under way have ended. */
+  signal?: AbortSignal;
+}
+
+export interface Arm {
+  turns: number;
+  /** The turns of the first conversation. */
+  example: DemoTurn[];
+}
+
+export interface DemoResult {
+  customers: number;
+  without: Arm;
+  served: Arm;
+  unusedLookups: number;
+}
+
+export interface DemoListener {
+  recorded?(arm: Arm): void;
+  learned?(flow: Flow): void;
+}
+
+/** Runs the whole loop on the demo's shop, and leaves `home` filled as a data directory would be. */
+export async function runDemo(home: string, plan: DemoPlan, listener: DemoListener = {}): Promise<DemoResult> {
+  const layout = dataLayout(home);
+  const waiting = requests();
+  const help = (requests: CustomerRequest[], flags: LaunchFlag[]) => runAll(layout, requests, flags, plan.signal);
+  const recorded = await help(waiting.splice(0, plan.recorded), []);
+  listener.recorded?.(armOf(recorded));
+  const learned = await learn(layout);
+  listener.learned?.(learned);
+
+  const flow = { name: "flow", value: layout.flow(SHOP) };
+  await help(waiting.splice(0, plan.shadow), [flow, { name: "flow-shadow" }]);
+  const compared = waiting.splice(0, plan.compared);
+  const without = await help(compared, [flow, { name: "flow-holdout", value: "1" }]);
+  const served = await help(compared, [flow]);
+  return {
+    customers: compared.length,
+    without: armOf(without),
+    served: armOf(served),
+    unusedLookups: sumOf(served, ({ unused }) => unused.size),
+  };
+}
+
+/** A customer whose order is still being packed cancels it. The others ask after one of their parcels. */
+function requests(): CustomerRequest[] {
+  const { customers, orders } = shopData();
+  return customers.map(({ email, orders: ids }, number) => {
+    const packing = ids.map((id) => orders.get(id)).find((order) => order?.status === "packing");
+    const order = packing ?? orders.get(ids[number % ids.length] ?? "");
+    return { email, wish: packing ? "cancel" : "track", item: order?.item ?? "" };
+  });
+}
+
+async function runAll(layout: DataLayout, requests: CustomerRequest[], flags: LaunchFlag[], signal?: AbortSignal) {
+  const agents: ScriptedAgent[] = [];
+  for (let next = 0; next < requests.length; next += SESSIONS_AT_ONCE) {
+    const sessions = requests.slice(next, next + SESSIONS_AT_ONCE).map((request) => runSession(layout, request, flags));
+    // Even after a failure, every proxy must be gone before its folder is removed.
+    await Promise.allSettled(sessions);
+    signal?.throwIfAborted();
+    agents.push(...(await Promise.all(sessions)));
+  }
+  return agents;
+}
+
+async function learn(layout: DataLayout): Promise<Flow> {
+  const episodes: Episode[] = [];
+  const catalog = new ToolCatalog();
+  for await (const { episode } of readSessions([layout.logs(SHOP)], { onWarning: console.error })) {
+    episodes.push(episode);
+    catalog.add(episode);
+  }
+  const { flow } = learnFlow(episodes, { tools: catalog.tools() });
+  await writeFlowFile(layout.flow(SHOP), flow);
+  return flow;
+}
+
+function armOf(agents: ScriptedAgent[]): Arm {
+  return { turns: sumOf(agents, ({ turns }) => turns.length), example: agents[0]?.turns ?? [] };
+}

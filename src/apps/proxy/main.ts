@@ -1,0 +1,56 @@
+// Only what it takes to start the server is imported here. The rest loads while the server starts.
+
+import { type Options, parseProxyArgs } from "../../integrations/proxy/options.ts";
+import { serverEnvironment } from "../../integrations/proxy/server-environment.ts";
+import { warn } from "../../integrations/proxy/stderr.ts";
+import { EXIT_CANNOT_START, spawnServer } from "../../mcp/child.ts";
+import { StrettoError } from "../../util/errors.ts";
+import type { ServerOpener } from "./run.ts";
+
+const EXIT_USAGE = 2;
+const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
+
+/** Runs `stretto-proxy`, and gives its exit status. */
+export async function main(argv: string[]): Promise<number> {
+  const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  const asked = flags.find((word) => ["--help", "-h", "--version", "-V"].includes(word));
+  if (asked) return (await import("./help.ts")).describeProxy(asked);
+  let statusOnFailure = EXIT_USAGE;
+  try {
+    const options = parseProxyArgs(argv);
+    if (options.oracleOmit)
+      (await import("../../integrations/system-one/model/fields.ts")).checkOmitted(options.oracleOmit);
+    const openServer = await serverOpener(options);
+    const listening =
+      options.listen && (await import("../../mcp/listen/options.ts")).listenOptions(options.listen, options);
+    statusOnFailure = EXIT_CANNOT_START;
+    const stopped = new Promise<NodeJS.Signals>((resolve) => {
+      for (const signal of STOP_SIGNALS) process.on(signal, resolve);
+    });
+    // A flow or a judge could still be refused, and then no server should have been started.
+    const early = listening || options.flow || options.confirmJudge ? undefined : openServer(false);
+    const { run } = await import("./run.ts");
+    return await run(options, {
+      openServer: early ? () => early : openServer,
+      listening: listening || undefined,
+      stopped,
+    });
+  } catch (error) {
+    if (!(error instanceof StrettoError)) throw error;
+    warn(error.message);
+    return statusOnFailure;
+  }
+}
+
+async function serverOpener({
+  command,
+  upstream,
+  upstreamHeader = [],
+  upstreamBearer,
+}: Options): Promise<ServerOpener> {
+  if (upstream === undefined) return (asksModel) => spawnServer(command, { env: serverEnvironment(asksModel) });
+  if (!URL.canParse(upstream))
+    throw new StrettoError("--upstream is not a URL", "Give one like https://example.com/mcp.");
+  const { upstreamOpener } = await import("../../mcp/http/upstream.ts");
+  return upstreamOpener(new URL(upstream), upstreamHeader, { bearer: upstreamBearer, warn });
+}

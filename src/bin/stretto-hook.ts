@@ -1,5 +1,0 @@
-#!/usr/bin/env node
-// A host runs this at each event: `stretto-hook.cjs HOST CONTEXT_FOLDER [HOST_PID]`, with the event on stdin.
-import { runHook } from "../hosts/hooks/run.ts";
-
-runHook(process.argv.slice(2));

@@ -1,0 +1,111 @@
+import { sumOf } from "../../../util/collections.ts";
+import { netTurns } from "../../flows/costs.ts";
+import { type LearnOptions, learnFlow } from "../../learn/learn.ts";
+import { TrainingSample } from "../../learn/sample.ts";
+import type { Shortfall } from "../../learn/why-nothing.ts";
+import { recordingOf } from "../../replay/recording.ts";
+import { countTurns, type Episode } from "../../sessions/episode.ts";
+import { readVoucher } from "../../sessions/tool.ts";
+import { readTurns } from "../ceiling.ts";
+import { gotLookups } from "../use.ts";
+import { SessionCounts, type ToolKind, type TurnKinds } from "./census.ts";
+import { type ArgumentOrigins, type OriginCounts, Origins } from "./origins.ts";
+import { Runs, type ToolSequence } from "./runs.ts";
+
+const MAX_RUNS_REPORTED = 20;
+
+/** What the sessions do not hold, and a figure therefore lacks. */
+export type Lack = "toolMarks" | "results" | "conversation";
+
+/** Shares are of all LLM turns, from 0 to 1. */
+export interface Phase0Report {
+  sessions: number;
+  servedSessions: number;
+  turns: number;
+  calls: number;
+  parallelTurns: number;
+  turnsByKind: TurnKinds;
+  /** The ceiling and the projection come from an even sample of this many sessions; from all, if they are few. */
+  sampledSessions: number;
+  /** Null when no tool that was called is marked either way. */
+  ceiling: number | null;
+  /** What the ceiling would be if the unmarked tools all turned out to be reads. Absent if there are none. */
+  ceilingIfUnmarkedAreReads?: number;
+  /** What a flow learned from these sessions would save, cross-validated by task. */
+  projected: { saved: number; net: number; shortfall?: Shortfall } | null;
+  tools: { name: string; calls: number; kind: ToolKind }[];
+  argumentOrigins: OriginCounts;
+  arguments: ArgumentOrigins[];
+  runs: ToolSequence[];
+  lacks: Lack[];
+}
+
+/** Measures how predictable an agent is, from any number of sessions, in bounded memory. */
+export class Phase0 {
+  readonly sample = new TrainingSample();
+  readonly #census = new SessionCounts();
+  readonly #origins = new Origins();
+  readonly #runs = new Runs();
+
+  add(episode: Episode): void {
+    for (const part of [this.sample, this.#census, this.#origins, this.#runs]) part.add(episode);
+  }
+
+  calledTools(): string[] {
+    return this.#census.tools().map(({ name }) => name);
+  }
+
+  report(options: LearnOptions): Phase0Report {
+    const census = this.#census;
+    const kindOf = toolKinds(options);
+    const tools = census.tools().map((tool) => ({ ...tool, kind: kindOf(tool.name) }));
+    const someUnmarked = tools.some(({ kind }) => kind === "unmarked");
+    const allUnmarked = someUnmarked && tools.every(({ kind }) => kind === "unmarked");
+    const episodes = this.sample.episodes();
+    const lacks: Record<Lack, boolean> = {
+      toolMarks: someUnmarked,
+      results: census.answeredCalls < census.calls / 2,
+      conversation: census.sessionsWithConversation < census.sessions / 2,
+    };
+    return {
+      sessions: census.sessions,
+      servedSessions: census.servedSessions,
+      turns: census.turns,
+      calls: census.calls,
+      parallelTurns: census.parallelTurns,
+      turnsByKind: census.turnsByKind(kindOf),
+      sampledSessions: episodes.length,
+      ceiling: allUnmarked ? null : ceilingOf(episodes, (tool) => kindOf(tool) === "read"),
+      ceilingIfUnmarkedAreReads: someUnmarked ? ceilingOf(episodes, (tool) => kindOf(tool) !== "write") : undefined,
+      projected: allUnmarked ? null : projection(this.sample, options),
+      tools,
+      argumentOrigins: this.#origins.totals(),
+      arguments: this.#origins.arguments(),
+      runs: this.#runs.commonest(MAX_RUNS_REPORTED),
+      lacks: (["toolMarks", "results", "conversation"] as const).filter((lack) => lacks[lack]),
+    };
+  }
+}
+
+function toolKinds({ tools, reads = [] }: LearnOptions): (name: string) => ToolKind {
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  return (name) => {
+    if (readVoucher(byName.get(name), reads.includes(name))) return "read";
+    return readVoucher(byName.get(name), true) ? "unmarked" : "write";
+  };
+}
+
+/** Like the projection, it leaves out served sessions, which lack the very turns that it counts. */
+function ceilingOf(all: Episode[], isRead: (tool: string) => boolean): number {
+  const episodes = all.every(gotLookups) ? all : all.filter((episode) => !gotLookups(episode));
+  const turns = sumOf(episodes, (episode) => sumOf(readTurns(recordingOf(episode, isRead)).values(), Number));
+  return turns / (sumOf(episodes, countTurns) || 1);
+}
+
+function projection(sample: TrainingSample, options: LearnOptions): Phase0Report["projected"] {
+  const { flow, estimates, shortfall } = learnFlow(sample, options);
+  const estimate = estimates.with_conversation ?? estimates.without_conversation;
+  if (shortfall || !estimate?.turns) return { saved: 0, net: 0, shortfall };
+  const { saved, detours, turns } = estimate;
+  return { saved: saved / turns, net: netTurns(flow.costs, saved, detours) / turns };
+}

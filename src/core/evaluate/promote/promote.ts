@@ -1,0 +1,115 @@
+import { sumOf } from "../../../util/collections.ts";
+import { lookupsOf } from "../../flows/bindings.ts";
+import { netTurns, thresholdOf } from "../../flows/costs.ts";
+import type { Flow } from "../../flows/format.ts";
+import { narrowedTo } from "../../flows/narrow.ts";
+import { type ReplayOptions, replaySetup } from "../../replay/setup.ts";
+import type { Episode } from "../../sessions/episode.ts";
+import type { Interval } from "../interval.ts";
+import { effectiveCount, shareBounds, shareOf } from "../share.ts";
+import { type Use, useByBinding, wasServed } from "../use.ts";
+
+/** One-sided 95% bounds. */
+const Z = 1.645;
+/** A lookup that came up in fewer sessions is neither kept nor dropped. */
+const MIN_SESSIONS = 3;
+/** A lookup that was used every time in this many sessions is kept, however high its threshold. */
+const FLAWLESS_SESSIONS = 10;
+/** What is undecided after this many sessions is rare or near the threshold. It risks little, and stays if it paid. */
+const AMPLE_SESSIONS = 50;
+const MAX_SESSIONS_FORESEEN = 1000;
+
+export interface PromoteOptions extends ReplayOptions {
+  /** Leaves the lookups that need more sessions in the flow. */
+  keepUnproven?: boolean;
+  onSession?(): void;
+}
+
+export interface LookupVerdict {
+  site: string;
+  tool: string;
+  binding: string;
+  verdict: "kept" | "dropped" | "needs-more-sessions";
+  /** Whether the promoted flow has it. */
+  inFlow: boolean;
+  /** The sessions in which it would have been made. */
+  sessions: number;
+  made: number;
+  used: number;
+  /** One-sided 95% bounds on its share of use. */
+  bounds: Interval;
+  threshold: number;
+  netTurns: number;
+  /** About how many more sessions would decide it. Absent if it was never made, or is too near the threshold. */
+  moreSessions?: number;
+}
+
+export interface Promotion {
+  flow: Flow;
+  /** The sessions that were replayed, and the served ones that were not. */
+  sessions: number;
+  servedSessions: number;
+  lookups: LookupVerdict[];
+}
+
+/** Keeps the lookups that the agent went on to make itself, often enough to be sure that they pay. */
+export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions = {}): Promotion {
+  const { keepUnproven, onSession, ...policy } = options;
+  const unserved = episodes.filter((episode) => !wasServed(episode));
+  const setup = replaySetup(flow, unserved, policy);
+  const verdicts = new Map<string, LookupVerdict>();
+  let remaining = flow;
+  // A lookup that goes leaves its calls to the others and cuts the chains that it fed, so the rest are judged again.
+  for (;;) {
+    const uses = useByBinding(remaining, setup, onSession);
+    const judged = lookupsOf(remaining).map(({ site, name, lookup }) => {
+      const threshold = policy.threshold ?? thresholdOf(flow.costs, lookup.result_chars);
+      const found = judge(flow, uses.get(name) ?? [], threshold, unserved.length);
+      const spared = keepUnproven || (unserved.length >= AMPLE_SESSIONS && found.netTurns > 0);
+      const inFlow = found.verdict === "needs-more-sessions" ? spared : found.verdict === "kept";
+      return { site, tool: lookup.tool, binding: name, inFlow, ...found };
+    });
+    for (const lookup of judged) verdicts.set(lookup.binding, lookup);
+    const dropped = judged.filter(({ verdict }) => verdict === "dropped");
+    const leaving = dropped.length > 0 ? dropped : judged.filter(({ inFlow }) => !inFlow);
+    const staying = lookupsOf(remaining).filter(({ name }) => !leaving.some(({ binding }) => binding === name));
+    remaining = narrowedTo(remaining, staying);
+    if (leaving.every(({ made }) => made === 0)) break;
+  }
+  return {
+    flow: { ...remaining, promoted_on: { sessions: unserved.length } },
+    sessions: unserved.length,
+    servedSessions: episodes.length - unserved.length,
+    lookups: [...verdicts.values()].sort((a, b) => b.used - a.used),
+  };
+}
+
+function judge({ costs }: Flow, all: Use[], threshold: number, replayed: number) {
+  const uses = all.filter(({ of }) => of > 0);
+  const [share, count] = [shareOf(uses), effectiveCount(uses)];
+  const verdictAt = (growth: number): LookupVerdict["verdict"] => {
+    const sessions = uses.length * growth;
+    const [low, high] = shareBounds(share, count * growth, Z);
+    if (sessions < MIN_SESSIONS) return "needs-more-sessions";
+    if (low >= threshold || (share === 1 && sessions >= FLAWLESS_SESSIONS)) return "kept";
+    return high < threshold ? "dropped" : "needs-more-sessions";
+  };
+  const [made, used] = [sumOf(uses, ({ of }) => of), sumOf(uses, ({ some }) => some)];
+  let more = 0;
+  while (more <= MAX_SESSIONS_FORESEEN && verdictAt((replayed + more) / (replayed || 1)) === "needs-more-sessions")
+    more++;
+  return {
+    verdict: verdictAt(1),
+    sessions: uses.length,
+    made,
+    used,
+    bounds: shareBounds(share, count, Z),
+    threshold,
+    netTurns: netTurns(
+      costs,
+      sumOf(uses, ({ savedTurns }) => savedTurns),
+      made - used,
+    ),
+    moreSessions: more > 0 && more <= MAX_SESSIONS_FORESEEN ? Number(more.toPrecision(2)) : undefined,
+  };
+}

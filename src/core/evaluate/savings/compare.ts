@@ -1,0 +1,90 @@
+// The difference between two groups' means, with its 95% interval.
+import { sumOf } from "../../../util/collections.ts";
+import type { Interval } from "../interval.ts";
+
+const Z_95 = 1.959964;
+
+/** Conversations that had the same chance of being held out. */
+export interface Stratum<Item> {
+  holdout: Item[];
+  served: Item[];
+}
+
+/** Means are per conversation. A saving is positive. */
+export interface Comparison {
+  holdout: number;
+  served: number;
+  saved: number;
+  interval: Interval;
+  /** The saving as a share of the holdout's mean. */
+  share: number;
+  /** Absent where the holdout's mean is itself too uncertain. */
+  shareInterval?: Interval;
+  standardError: number;
+}
+
+/** Each stratum needs two values or more in each group. Strata count by how much they can tell. */
+export function compare(strata: Stratum<number>[]): Comparison {
+  const information = ({ holdout, served }: Stratum<number>) => 1 / (1 / holdout.length + 1 / served.length);
+  const total = sumOf(strata, information);
+  const parts = strata.map((stratum) => {
+    const weight = information(stratum) / total;
+    const [holdout, served] = [moments(stratum.holdout), moments(stratum.served)];
+    // A small group of long-tailed counts often misses the tail and looks steadier than it is. So no group is
+    // taken to vary less than the two do together.
+    const pooled = (holdout.squares + served.squares) / (holdout.count + served.count - 2);
+    const part = ({ count, mean, squares }: typeof holdout) => ({
+      mean: weight * mean,
+      variance: (weight ** 2 * Math.max(pooled, squares / (count - 1))) / count,
+      freedom: count - 1,
+    });
+    return { holdout: part(holdout), served: part(served) };
+  });
+  const group = (name: keyof Stratum<number>) => ({
+    mean: sumOf(parts, (part) => part[name].mean),
+    variance: sumOf(parts, (part) => part[name].variance),
+  });
+  const [holdout, served] = [group("holdout"), group("served")];
+  const variance = holdout.variance + served.variance;
+  const spread = sumOf(parts.flatMap(Object.values), (part) => part.variance ** 2 / part.freedom);
+  const t = spread > 0 ? studentQuantile(variance ** 2 / spread) : Z_95;
+  const [saved, standardError] = [holdout.mean - served.mean, Math.sqrt(variance)];
+  return {
+    holdout: holdout.mean,
+    served: served.mean,
+    saved,
+    interval: [saved - t * standardError, saved + t * standardError],
+    share: holdout.mean > 0 ? saved / holdout.mean : 0,
+    shareInterval: shareInterval(holdout, served, t),
+    standardError,
+  };
+}
+
+function moments(values: number[]) {
+  const mean = sumOf(values, Number) / values.length;
+  return { count: values.length, mean, squares: sumOf(values, (value) => (value - mean) ** 2) };
+}
+
+/** The 97.5th percentile of Student's t, by its Cornish-Fisher series. Within 1% from two degrees of freedom. */
+function studentQuantile(freedom: number): number {
+  const z = Z_95;
+  const terms = [
+    z,
+    (z ** 3 + z) / 4,
+    (5 * z ** 5 + 16 * z ** 3 + 3 * z) / 96,
+    (3 * z ** 7 + 19 * z ** 5 + 17 * z ** 3 - 15 * z) / 384,
+    (79 * z ** 9 + 776 * z ** 7 + 1482 * z ** 5 - 1920 * z ** 3 - 945 * z) / 92160,
+  ];
+  return terms.reduce((sum, term, power) => sum + term / freedom ** power, 0);
+}
+
+type Estimate = { mean: number; variance: number };
+
+/** Fieller's interval for 1 − served / holdout. It holds zero exactly when the difference's interval does. */
+function shareInterval(holdout: Estimate, served: Estimate, t: number): Interval | undefined {
+  const [a, c] = [holdout.mean ** 2 - t ** 2 * holdout.variance, served.mean ** 2 - t ** 2 * served.variance];
+  if (a <= 0) return undefined;
+  const b = holdout.mean * served.mean;
+  const root = Math.sqrt(Math.max(0, b ** 2 - a * c));
+  return [1 - (b + root) / a, Math.min(1, 1 - (b - root) / a)];
+}

@@ -1,0 +1,70 @@
+import { sumOf } from "../../../util/collections.ts";
+import { appendixText } from "../../sessions/appendix.ts";
+import { type AgentCall, callKey, callsOf, countTurns, type Episode, type Mode } from "../../sessions/episode.ts";
+import { readVoucher } from "../../sessions/tool.ts";
+import { deliveriesOf } from "../deliveries.ts";
+
+export const CHARS_PER_TOKEN = 4;
+
+/** What one conversation used. It holds no recorded text. */
+export interface Usage {
+  mode: Mode;
+  domain?: string;
+  holdoutShare?: number;
+  /** Without the conversation, a turn in which the agent only replies leaves no trace. */
+  repliesSeen: boolean;
+  turns: number;
+  toolCalls: number;
+  lookups: number;
+  delivered: number;
+  repeated: number;
+  deliveredTokens: number;
+  /** How many times the model read its context, and the tokens of the session that it read in all. */
+  readings: number;
+  tokens: number;
+}
+
+export function usageOf(episode: Episode): Usage {
+  const calls = callsOf(episode);
+  const reads = new Set([
+    ...(episode.tools ?? []).filter((tool) => readVoucher(tool, false)).map(({ name }) => name),
+    ...calls.flatMap(({ lookups = [] }) => lookups.map(({ tool }) => tool)),
+  ]);
+  const lookups = deliveriesOf(episode, (tool) => reads.has(tool));
+  const contexts = contextSizes(episode);
+  return {
+    mode: episode.mode ?? (lookups.length > 0 ? "serve" : "record"),
+    domain: episode.domain,
+    holdoutShare: episode.holdoutShare,
+    repliesSeen: episode.steps.some(({ kind }) => kind === "reply"),
+    turns: countTurns(episode),
+    toolCalls: calls.length,
+    lookups: lookups.length,
+    delivered: lookups.filter(({ delivered }) => delivered).length,
+    repeated: lookups.filter(({ repeated }) => repeated).length,
+    deliveredTokens: sumOf(calls, appendedChars) / CHARS_PER_TOKEN,
+    readings: contexts.length,
+    tokens: sumOf(contexts, Number) / CHARS_PER_TOKEN,
+  };
+}
+
+/** The characters that the model reads at each of its turns: the tool list, and all that came before. */
+function contextSizes({ steps, tools }: Episode): number[] {
+  const sizes: number[] = [];
+  let chars = tools ? JSON.stringify(tools).length : 0;
+  for (const step of steps) {
+    if (step.kind === "gap") continue;
+    if (step.kind !== "user") sizes.push(chars);
+    chars += step.text?.length ?? 0;
+    if (step.kind !== "calls") continue;
+    chars += sumOf(step.calls, (call) => callKey(call).length + (call.result?.text.length ?? 0) + appendedChars(call));
+  }
+  // The last results were read by a reply that we did not see. Without it, their lookups would look free.
+  if (steps.findLast(({ kind }) => kind === "calls" || kind === "reply")?.kind === "calls") sizes.push(chars);
+  return sizes;
+}
+
+function appendedChars({ lookups = [] }: AgentCall): number {
+  const delivered = lookups.filter((lookup) => lookup.delivered);
+  return delivered.length && appendixText(delivered.map((call) => ({ call, text: call.result?.text ?? "" }))).length;
+}

@@ -1,0 +1,127 @@
+import { entryOf, sumOf } from "../../util/collections.ts";
+import { byText } from "../../util/text.ts";
+import { lookupsOf } from "../flows/bindings.ts";
+import { netTurns } from "../flows/costs.ts";
+import type { Flow } from "../flows/format.ts";
+import type { Recording } from "../replay/recording.ts";
+import type { Simulation } from "../replay/simulate.ts";
+import { taskOf } from "../sessions/tasks.ts";
+import { Calibration, type CalibrationReport } from "./calibration.ts";
+import { readTurns } from "./ceiling.ts";
+import { type Interval, ratioInterval } from "./interval.ts";
+import { type Miss, missesOf } from "./misses.ts";
+
+export interface SiteScore {
+  site: string;
+  tool: string;
+  binding: string;
+  lookups: number;
+  used: number;
+  detours: number;
+  /** A turn with several calls is shared among their lookups. */
+  savedTurns: number;
+  netTurns: number;
+}
+
+/** Shares are of all LLM turns, from 0 to 1. */
+export interface Score {
+  sessions: number;
+  tasks: number;
+  turns: number;
+  ceilingTurns: number;
+  savedTurns: number;
+  lookups: number;
+  detours: number;
+  /** The size of the results that detours added to the agent's context. */
+  detourChars: number;
+  ceiling: number;
+  saved: number;
+  net: number;
+  /** 95% intervals, resampling tasks. Absent with a single task. */
+  savedInterval?: Interval;
+  netInterval?: Interval;
+  sites: SiteScore[];
+  calibration: CalibrationReport;
+  /** The turns under the ceiling that were not saved. */
+  missed: (Miss & { turns: number })[];
+}
+
+export const countDetours = ({ lookups }: Simulation): number => lookups.filter(({ use }) => use === "detour").length;
+
+/** Adds up rehearsals. */
+export class Scoreboard {
+  readonly #flow: Flow;
+  readonly #tasks = new Map<string, { turns: number; saved: number; detours: number }>();
+  readonly #sites = new Map<string, SiteScore>();
+  readonly #missed = new Map<string, Miss & { turns: number }>();
+  readonly #calibration = new Calibration();
+  readonly #totals = { sessions: 0, ceilingTurns: 0, lookups: 0, detourChars: 0 };
+
+  constructor(flow: Flow) {
+    this.#flow = flow;
+    for (const { site, name, lookup } of lookupsOf(flow)) {
+      this.#sites.set(name, {
+        site,
+        tool: lookup.tool,
+        binding: name,
+        lookups: 0,
+        used: 0,
+        detours: 0,
+        savedTurns: 0,
+        netTurns: 0,
+      });
+    }
+  }
+
+  add(recording: Recording, played: Simulation): void {
+    const isRead = (tool: string) => Object.hasOwn(this.#flow.tools, tool);
+    const task = entryOf(this.#tasks, taskOf(recording.episode, isRead), () => ({ turns: 0, saved: 0, detours: 0 }));
+    task.turns += played.turns;
+    task.saved += played.saved;
+    task.detours += countDetours(played);
+    const turns = readTurns(recording);
+    this.#totals.sessions++;
+    this.#totals.ceilingTurns += sumOf(turns.values(), Number);
+    this.#totals.lookups += played.lookups.length;
+    for (const { offer, use, credit, chars, delivered } of played.lookups) {
+      const site = this.#sites.get(offer.binding);
+      if (use === "detour" && delivered) this.#totals.detourChars += chars;
+      if (!site) continue;
+      site.lookups++;
+      site.used += Number(use === "used");
+      site.detours += Number(use === "detour");
+      site.savedTurns += credit;
+      site.netTurns = netTurns(this.#flow.costs, site.savedTurns, site.detours);
+    }
+    for (const miss of missesOf(played, turns))
+      entryOf(this.#missed, `${miss.reason} ${miss.tool}`, () => ({ ...miss, turns: 0 })).turns++;
+    this.#calibration.add(played);
+  }
+
+  score(): Score {
+    const tasks = [...this.#tasks.values()];
+    const total = (field: keyof (typeof tasks)[number]) => sumOf(tasks, (task) => task[field]);
+    const [turns, savedTurns, detours] = [total("turns"), total("saved"), total("detours")];
+    const { costs } = this.#flow;
+    const share = (count: number) => (turns > 0 ? count / turns : 0);
+    return {
+      ...this.#totals,
+      tasks: tasks.length,
+      turns,
+      savedTurns,
+      detours,
+      ceiling: share(this.#totals.ceilingTurns),
+      saved: share(savedTurns),
+      net: share(netTurns(costs, savedTurns, detours)),
+      savedInterval: ratioInterval(tasks.map((task) => ({ top: task.saved, bottom: task.turns }))),
+      netInterval: ratioInterval(
+        tasks.map((task) => ({ top: netTurns(costs, task.saved, task.detours), bottom: task.turns })),
+      ),
+      sites: [...this.#sites.values()].sort((a, b) => b.lookups - a.lookups || byText(a.binding, b.binding)),
+      calibration: this.#calibration.report(),
+      missed: [...this.#missed.values()].sort(
+        (a, b) => b.turns - a.turns || byText(a.tool + a.reason, b.tool + b.reason),
+      ),
+    };
+  }
+}

@@ -1,0 +1,81 @@
+import { percent, plural } from "../../util/text.ts";
+import type { Interval } from "./interval.ts";
+import type { MissReason } from "./misses.ts";
+import type { ReplayReport } from "./replay.ts";
+
+const MAX_MISSES_LISTED = 10;
+
+export const REPLAY_CAVEAT = "This is a replay: it assumes that the agent skips a call whose result it already has.";
+
+const MISS_WORDS: Record<MissReason, string> = {
+  noSource: "no source",
+  refused: "refused by a guard",
+  belowThreshold: "below the threshold",
+  overBudget: "over budget",
+};
+
+export const whole = (count: number) => count.toLocaleString("en-US");
+const range = (interval?: Interval) =>
+  interval ? `95% interval ${interval.map((end) => percent(end)).join(" to ")}` : "";
+
+/** The report's cells, for the terminal and the page alike. A table's first row is its head. */
+export function replayTables(report: ReplayReport) {
+  const { sessions, tasks, turns, calibration } = report;
+  return {
+    scope: `${plural(sessions, "session")} of ${plural(tasks, "task")}, with the ${report.decider} decider at a threshold of ${report.threshold.toFixed(2)}`,
+    headline: [
+      ["turns", whole(turns), "LLM turns in all"],
+      ["ceiling", percent(report.ceiling), `${whole(report.ceilingTurns)} only read what earlier results pointed to`],
+      [
+        "saved",
+        percent(report.saved),
+        [plural(report.savedTurns, "turn"), range(report.savedInterval)].filter(Boolean).join("; "),
+      ],
+      [
+        "detours",
+        whole(report.detours),
+        `of ${plural(report.lookups, "lookup")}; ${(report.detours / (sessions || 1)).toFixed(2)} a session`,
+      ],
+      [
+        "net",
+        percent(report.net),
+        ["saved, less the price of the detours", range(report.netInterval)].filter(Boolean).join("; "),
+      ],
+    ],
+    sites: [
+      ["After", "Looks up", "Made", "Used", "Detours", "Turns saved", "Net"],
+      ...report.sites.map((row) => [
+        row.site,
+        row.tool,
+        ...[row.lookups, row.used, row.detours].map(whole),
+        row.savedTurns.toFixed(1),
+        row.netTurns.toFixed(1),
+      ]),
+    ],
+    missed: [
+      ["Why", "Tool", "Turns"],
+      ...report.missed
+        .slice(0, MAX_MISSES_LISTED)
+        .map((miss) => [MISS_WORDS[miss.reason], miss.tool, whole(miss.turns)]),
+    ],
+    calibrationError: `expected error ${calibration.error.toFixed(3)} over all offers, ${calibration.errorOfLookups.toFixed(3)} over the lookups made`,
+    calibration: [
+      ["Chance", "Offers", "Predicted", "Observed"],
+      ...calibration.bins.map((bin) => [
+        `${bin.from.toFixed(1)}–${bin.to.toFixed(1)}`,
+        whole(bin.offers),
+        percent(bin.predicted, 0),
+        percent(bin.observed, 0),
+      ]),
+    ],
+    sweep: [
+      ["Threshold", "Saved", "Detours", "Net"],
+      ...report.sweep.map((point) => [
+        point.threshold.toFixed(2),
+        percent(point.saved),
+        whole(point.detours),
+        percent(point.net),
+      ]),
+    ],
+  };
+}

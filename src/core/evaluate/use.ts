@@ -1,0 +1,62 @@
+// How often the agent itself made the calls that a flow would have looked up.
+import { entryOf, sumOf } from "../../util/collections.ts";
+import type { Flow } from "../flows/format.ts";
+import { trainedOn } from "../learn/sample.ts";
+import type { ReplaySetup } from "../replay/setup.ts";
+import { simulate } from "../replay/simulate.ts";
+import { callsOf, type Episode } from "../sessions/episode.ts";
+import type { Tally } from "./share.ts";
+
+/** One binding in one session: `some` of the `of` lookups were used. */
+export interface Use extends Tally {
+  episode: Episode;
+  /** The sum of the lookups' chances. */
+  predicted: number;
+  savedTurns: number;
+  /** Calls that were likely enough, and that the tool's input schema refused. */
+  invalid: number;
+}
+
+export function gotLookups(episode: Episode): boolean {
+  return callsOf(episode).some(({ lookups }) => lookups?.some(({ delivered }) => delivered));
+}
+
+/** An agent that is given a lookup has no need to ask for it, so a served session does not show what it wanted. */
+export function wasServed(episode: Episode): boolean {
+  return episode.mode === "serve" || gotLookups(episode);
+}
+
+/** A flow marks only a sample of a large training set; the rest can be told by their age. */
+export function mayHaveTrained(flow: Flow, episode: Episode): boolean {
+  const { session_marks, sessions } = flow.trained_on;
+  const older = (episode.startedUnixMs ?? Number.NaN) < Date.parse(flow.compiled_at ?? "");
+  return trainedOn(flow, episode) || (older && session_marks.split(" ").length < sessions);
+}
+
+/** Replays the sessions, and gives each binding's use in those in which it came up. */
+export function useByBinding(
+  flow: Flow,
+  { recordings, options }: ReplaySetup,
+  onSession?: () => void,
+): Map<string, Use[]> {
+  const uses = new Map<string, Use[]>();
+  for (const recording of recordings) {
+    const { lookups, decisions } = simulate(recording, flow, options);
+    const invalid = decisions.flatMap(({ decision }) =>
+      decision.offers.filter((o) => o.verdict === "invalid-arguments"),
+    );
+    for (const binding of new Set([...lookups.map(({ offer }) => offer), ...invalid].map((offer) => offer.binding))) {
+      const made = lookups.filter(({ offer }) => offer.binding === binding);
+      entryOf(uses, binding, () => []).push({
+        episode: recording.episode,
+        some: made.filter(({ use }) => use === "used").length,
+        of: made.length,
+        predicted: sumOf(made, ({ offer }) => offer.chance),
+        savedTurns: sumOf(made, ({ credit }) => credit),
+        invalid: new Set(invalid.filter((offer) => offer.binding === binding).map(({ key }) => key)).size,
+      });
+    }
+    onSession?.();
+  }
+  return uses;
+}

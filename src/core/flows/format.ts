@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { hasWildcard, parsePath } from "../json/path.ts";
+import { arbiterSchema } from "./arbiter.ts";
+
+export const FLOW_FORMAT = "stretto-flow";
+export const FLOW_VERSION = 1;
+
+/** Where a path may start: the views of a result, and the arguments of its call. */
+export const PATH_ROOTS = ["$", "arguments", "structured", "resources", "lines", "tokens", "links"] as const;
+
+const count = z.int().min(0);
+const share = z.number().min(0).max(1);
+const weights = z.record(z.string(), z.number().min(-100).max(100));
+
+const path = z
+  .string()
+  .refine(
+    (text) => PATH_ROOTS.some((root) => root === parsePath(text)?.root),
+    `not a path: write one like $.things[*].id, starting with ${PATH_ROOTS.join(", ")}`,
+  );
+
+const pathSource = z
+  .strictObject({
+    path,
+    tool: z.string().optional().describe("Read the latest earlier call of this tool, in place of the site's call."),
+    list: z
+      .enum(["all", "named", "one"])
+      .optional()
+      .describe("Pass a list: all the values at the path, those that the user named, or each value alone."),
+    as: z.enum(["string", "number"]).optional().describe("Convert between a number and its digits."),
+    plus: z.int().optional().describe("Add this to a whole number, as for the next page."),
+    only: z.literal("absolute-paths").optional().describe("Pass over values that are not absolute file paths."),
+  })
+  .refine(({ tool, list, path }) => {
+    const parsed = parsePath(path);
+    return !tool || !parsed || !hasWildcard(parsed) || list === "all";
+  }, "a value from another tool's call must be a single value or a whole list");
+
+const joinSource = z.strictObject({
+  join: z.tuple([path, path]),
+  with: z.string().length(1),
+  list: z.enum(["all", "one"]).optional(),
+});
+const constantSource = z.strictObject({
+  constant: z.json(),
+  named_by_user: z.literal(true).optional().describe("Allowed by learn --constant."),
+});
+const valueSource = z.union([pathSource, joinSource, constantSource]);
+const source = z.union([
+  pathSource,
+  joinSource,
+  constantSource,
+  z.strictObject({ fields: z.record(z.string(), valueSource).describe("An object, built field by field.") }),
+]);
+
+const scoring = z.strictObject({
+  offered: count.describe("Calls that it offered when the training sessions were replayed in cross-validation."),
+  made: count.describe("Those that cleared the threshold."),
+  used: count.describe("Those made that the agent went on to ask for."),
+  chance: share.describe("The mean chance of the calls made; if none was, the highest chance offered."),
+  weights: weights.describe("Log-odds by evidence. Evidence that is not listed has the flow's shared weight."),
+});
+
+const tally = z.strictObject({ used: z.number().min(0), of: z.number().min(0) });
+
+const lookup = z.strictObject({
+  tool: z.string(),
+  args: z.record(z.string(), source),
+  sessions: count.describe("Training sessions in which the agent made such a call."),
+  tasks: count.describe("The distinct tasks among those sessions."),
+  result_chars: count.describe("The typical size of its result."),
+  features: z.array(path).optional().describe("Fields of the source whose values count as evidence; see map.ids."),
+  with_conversation: scoring.optional().describe("How it is scored once something was said. Absent: never made then."),
+  without_conversation: scoring.optional().describe("How it is scored otherwise. Absent: never made then."),
+  picks: z.record(z.string(), tally).describe("For habit: how often this value was the agent's, by what was named."),
+});
+
+export const flowSchema = z.strictObject({
+  $schema: z.string().optional(),
+  format: z.literal(FLOW_FORMAT),
+  version: z.literal(FLOW_VERSION),
+  compiled_at: z.string().optional(),
+  domain: z.string().optional(),
+  goal: z.string().optional(),
+  trained_on: z.strictObject({
+    sessions: count,
+    tasks: count,
+    turns: count,
+    conversation: z.boolean().describe("Whether enough sessions held the conversation to learn from it."),
+    session_marks: z
+      .string()
+      .describe("Short hashes of some of the sessions' ids, to tell training sessions from new ones."),
+  }),
+  promoted_on: z.strictObject({ sessions: count }).optional().describe("Set by stretto promote."),
+  costs: z.strictObject({
+    turn: z.number().positive().describe("What a saved turn is worth."),
+    detour: z.number().min(0).describe("What an unused lookup costs, in the same unit."),
+    typical_chars: z.number().positive().optional().describe("If set, a detour is priced by its size against this."),
+  }),
+  tools: z
+    .record(
+      z.string(),
+      z.strictObject({
+        read_by: z.enum(["server", "user"]).describe("Who said that it only reads."),
+        description: z.string().optional(),
+        arguments: z.array(z.string()),
+        required: z.array(z.string()),
+        omitted: z.array(z.string()).optional().describe("Required by its schema, yet calls without them succeeded."),
+      }),
+    )
+    .describe("The tools known as reads. Only those that a site names are ever called."),
+  sites: z.record(z.string(), z.array(lookup)).describe("By tool: what may be looked up once a call of it returns."),
+  shared_weights: z.strictObject({ with_conversation: weights, without_conversation: weights }),
+  habit: z
+    .record(z.string(), z.strictObject({ total: count, next: z.record(z.string(), count) }))
+    .describe("By the last steps: how often each tool came next."),
+  map: z.strictObject({
+    ids: z
+      .record(z.string(), z.array(z.string()))
+      .describe("By site and field: the only values copied from results. Evidence refers to them by position."),
+  }),
+  arbiter: arbiterSchema.optional(),
+});
+
+export type Flow = z.infer<typeof flowSchema>;
+export type FlowLookup = z.infer<typeof lookup>;
+export type Scoring = z.infer<typeof scoring>;
+export type Source = z.infer<typeof source>;
+export type ValueSource = z.infer<typeof valueSource>;
+export type PathSource = z.infer<typeof pathSource>;
+export type Costs = Flow["costs"];
+
+/** Which of a lookup's two scorings applies. */
+export type ScoringMode = "with_conversation" | "without_conversation";
+export type JoinSource = z.infer<typeof joinSource>;

@@ -1,0 +1,154 @@
+import { entryOf, sumOf } from "../../util/collections.ts";
+import { byText } from "../../util/text.ts";
+import { type Binding, slotsOf } from "../flows/bindings.ts";
+import { formatPath, hasWildcard, type Path, parsePath, sharedSteps } from "../json/path.ts";
+import { valueIdentity, valuesIn } from "../json/values.ts";
+import { compileBinding } from "../predict/binding/bind.ts";
+import type { Answered } from "../predict/binding/roots.ts";
+import { featureValue, plainClass } from "../predict/evidence/features.ts";
+import { inEpoch } from "../replay/recording.ts";
+import type { FieldNames } from "./fields.ts";
+import type { TrainingSession } from "./training-session.ts";
+
+const MAX_FEATURES_PER_BINDING = 2;
+const MAX_FEATURE_VALUES = 8;
+const MAX_FIELD_DEPTH = 3;
+const MAX_FIELDS_TRIED = 40;
+const MAX_CASES = 3000;
+const MAX_CASES_PER_SOURCE = 12;
+/** A value enters the flow only from this many sessions that opened differently and records that differ. */
+const MIN_OWNERS = 5;
+/** In nats, on tasks that the counts did not see. */
+const MIN_GAIN = 1;
+const SMOOTHING = 2;
+/**
+ * An address, a path, a link, a long number, or the hash of one in a redacted copy. Sessions that open on different
+ * records can still be one customer's, so no count clears these.
+ */
+const LOOKS_PERSONAL = /@|^[~/]|\\|:\/\/|(?:\d\D*){5}|h_[0-9a-f]{12}/;
+
+export interface CodeFeature {
+  field: string;
+  values: string[];
+}
+
+interface Case {
+  session: TrainingSession;
+  source: Answered & { key: string };
+  call: Parameters<typeof featureValue>[2];
+  wanted: boolean;
+}
+
+/** The fields of a binding's source that have a few common values, and that help to tell when the agent wants the call. */
+export function codeFeatures(binding: Binding, trainingSet: TrainingSession[], fields: FieldNames): CodeFeature[] {
+  const cases = casesOf(binding, trainingSet);
+  const baseline = heldOutLikelihood(
+    cases,
+    cases.map(() => ""),
+  );
+  const scored = fieldsToTry(binding, cases, fields).flatMap((path) => {
+    const found = cases.map(({ source, call }) => featureValue(path, source, call));
+    const identities = found.map((value) => (plainClass(value) ? undefined : valueIdentity(value ?? null)));
+    if (new Set(identities.filter(Boolean)).size > MAX_FEATURE_VALUES) return [];
+    const values = commonValues(cases, identities);
+    const classes = found.map((value, i) => plainClass(value) ?? String(values.indexOf(identities[i] ?? "")));
+    const gain = heldOutLikelihood(cases, classes) - baseline;
+    return gain >= MIN_GAIN ? [{ field: formatPath(path), values, gain }] : [];
+  });
+  return scored
+    .sort((a, b) => b.gain - a.gain || byText(a.field, b.field))
+    .slice(0, MAX_FEATURES_PER_BINDING)
+    .map(({ field, values }) => ({ field, values }));
+}
+
+function casesOf(binding: Binding, trainingSet: TrainingSession[]): Case[] {
+  const bind = compileBinding(binding);
+  const cases: Case[] = [];
+  for (const session of trainingSet) {
+    if (cases.length >= MAX_CASES) break;
+    const latest = new Map<string, Answered>();
+    for (const [index, entry] of session.entries.entries()) {
+      for (const { tool, args, key, result, epoch, write } of "calls" in entry ? entry.calls : []) {
+        if (!result || result.failed) continue;
+        const source = { tool, args, key, result };
+        const calls =
+          tool === binding.site ? bind({ site: source, latest: (name) => latest.get(name), named: () => [] }) : [];
+        latest.set(tool, source);
+        for (const call of calls.slice(0, MAX_CASES_PER_SOURCE)) {
+          const place = inEpoch(epoch + Number(write), call.key);
+          const wantedAt = session.wantedAt.get(place) ?? Number.POSITIVE_INFINITY;
+          if (wantedAt > index && !session.given.has(place))
+            cases.push({ session, source, call, wanted: Number.isFinite(wantedAt) });
+        }
+      }
+    }
+  }
+  return cases;
+}
+
+/** Fields of the whole result, and fields of the record that the call's value stands in. */
+function fieldsToTry(binding: Binding, cases: Case[], fields: FieldNames): Path[] {
+  const bound = slotsOf(binding.args).flatMap(({ source }) =>
+    ("path" in source ? (source.list === "all" ? [] : [source.path]) : "join" in source ? source.join : []).flatMap(
+      (text) => parsePath(text) ?? [],
+    ),
+  );
+  const inRecord = (path: Path) =>
+    bound.some((other) => sharedSteps(path, other) > path.steps.findLastIndex((step) => typeof step === "string"));
+  const paths = new Map<string, Path>();
+  for (const source of [...new Set(cases.map((each) => each.source))].slice(0, 20)) {
+    fields.walk(source, (_, pathOf) => {
+      const path = pathOf();
+      if (path.root !== "$" || path.steps.length > MAX_FIELD_DEPTH || typeof path.steps.at(-1) === "string") return;
+      if (!hasWildcard(path) || inRecord(path)) paths.set(formatPath(path), path);
+    });
+  }
+  return [...paths.values()].sort((a, b) => a.steps.length - b.steps.length).slice(0, MAX_FIELDS_TRIED);
+}
+
+/** The values that many different people's records share. One returning customer's name or address is not among them. */
+function commonValues(cases: Case[], identities: (string | undefined)[]): string[] {
+  const owners = new Map<string, { openings: Set<string>; records: Set<string>; passed: boolean }>();
+  for (const [i, { session, source }] of cases.entries()) {
+    const value = identities[i];
+    if (!value || LOOKS_PERSONAL.test(value)) continue;
+    const owner = entryOf(owners, value, () => ({
+      openings: new Set<string>(),
+      records: new Set<string>(),
+      passed: false,
+    }));
+    const { opening } = session;
+    owner.openings.add(opening?.key ?? "");
+    owner.records.add(source.key);
+    owner.passed ||= valuesIn(opening?.args ?? null, 32).includes(value);
+  }
+  const common = [...owners].filter(
+    ([, { openings, records, passed }]) => !passed && Math.min(openings.size, records.size) >= MIN_OWNERS,
+  );
+  return common.map(([value]) => value).sort(byText);
+}
+
+/** The log-likelihood of each task's cases under counts, by class, from all the other tasks. */
+function heldOutLikelihood(cases: Case[], classes: string[]): number {
+  const tallies = new Map<string, { wanted: number; all: number }>();
+  const tally = (key: string) => entryOf(tallies, key, () => ({ wanted: 0, all: 0 }));
+  const keysOf = ({ session }: Case, i: number) => [
+    "",
+    `task ${session.task}`,
+    `=${classes[i]}`,
+    `task ${session.task}=${classes[i]}`,
+  ];
+  for (const [i, each] of cases.entries()) {
+    for (const counts of keysOf(each, i).map(tally)) {
+      counts.all += each.session.weight;
+      if (each.wanted) counts.wanted += each.session.weight;
+    }
+  }
+  return sumOf(cases.entries(), ([i, each]) => {
+    const [all, ownTask, inClass, ownInClass] = keysOf(each, i).map(tally);
+    if (!all || !ownTask || !inClass || !ownInClass) return 0;
+    const base = (all.wanted - ownTask.wanted + 0.5) / (all.all - ownTask.all + 1);
+    const chance = (inClass.wanted - ownInClass.wanted + SMOOTHING * base) / (inClass.all - ownInClass.all + SMOOTHING);
+    return each.session.weight * Math.log(each.wanted ? chance : 1 - chance);
+  });
+}

@@ -1,0 +1,110 @@
+import { entryOf, sumOf } from "../../util/collections.ts";
+import { netTurns } from "../flows/costs.ts";
+import type { Scoring } from "../flows/format.ts";
+import { inEpoch } from "../replay/recording.ts";
+import type { Examples } from "./examples.ts";
+import { fit, type Weights } from "./fit.ts";
+import { FOLDS, foldOf } from "./training-session.ts";
+import { flowWith, play, type TrainingSetup } from "./training-setup.ts";
+
+/** What a flow did on sessions of tasks that it had not learned from. */
+export interface Estimate {
+  turns: number;
+  saved: number;
+  detours: number;
+}
+
+interface Tally {
+  offered: number;
+  made: number;
+  used: number;
+  chances: number;
+  /** In turns, with repeats of a task weighted down. */
+  net: number;
+  /** The sum of the squares of each task's net, which gives its standard error. */
+  squares: number;
+}
+
+interface Trial {
+  estimate: Estimate;
+  tallies: Map<string, Tally>;
+}
+
+export interface Verdicts {
+  /** The bindings that paid, with what they did. */
+  paying: Map<string, Omit<Scoring, "weights">>;
+  estimate: Estimate;
+}
+
+/** Replays each fold of tasks under weights fitted on the others. */
+export function crossValidate(setup: TrainingSetup, examples: Examples, bindings: ReadonlySet<string>): Verdicts {
+  const folds = Array.from({ length: FOLDS }, (_, fold) => {
+    const taughtElsewhere = (name: string) =>
+      [...(setup.support.get(name) ?? [])].some((task) => foldOf({ task }) !== fold);
+    const known = [...bindings].filter((name) => taughtElsewhere(setup.twins.get(name) ?? name));
+    const weights = fit(examples, fold);
+    const trial = tryFold(setup, fold, weights, known);
+    setup.onStep();
+    return { fold, weights, known, ...trial };
+  });
+  const total = (name: string, field: keyof Tally, among = folds) =>
+    sumOf(among, ({ tallies }) => tallies.get(name)?.[field] ?? 0);
+  // With few tasks a small loss is mostly noise, and dropping on it cost more than it saved. One standard error is allowed.
+  const pays = (name: string, among = folds) =>
+    total(name, "used", among) > 0 && total(name, "net", among) + Math.sqrt(total(name, "squares", among)) >= 0;
+
+  // A fold's estimate drops only what the other folds condemn, or it would be marking its own work.
+  const estimates = folds.map((own) => {
+    const others = folds.filter((other) => other !== own);
+    const kept = own.known.filter((name) => pays(name, others));
+    const changed = own.known.some((name) => total(name, "made", [own]) > 0 && !kept.includes(name));
+    return (changed ? tryFold(setup, own.fold, own.weights, kept) : own).estimate;
+  });
+  const paying = [...bindings]
+    .filter((name) => pays(name))
+    .map((name): [string, Omit<Scoring, "weights">] => {
+      const made = total(name, "made");
+      const chance = Math.round((100 * total(name, "chances")) / made) / 100 || 0;
+      return [name, { offered: total(name, "offered"), made, used: total(name, "used"), chance }];
+    });
+  const sum = (field: keyof Estimate) => sumOf(estimates, (estimate) => estimate[field]);
+  return { paying: new Map(paying), estimate: { turns: sum("turns"), saved: sum("saved"), detours: sum("detours") } };
+}
+
+function tryFold(setup: TrainingSetup, fold: number, weights: Weights, bindings: string[]): Trial {
+  const flow = flowWith(setup, weights, new Set(bindings));
+  const trial: Trial = { estimate: { turns: 0, saved: 0, detours: 0 }, tallies: new Map() };
+  const tallyOf = (name: string) =>
+    entryOf(trial.tallies, name, () => ({ offered: 0, made: 0, used: 0, chances: 0, net: 0, squares: 0 }));
+  const nets = new Map<Tally, Map<number, number>>();
+  for (const session of setup.trainingSet.filter((each) => foldOf(each) === fold)) {
+    const { turns, saved, decisions, lookups } = play(setup, session, flow);
+    // A served session lacks the very turns that a flow saves, so it would only water the estimate down.
+    const estimate = session.given.size > 0 ? { turns: 0, saved: 0, detours: 0 } : trial.estimate;
+    estimate.turns += turns;
+    estimate.saved += saved;
+    const offeredBy = new Map<string, string>();
+    for (const { decision, epoch } of decisions) {
+      for (const { binding, key } of decision.offers) offeredBy.set(inEpoch(epoch, key), binding);
+    }
+    for (const [place, binding] of offeredBy) if (!session.given.has(place)) tallyOf(binding).offered++;
+    for (const { offer, use, credit } of lookups.filter((lookup) => lookup.use !== "unknown")) {
+      const tally = tallyOf(offer.binding);
+      const detours = Number(use === "detour");
+      tally.made++;
+      tally.used += 1 - detours;
+      tally.chances += offer.chance;
+      const byTask = entryOf(nets, tally, () => new Map<number, number>());
+      byTask.set(
+        session.task,
+        (byTask.get(session.task) ?? 0) + session.weight * netTurns(flow.costs, credit, detours),
+      );
+      estimate.detours += detours;
+    }
+  }
+  for (const [tally, byTask] of nets) {
+    tally.net = sumOf(byTask.values(), (net) => net);
+    tally.squares = sumOf(byTask.values(), (net) => net ** 2);
+  }
+  return trial;
+}

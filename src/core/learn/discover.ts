@@ -1,0 +1,155 @@
+import { entryOf } from "../../util/collections.ts";
+import { byText } from "../../util/text.ts";
+import { assemble, type Binding, bindingName, followsLinks, slotName } from "../flows/bindings.ts";
+import type { Source, ValueSource } from "../flows/format.ts";
+import { type BoundCall, compileBinding } from "../predict/binding/bind.ts";
+import { namedMatches } from "../predict/evidence/naming.ts";
+import { Speech } from "../predict/evidence/speech.ts";
+import type { RecordedCall } from "../replay/recording.ts";
+import type { Tool } from "../sessions/tool.ts";
+import { constantSource, isImpersonal, mayCount, recordNumbers, schemaOf } from "./constants.ts";
+import type { FieldNames } from "./fields.ts";
+import { type Filled, filledSlots, Sightings, soughtValues } from "./propose.ts";
+import type { TrainingSession } from "./training-session.ts";
+
+const MAX_ANCHOR_AGE_CALLS = 24;
+const MAX_PROPOSALS_PER_ANCHOR = 24;
+const MAX_SLOTS = 12;
+
+export interface Permissions {
+  tools: Map<string, Tool>;
+  /** `TOOL.ARG`, for each argument that may be any constant. */
+  constants: ReadonlySet<string>;
+  followLinks: boolean;
+}
+
+/** One of the agent's reads that a binding would have made. */
+export interface Explained {
+  session: TrainingSession;
+  call: RecordedCall;
+}
+
+export interface Explanation {
+  binding: Binding;
+  name: string;
+  /** The flags without which the binding may not be used, such as `--follow-links`. */
+  needs: string[];
+  explains: Explained[];
+  /** All the calls that it gave on the results where it explained one. */
+  gave: number;
+}
+
+interface Anchor {
+  sightings: Sightings;
+  entry: number;
+  /** The latest call of each tool before it. */
+  before: Map<string, Sightings>;
+  bound: Map<string, BoundCall[]>;
+}
+
+/** What may go into a binding that one session suggests. */
+interface Limits extends Permissions {
+  fields: FieldNames;
+  recordNumbers: ReadonlySet<string>;
+}
+
+interface Option {
+  source: ValueSource;
+  anchored?: boolean;
+  needs?: string;
+}
+
+/** Finds every binding that would have given one of the agent's reads from what it had seen before. */
+export function discover(trainingSet: TrainingSession[], fields: FieldNames, permissions: Permissions): Explanation[] {
+  const found = new Map<string, Explanation & { bind: ReturnType<typeof compileBinding> }>();
+  for (const session of trainingSet) {
+    const isTarget = (call: RecordedCall) => call.fresh && call.result?.failed === false;
+    const sought = soughtValues(session.calls.filter(isTarget));
+    const limits = { ...permissions, fields, recordNumbers: recordNumbers(session.calls, permissions.tools) };
+    const user = new Speech();
+    const latest = new Map<string, Sightings>();
+    let anchors: Anchor[] = [];
+
+    const explain = (call: RecordedCall, anchor: Anchor) => {
+      const justBefore = anchor.entry === anchors.at(-1)?.entry;
+      for (const { binding, needs } of proposals(call, anchor, justBefore, limits)) {
+        const name = bindingName(binding);
+        const entry = found.get(name) ?? { binding, name, needs, explains: [], gave: 0, bind: compileBinding(binding) };
+        const firstUse = !anchor.bound.has(name);
+        const calls = entryOf(anchor.bound, name, () =>
+          entry.bind({
+            site: anchor.sightings.call,
+            latest: (tool) => anchor.before.get(tool)?.call,
+            named: (matches) => namedMatches(matches, user),
+          }),
+        );
+        if (firstUse) entry.gave += calls.length;
+        if (entry.explains.at(-1)?.call === call || !calls.some(({ key }) => key === call.key)) continue;
+        entry.explains.push({ session, call });
+        found.set(name, entry);
+      }
+    };
+
+    for (const [index, entry] of session.entries.entries()) {
+      if (entry.kind === "user") user.add(entry.text);
+      if (entry.kind === "gap") anchors = [];
+      if (!("calls" in entry)) continue;
+      for (const call of entry.calls.filter(isTarget)) for (const anchor of anchors) explain(call, anchor);
+      for (const { tool, args, result } of entry.calls) {
+        if (!result || result.failed) continue;
+        const sightings = new Sightings({ tool, args, result }, sought, fields);
+        anchors.push({ sightings, entry: index, before: new Map(latest), bound: new Map() });
+        latest.set(tool, sightings);
+      }
+      anchors = anchors.slice(-MAX_ANCHOR_AGE_CALLS);
+    }
+  }
+  return [...found.values()].sort((a, b) => byText(a.name, b.name));
+}
+
+/** The bindings on one earlier call that might give this one. A call with no source is tied to the turn before it. */
+function proposals(call: RecordedCall, anchor: Anchor, justBefore: boolean, limits: Limits) {
+  const slots = filledSlots(call).sort((a, b) => byText(slotName(a), slotName(b)));
+  if (slots.length > MAX_SLOTS || !mayBeNamed(anchor.sightings.call.tool, call.tool, slots, limits)) return [];
+  const own = slots.map((slot) => anchor.sightings.sourcesFor(slot, call.tool));
+  if (!justBefore && own.every((sources) => sources.length === 0)) return [];
+  let combinations: Option[][] = [[]];
+  for (const [i, slot] of slots.entries()) {
+    const options = optionsFor(slot, own[i] ?? [], call.tool, anchor, limits);
+    combinations = combinations.flatMap((chosen) => options.map((option) => [...chosen, option]));
+    combinations = combinations.slice(0, MAX_PROPOSALS_PER_ANCHOR);
+  }
+  return combinations.flatMap((options) => {
+    const constant = options.every(({ source }) => "constant" in source);
+    if (constant ? !justBefore : !options.some((option) => option.anchored)) return [];
+    const filled = slots.flatMap((slot, i) => (options[i] ? [{ ...slot, value: options[i].source }] : []));
+    const args = assemble<ValueSource, Source>(filled, (fields) => ({ fields }));
+    const binding = { site: anchor.sightings.call.tool, tool: call.tool, args };
+    const needs = options.flatMap((option) => option.needs ?? []);
+    if (followsLinks(binding) && !limits.followLinks) needs.push("--follow-links");
+    return [{ binding, needs: [...new Set(needs)] }];
+  });
+}
+
+/** Whether a flow may hold a call's names. An argument's keys can be data, and a flow's reader drops `__proto__`. */
+function mayBeNamed(site: string, tool: string, slots: Filled[], { tools, fields }: Limits): boolean {
+  if ([site, tool, ...slots.flatMap(({ arg, field }) => [arg, field])].includes("__proto__")) return false;
+  return slots.every(
+    (slot) => slot.field === undefined || fields.isShared(tool, slot.field) || schemaOf(tools.get(tool), slot),
+  );
+}
+
+function optionsFor(slot: Filled, own: ValueSource[], tool: string, anchor: Anchor, limits: Limits): Option[] {
+  const flag = `${tool}.${slot.arg}`;
+  const impersonal = isImpersonal(slot, limits.tools.get(tool), limits.recordNumbers);
+  const allowed = impersonal || limits.constants.has(flag);
+  const source = constantSource(slot.value, !impersonal);
+  const constant = source ? [{ source, ...(!allowed && { needs: `--constant ${flag}` }) }] : [];
+  const anchored = own
+    .filter((source) => !("plus" in source) || mayCount(slot, limits.recordNumbers))
+    .map((source) => ({ source, anchored: true }));
+  if (anchored.length > 0) return allowed ? [...constant, ...anchored] : [...anchored, ...constant];
+  const others = [...anchor.before.values()].filter((other) => other.call.tool !== anchor.sightings.call.tool);
+  const earlier = others.flatMap((other) => other.sourcesForLater(slot)).map((source) => ({ source }));
+  return [...earlier.slice(0, 3), ...constant];
+}

@@ -1,0 +1,81 @@
+import { entryOf } from "../../util/collections.ts";
+import type { FlowLookup, Scoring } from "../flows/format.ts";
+import { inEpoch } from "../replay/recording.ts";
+import type { Simulation } from "../replay/simulate.ts";
+import { sortedRecord } from "./counts.ts";
+import { crossValidate, type Estimate } from "./cross-validate.ts";
+import { Examples } from "./examples.ts";
+import { fit, type Weights } from "./fit.ts";
+import { FOLDS, type TrainingSession } from "./training-session.ts";
+import { flowWith, ownWeights, play, type TrainingSetup } from "./training-setup.ts";
+
+const ROUNDS = 3;
+const AGENTS_PATH_FADE = 0.1;
+const EARLIER_ROUND_FADE = 0.5;
+
+export const TRAINING_STEPS = ROUNDS + FOLDS;
+
+/** Above every chance, so that nothing is looked up. */
+const NEVER = 2;
+
+export interface Trained {
+  shared: Record<string, number>;
+  /** By binding, for those that paid. */
+  scorings: Map<string, Scoring>;
+  picks: Map<string, FlowLookup["picks"]>;
+  estimate: Estimate;
+}
+
+/**
+ * Fits one scoring. A lookup takes the agent's own call away, and with it a moment to decide, so the examples must
+ * come from the flow's own replays. The first round follows the agent's path; each later one uses the last's weights.
+ */
+export function train(setup: TrainingSetup): Trained {
+  const examples = new Examples(setup.twins);
+  const picks: Trained["picks"] = new Map();
+  let bindings = new Set(setup.support.keys());
+  let weights: Weights = { shared: {}, own: new Map() };
+  for (let round = 0; round < ROUNDS; round++) {
+    const flow = flowWith(setup, weights, bindings);
+    const everMade = new Set<string>();
+    examples.fade(round === 1 ? AGENTS_PATH_FADE : EARLIER_ROUND_FADE);
+    for (const session of setup.trainingSet) {
+      const played = play(setup, session, flow, round === 0 ? NEVER : undefined);
+      examples.collect(session, played);
+      if (round === 0) tallyPicks(picks, session, played);
+      for (const { offer, use } of played.lookups) if (use === "used") everMade.add(offer.binding);
+    }
+    // A binding that is of no use even on the sessions that taught it will not pay on others.
+    if (round > 0) bindings = everMade;
+    weights = fit(examples);
+    setup.onStep();
+  }
+  const { paying, estimate } = crossValidate(setup, examples, bindings);
+  const weightsOf = (name: string) => sortedRecord(Object.entries(ownWeights(setup, weights, name)));
+  return {
+    shared: sortedRecord(Object.entries(weights.shared).filter(([, weight]) => weight !== 0)),
+    scorings: new Map([...paying].map(([name, figures]) => [name, { ...figures, weights: weightsOf(name) }])),
+    picks,
+    estimate,
+  };
+}
+
+/** For habit: when the agent did go on to call the tool, how often a new offer was the very call. */
+function tallyPicks(picks: Trained["picks"], session: TrainingSession, { decisions, played }: Simulation): void {
+  const lastCalled = new Map<string, number>();
+  for (const { entry, calls } of played) {
+    for (const { epoch, tool, fresh } of calls) if (fresh) lastCalled.set(inEpoch(epoch, tool), entry);
+  }
+  const seen = new Set<string>();
+  for (const { decision, entry, epoch, wanted } of decisions) {
+    for (const offer of decision.offers) {
+      const place = inEpoch(epoch, offer.key);
+      const calledLater = (lastCalled.get(inEpoch(epoch, offer.tool)) ?? -1) > entry;
+      if (!offer.basis || !calledLater || seen.has(place) || session.given.has(place)) continue;
+      seen.add(place);
+      const byPick = entryOf(picks, offer.binding, (): FlowLookup["picks"] => ({}));
+      const { used, of } = byPick[offer.basis.pick] ?? { used: 0, of: 0 };
+      byPick[offer.basis.pick] = { used: used + Number(wanted(offer)), of: of + 1 };
+    }
+  }
+}

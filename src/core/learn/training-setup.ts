@@ -1,0 +1,67 @@
+import { bindingName } from "../flows/bindings.ts";
+import type { Flow, ScoringMode } from "../flows/format.ts";
+import { cueFact } from "../predict/compiled-flow.ts";
+import { type Simulation, type SimulationOptions, simulate } from "../replay/simulate.ts";
+import type { Weights } from "./fit.ts";
+import type { TrainingSession } from "./training-session.ts";
+
+/** All that the training of one scoring needs. */
+export interface TrainingSetup {
+  /** The flow with its bindings and no scores yet. */
+  draft: Flow;
+  scoringMode: ScoringMode;
+  trainingSet: TrainingSession[];
+  /** By binding: the tasks in which it explained a read. */
+  support: Map<string, Set<number>>;
+  /** By binding seen in a single task: the binding with the same sources whose weights it borrows. */
+  twins: Map<string, string>;
+  cueWords: string[];
+  options: Pick<SimulationOptions, "results" | "toolOf">;
+  onStep(): void;
+}
+
+export function ownWeights({ twins }: TrainingSetup, weights: Weights, name: string): Record<string, number> {
+  return weights.own.get(twins.get(name) ?? name) ?? {};
+}
+
+/** The draft with these bindings and weights. Every cue word is listed, so that the speculator reports it as a fact. */
+export function flowWith(setup: TrainingSetup, weights: Weights, bindings: ReadonlySet<string>): Flow {
+  const { draft, scoringMode } = setup;
+  const cues = Object.fromEntries(setup.cueWords.map((word) => [cueFact(word), 0]));
+  const sites = Object.entries(draft.sites).map(([site, lookups]) => [
+    site,
+    lookups.flatMap((lookup) => {
+      const name = bindingName({ site, ...lookup });
+      const scoring = {
+        offered: 0,
+        made: 0,
+        used: 0,
+        chance: 0,
+        weights: { ...cues, ...ownWeights(setup, weights, name) },
+      };
+      return bindings.has(name) ? [{ ...lookup, [scoringMode]: scoring }] : [];
+    }),
+  ]);
+  return {
+    ...draft,
+    sites: Object.fromEntries(sites),
+    shared_weights: { ...draft.shared_weights, [scoringMode]: weights.shared },
+  };
+}
+
+export function play(
+  { options, scoringMode }: TrainingSetup,
+  session: TrainingSession,
+  flow: Flow,
+  threshold?: number,
+): Simulation {
+  // No size limit: what is learned must not depend on the length of values, which redaction changes.
+  const maxChars = Number.POSITIVE_INFINITY;
+  return simulate(session, flow, {
+    ...options,
+    threshold,
+    maxChars,
+    shortStandIns: true,
+    conversation: scoringMode === "with_conversation",
+  });
+}

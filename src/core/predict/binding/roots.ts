@@ -1,0 +1,42 @@
+import type { Json } from "../../json/json.ts";
+import { type Views, viewsOf } from "../../results/views.ts";
+import type { Call, ToolResult } from "../../sessions/episode.ts";
+
+/** A call with its result. */
+export interface Answered extends Call {
+  result: ToolResult;
+}
+
+// Learning replays each result many times, and parsing is the dear part.
+const parsed = new WeakMap<ToolResult, Views>();
+
+export function cachedViews(result: ToolResult): Views {
+  let views = parsed.get(result);
+  if (!views) {
+    views = isNotice(result) ? {} : viewsOf(result);
+    parsed.set(result, views);
+  }
+  return views;
+}
+
+const NOTICE_MAX_CHARS = 200;
+const NOTICE = [
+  /^(?:no|0|zero) (?:\S+ ){0,2}?(?:\w{3,}s|\w*match\w*|such|data|result|content)(?:$|[ :]|[.!]$)/i,
+  /^(?:no|0|none|nothing|error)\b.*\b(?:found|available|matched|exists?|returned)\b/i,
+  /\b(?:not found|is empty|does not exist)\b|^error: /i,
+  /^\W?(?:none|null|nothing|empty)\W?$/i,
+];
+
+/** Servers report an empty search as a success with a sentence, which is no value to look up. */
+function isNotice({ text }: ToolResult): boolean {
+  const line = text.length <= NOTICE_MAX_CHARS ? text.trim() : "";
+  return /^[^[{\n][^\n]*$/.test(line) && NOTICE.some((pattern) => pattern.test(line));
+}
+
+/** The tree at which a path with this root starts. */
+export function treeAt({ args, result }: Answered, root: string): Json | undefined {
+  if (root === "arguments") return args;
+  const { data, structured, resources, lines, tokens, links } = cachedViews(result);
+  const trees: Record<string, Json | undefined> = { $: data, structured, resources, lines, tokens, links };
+  return trees[root];
+}

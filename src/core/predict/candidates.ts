@@ -1,0 +1,39 @@
+import { type Binding, slotsOf } from "../flows/bindings.ts";
+import type { ToolResult } from "../sessions/episode.ts";
+import { type BindContext, type BoundCall, compileBinding } from "./binding/bind.ts";
+import { type Handles, handlesOf } from "./evidence/naming.ts";
+
+export interface Candidate extends BoundCall {
+  handles: Handles;
+}
+
+export type CandidateFinder = (context: BindContext & { site: { key: string } }) => Candidate[];
+
+// Learning makes many flows that share their bindings, and replays the same results under each.
+const finders = new WeakMap<Binding["args"], CandidateFinder>();
+
+/** Makes the function that lists a binding's calls on a result, with the ways in which each could be named. */
+export function candidateFinder(binding: Binding): CandidateFinder {
+  const known = finders.get(binding.args);
+  if (known) return known;
+  const bind = compileBinding(binding);
+  const dependsOnSiteAlone = slotsOf(binding.args).every(
+    ({ source }) => !("path" in source) || (source.tool === undefined && source.list !== "named"),
+  );
+  const found = new WeakMap<ToolResult, { key: string; candidates: Candidate[] }>();
+  const finder: CandidateFinder = (context) => {
+    const { result, key } = context.site;
+    const earlier = found.get(result);
+    if (earlier?.key === key) return earlier.candidates;
+    const calls = bind(context);
+    const handles = handlesOf(calls);
+    const candidates = calls.map((call, i) => ({
+      ...call,
+      handles: handles[i] ?? { values: [], labels: [], words: [] },
+    }));
+    if (dependsOnSiteAlone) found.set(result, { key, candidates });
+    return candidates;
+  };
+  finders.set(binding.args, finder);
+  return finder;
+}

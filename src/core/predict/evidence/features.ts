@@ -1,0 +1,31 @@
+import type { Json } from "../../json/json.ts";
+import { hasWildcard, type Path, select } from "../../json/path.ts";
+import { valueIdentity } from "../../json/values.ts";
+import { type BoundCall, MAX_VALUES_AT_PATH } from "../binding/bind.ts";
+import { type Answered, treeAt } from "../binding/roots.ts";
+import type { Rule } from "../compiled-flow.ts";
+
+/** The classes of value that say nothing of anyone, and so need no entry in `map.ids`. */
+export function plainClass(value: Json | undefined): string | undefined {
+  if (value === undefined || value === null) return "absent";
+  if (typeof value === "boolean") return String(value);
+  if (Array.isArray(value)) return ["empty", "one item", "two items"][value.length] ?? "several items";
+  return undefined;
+}
+
+/** A field of the source, or, for a path with wildcards, of the call's own record in it. */
+export function featureValue(path: Path, source: Answered, { place }: Pick<BoundCall, "place">): Json | undefined {
+  const matches = select(treeAt(source, path.root), path.steps, MAX_VALUES_AT_PATH);
+  if (!hasWildcard(path)) return matches[0]?.value;
+  const depth = path.steps.findLastIndex((step) => typeof step === "string");
+  return matches.find(({ trail }) => trail.every((step, i) => i > depth || step === place?.trail[i]))?.value;
+}
+
+/** The code features of one call: facts such as `$.state is value 2`, where 2 is a position in `map.ids`. */
+export function featureFacts(rule: Rule, source: Answered, call: BoundCall): string[] {
+  return rule.features.map(({ field, path, values }) => {
+    const value = featureValue(path, source, call);
+    const position = values.indexOf(valueIdentity(value ?? null) ?? "");
+    return `${field} is ${plainClass(value) ?? (position < 0 ? "another value" : `value ${position + 1}`)}`;
+  });
+}

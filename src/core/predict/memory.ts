@@ -1,0 +1,157 @@
+import { addTo } from "../../util/collections.ts";
+import { RecentMap } from "../../util/recent-map.ts";
+import { callStep, REPLY_STEP, withStep } from "../flows/habit.ts";
+import { valuesIn } from "../json/values.ts";
+import type { Call, ToolResult } from "../sessions/episode.ts";
+import { type Answered, cachedViews } from "./binding/roots.ts";
+import type { Candidate } from "./candidates.ts";
+import type { CompiledFlow, Rule } from "./compiled-flow.ts";
+import { featureFacts } from "./evidence/features.ts";
+import { namedMatches } from "./evidence/naming.ts";
+import { type Phrase, phraseOf, Speech } from "./evidence/speech.ts";
+
+/** A result stays a source of offers for this many of the agent's calls. */
+const SOURCE_LIFE_CALLS = 10;
+const MAX_LISTINGS_PER_RULE = 12;
+const MAX_REMEMBERED_CALLS = 2048;
+const MAX_VALUES_MATCHED = 300;
+const MAX_TOOLS = 1024;
+
+/** A result that the agent has, or is about to be given. */
+export interface Observation extends Answered {
+  key: string;
+  /** The run that made this lookup, until it is delivered. Other runs may not build on it. */
+  owner?: object;
+  /** Our chance for it, if it is a lookup. */
+  chance?: number;
+  at: { calls: number; writes: number; userMessages: number };
+  /** Its text values that the result before it did not already hold, to match against the user's words. */
+  phrases: Phrase[];
+}
+
+/** The calls that one binding gives on one result. */
+export interface Listing {
+  rule: Rule;
+  source: Observation;
+  candidates: Candidate[];
+  /** The code features of each candidate. */
+  features: string[][];
+}
+
+/** A read that the agent asked for or was given. */
+export interface Holding {
+  by: "agent" | "lookup";
+  /** How many writes had begun by then. */
+  writes: number;
+  phrases?: Phrase[];
+}
+
+/** What one conversation has seen, within fixed bounds. */
+export class Memory {
+  readonly user = new Speech();
+  readonly holdings = new RecentMap<string, Holding>(MAX_REMEMBERED_CALLS);
+  /** The agent's calls so far, by tool. */
+  readonly callsOf = new Map<string, number>();
+  listings: Listing[] = [];
+  steps: string[] = [];
+  calls = 0;
+  writes = 0;
+  /** Whether the agent has made several calls at once. */
+  batches = false;
+  #latest: Observation[] = [];
+
+  hear(role: "user" | "assistant", text: string): void {
+    if (role === "user") this.user.add(text);
+    else this.steps = withStep(this.steps, REPLY_STEP);
+  }
+
+  countCall(tool: string): void {
+    this.calls++;
+    if (this.callsOf.size < MAX_TOOLS) addTo(this.callsOf, tool);
+  }
+
+  hold(key: string, holding: Omit<Holding, "writes">): void {
+    this.holdings.set(key, { ...holding, writes: this.writes });
+  }
+
+  /** The agent's hold on a read, unless a write has come since. */
+  current(key: string): Holding | undefined {
+    const holding = this.holdings.get(key);
+    return holding?.writes === this.writes ? holding : undefined;
+  }
+
+  /** Takes in a result, and lists the calls that the flow can bind from it. */
+  observe(
+    plan: CompiledFlow,
+    call: Call & { key: string },
+    result: ToolResult,
+    lookup?: { owner: object; chance: number },
+  ): Observation | undefined {
+    this.steps = withStep(this.steps, callStep(call.tool, result.failed));
+    if (result.failed) return undefined;
+    const visible = this.#latest.filter(({ owner }) => !owner || owner === lookup?.owner);
+    const source: Observation = {
+      tool: call.tool,
+      args: call.args,
+      key: call.key,
+      result,
+      ...lookup,
+      at: { calls: this.calls, writes: this.writes, userMessages: this.user.messages },
+      phrases: this.user.messages ? newPhrases(result, visible.find(({ tool }) => tool !== call.tool)?.result) : [],
+    };
+    const holding = this.current(call.key);
+    if (holding) holding.phrases = source.phrases;
+    const fresh = (plan.rulesAt.get(call.tool) ?? []).flatMap((rule) => this.#list(rule, source, visible));
+    this.#latest = [source, ...this.#latest.filter(({ tool }) => tool !== call.tool)].slice(0, MAX_TOOLS);
+    this.listings = this.#stillOpen([...fresh, ...this.listings.filter((listing) => listing.source.key !== call.key)]);
+    return source;
+  }
+
+  /** Forgets lookups that the agent never got, and makes the others everyone's to build on. */
+  release(owner: object, delivered: ReadonlySet<string>): void {
+    const kept = ({ owner: its, key }: Observation) => its !== owner || delivered.has(key);
+    this.listings = this.listings.filter(({ source }) => kept(source));
+    this.#latest = this.#latest.filter(kept);
+    for (const source of [...this.#latest, ...this.listings.map((listing) => listing.source)]) {
+      if (source.owner === owner) source.owner = undefined;
+    }
+  }
+
+  #list(rule: Rule, source: Observation, earlier: Observation[]): Listing[] {
+    const candidates = rule.findCandidates({
+      site: source,
+      latest: (tool) => earlier.find((observation) => observation.tool === tool),
+      named: (matches) => namedMatches(matches, this.user),
+    });
+    const features = candidates.map((candidate) => featureFacts(rule, source, candidate));
+    return candidates.length ? [{ rule, source, candidates, features }] : [];
+  }
+
+  #stillOpen(listings: Listing[]): Listing[] {
+    const kept = new Map<Rule, number>();
+    return listings.filter(({ rule, source }) => {
+      addTo(kept, rule);
+      return this.calls - source.at.calls <= SOURCE_LIFE_CALLS && (kept.get(rule) ?? 0) <= MAX_LISTINGS_PER_RULE;
+    });
+  }
+}
+
+const valueCache = new WeakMap<ToolResult, Map<string, Phrase>>();
+
+function phrasesByValue(result: ToolResult): Map<string, Phrase> {
+  let phrases = valueCache.get(result);
+  if (!phrases) {
+    const { data, lines } = cachedViews(result);
+    phrases = new Map(valuesIn(data ?? lines ?? null, MAX_VALUES_MATCHED).map((value) => [value, phraseOf(value)]));
+    valueCache.set(result, phrases);
+  }
+  return phrases;
+}
+
+/** The values that a result adds to the one before it, which for a record leaves out its owner's name and address. */
+function newPhrases(result: ToolResult, before: ToolResult | undefined): Phrase[] {
+  const known = before && phrasesByValue(before);
+  const phrases: Phrase[] = [];
+  for (const [value, phrase] of phrasesByValue(result)) if (!known?.has(value)) phrases.push(phrase);
+  return phrases;
+}

@@ -1,0 +1,227 @@
+import { APPENDIX_MARKER, appendixEntry } from "../sessions/appendix.ts";
+import type { ToolResult } from "../sessions/episode.ts";
+import type { CompiledFlow } from "./compiled-flow.ts";
+import type { Situation } from "./evidence/facts.ts";
+import type { Holding, Memory } from "./memory.ts";
+import type { Decision, HandBack, JudgedOffer, Offer, Omission, Outcome, Verdict } from "./offer.ts";
+import { scoreListing, scoringModeOf } from "./score.ts";
+import type { SpeculatorOptions } from "./speculator.ts";
+
+const MAX_ROUNDS = 12;
+const MAX_OFFERS = 400;
+
+/** What the runs of one conversation share. */
+export interface RunHost {
+  plan: CompiledFlow;
+  readonly memory: Memory;
+  /** Lookups since the last write that the agent does not hold: under way, failed or too large. None is made twice. */
+  readonly claimed: Map<string, Holding>;
+  readonly options: SpeculatorOptions;
+  readonly perCall: number;
+  lookupsLeft: number;
+  writeInFlight(): boolean;
+  objection(offer: Offer): Verdict | undefined;
+}
+
+/** How much a run may add to the agent's result. */
+export interface SpaceLeft {
+  maxChars: number;
+  /** The size of a text as the host counts it. By default, its length. */
+  measure?: (text: string) => number;
+}
+
+interface Attempt {
+  offer: JudgedOffer;
+  state: "sent" | "answered" | "kept" | Omission;
+  result?: ToolResult;
+}
+
+/** The lookups that ride on one of the agent's results, decided in rounds, since each round's results feed the next. */
+export class Run {
+  readonly #host: RunHost;
+  readonly #site: string;
+  readonly #callFailed: boolean;
+  readonly #writesAtStart: number;
+  readonly #attempts: Attempt[] = [];
+  readonly #measure: (text: string) => number;
+  #roomChars: number;
+  #round = 0;
+  #made = 0;
+
+  constructor(
+    host: RunHost,
+    site: string,
+    callFailed: boolean,
+    { maxChars, measure = (text) => text.length }: SpaceLeft,
+  ) {
+    this.#host = host;
+    this.#site = site;
+    this.#callFailed = callFailed;
+    this.#writesAtStart = host.memory.writes;
+    this.#measure = measure;
+    this.#roomChars = maxChars - measure(APPENDIX_MARKER);
+  }
+
+  /** The calls that the flow could make now: the newest source's first, each list in its own order. */
+  offers(): Offer[] {
+    this.#takeInAnswers();
+    if (this.#obstacle()) return [];
+    const { plan, memory, claimed, options } = this.#host;
+    const situation: Situation = {
+      memory,
+      heard: scoringModeOf(plan.flow, memory.user.messages > 0) === "with_conversation",
+      carrier: this.#site,
+      holding: (key) => memory.current(key) ?? claimed.get(key),
+    };
+    const best = new Map<string, Offer>();
+    for (const listing of memory.listings) {
+      if (best.size >= MAX_OFFERS) break;
+      if (listing.source.owner && listing.source.owner !== this) continue;
+      for (const offer of scoreListing(plan.flow, listing, situation, options.decider ?? "reach")) {
+        offer.threshold = options.threshold ?? offer.threshold;
+        if (offer.chance > (best.get(offer.key)?.chance ?? -1)) best.set(offer.key, offer);
+      }
+    }
+    return [...best.values()];
+  }
+
+  /** Chooses this round's lookups. The caller makes them, and settles each. */
+  decide(offers: Offer[] = this.offers()): Decision {
+    const obstacle = this.#obstacle();
+    const judged: JudgedOffer[] = [];
+    let expectedChars = 0;
+    // An arbiter may have taken a while, in which the agent or another run can have asked for the same calls.
+    const open = obstacle
+      ? []
+      : offers.filter(({ key }) => !this.#host.memory.current(key) && !this.#host.claimed.has(key));
+    for (const offer of open.toSorted(likeliestFirst)) {
+      const verdict =
+        offer.chance < offer.threshold ? "below-threshold" : (this.#limit(offer, expectedChars) ?? "make");
+      judged.push(Object.assign(offer, { verdict, propensity: verdict === "make" ? 1 : 0 }));
+      if (verdict !== "make") continue;
+      expectedChars += this.#expectedChars(offer);
+      this.#claim(offer);
+    }
+    if (this.#round === 0) this.#explore(judged, expectedChars);
+    const place = ({ key }: Offer) => open.findIndex((offer) => offer.key === key);
+    const lookups = judged.filter(isMade).sort((a, b) => place(a) - place(b));
+    for (const offer of lookups) this.#attempts.push({ offer, state: "sent" });
+    const handBack = obstacle ?? (judged.length === 0 ? "nothing-offered" : "nothing-chosen");
+    return {
+      site: this.#site,
+      round: this.#round++,
+      offers: judged,
+      lookups,
+      ...(lookups.length === 0 && { handBack }),
+    };
+  }
+
+  /** Gives a lookup's result, or undefined if none came. */
+  settle(lookup: Offer, result: ToolResult | undefined): void {
+    const attempt = this.#attempts.find(({ offer, state }) => offer.key === lookup.key && state === "sent");
+    if (!attempt) return;
+    attempt.result = result;
+    attempt.state = !result ? "unanswered" : result.failed ? "failed" : "answered";
+  }
+
+  /** Ends the run. The agent is taken to hold what this returns as delivered, so send it at once. */
+  finish(): Outcome {
+    this.#takeInAnswers();
+    const { memory, claimed } = this.#host;
+    const outcome: Outcome = { delivered: [], omitted: [] };
+    for (const { offer, state, result } of this.#attempts.splice(0)) {
+      if (state !== "kept" || !result) {
+        outcome.omitted.push({ offer, why: state === "failed" || state === "too-large" ? state : "unanswered" });
+      } else if (this.#overtaken()) {
+        outcome.omitted.push({ offer, why: "overtaken" });
+      } else if (memory.current(offer.key)) {
+        outcome.omitted.push({ offer, why: "asked-meanwhile" });
+      } else {
+        outcome.delivered.push({ offer, result });
+        memory.hold(offer.key, claimed.get(offer.key) ?? { by: "lookup" });
+        claimed.delete(offer.key);
+      }
+    }
+    const held = [...outcome.delivered, ...outcome.omitted.filter(({ why }) => why === "asked-meanwhile")];
+    memory.release(this, new Set(held.map(({ offer }) => offer.key)));
+    return outcome;
+  }
+
+  /** Ends the run with nothing delivered. Its lookups may be offered again. */
+  abandon(): void {
+    for (const { offer } of this.#attempts.splice(0)) this.#host.claimed.delete(offer.key);
+    this.#host.memory.release(this, new Set());
+  }
+
+  /** Ends a run in shadow, where the lookups were decided and not made. They are not offered again before a write. */
+  pretend(): void {
+    this.#attempts.length = 0;
+  }
+
+  #overtaken(): boolean {
+    return this.#host.memory.writes !== this.#writesAtStart || this.#host.writeInFlight();
+  }
+
+  #obstacle(): HandBack | undefined {
+    if (this.#callFailed) return "call-failed";
+    if (this.#overtaken()) return "write-in-flight";
+    return this.#round >= MAX_ROUNDS ? "chain-too-long" : undefined;
+  }
+
+  #limit(offer: Offer, expectedChars: number): Verdict | undefined {
+    const objection = this.#host.objection(offer);
+    if (objection) return objection;
+    if (this.#made >= this.#host.perCall) return "over-call-limit";
+    if (this.#host.lookupsLeft <= 0) return "over-session-limit";
+    return expectedChars + this.#expectedChars(offer) > this.#roomChars ? "over-size-budget" : undefined;
+  }
+
+  /** On the low side, so that a lookup that might fit is still tried. */
+  #expectedChars(offer: Offer): number {
+    const typical = this.#host.plan.rules.get(offer.binding)?.lookup.result_chars ?? 0;
+    return appendixEntry(offer, "").length + typical / 2;
+  }
+
+  #claim(offer: Offer): void {
+    this.#made++;
+    this.#host.claimed.set(offer.key, { by: "lookup", writes: this.#writesAtStart });
+    this.#host.lookupsLeft--;
+  }
+
+  /** Now and then makes one of the offers that only the threshold held back, so that its chance can be checked. */
+  #explore(judged: JudgedOffer[], expectedChars: number): void {
+    const { explore } = this.#host.options;
+    if (!explore?.epsilon) return;
+    const eligible = judged.filter(
+      (offer) => offer.verdict === "below-threshold" && !this.#limit(offer, expectedChars),
+    );
+    for (const offer of eligible) offer.propensity = explore.epsilon / eligible.length;
+    const chosen = explore.random() < explore.epsilon && eligible[Math.floor(explore.random() * eligible.length)];
+    if (!chosen) return;
+    chosen.verdict = "explore";
+    this.#claim(chosen);
+  }
+
+  /** In the order of deciding, not of arrival, so that the outcome does not depend on the server's timing. */
+  #takeInAnswers(): void {
+    const { plan, memory, claimed } = this.#host;
+    for (const attempt of this.#attempts) {
+      const { offer, state, result } = attempt;
+      if (state !== "answered" || !result) continue;
+      const chars = this.#measure(appendixEntry(offer, result.text));
+      attempt.state = chars > this.#roomChars ? "too-large" : "kept";
+      if (attempt.state === "too-large" || this.#overtaken()) continue;
+      this.#roomChars -= chars;
+      const observation = memory.observe(plan, offer, result, { owner: this, chance: offer.chance });
+      const claim = claimed.get(offer.key);
+      if (claim) claim.phrases = observation?.phrases;
+    }
+  }
+}
+
+const isMade = ({ verdict }: JudgedOffer): boolean => verdict === "make" || verdict === "explore";
+
+/** Stable, so that equal chances keep the order of their list. */
+function likeliestFirst(a: Offer, b: Offer): number {
+  return b.chance - a.chance;
+}

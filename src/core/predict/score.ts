@@ -1,0 +1,40 @@
+import { logistic } from "../../util/odds.ts";
+import { thresholdOf } from "../flows/costs.ts";
+import type { Flow, ScoringMode } from "../flows/format.ts";
+import { habitOf } from "../flows/habit.ts";
+import { describeListing, type Situation } from "./evidence/facts.ts";
+import type { Listing } from "./memory.ts";
+import type { Evidence, Offer } from "./offer.ts";
+
+export type Decider = "reach" | "habit";
+
+/** The scoring that fits a conversation: the one learned with the user's words only once there are some. */
+export function scoringModeOf(flow: Flow, userHasSpoken: boolean): ScoringMode {
+  return userHasSpoken && flow.trained_on.conversation ? "with_conversation" : "without_conversation";
+}
+
+/** The offers of one listing, each with its chance. */
+export function scoreListing(flow: Flow, listing: Listing, situation: Situation, decider: Decider): Offer[] {
+  const { name, lookup, weights } = listing.rule;
+  const weightOf = weights[situation.heard ? "with_conversation" : "without_conversation"];
+  if (!weightOf) return [];
+  const threshold = thresholdOf(flow.costs, lookup.result_chars);
+  return describeListing(listing, situation).map(({ candidate: { tool, args, key, origins }, facts, pick }) => {
+    let evidence: Evidence[] = [];
+    let logOdds = 0;
+    for (const fact of facts) {
+      const weight = weightOf.get(fact);
+      if (!weight) continue;
+      evidence.push({ name: fact, weight });
+      logOdds += weight;
+    }
+    let chance = logistic(logOdds);
+    if (decider === "habit") {
+      const { used, of } = lookup.picks[pick] ?? { used: 0, of: 0 };
+      chance = (habitOf(flow.habit, situation.memory.steps, tool) * (used + 0.5)) / (Math.max(of, used) + 1);
+      evidence = [];
+    }
+    const basis = { facts, pick, list: listing.source.key, listSize: listing.candidates.length };
+    return { tool, args, key, binding: name, chance, threshold, evidence, origins, basis };
+  });
+}

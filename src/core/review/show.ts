@@ -1,0 +1,73 @@
+import { groupBy, sumOf } from "../../util/collections.ts";
+import { followsLinks, lookupsOf, toolsLookedUp } from "../flows/bindings.ts";
+import { thresholdOf } from "../flows/costs.ts";
+import type { Flow } from "../flows/format.ts";
+import { BASE_RATE } from "../predict/evidence/facts.ts";
+import type { Evidence } from "../predict/offer.ts";
+import { type Placed, type Standing, sourcesOf, standingOf } from "./standing.ts";
+
+const EVIDENCE_EACH_WAY = 2;
+/** In log-odds. A lighter weight seldom decides anything. */
+const MIN_WEIGHT_SHOWN = 0.5;
+
+export type FlowSummary = ReturnType<typeof showFlow>;
+export type ShownLookup = ReturnType<typeof showLookup>;
+
+/** All that a reviewer needs to know of a flow. It counts the values in `map.ids` and holds none of them. */
+export function showFlow(flow: Flow) {
+  const lookups = lookupsOf(flow)
+    .map((placed) => showLookup(flow, placed))
+    .sort((a, b) => Number(b.active) - Number(a.active) || b.used - a.used);
+  const { sessions, tasks, conversation } = flow.trained_on;
+  const fields = Object.values(flow.map.ids).filter((values) => values.length > 0);
+  return {
+    domain: flow.domain,
+    compiledAt: flow.compiled_at,
+    sessions,
+    tasks,
+    conversation,
+    promotedOn: flow.promoted_on?.sessions,
+    threshold: thresholdOf(flow.costs),
+    pricedBySize: flow.costs.typical_chars !== undefined,
+    tools: toolsLookedUp(flow).map((name) => ({ name, readBy: flow.tools[name]?.read_by ?? "user" })),
+    sites: [...groupBy(lookups, ({ site }) => site)].map(([site, lookups]) => ({ site, lookups })),
+    copiedValues: { fields: fields.length, values: sumOf(fields, (values) => values.length) },
+    arbiter: flow.arbiter && { model: flow.arbiter.model, questions: flow.arbiter.predicates.map((p) => p.question) },
+  };
+}
+
+function showLookup(flow: Flow, placed: Placed) {
+  const { site, name, lookup } = placed;
+  const [heard, unheard] = [standingOf(flow, placed, true), standingOf(flow, placed, false)];
+  const shown = [heard, unheard].find(({ made }) => made) ?? (heard.scoring ? heard : unheard);
+  return {
+    site,
+    tool: lookup.tool,
+    binding: name,
+    arguments: sourcesOf(site, lookup),
+    followsLinks: followsLinks(lookup),
+    /** Whether its chance reaches the threshold. */
+    active: shown.made,
+    /** Set where it is made in one way of hearing only. */
+    only: heard.made === unheard.made ? undefined : shown.scoringMode,
+    chance: shown.chance,
+    threshold: shown.threshold,
+    sessions: lookup.sessions,
+    tasks: lookup.tasks,
+    /** In cross-validation. */
+    made: shown.scoring?.made ?? 0,
+    used: shown.scoring?.used ?? 0,
+    evidence: weightiest(shown),
+  };
+}
+
+/** The strongest evidence for the lookup, then against it. Shared weights are left out: they may never bear on it. */
+function weightiest({ scoring }: Standing): Evidence[] {
+  const own = Object.entries(scoring?.weights ?? {}).map(([name, weight]) => ({ name, weight }));
+  return [1, -1].flatMap((sign) =>
+    own
+      .filter(({ name, weight }) => name !== BASE_RATE && weight * sign >= MIN_WEIGHT_SHOWN)
+      .sort((a, b) => (b.weight - a.weight) * sign)
+      .slice(0, EVIDENCE_EACH_WAY),
+  );
+}

@@ -1,0 +1,70 @@
+// Whether a lookup is made, as far as a flow file alone can tell.
+import { logOdds, ROUNDING } from "../../util/odds.ts";
+import { describeSource, type lookupsOf, slotName, slotsOf } from "../flows/bindings.ts";
+import { thresholdOf } from "../flows/costs.ts";
+import type { Flow, FlowLookup, Scoring, ScoringMode } from "../flows/format.ts";
+import { scoringModeOf } from "../predict/score.ts";
+import { DEFAULT_MAX_CHARS, Speculator } from "../predict/speculator.ts";
+
+const PROBED_LIST_SIZES = [1, 3, 10];
+/** How far above the threshold, in log-odds, the weights must put every probe before they overrule the counts. */
+const PROBE_MARGIN = 1.5;
+
+export type Placed = ReturnType<typeof lookupsOf>[number];
+
+export interface Standing {
+  scoringMode: ScoringMode;
+  scoring?: Scoring;
+  /** The lookup's own weights over the flow's shared ones. */
+  weights: Record<string, number>;
+  chance: number;
+  threshold: number;
+  made: boolean;
+}
+
+/** How a lookup stands once the user has spoken, or where the proxy hears nothing. */
+export function standingOf(flow: Flow, placed: Placed, userHasSpoken: boolean): Standing {
+  const { lookup } = placed;
+  const scoringMode = scoringModeOf(flow, userHasSpoken);
+  const scoring = lookup[scoringMode];
+  const threshold = thresholdOf(flow.costs, lookup.result_chars);
+  if (!scoring) return { scoringMode, weights: {}, chance: 0, threshold, made: false };
+  const counted = scoring.chance + (scoring.made > 0 ? ROUNDING : -ROUNDING) >= threshold;
+  const probed = counted ? 0 : lowestFirstChance(flow, placed, userHasSpoken);
+  const overruled = !counted && logOdds(probed) >= logOdds(threshold) + PROBE_MARGIN;
+  return {
+    scoringMode,
+    scoring,
+    weights: { ...flow.shared_weights[scoringMode], ...scoring.weights },
+    chance: overruled ? probed : scoring.chance,
+    threshold,
+    made: (counted || overruled) && lookup.result_chars < 2 * DEFAULT_MAX_CHARS,
+  };
+}
+
+export function isMade(flow: Flow, placed: Placed): boolean {
+  return [true, false].some((spoken) => standingOf(flow, placed, spoken).made);
+}
+
+/** The counts in a flow are only a record, and the weights decide. So ask the speculator about a few plain results. */
+function lowestFirstChance(flow: Flow, { site, lookup }: Placed, userHasSpoken: boolean): number {
+  const probe = { ...lookup, args: { value: { path: "$[*]" } }, features: [] };
+  const alone = { ...flow, sites: { [site]: [probe] } };
+  const chances = PROBED_LIST_SIZES.map((length) => {
+    const speculator = new Speculator(alone, { toolOf: () => undefined });
+    if (userHasSpoken) speculator.hear("user", "hello");
+    const text = JSON.stringify(Array.from({ length }, (_, i) => `item-${i}`));
+    const ticket = speculator.called({ tool: site, args: {} });
+    return speculator.returned(ticket, { text, failed: false }, { maxChars: 0 }).offers()[0]?.chance ?? 0;
+  });
+  return Math.min(...chances);
+}
+
+/** Where each argument of a lookup comes from, in words. */
+export function sourcesOf(site: string, { args }: Pick<FlowLookup, "args">) {
+  return slotsOf(args).map((slot) => ({
+    name: slotName(slot),
+    source: `${describeSource(slot.source, site)}${"only" in slot.source ? ", if an absolute path" : ""}`,
+    constant: "constant" in slot.source,
+  }));
+}

@@ -1,0 +1,66 @@
+// The sentences that every rendering of a flow shares.
+import { percent, plural } from "../../util/text.ts";
+import type { Evidence } from "../predict/offer.ts";
+import type { FlowSummary, ShownLookup } from "./show.ts";
+
+export const NO_LOOKUPS = "It calls no tool and looks nothing up.";
+export const EVIDENCE_KEY = "Evidence is in log-odds: +0.7 doubles the odds of a lookup, and -0.7 halves them.";
+
+export function originOf({ sessions, tasks, promotedOn }: FlowSummary): string {
+  const promoted = promotedOn === undefined ? "" : `, and promoted on ${plural(promotedOn, "session")}`;
+  return `Learned from ${plural(sessions, "session")} of ${plural(tasks, "task")}${promoted}.`;
+}
+
+export function ruleOf({ threshold, pricedBySize }: FlowSummary): string {
+  const bySize = pricedBySize ? ", or more for a large result and less for a small one" : "";
+  return `A call is looked up when the chance that the agent makes it before its next write reaches ${percent(threshold, 0)}${bySize}.`;
+}
+
+export function voucherOf({ readBy }: FlowSummary["tools"][number]): string {
+  return readBy === "server"
+    ? "the server marks it read-only"
+    : "read-only on the user's word (--reads), not the server's";
+}
+
+export function chanceOf({ active, only, chance, threshold }: ShownLookup): string {
+  if (!active)
+    return `not made: its chance of ${percent(chance, 0)} is below the threshold of ${percent(threshold, 0)}`;
+  const when = only && `, only ${only === "with_conversation" ? "with" : "without"} the conversation`;
+  return `chance ${percent(chance, 0)}${when ?? ""}`;
+}
+
+export const timesUsed = (used: number, made: number): string =>
+  `used ${used.toLocaleString("en-US")} of ${plural(made, "time")}`;
+
+export function supportOf({ sessions, tasks, made, used }: ShownLookup): string {
+  const trial = made > 0 ? `; ${timesUsed(used, made)} in cross-validation` : "";
+  return `seen in ${plural(sessions, "session")} of ${plural(tasks, "task")}${trial}`;
+}
+
+export const weightOf = ({ weight }: Evidence): string => `${weight > 0 ? "+" : ""}${weight.toFixed(1)}`;
+
+/** What deserves a second look. */
+export function warningsOf({ sites, arbiter }: FlowSummary): string[] {
+  const warnings = sites
+    .flatMap(({ lookups }) => lookups)
+    .flatMap(({ site, tool, followsLinks, arguments: args }) => [
+      ...(followsLinks
+        ? [`After ${site}, ${tool} follows links found in free text, which a stranger may have written.`]
+        : []),
+      ...args
+        .filter(({ constant }) => constant)
+        .map(({ name, source }) => `After ${site}, ${tool} is always given ${source} as ${name}.`),
+    ]);
+  if (!arbiter) return warnings;
+  return [
+    `It has an arbiter: serving it sends the conversation and results to the model ${arbiter.model}.`,
+    ...arbiter.questions.map((question) => `The arbiter also asks: ${question}`),
+    ...warnings,
+  ];
+}
+
+export function copiedOf({ copiedValues: { fields, values } }: FlowSummary): string {
+  return values === 0
+    ? "map.ids holds no values from sessions."
+    : `map.ids holds ${plural(values, "value")} copied from sessions, of ${plural(fields, "field")}. To leave them out, learn with --no-features.`;
+}

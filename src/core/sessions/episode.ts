@@ -1,0 +1,83 @@
+import { canonicalJson, type Json, type JsonObject } from "../json/json.ts";
+import type { Tool } from "./tool.ts";
+
+export interface Call {
+  tool: string;
+  args: JsonObject;
+}
+
+export interface ToolResult {
+  /** The text blocks joined by newlines; without any, the structured content as JSON. */
+  text: string;
+  failed: boolean;
+  structured?: Json;
+  /** The URIs of the result's resource links. */
+  resources?: string[];
+}
+
+/** A call that the proxy made on the agent's behalf. */
+export interface Lookup extends Call {
+  result?: ToolResult;
+  /** Whether the agent was given its result. */
+  delivered: boolean;
+  /** Milliseconds from the start of the session. */
+  sentMs?: number;
+  answeredMs?: number;
+}
+
+/** A call that the agent made. */
+export interface AgentCall extends Call {
+  /** The request's id as JSON text, which ties the call to lines of the side logs. */
+  id?: string;
+  /** The server's own result, without our lookups. Absent when the call was never answered. */
+  result?: ToolResult;
+  sentMs?: number;
+  answeredMs?: number;
+  lookups?: Lookup[];
+}
+
+/**
+ * One thing that happened. A `reply` or a `calls` step is one LLM turn. Where one server's calls were picked from a
+ * transcript, `otherCalls` counts the turn's calls to other servers, which no lookup can answer.
+ */
+export type Step =
+  | { kind: "user"; text: string; atMs?: number }
+  | { kind: "reply"; text: string; atMs?: number; otherCalls?: number }
+  | { kind: "calls"; calls: AgentCall[]; text?: string; otherCalls?: number }
+  /** Records are missing here, so the next step did not directly follow the last, and a write may lie between. */
+  | { kind: "gap" };
+
+/** How the proxy treated a conversation. `holdout` is one that a serving proxy left without lookups. */
+export type Mode = (typeof MODES)[number];
+export const MODES = ["record", "shadow", "serve", "holdout"] as const;
+
+/** One conversation, from whatever file it came. */
+export interface Episode {
+  id: string;
+  steps: Step[];
+  /** The tool list that the agent saw, where the source holds one. */
+  tools?: Tool[];
+  /** Episodes of one task are repeats of each other. */
+  task?: string;
+  split?: "train" | "test";
+  reward?: number;
+  domain?: string;
+  agent?: string;
+  mode?: Mode;
+  /** The chance that the conversation had of being held out. */
+  holdoutShare?: number;
+  startedUnixMs?: number;
+}
+
+/** The same text for two calls exactly when they are the same call. */
+export function callKey({ tool, args }: Call): string {
+  return `${tool} ${canonicalJson(args)}`;
+}
+
+export function callsOf(episode: Episode): AgentCall[] {
+  return episode.steps.flatMap((step) => (step.kind === "calls" ? step.calls : []));
+}
+
+export function countTurns(episode: Episode): number {
+  return episode.steps.filter((step) => step.kind === "calls" || step.kind === "reply").length;
+}

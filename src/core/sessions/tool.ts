@@ -1,0 +1,33 @@
+import { isJsonObject, type JsonObject } from "../json/json.ts";
+
+/** One entry of a `tools/list` result. */
+export interface Tool {
+  name: string;
+  description?: string;
+  inputSchema?: JsonObject;
+  outputSchema?: JsonObject;
+  annotations?: { readOnlyHint?: boolean };
+  execution?: { taskSupport?: string };
+}
+
+/** The arguments that a tool declares. `names` is absent for a tool whose schema is not known. */
+export function argumentsOf({ inputSchema }: Tool): { names?: string[]; required: string[] } {
+  const { properties, required } = inputSchema ?? {};
+  return {
+    names: inputSchema && (isJsonObject(properties) ? Object.keys(properties) : []),
+    required: Array.isArray(required) ? required.map(String) : [],
+  };
+}
+
+/** Who said that a tool only reads. */
+export type Voucher = "server" | "user";
+
+/**
+ * The rule on reads. The server's mark decides; the user's word counts only where the server marks nothing.
+ * Returns undefined for a tool that must be treated as a write.
+ */
+export function readVoucher(tool: Tool | undefined, userVouches: boolean): Voucher | undefined {
+  const mark: unknown = tool?.annotations?.readOnlyHint;
+  if (mark === true) return "server";
+  return userVouches && (mark === undefined || mark === null) ? "user" : undefined;
+}

@@ -1,0 +1,90 @@
+// One server's entry in a host's config.
+
+import { scrubCommand, scrubUrl } from "../core/redact/credentials.ts";
+import type { Host } from "../hosts/host.ts";
+import { type Fields, fieldsOf, isFields, textOf } from "../mcp/message.ts";
+import type { RegisteredServer } from "../storage/formats/registry.ts";
+import type { Document } from "./edit/document.ts";
+import type { KeyPath } from "./edit/syntax.ts";
+import { flagValue, flagValues, type Launch, modeOf, parseLaunch } from "./launch.ts";
+
+export interface Entry {
+  name: string;
+  path: KeyPath;
+  /** The project that it belongs to, in a file that holds several. */
+  project?: string;
+  fields: Fields;
+  /** Its command and arguments, when it has a command and all are text. */
+  words?: string[];
+  /** The key that holds its URL, when it has one and no command. */
+  urlKey?: string;
+  /** Set when it starts the proxy. */
+  launch?: Launch;
+}
+
+export function entriesOf(host: Host, document: Document): Entry[] {
+  const { serversKey, projectsKey } = host;
+  const namesAt = (path: KeyPath) => Object.keys(fieldsOf(document.get(path)));
+  const inProjects = (key: string) => namesAt([key]).map((project) => [key, project, serversKey]);
+  return [[serversKey], ...(projectsKey ? inProjects(projectsKey) : [])].flatMap((table) =>
+    namesAt(table)
+      .filter((name) => isFields(document.get([...table, name])))
+      .map((name) => entryAt(host, document, [...table, name])),
+  );
+}
+
+export function entryAt(host: Host, document: Document, path: KeyPath): Entry {
+  const fields = fieldsOf(document.get(path));
+  const { command, args = [] } = fields;
+  const line: unknown[] = Array.isArray(args) ? [command, ...args] : [];
+  const words = command && line.length > 0 && line.every((word) => typeof word === "string") ? line : undefined;
+  return {
+    name: String(path.at(-1)),
+    path,
+    project: path.length > 2 ? String(path[1]) : undefined,
+    fields,
+    words,
+    urlKey: command === undefined ? host.remote?.url.find((key) => textOf(fields[key])) : undefined,
+    launch: words && parseLaunch(words),
+  };
+}
+
+export function isDisabled({ fields }: Entry): boolean {
+  return fields.enabled === false || fields.disabled === true;
+}
+
+/** The members of a table whose values are text. */
+export function textsOf(table: unknown): Record<string, string> {
+  const members = Object.entries(fieldsOf(table));
+  return Object.fromEntries(members.flatMap(([key, value]) => (typeof value === "string" ? [[key, value]] : [])));
+}
+
+export function listOf(value: unknown): string[] {
+  return Array.isArray(value) ? value.flatMap((item) => textOf(item) ?? []) : [];
+}
+
+/** The variables that an entry hands on by listing their names. */
+export function listedVariables({ forwarding }: Host, { fields }: Entry): string[] {
+  return forwarding && "listKey" in forwarding ? listOf(fields[forwarding.listKey]) : [];
+}
+
+/** What the registry keeps of a wrapped entry. */
+export function registration(host: Host, entry: Entry, { flags, command }: Launch): Omit<RegisteredServer, "configs"> {
+  const url = flagValue(flags, "upstream");
+  const numberOf = (name: string) => {
+    const value = Number(flagValue(flags, name));
+    return Number.isFinite(value) ? value : undefined;
+  };
+  const headers = flagValues(flags, "upstream-header").map((header) => header.replace(/=.*/s, ""));
+  return {
+    name: entry.name,
+    ...(url === undefined ? { command: scrubCommand(command) } : { url: scrubUrl(url) }),
+    env: [...Object.keys(fieldsOf(entry.fields.env)), ...listedVariables(host, entry)],
+    headers: flagValue(flags, "upstream-bearer") ? ["Authorization", ...headers] : headers,
+    mode: modeOf(flags),
+    flow: flagValue(flags, "flow"),
+    decider: flagValue(flags, "flow-decider"),
+    threshold: numberOf("flow-threshold"),
+    holdout: numberOf("flow-holdout"),
+  };
+}

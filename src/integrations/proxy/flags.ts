@@ -1,0 +1,92 @@
+import { expandPath } from "../../storage/files/home.ts";
+import {
+  choice,
+  days,
+  flag,
+  list,
+  number,
+  repeated,
+  share,
+  text,
+  toggle,
+  under,
+  wholeNumber,
+} from "../../util/flag.ts";
+
+/** The longest wait that a timer can hold. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+const path = (value: string) => expandPath(text(value));
+const count = wholeNumber(0);
+const milliseconds = number("a number of milliseconds, 0 or more", (value) => value >= 0 && value <= MAX_TIMER_MS);
+
+export const DEFAULT_FLOW_DEADLINE_MS = 2000;
+export const ORACLE_HEADING = "The System-One model";
+
+const RECORDING = {
+  record: flag("DIR", path, "write a log of each session to this folder"),
+  context: flag("FILE", path, "read the conversation from this file; {session} stands for the host's session"),
+  retainDays: flag("N", days, "delete our logs and cached answers once they are this old"),
+  domain: flag("NAME", text, "the domain to note in the log"),
+  agentModel: flag("NAME", text, "the agent's model to note in the log"),
+  serverName: flag("NAME", text, "the server's name to note in the log"),
+};
+
+const HTTP = {
+  upstream: flag("URL", text, "use this HTTP server in place of a command"),
+  upstreamHeader: flag("NAME=ENV_VAR", repeated, "send it a header whose value is in that variable (repeatable)"),
+  upstreamBearer: flag("ENV_VAR", text, "send it the token in that variable as a bearer token"),
+  listen: flag("ADDR", text, "serve Streamable HTTP at this address in place of stdio"),
+  listenTokenFile: flag("FILE", path, "require the bearer token in this file; needed beyond loopback"),
+  listenIdle: flag("SECONDS", text, "end a session that has been idle for this long (default: 600)"),
+};
+
+const SERVING = {
+  policy: flag("FILE", path, "follow this policy file, in place of --flow and the flags that go with it"),
+  flow: flag("FILE", path, "make this flow's lookups and add them to the agent's results"),
+  flowShadow: toggle("decide and log, but look nothing up and change no byte"),
+  flowExplore: flag("EPSILON", share, "the chance of making an offered lookup that the rule would not"),
+  flowHoldout: flag("SHARE", share, "the share of conversations that get no lookups, to measure the saving"),
+  flowDecider: choice(
+    ["arbiter", "reach", "habit"],
+    "what gives each lookup its chance (default: arbiter if the flow has one, else reach)",
+  ),
+  flowThreshold: flag("P", share, "the chance from which a lookup is made (default: from the flow's costs)"),
+  flowTools: flag("A,B", list, "look up only these of the flow's reads"),
+  flowExclude: flag("GLOB", repeated, "never pass a path like this, nor a hidden or credential-like one (repeatable)"),
+  flowLog: flag("FILE", path, "where decisions are logged (default: beside the session log)"),
+  flowPerCall: flag("N", count, "the most lookups in one result (default: 12)"),
+  flowPerSession: flag("N", count, "the most lookups in one conversation (default: 60)"),
+  flowDeadline: flag(
+    "MS",
+    milliseconds,
+    `how long a result may wait for lookups (default: ${DEFAULT_FLOW_DEADLINE_MS})`,
+  ),
+  flowMaxChars: flag("N", count, "the largest result, lookups included (default: by host, at most 30000)"),
+  flowDelivery: choice(
+    ["both", "text", "unstructured"],
+    "where lookups go. both (default): in the text and in structuredContent; text: in the text only; unstructured: in the text, dropping structuredContent and outputSchema",
+  ),
+};
+
+const CONFIRMING = {
+  confirmJudge: choice(["log", "enforce"], "check that the user agreed to each write, and log or refuse it"),
+  confirmThreshold: flag("P", share, "the chance from which a write counts as agreed (default: 0.5)"),
+  confirmTools: flag("A,B", list, "judge only these tools (default: all but the known reads)"),
+  confirmFail: choice(["open", "closed"], "without an answer, let the write through (default) or refuse it"),
+  confirmLog: flag("FILE", path, "where judged writes are logged (default: beside the session log)"),
+};
+
+const ORACLE = {
+  oracle: choice(["jev", "replay"], "ask the model (default), or answer only from the cache"),
+  oracleCache: flag("DIR", path, "where answers are kept (default: oracle-cache in the data directory)"),
+  oracleOmit: flag("FIELDS", list, "leave these fields out of the state that is sent"),
+};
+
+/** Every flag of `stretto-proxy`. The commands of `stretto` that share one take it from here. */
+export const FLAGS = {
+  ...under("Record", RECORDING),
+  ...under("Serve a flow", SERVING),
+  ...under("HTTP", HTTP),
+  ...under("Confirm writes", CONFIRMING),
+  ...under(ORACLE_HEADING, ORACLE),
+};

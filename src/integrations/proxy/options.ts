@@ -1,0 +1,72 @@
+import { expandPath } from "../../storage/files/home.ts";
+import { StrettoError } from "../../util/errors.ts";
+import { type Flag, flagName, readValue, takeFlag } from "../../util/flag.ts";
+import { FLAGS } from "./flags.ts";
+
+type Key = keyof typeof FLAGS;
+type Values = { [K in Key]: ReturnType<(typeof FLAGS)[K]["read"]> };
+
+/** The flags that were given, with paths made absolute, and the server's command (empty with `--upstream`). */
+export type Options = Partial<Values> & { command: string[] };
+
+const TABLE: { [K in Key]: Flag<Values[K]> } = FLAGS;
+const KEYS = Object.keys(FLAGS).filter((key): key is Key => key in FLAGS);
+
+/** Flags that would silently do nothing without the flag that their name starts with. */
+const LEADERS: [prefix: string, leader: Key][] = [
+  ["flow", "flow"],
+  ["listen", "listen"],
+  ["confirm", "confirmJudge"],
+];
+
+/** Reads the arguments of `stretto-proxy`, touching nothing. Throws a `StrettoError` on bad usage. */
+export function parseProxyArgs(argv: string[]): Options {
+  const values: Partial<Values> = {};
+  const words = [...argv];
+  for (let word = words.shift(); word !== undefined && word !== "--"; word = words.shift()) {
+    if (!word.startsWith("-")) {
+      throw new StrettoError(`unexpected argument "${word.split("=")[0]}"`, "Put -- before the server's command.");
+    }
+    const { key, value } = takeFlag(FLAGS, word, words, "stretto-proxy");
+    readInto(values, key, value);
+  }
+  const [program] = words;
+  if (program?.startsWith("~/")) words[0] = expandPath(program);
+  return checked({ ...values, command: words });
+}
+
+function readInto<K extends Key>(values: Partial<Values>, key: K, text: string): void {
+  values[key] = readValue(key, TABLE[key], text, values[key]);
+}
+
+/** Refuses a command line that names no server, or two. */
+export function checkServer(
+  command: string[],
+  flags: Pick<Options, "upstream" | "upstreamHeader" | "upstreamBearer">,
+): void {
+  const { upstream } = flags;
+  if (upstream === undefined && command.length === 0) {
+    throw new StrettoError("no server was given", "Put its command after --, or use --upstream URL.");
+  }
+  if (upstream !== undefined && command.length > 0) {
+    throw new StrettoError("both --upstream and a command were given", "Give one of the two.");
+  }
+  const stray = upstream === undefined && (["upstreamHeader", "upstreamBearer"] as const).find((key) => flags[key]);
+  if (stray) throw new StrettoError(`${flagName(stray)} does nothing without --upstream`, "Add --upstream URL.");
+}
+
+function checked(options: Options): Options {
+  checkServer(options.command, options);
+  // Where decisions are logged is no part of a policy.
+  const given = KEYS.filter((key) => key in options && !(options.policy && key === "flowLog"));
+  const rival = options.policy && given.find((key) => key.startsWith("flow"));
+  if (rival) throw new StrettoError(`${flagName(rival)} cannot be given with --policy`, `Set it in ${options.policy}.`);
+  for (const [prefix, leader] of LEADERS) {
+    const stray = options[leader] === undefined && given.find((key) => key.startsWith(prefix));
+    if (stray) {
+      const wanted = `${flagName(leader)} ${FLAGS[leader].takes}`;
+      throw new StrettoError(`${flagName(stray)} does nothing without ${flagName(leader)}`, `Add ${wanted}.`);
+    }
+  }
+  return options;
+}

@@ -1,0 +1,20 @@
+import type { Policy } from "../../runtime/policy.ts";
+import type { Options } from "./options.ts";
+
+/** The policy that `--flow` and its flags stand for. Its approved tools are those of the flow at start. */
+export function policyOfFlags(flags: Partial<Options>): Policy {
+  return {
+    [flags.flowShadow ? "shadow" : "serve"]: flags.flow,
+    holdout: flags.flowHoldout,
+    tools: flags.flowTools,
+    exclude: flags.flowExclude,
+    decider: flags.flowDecider,
+    threshold: flags.flowThreshold,
+    explore: flags.flowExplore,
+    per_call: flags.flowPerCall,
+    per_session: flags.flowPerSession,
+    deadline_ms: flags.flowDeadline === undefined ? undefined : Math.round(flags.flowDeadline),
+    max_chars: flags.flowMaxChars,
+    delivery: flags.flowDelivery,
+  };
+}

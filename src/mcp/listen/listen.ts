@@ -1,0 +1,46 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { warn, warnOnce } from "../../integrations/proxy/stderr.ts";
+import { causeOf, StrettoError } from "../../util/errors.ts";
+import { within } from "../../util/wait.ts";
+import { formatAddress, isLoopback } from "./address.ts";
+import { endpoint, MCP_PATH } from "./endpoint.ts";
+import { makeGuard } from "./guard.ts";
+import { type ListenOptions, readToken } from "./options.ts";
+import { type SessionStarter, SessionTable } from "./sessions.ts";
+
+/** Longer than clients and load balancers keep an idle connection, so that none sends a call into one that is closing. */
+const IDLE_CONNECTION_MS = 125_000;
+const CONNECTION_BACKLOG = 1024;
+/** How long the last answers may take to leave, at shutdown. */
+const FLUSH_MS = 1000;
+
+/** Serves Streamable HTTP until `stopped` resolves, and then ends every session. */
+export async function listen(options: ListenOptions, start: SessionStarter, stopped: Promise<unknown>): Promise<void> {
+  const { address, tokenFile, idleMs } = options;
+  const token = tokenFile === undefined ? undefined : await readToken(tokenFile);
+  const sessions = new SessionTable(start, idleMs);
+  const server = createServer(
+    { keepAliveTimeout: IDLE_CONNECTION_MS },
+    endpoint(makeGuard(isLoopback(address.host), token), sessions),
+  );
+  try {
+    await once(server.listen({ ...address, backlog: CONNECTION_BACKLOG }), "listening");
+  } catch (error) {
+    throw new StrettoError(
+      `cannot listen on ${formatAddress(address)}: ${causeOf(error)}`,
+      "Choose another address or port.",
+    );
+  }
+  server.on("error", (error) => warnOnce(`cannot accept a connection: ${causeOf(error)}`));
+  const bound = server.address();
+  const { port } = typeof bound === "object" && bound ? bound : address;
+  warn(`listening on http://${formatAddress({ ...address, port })}${MCP_PATH}`);
+
+  await stopped;
+  const closed = once(server.close(), "close");
+  await sessions.endAll();
+  server.closeIdleConnections();
+  await within(FLUSH_MS, closed);
+  server.closeAllConnections();
+}

@@ -1,0 +1,35 @@
+import type { Delivery } from "../core/predict/delivery.ts";
+
+export const DECIDERS = ["arbiter", "reach", "habit"] as const;
+
+/** How a server's lookups are made. `FlowRef` is a path in a policy file, and a loaded flow in a running program. */
+export interface Policy<FlowRef = string> {
+  /** The flow whose lookups are made. */
+  serve?: FlowRef;
+  /** A flow that only decides and logs, alone or beside the served one. */
+  shadow?: FlowRef;
+  /** The share of conversations that get no lookups. */
+  holdout?: number;
+  /** The only tools that may be looked up, whatever a flow holds. */
+  approved_tools?: string[];
+  /** Those of them that the server does not mark read-only, and that the user vouches for. */
+  vouched_tools?: string[];
+  /** Narrows the approved tools, and stays as it is when a new flow is approved. */
+  tools?: string[];
+  exclude?: string[];
+  decider?: (typeof DECIDERS)[number];
+  threshold?: number;
+  explore?: number;
+  per_call?: number;
+  per_session?: number;
+  deadline_ms?: number;
+  max_chars?: number;
+  delivery?: Delivery;
+}
+
+export const SERVER_MODES = ["record", "shadow", "serve"] as const;
+export type ServerMode = (typeof SERVER_MODES)[number];
+
+export function modeOfPolicy({ serve, shadow }: Policy<unknown>): ServerMode {
+  return serve ? "serve" : shadow ? "shadow" : "record";
+}

@@ -1,0 +1,125 @@
+import { constants } from "node:fs";
+import { type FileHandle, mkdir, open } from "node:fs/promises";
+import { dirname } from "node:path";
+import { causeOf } from "../../util/errors.ts";
+import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "./atomic.ts";
+
+/** Lines are gathered for this long, so that a busy session costs few writes. */
+const GATHER_MS = 10;
+const RETRY_MS = 2000;
+const MAX_QUEUED_BYTES = 32 * 2 ** 20;
+const CLOSE_MS = 3000;
+/** An open log is touched this often, which tells pruning to spare it. */
+const TOUCH_MS = 60 * 60_000;
+// Not blocking matters only for a pipe, where a reader that stalls would hold a thread and our exit.
+const OPEN_FLAGS = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND | (constants.O_NONBLOCK ?? 0);
+
+/**
+ * A private file of lines that never makes its caller wait or fail. The file is created with the first line.
+ * While the disk fails or lags, new lines are dropped whole; a line that was begun is finished when it recovers.
+ */
+export class AppendLog {
+  readonly path: string;
+  readonly #onFailure: (message: string) => void;
+  #queue: Buffer[] = [];
+  #queuedBytes = 0;
+  #file: FileHandle | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #toucher: NodeJS.Timeout | undefined;
+  #writing: Promise<void> | undefined;
+  #failing = false;
+  #closed = false;
+
+  constructor(path: string, onFailure: (message: string) => void) {
+    this.path = path;
+    this.#onFailure = onFailure;
+  }
+
+  /** Queues the parts of one or more lines, newline included. Returns false if they were dropped. */
+  append(...parts: (Buffer | string)[]): boolean {
+    if (this.#failing || this.#closed) return false;
+    if (this.#queuedBytes > MAX_QUEUED_BYTES) {
+      this.#report("the disk is not keeping up");
+      return false;
+    }
+    for (const part of parts) this.#enqueue(part);
+    this.#schedule(GATHER_MS);
+    return true;
+  }
+
+  /** Writes what is queued, and then a last line that is never dropped, within a bounded time. Never rejects. */
+  async close(lastLine = ""): Promise<void> {
+    if (lastLine) this.#enqueue(lastLine);
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise((resolve) => {
+      timer = setTimeout(resolve, CLOSE_MS);
+    });
+    await Promise.race([this.#finish(), late]);
+    clearTimeout(timer);
+  }
+
+  #enqueue(part: Buffer | string): void {
+    const bytes = typeof part === "string" ? Buffer.from(part) : part;
+    this.#queue.push(bytes);
+    this.#queuedBytes += bytes.length;
+  }
+
+  async #finish(): Promise<void> {
+    await this.#writing;
+    await this.#flush();
+    clearInterval(this.#toucher);
+    await this.#file?.close().catch((error) => this.#report(causeOf(error)));
+  }
+
+  #schedule(delayMs: number): void {
+    if (this.#timer || this.#closed) return;
+    this.#timer = setTimeout(async () => {
+      this.#writing = this.#flush();
+      await this.#writing;
+      this.#timer = undefined;
+      if (this.#queue.length > 0) this.#schedule(this.#failing ? RETRY_MS : GATHER_MS);
+    }, delayMs).unref();
+  }
+
+  async #flush(): Promise<void> {
+    if (this.#queue.length === 0) return;
+    try {
+      this.#file ??= await this.#open();
+      for (let left = this.#queuedBytes; left > 0; ) {
+        const { bytesWritten } = await this.#file.writev([...this.#queue]);
+        if (bytesWritten === 0) throw new Error("the disk took nothing");
+        this.#forget(bytesWritten);
+        left -= bytesWritten;
+      }
+      this.#failing = false;
+    } catch (error) {
+      this.#failing = true;
+      this.#report(causeOf(error));
+    }
+  }
+
+  #forget(bytes: number): void {
+    this.#queuedBytes -= bytes;
+    let left = bytes;
+    this.#queue = this.#queue.flatMap((part) => {
+      const written = Math.min(left, part.length);
+      left -= written;
+      return written === part.length ? [] : part.subarray(written);
+    });
+  }
+
+  async #open(): Promise<FileHandle> {
+    await mkdir(dirname(this.path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+    const file = await open(this.path, OPEN_FLAGS, PRIVATE_FILE_MODE);
+    this.#toucher = setInterval(() => file.utimes(new Date(), new Date()).catch(() => {}), TOUCH_MS).unref();
+    return file;
+  }
+
+  #report(cause: string): void {
+    this.#onFailure(
+      `cannot write the log ${this.path}: ${cause}. Calls go on; records are dropped until that is mended.`,
+    );
+  }
+}

@@ -1,0 +1,29 @@
+// A file that the user names for a command to write. One slip of the keys makes that the name of an input.
+
+import { stat } from "node:fs/promises";
+import { causeOf, StrettoError } from "../../util/errors.ts";
+import { throughLink } from "./links.ts";
+import { newerNotice } from "./newer.ts";
+import { headOf } from "./text-file.ts";
+
+export interface OutputKind {
+  /** As in "an arbiter". */
+  title: string;
+  /** How every file of the kind starts. */
+  opening: RegExp;
+}
+
+/** Where to write an output: at the end of any link. Fails if that would replace anything but an earlier output. */
+export async function claimOutput(path: string, { title, opening }: OutputKind): Promise<string> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isFile() || found.size === 0) return throughLink(path);
+  const refusal = (why: string) =>
+    new StrettoError(`cannot write ${path}: ${why}`, "Choose another name, or delete that file.");
+  const head = await headOf(path).catch((error) => {
+    throw refusal(causeOf(error));
+  });
+  const notice = newerNotice(head, path);
+  if (notice) throw new StrettoError(notice);
+  if (!opening.test(head)) throw refusal(`it would replace a file that is not ${title}`);
+  return throughLink(path);
+}

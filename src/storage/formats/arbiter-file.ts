@@ -1,0 +1,36 @@
+import { type Arbiter, arbiterSchema } from "../../core/flows/arbiter.ts";
+import { isJsonObject } from "../../core/json/json.ts";
+import { StrettoError } from "../../util/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../../util/format-versions.ts";
+import { writeFileAtomically } from "../files/atomic.ts";
+import { claimOutput } from "../files/output-file.ts";
+import { readText } from "../files/text-file.ts";
+
+const { stretto_arbiter } = FORMAT_VERSIONS;
+const MAX_ARBITER_CHARS = 2 ** 20;
+
+/** `flow` is the file name of the flow that it came from. */
+export async function writeArbiterFile(path: string, arbiter: Arbiter, flow: string): Promise<void> {
+  const target = await claimOutput(path, { title: "an arbiter", opening: /"stretto_arbiter"\s*:/ });
+  await writeFileAtomically(target, `${JSON.stringify({ stretto_arbiter, flow, ...arbiter }, null, 2)}\n`);
+}
+
+export async function readArbiterFile(path: string): Promise<Arbiter> {
+  const refuse = (cause: string) =>
+    new StrettoError(
+      `cannot read the arbiter ${path}: ${cause}`,
+      "Give a file that export-arbiter or fit-arbiter wrote.",
+    );
+  const text = await readText(path, "the arbiter", MAX_ARBITER_CHARS);
+  let file: unknown;
+  try {
+    file = JSON.parse(text);
+  } catch {
+    throw refuse("it is not JSON");
+  }
+  if (!isJsonObject(file) || typeof file.stretto_arbiter !== "number") throw refuse("it is not an arbiter file");
+  refuseNewer(file, `the arbiter ${path}`);
+  const { data, error } = arbiterSchema.safeParse(file);
+  if (data) return data;
+  throw refuse(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "));
+}

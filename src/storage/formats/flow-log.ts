@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { type ExactNumber, isJsonObject, isNumber, type JsonObject, stringifyJson } from "../../core/json/json.ts";
+import type { HandBack, Omission, Verdict } from "../../core/predict/offer.ts";
+import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
+import { readSideLog } from "./side-log.ts";
+
+const { stretto_flow_log } = FORMAT_VERSIONS;
+
+/** Why the proxy, rather than the flow, made no lookup after a call. */
+export type Obstacle = "no-tool-list" | "not-initialized" | "result-cannot-carry" | "result-too-large";
+/** Why the proxy, rather than the flow, left out a lookup that was made. */
+export type Loss = "cancelled" | "not-text";
+
+const object = z.custom<JsonObject>(isJsonObject);
+/** A line is read with every digit kept, for its arguments, so a figure such as `1.0` is not yet a plain number. */
+const figure = z.custom<number | ExactNumber>(isNumber).transform((value) => Number(String(value)));
+/** A later release may add words, so any is read. */
+const word = <Word extends string>() => z.custom<Word>((value) => typeof value === "string");
+
+const common = {
+  session: z.string(),
+  conversation: z.string().optional(),
+  at_unix_ms: figure,
+  mode: z.enum(["serve", "shadow"]),
+  /** The id of the agent's call that carries the lookups, as JSON text. */
+  call: z.string(),
+  /** That call's tool. */
+  site: z.string(),
+};
+
+const offer = z.object({
+  tool: z.string(),
+  /** Only of a lookup that was chosen, unless the proxy explores. */
+  arguments: object.optional(),
+  binding: z.string(),
+  verdict: word<Verdict>(),
+  chance: figure,
+  threshold: figure,
+  propensity: figure,
+  evidence: z.array(z.object({ name: z.string(), weight: figure })),
+  origins: z.array(
+    z.object({
+      arg: z.string(),
+      source: z.string(),
+      from_tool: z.string().optional(),
+      /** The id of the call or lookup that held the value, as JSON text. */
+      from_call: z.string().optional(),
+    }),
+  ),
+  /** The id under which it was sent, as JSON text. */
+  request: z.string().optional(),
+});
+
+/** One round of choosing lookups. */
+const decision = z.object({
+  kind: z.literal("decision"),
+  ...common,
+  round: figure,
+  decider: z.string(),
+  /** The chosen ones first. */
+  offers: z.array(offer),
+  /** How many unlikely offers are left out. */
+  more_offers: figure.optional(),
+  hand_back: word<HandBack | Obstacle>().optional(),
+  /** The arbiter's probabilities, answers, cache key and timing. */
+  arbiter: object.optional(),
+  ms: figure,
+});
+
+/** What became of the lookups that one result was to carry. */
+const run = z.object({
+  kind: z.literal("run"),
+  ...common,
+  rounds: figure,
+  lookups: z.array(
+    z.object({
+      tool: z.string(),
+      request: z.string().optional(),
+      round: figure,
+      chance: figure,
+      delivered: z.boolean(),
+      why: word<Omission | Loss>().optional(),
+      chars: figure.optional(),
+      ms: figure.optional(),
+    }),
+  ),
+  /** Where the agent's result carries them, if it does. */
+  delivery: z.enum(["text", "both", "unstructured"]).optional(),
+  /** How long the agent's result was held. */
+  held_ms: figure,
+});
+
+const lineSchema = z.discriminatedUnion("kind", [decision, run]);
+
+export type LoggedOffer = z.infer<typeof offer>;
+export type DecisionLine = z.infer<typeof decision>;
+export type RunLine = z.infer<typeof run>;
+export type FlowLogLine = DecisionLine | RunLine;
+
+/** The text of a line, without its newline. */
+export function flowLogLine(line: FlowLogLine): string {
+  return stringifyJson(withoutUndefined({ stretto_flow_log, ...line }));
+}
+
+function withoutUndefined(fields: object): JsonObject {
+  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
+  // Every list in a line holds our own objects. What came from a server is inside an object, and stays as it is.
+  return Object.fromEntries(
+    present.map(([key, value]) => [key, Array.isArray(value) ? value.map(withoutUndefined) : value]),
+  );
+}
+
+export function readFlowLog(path: string, onWarning: (text: string) => void): AsyncGenerator<FlowLogLine> {
+  const kind = { versionKey: "stretto_flow_log", title: "the flow log", holds: "a decision or a run" } as const;
+  return readSideLog({ ...kind, schema: lineSchema }, path, onWarning);
+}

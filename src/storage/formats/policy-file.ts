@@ -1,0 +1,66 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type ParseError, parse as parseJsonc } from "jsonc-parser";
+import { z } from "zod";
+import { DELIVERIES } from "../../core/predict/delivery.ts";
+import { DECIDERS, type Policy } from "../../runtime/policy.ts";
+import { StrettoError } from "../../util/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../../util/format-versions.ts";
+import { writeFileAtomically } from "../files/atomic.ts";
+import { expandPath } from "../files/home.ts";
+import { throughLink } from "../files/links.ts";
+import { readText } from "../files/text-file.ts";
+
+const { stretto_policy } = FORMAT_VERSIONS;
+const MAX_POLICY_CHARS = 2 ** 20;
+
+const share = z.number().min(0).max(1);
+const count = z.int().min(0);
+const names = z.array(z.string().min(1));
+
+// Strict, since a misspelt limit would otherwise be no limit.
+const policySchema = z
+  .strictObject({
+    stretto_policy: z.int().positive(),
+    serve: z.string().min(1),
+    shadow: z.string().min(1),
+    holdout: share,
+    approved_tools: names,
+    vouched_tools: names,
+    tools: names,
+    exclude: names,
+    decider: z.enum(DECIDERS),
+    threshold: share,
+    explore: share,
+    per_call: count,
+    per_session: count,
+    deadline_ms: z.int32().min(0),
+    max_chars: count,
+    delivery: z.enum(DELIVERIES),
+  })
+  .partial();
+
+/** A policy with its flows' paths made absolute. A missing file is the policy that only records. */
+export async function readPolicyFile(path: string): Promise<Policy> {
+  if (!existsSync(path)) return {};
+  const unreadable = (cause: string) =>
+    new StrettoError(`cannot read the policy ${path}: ${cause}`, "Mend it, or delete it to only record.");
+  const text = await readText(path, "the policy", MAX_POLICY_CHARS);
+  const errors: ParseError[] = [];
+  const value: unknown = parseJsonc(text, errors, { allowTrailingComma: true });
+  if (errors[0]) throw unreadable(`line ${text.slice(0, errors[0].offset).split("\n").length} is not JSON`);
+  refuseNewer(value, `the policy ${path}`);
+  const { data, error } = policySchema.safeParse(value);
+  if (!data) throw unreadable(`${error.issues[0]?.path.join(".") || "the top level"}: ${error.issues[0]?.message}`);
+  const { stretto_policy: _, ...policy } = data;
+  for (const slot of ["serve", "shadow"] as const) {
+    const flow = policy[slot];
+    if (flow) policy[slot] = flow.startsWith("~") ? expandPath(flow) : resolve(dirname(path), flow);
+  }
+  return policy;
+}
+
+export async function writePolicyFile(path: string, policy: Policy): Promise<void> {
+  const checked = policySchema.parse({ stretto_policy, ...policy });
+  await writeFileAtomically(await throughLink(path), `${JSON.stringify(checked, null, 2)}\n`);
+}

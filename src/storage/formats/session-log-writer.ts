@@ -1,0 +1,118 @@
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import type { Mode } from "../../core/sessions/episode.ts";
+import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
+import { timeStamp } from "../../util/text.ts";
+import { AppendLog } from "../files/append-log.ts";
+
+const { stretto_mcp_log } = FORMAT_VERSIONS;
+
+const RAW_SLICE_BYTES = 2 ** 20;
+/** A host that only probes the server leaves no log, unless its probes come to this much. */
+const MAX_PRELUDE_BYTES = 64 * 1024;
+const GAP = ',"event":"gap"}\n';
+const ENTRY_END = Buffer.from("}\n");
+
+export interface SessionHeader {
+  session: string;
+  started_unix_ms: number;
+  /** Already scrubbed of credentials. */
+  server_command: string[];
+  domain: string | null;
+  agent_model: string | null;
+  host_session?: string;
+  server_name?: string;
+}
+
+export type Sender = "client" | "server" | "proxy" | "context";
+
+/** The fields of an entry beside its message. */
+export interface EntryTags {
+  conversation?: string;
+  mode?: Mode;
+  /** Beside `mode`, where it was drawn by lot: the chance of `holdout`. */
+  holdoutShare?: number;
+  /** On a lookup: the id of the agent's call that carries it, as JSON text. */
+  for?: string;
+}
+
+/** The UTC start, the process, and under `--listen` the session's number. */
+export function sessionId(startedUnixMs: number, ordinal?: number): string {
+  const start = timeStamp(startedUnixMs);
+  return `${start}-${process.pid}${ordinal === undefined ? "" : `-${ordinal}`}`;
+}
+
+export class SessionLogWriter {
+  readonly #log: AppendLog;
+  readonly #startedMs = performance.now();
+  /** What waits for `begin`. Undefined once the file has been asked for. */
+  #prelude: Buffer | undefined;
+  #dropped = false;
+
+  constructor(folder: string, header: SessionHeader, onFailure: (message: string) => void) {
+    this.#log = new AppendLog(join(folder, `${header.session}.jsonl`), onFailure);
+    this.#prelude = Buffer.from(`${JSON.stringify({ stretto_mcp_log, ...header })}\n`);
+  }
+
+  /** Says that the session is worth a file. Until then its entries are only held. */
+  begin(): void {
+    if (this.#prelude) this.#log.append(this.#prelude);
+    this.#prelude = undefined;
+  }
+
+  /** `json` must be valid JSON on one line. It is embedded as it is, except that bytes which are not UTF-8 are replaced. */
+  message(from: Sender, json: Buffer, tags?: EntryTags): void {
+    this.#append(from, tags, [',"message":', isUtf8(json) ? json : json.toString(), ENTRY_END]);
+  }
+
+  /** A line that is not JSON. It is escaped slice by slice, since escapes can make it six times as long. */
+  raw(from: Sender, line: Buffer): void {
+    const decoder = new StringDecoder();
+    const escaped = (text: string) => Buffer.from(JSON.stringify(text).slice(1, -1));
+    const slices: Buffer[] = [];
+    for (let at = 0; at < line.length; at += RAW_SLICE_BYTES) {
+      slices.push(escaped(decoder.write(line.subarray(at, at + RAW_SLICE_BYTES))));
+    }
+    this.#append(from, undefined, [',"raw":"', ...slices, escaped(decoder.end()), '"}\n']);
+  }
+
+  /** The end of an LLM turn, as a hook marked it. */
+  turn(tags?: EntryTags): void {
+    this.#append("context", tags, [',"event":"turn"}\n']);
+  }
+
+  /** Something passed that is not in the log. */
+  gap(): void {
+    this.#dropped = false;
+    this.#append("proxy", undefined, [GAP]);
+  }
+
+  close(): Promise<void> {
+    return this.#log.close(this.#dropped ? opening(this.#elapsedMs(), "proxy") + GAP : "");
+  }
+
+  #elapsedMs(): number {
+    return Math.floor(performance.now() - this.#startedMs);
+  }
+
+  #append(from: Sender, tags: EntryTags | undefined, rest: (Buffer | string)[]): void {
+    const atMs = this.#elapsedMs();
+    const gap = this.#dropped ? opening(atMs, "proxy") + GAP : "";
+    const parts = [gap + opening(atMs, from, tags), ...rest];
+    if (this.#prelude) {
+      this.#prelude = Buffer.concat([this.#prelude, ...parts.map((part) => Buffer.from(part))]);
+      if (this.#prelude.length > MAX_PRELUDE_BYTES) this.begin();
+    } else {
+      this.#dropped = !this.#log.append(...parts);
+    }
+  }
+}
+
+function opening(atMs: number, from: Sender, tags?: EntryTags): string {
+  let text = `{"t_ms":${atMs},"from":"${from}"`;
+  if (tags?.conversation !== undefined) text += `,"conversation":${JSON.stringify(tags.conversation)}`;
+  if (tags?.mode) text += `,"mode":"${tags.mode}"`;
+  if (tags?.holdoutShare !== undefined) text += `,"holdout_share":${tags.holdoutShare}`;
+  return tags?.for === undefined ? text : `${text},"for":${tags.for}`;
+}

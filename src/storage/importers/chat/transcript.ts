@@ -1,0 +1,97 @@
+import type { JsonObject } from "../../../core/json/json.ts";
+import { type AgentCall, callKey, type Step } from "../../../core/sessions/episode.ts";
+import { takeOffAppendix } from "../../../core/sessions/read-appendix.ts";
+import { type ChatCall, type ChatMessage, isLoosePart, messageOf, type ToolMessage } from "./message.ts";
+
+interface Turn {
+  kind: "turn";
+  texts: string[];
+  calls: AgentCall[];
+}
+
+/** Builds a conversation's steps from its messages, giving each result to its call. */
+export class Transcript {
+  readonly #entries: (Turn | Step)[] = [];
+  readonly #turns = new Map<string, Turn>();
+  readonly #calls = new Map<string, AgentCall>();
+  readonly #executed = new Set<AgentCall>();
+  #latest: Turn | undefined;
+
+  /** @param turnKey assistant messages that share a key are parts of one LLM turn */
+  add({ role, text, calls, answers }: ChatMessage, turnKey?: string): void {
+    if (role === "gap") this.gap();
+    if (role === "user" && (answers.length === 0 || text.trim())) this.#entries.push({ kind: "user", text });
+    if (role === "assistant") {
+      this.#startTurn(turnKey).texts.push(text);
+      for (const call of calls) this.#addCall(call);
+    }
+    for (const answer of answers) this.answer(answer);
+  }
+
+  /** The call that a tool's span carried out. One that no message asked for joins the latest turn. */
+  executed(ran: ChatCall): AgentCall {
+    const open = this.#latest?.calls.filter((call) => call.tool === ran.tool && !this.#executed.has(call)) ?? [];
+    const call =
+      open.find((call) => call === this.#calls.get(ran.id ?? "")) ??
+      open.find((call) => callKey(call) === callKey(ran)) ??
+      open[0] ??
+      this.#addCall(ran);
+    this.#executed.add(call);
+    return call;
+  }
+
+  /** An answer without an id is for the first call that has none yet. */
+  answer({ id, result }: ToolMessage, to?: AgentCall): void {
+    const call = to ?? (id === undefined ? this.#latest?.calls.find((call) => !call.result) : this.#calls.get(id));
+    if (!call || call.result) return;
+    const served = takeOffAppendix(result);
+    call.result = served.result;
+    if (served.lookups.length > 0) call.lookups = served.lookups;
+  }
+
+  gap(): void {
+    if (this.#entries.at(-1)?.kind !== "gap") this.#entries.push({ kind: "gap" });
+  }
+
+  steps(): Step[] {
+    return this.#entries.map((entry) => {
+      if (entry.kind !== "turn") return entry;
+      const text = entry.texts.filter((text) => text.trim()).join("\n");
+      const { calls } = entry;
+      return calls.length > 0 ? { kind: "calls", calls, ...(text && { text }) } : { kind: "reply", text };
+    });
+  }
+
+  #addCall({ id, tool, args }: ChatCall): AgentCall {
+    const call = { tool, args };
+    (this.#latest ?? this.#startTurn()).calls.push(call);
+    if (id !== undefined) this.#calls.set(id, call);
+    return call;
+  }
+
+  #startTurn(key?: string): Turn {
+    let turn = key === undefined ? undefined : this.#turns.get(key);
+    if (!turn) {
+      turn = { kind: "turn", texts: [], calls: [] };
+      this.#entries.push(turn);
+      if (key !== undefined) this.#turns.set(key, turn);
+    }
+    this.#latest = turn;
+    return turn;
+  }
+}
+
+/** The steps of a list of chat messages, in which each assistant message is one LLM turn. */
+export function stepsOfMessages(messages: JsonObject[]): Step[] {
+  const transcript = new Transcript();
+  let turn = 0;
+  let afterAssistant = false;
+  for (const written of messages) {
+    const message = messageOf(written);
+    const isAssistant = message.role === "assistant";
+    if (!(isAssistant && afterAssistant && isLoosePart(written))) turn++;
+    transcript.add(message, String(turn));
+    afterAssistant = isAssistant;
+  }
+  return transcript.steps();
+}

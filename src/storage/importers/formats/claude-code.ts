@@ -1,0 +1,106 @@
+import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../../core/json/json.ts";
+import { memberAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
+import { APPENDIX_KEY } from "../../../core/sessions/appendix.ts";
+import type { Episode, ToolResult } from "../../../core/sessions/episode.ts";
+import { messageOf } from "../chat/message.ts";
+import { Transcript } from "../chat/transcript.ts";
+import { type Format, notJson } from "../format.ts";
+
+/** Advice that Claude Code adds to a result for the model. The server never sent it. */
+const REMINDER = "\n<system-reminder>";
+
+/** The transcripts in ~/.claude/projects. The main agent and each subagent is a conversation of its own. */
+export const claudeCodeFormat: Format = {
+  id: "claude-code",
+  title: "Claude Code transcripts",
+  namesServers: true,
+  recognises: isTranscriptLine,
+  async *read(records, { name }) {
+    const threads = new Map<string, Thread>();
+    const threadKeys = new Map<string | undefined, string>();
+    for await (const { value: line, line: number } of records) {
+      if (line === undefined) throw notJson(number);
+      const uuid = stringAt(line, "uuid");
+      // A resumed session can write its earlier lines again.
+      if (!isJsonObject(line) || (uuid !== undefined && threadKeys.has(uuid))) continue;
+      const key = subagentOf(line, threadKeys) ?? "";
+      if (uuid !== undefined) threadKeys.set(uuid, key);
+      const thread = threads.get(key) ?? new Thread();
+      threads.set(key, thread);
+      thread.add(line);
+    }
+    for (const [key, thread] of threads) yield* thread.episodes(name, key);
+  },
+};
+
+function isTranscriptLine(value: Json): boolean {
+  const marks = ["sessionId", "session_id", "parentUuid", "leafUuid", "isSnapshotUpdate"];
+  const isLoggedMessage = ["user", "assistant"].includes(stringAt(value, "type") ?? "") && objectAt(value, "message");
+  const hasMark = (keys: string[]) => keys.some((key) => memberAt(value, key) !== undefined);
+  return hasMark(isLoggedMessage ? marks : marks.slice(2)) && stringAt(value, "type") !== undefined;
+}
+
+/** Older transcripts name no subagent, so there one is known by the first line of its chain. */
+function subagentOf(line: JsonObject, threadKeys: Map<string | undefined, string>): string | undefined {
+  if (line.isSidechain !== true) return stringAt(line, "parent_tool_use_id");
+  return stringAt(line, "agentId") ?? (threadKeys.get(stringAt(line, "parentUuid")) || stringAt(line, "uuid"));
+}
+
+class Thread {
+  readonly #transcript = new Transcript();
+  readonly #prompted = new Set<string>();
+  readonly #mcpCalls = new Set<string | undefined>();
+  #session: string | undefined;
+  #model: string | undefined;
+  #startedUnixMs: number | undefined;
+
+  add(line: JsonObject): void {
+    this.#session ??= stringAt(line, "sessionId") ?? stringAt(line, "session_id");
+    this.#startedUnixMs ??= Date.parse(stringAt(line, "timestamp") ?? "") || undefined;
+    // After a compaction the model no longer holds the results before it.
+    if (line.subtype === "compact_boundary" || line.isCompactSummary === true) this.#transcript.gap();
+    const written = objectAt(line, "message");
+    if (!written || line.isMeta === true || line.isCompactSummary === true || written.model === "<synthetic>") return;
+    const message = messageOf(written);
+    if (message.role === "user" && message.answers.length === 0) this.#noteRewind(stringAt(line, "parentUuid"));
+    for (const { id, tool } of message.calls) if (tool.startsWith("mcp__")) this.#mcpCalls.add(id);
+    for (const { id, result } of message.answers) {
+      result.text = withoutReminder(result.text);
+      const shown = objectsAt(written, "content").find((block) => block.tool_use_id === id)?.content;
+      if (this.#mcpCalls.has(id) && typeof shown === "string") restoreText(result);
+    }
+    this.#model ??= stringAt(written, "model");
+    this.#transcript.add(message, stringAt(written, "id"));
+  }
+
+  episodes(fileName: string, subagent: string): Episode[] {
+    const steps = this.#transcript.steps();
+    const id = `${this.#session ?? fileName}${subagent && `#${subagent}`}`;
+    const happened = steps.some(({ kind }) => kind !== "gap");
+    return happened ? [{ id, steps, agent: this.#model, startedUnixMs: this.#startedUnixMs }] : [];
+  }
+
+  /** A second prompt at the same place means that the user went back, so it does not follow the line before it. */
+  #noteRewind(parent: string | undefined): void {
+    if (parent === undefined) return;
+    if (this.#prompted.has(parent)) this.#transcript.gap();
+    this.#prompted.add(parent);
+  }
+}
+
+function withoutReminder(text: string): string {
+  const at = text.trimEnd().endsWith("</system-reminder>") ? text.lastIndexOf(REMINDER) : -1;
+  return at < 0 ? text : text.slice(0, at).replace(/\n$/, "");
+}
+
+/**
+ * Claude Code keeps a result's structured content in place of its text. Many servers only wrap their text there, as
+ * `{"content": TEXT}` or `{"result": TEXT}`. A flow must be learned from that text, since it is what the proxy will see.
+ */
+function restoreText(result: ToolResult): void {
+  const { [APPENDIX_KEY]: lookups, ...structured } = objectAt(tryParseJson(result.text)) ?? {};
+  const text = stringAt(structured, "content") ?? stringAt(structured, "result");
+  if (text === undefined || Object.keys(structured).length > 1) return;
+  result.text = typeof lookups === "string" ? `${text}\n${lookups}` : text;
+  result.structured = structured;
+}

@@ -1,0 +1,149 @@
+import { describe, expect, test } from "vitest";
+import { jsonLines, outline, readContent } from "../../../../test/support/sessions.ts";
+import { stringifyJson } from "../../../core/json/json.ts";
+import { callsOf } from "../../../core/sessions/episode.ts";
+
+interface Sketch {
+  id: string;
+  ms: number;
+  attributes: Record<string, string>;
+  parent?: string;
+  trace?: string;
+  failed?: boolean;
+}
+
+const ARGS = '{"n":9007199254740993}';
+const user = { role: "user", parts: [{ type: "text", content: "hi" }] };
+const asks = (id: string, name: string) => ({
+  role: "assistant",
+  parts: [{ type: "tool_call", id, name, arguments: ARGS }],
+});
+const gets = (id: string, response: string) => ({
+  role: "tool",
+  parts: [{ type: "tool_call_response", id, response }],
+});
+const says = { role: "assistant", parts: [{ type: "text", content: "bye" }] };
+const chat = (input?: object[], output?: object) => ({
+  "gen_ai.operation.name": "chat",
+  ...(input && { "gen_ai.input.messages": JSON.stringify(input) }),
+  ...(output && { "gen_ai.output.messages": JSON.stringify([output]) }),
+});
+const tool = (name: string, result = "A") => ({
+  "gen_ai.operation.name": "execute_tool",
+  "gen_ai.tool.name": name,
+  "gen_ai.tool.call.arguments": ARGS,
+  "gen_ai.tool.call.result": result,
+});
+const agent = (name: string) => ({ "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name });
+
+const otlpSpan = ({ id, ms, attributes, parent, trace = "t", failed }: Sketch) => ({
+  traceId: trace,
+  spanId: id,
+  parentSpanId: parent,
+  startTimeUnixNano: `${ms}000000`,
+  endTimeUnixNano: `${ms + 5}000000`,
+  status: { code: failed ? 2 : 0 },
+  attributes: Object.entries(attributes).map(([key, stringValue]) => ({ key, value: { stringValue } })),
+});
+const otlp = (spans: Sketch[]) =>
+  jsonLines(spans.map((span) => ({ resourceSpans: [{ scopeSpans: [{ spans: [otlpSpan(span)] }] }] })));
+const jaeger = (sketches: Sketch[]) => {
+  const spans = sketches.map(({ id, ms, attributes, parent, failed }) => ({
+    traceID: "t",
+    spanID: id,
+    references: parent ? [{ refType: "CHILD_OF", spanID: parent }] : [],
+    startTime: ms * 1000,
+    duration: 5000,
+    tags: Object.entries({ ...attributes, error: failed }).map(([key, value]) => ({ key, value })),
+  }));
+  return JSON.stringify({ data: [{ traceID: "t", spans }] }, null, 1);
+};
+const printed = (spans: Sketch[]) =>
+  spans
+    .map(({ id, ms, attributes, parent, failed }) => ({
+      context: { trace_id: "0xt", span_id: id },
+      parent_id: parent,
+      start_time: new Date(ms).toISOString(),
+      end_time: new Date(ms + 5).toISOString(),
+      status: { status_code: failed ? "ERROR" : "UNSET" },
+      attributes,
+    }))
+    .map((span) => JSON.stringify(span, null, 4))
+    .join("\n");
+
+describe.each([
+  ["otlp", otlp],
+  ["jaeger", jaeger],
+  ["span-dump", printed],
+])("%s", (format, write) => {
+  test("spans in any order give the turns once, however many layers traced them", async () => {
+    const { episodes, formats, warnings } = await readContent(
+      write([
+        { id: "5", ms: 50, attributes: chat([user, asks("c", "a"), gets("c", "A")], says) },
+        { id: "4", ms: 40, attributes: chat([user]), failed: true },
+        { id: "3b", ms: 31, parent: "3", attributes: tool("a") },
+        { id: "3", ms: 30, attributes: tool("a"), failed: true },
+        { id: "2", ms: 11, parent: "1", attributes: chat([user], asks("c", "a")) },
+        { id: "1", ms: 10, attributes: chat() },
+        { id: "0", ms: 1, parent: "0", attributes: { "http.method": "POST" } },
+      ]),
+    );
+    expect([formats, warnings, episodes.map(outline)]).toEqual([[format], [], [["user", "a", "reply"]]]);
+    const [{ args, result }] = callsOf(episodes[0]);
+    expect([stringifyJson(args), result]).toEqual([ARGS, { text: "A", failed: true }]);
+  });
+});
+
+const outlines = async (...spans: Sketch[]) => (await readContent(otlp(spans))).episodes.map(outline);
+
+test("one request's input gives the conversation before it", async () => {
+  const { episodes } = await readContent(
+    otlp([{ id: "1", ms: 1, attributes: chat([user, asks("c", "a"), gets("c", "A")], says) }]),
+  );
+  expect([outline(episodes[0]), callsOf(episodes[0])[0].result?.text]).toEqual([["user", "a", "reply"], "A"]);
+});
+
+test("without messages, the calls between two requests are one turn", async () => {
+  const spans = [chat(), tool("a"), tool("b"), chat()].map((attributes, i) => ({
+    id: `${i}`,
+    ms: 1000 * i + 1,
+    attributes,
+  }));
+  expect(await outlines(...spans)).toEqual([["a+b", "reply"]]);
+});
+
+test("without requests, turns are inferred from the times", async () => {
+  const spans = [1, 2, 4000].map((ms, i) => ({ id: `${i}`, ms, attributes: tool("abc"[i]) }));
+  expect(await outlines(...spans)).toEqual([["a+b", "c"]]);
+});
+
+test("a trace that repeats an earlier one's calls carries it on, and others stay apart", async () => {
+  const read = await outlines(
+    { trace: "x", id: "1", ms: 1, attributes: chat([user], asks("c", "a")) },
+    { trace: "y", id: "1", ms: 2, attributes: chat([user], says) },
+    { trace: "z", id: "1", ms: 3, attributes: chat([user, asks("c", "a"), gets("c", "A"), user], says) },
+  );
+  expect(read).toEqual([
+    ["user", "a", "user", "reply"],
+    ["user", "reply"],
+  ]);
+});
+
+test("a subagent is a conversation of its own", async () => {
+  const read = await outlines(
+    { id: "main", ms: 1, attributes: agent("main") },
+    { id: "1", ms: 2, parent: "main", attributes: chat([user], asks("c", "delegate")) },
+    { id: "2", ms: 3, parent: "main", attributes: tool("delegate") },
+    { id: "sub", ms: 4, parent: "2", attributes: agent("sub") },
+    { id: "3", ms: 5, parent: "sub", attributes: chat([user], says) },
+  );
+  expect(read).toEqual([
+    ["user", "delegate"],
+    ["user", "reply"],
+  ]);
+});
+
+test("a trace of something else is named", async () => {
+  const { warnings } = await readContent(otlp([{ id: "1", ms: 1, attributes: { "http.method": "GET" } }]));
+  expect(warnings).toEqual([expect.stringMatching(/file\.json: its spans show no model requests/)]);
+});

@@ -1,0 +1,36 @@
+import { type AgentCall, callsOf, type Episode, type Step } from "../../core/sessions/episode.ts";
+
+/** How Claude Code and Codex name an MCP server's tool to the model. */
+const SERVER_TOOL = /^mcp__(.+?)__./;
+
+/** The servers that the names of an episode's calls point to, once for each call. */
+export function serversIn(episode: Episode): string[] {
+  return callsOf(episode).flatMap(({ tool }) => SERVER_TOOL.exec(tool)?.[1] ?? []);
+}
+
+/**
+ * An episode as one server's proxy would have seen it, or undefined if that server was never called. Turns that went
+ * to other tools still count as turns, and leave a gap, so that the calls around them are not taken for neighbours.
+ *
+ * @param namesServers whether the episode's format always names servers, so that a plain name is some other tool
+ */
+export function pickServer(episode: Episode, server: string, namesServers: boolean): Episode | undefined {
+  if (!namesServers && serversIn(episode).length === 0) return episode;
+  const prefix = `mcp__${server.replace(/[^\w-]/g, "_")}__`;
+  if (!callsOf(episode).some(({ tool }) => tool.startsWith(prefix))) return undefined;
+  const ownCalls = (calls: AgentCall[]) =>
+    calls
+      .filter(({ tool }) => tool.startsWith(prefix))
+      .map((call) => ({ ...call, tool: call.tool.slice(prefix.length) }));
+  const steps = episode.steps.flatMap((step): Step[] => {
+    if (step.kind !== "calls") return [step];
+    const calls = ownCalls(step.calls);
+    const otherCalls = step.calls.length - calls.length;
+    if (calls.length === 0) return [{ kind: "reply", text: step.text ?? "", otherCalls }, { kind: "gap" }];
+    return [{ ...step, calls, ...(otherCalls > 0 && { otherCalls }) }];
+  });
+  const tools = episode.tools
+    ?.filter(({ name }) => name.startsWith(prefix))
+    .map((tool) => ({ ...tool, name: tool.name.slice(prefix.length) }));
+  return { ...episode, steps, tools };
+}

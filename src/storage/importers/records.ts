@@ -1,0 +1,65 @@
+import { type Json, tryParseJson } from "../../core/json/json.ts";
+import { splitLines, streamText } from "../files/text-file.ts";
+import type { FileRecord } from "./format.ts";
+
+/** A first line longer than this is streamed as a document, so that a huge file on one line is never held whole. */
+const MAX_FIRST_LINE_CHARS = 4 * 2 ** 20;
+/** How each of our own logs starts. */
+const OWN_OPENING = '{"stretto_';
+
+/** Streams the JSON values of a file, be it JSON Lines or documents. A torn last line is a normal end. */
+export async function* streamRecords(path: string, onLoss?: () => void): AsyncGenerator<FileRecord> {
+  const chunks = streamText(path, onLoss);
+  try {
+    const head = await readFirstLine(chunks);
+    const text = concat(head.chunks, chunks);
+    if (opensDocument(head.line, head.ended)) {
+      yield* (await import("./documents.ts")).splitDocuments(text);
+      return;
+    }
+    for await (const line of splitLines(text)) {
+      const value = tryParseJson(line.text) ?? parseTooDeep(line.text);
+      const isTorn = value === undefined && !line.ended && /^\s*\{/.test(line.text);
+      if (!isTorn) yield { value, line: line.number };
+    }
+  } finally {
+    await chunks.return(undefined);
+  }
+}
+
+export async function* concat<Item>(first: Item[], rest: AsyncIterable<Item>): AsyncGenerator<Item> {
+  yield* first;
+  yield* rest;
+}
+
+/** Reads as far as the end of the first line that is not blank. */
+async function readFirstLine(text: AsyncIterator<string>) {
+  const chunks: string[] = [];
+  let line = "";
+  while (line.length <= MAX_FIRST_LINE_CHARS) {
+    const next = await text.next();
+    if (next.done) break;
+    chunks.push(next.value);
+    const chunk = line === "" ? next.value.trimStart() : next.value;
+    const end = chunk.indexOf("\n");
+    if (end >= 0) return { chunks, line: (line + chunk.slice(0, end)).trimEnd(), ended: true };
+    line += chunk;
+  }
+  return { chunks, line, ended: false };
+}
+
+function opensDocument(line: string, ended: boolean): boolean {
+  if (line.startsWith("[")) return true;
+  if (!line.startsWith("{")) return false;
+  if (!ended) return !OWN_OPENING.startsWith(line.slice(0, OWN_OPENING.length));
+  return "{[,:".includes(line.slice(-1));
+}
+
+/** Only the built-in parser reads any depth. A value that deep is never searched, so its numbers need not be exact. */
+function parseTooDeep(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

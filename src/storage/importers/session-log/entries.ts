@@ -1,0 +1,79 @@
+import { isJsonObject, type Json } from "../../../core/json/json.ts";
+import { memberAt, numberAt, stringAt } from "../../../core/json/members.ts";
+import { refuseNewer } from "../../../util/format-versions.ts";
+import { Damage, type FileRecord, notJson } from "../format.ts";
+
+const SENDERS = ["client", "server", "proxy", "context"] as const;
+
+/** The first line of a session log. Members that it lacks, or holds as null, are undefined. */
+export interface LogHeader {
+  stretto_mcp_log: number;
+  session?: string;
+  started_unix_ms?: number;
+  domain?: string;
+  agent_model?: string;
+  host_session?: string;
+  server_name?: string;
+}
+
+/** Any later line. It holds one of `message`, `raw` and `event`. */
+export interface LogEntry {
+  t_ms: number;
+  from: (typeof SENDERS)[number];
+  /** A JSON-RPC message or a batch of them; from `context`, a role and its content. */
+  message?: Json;
+  /** A line that was not JSON. */
+  raw?: string;
+  /** `gap` or `turn`. Others mean nothing to a reader of sessions. */
+  event?: string;
+  /** How the proxy treats this entry's conversation. It is stated once. */
+  mode?: string;
+  /** Beside `mode`: the chance that the conversation had of being held out. */
+  holdout_share?: number;
+  conversation?: string;
+  /** On a lookup: the id of the agent's call that carries it. */
+  for?: Json;
+}
+
+export function isLogHeader(value: Json | undefined): boolean {
+  return memberAt(value, "stretto_mcp_log") !== undefined;
+}
+
+/** Tells a log that has lost its header from a file of some unknown format. */
+export function isLogEntry(value: Json | undefined): boolean {
+  return numberAt(value, "t_ms") !== undefined && stringAt(value, "from") !== undefined;
+}
+
+export function headerOf({ value, line }: FileRecord): LogHeader {
+  if (value === undefined) throw notJson(line);
+  const version = numberAt(value, "stretto_mcp_log") ?? 0;
+  refuseNewer({ stretto_mcp_log: version }, "the session log");
+  if (!Number.isInteger(version) || version < 1) throw new Damage(line, "is not the header of a session log");
+  return {
+    stretto_mcp_log: version,
+    session: stringAt(value, "session"),
+    started_unix_ms: numberAt(value, "started_unix_ms"),
+    domain: stringAt(value, "domain"),
+    agent_model: stringAt(value, "agent_model"),
+    host_session: stringAt(value, "host_session"),
+    server_name: stringAt(value, "server_name"),
+  };
+}
+
+export function logEntryOf({ value, line }: FileRecord): LogEntry {
+  if (value === undefined) throw notJson(line);
+  const from = SENDERS.find((sender) => sender === stringAt(value, "from"));
+  const atMs = numberAt(value, "t_ms");
+  if (!isJsonObject(value) || !from || atMs === undefined) throw new Damage(line, "is not an entry of a session log");
+  return {
+    t_ms: atMs,
+    from,
+    message: value.message,
+    raw: stringAt(value, "raw"),
+    event: stringAt(value, "event"),
+    mode: stringAt(value, "mode"),
+    holdout_share: numberAt(value, "holdout_share"),
+    conversation: stringAt(value, "conversation"),
+    for: value.for,
+  };
+}

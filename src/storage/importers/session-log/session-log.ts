@@ -1,0 +1,100 @@
+import { objectsAt, stringAt } from "../../../core/json/members.ts";
+import { type Episode, MODES, type Mode } from "../../../core/sessions/episode.ts";
+import { withoutHostArguments } from "../../../core/sessions/mcp.ts";
+import type { Format } from "../format.ts";
+import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEntryOf } from "./entries.ts";
+import { Exchanges } from "./exchanges.ts";
+import { type Happening, inferSteps } from "./turns.ts";
+
+/** The key of the conversation that entries belong to when they name none. */
+const UNNAMED = "";
+
+/** The logs that the proxy writes. Logs joined end to end, as by `cat`, read as they would apart. */
+export const sessionLogFormat: Format = {
+  id: "session-log",
+  title: "session logs",
+  recognises: (value) => isLogHeader(value) || isLogEntry(value),
+  async *read(records, { name }) {
+    let log: SessionLog | undefined;
+    for await (const record of records) {
+      if (log && !isLogHeader(record.value)) {
+        log.add(logEntryOf(record), record.line);
+        continue;
+      }
+      if (log) yield* log.episodes();
+      log = new SessionLog(headerOf(record), name);
+    }
+    if (log) yield* log.episodes();
+  },
+};
+
+interface Conversation {
+  happenings: Happening[];
+  mode?: Mode;
+  holdoutShare?: number;
+}
+
+class SessionLog {
+  readonly #header: LogHeader;
+  readonly #session: string;
+  readonly #exchanges = new Exchanges();
+  readonly #conversations = new Map<string, Conversation>([[UNNAMED, { happenings: [] }]]);
+
+  constructor(header: LogHeader, fileName: string) {
+    this.#header = header;
+    this.#session = header.session ?? fileName;
+  }
+
+  add(entry: LogEntry, line: number): void {
+    const mode = MODES.find((mode) => mode === entry.mode);
+    if (mode) Object.assign(this.#conversationOf(entry), { mode, holdoutShare: entry.holdout_share });
+    if (entry.event !== undefined) {
+      this.#event(entry);
+    } else if (entry.from === "context") {
+      const role = stringAt(entry.message, "role");
+      const kind = role === "user" ? "user" : role === "assistant" ? "reply" : undefined;
+      const text = stringAt(entry.message, "content") ?? "";
+      if (kind) this.#conversationOf(entry).happenings.push({ kind, text, atMs: entry.t_ms });
+    } else {
+      for (const message of objectsAt([entry.message ?? null].flat())) {
+        const tracked = this.#exchanges.take(message, entry, { ms: entry.t_ms, order: line });
+        if (tracked) this.#conversationOf(entry).happenings.push({ kind: "call", tracked });
+      }
+    }
+  }
+
+  /** One for each conversation that made a call. A log without calls is one episode, for its tool list. */
+  episodes(): Episode[] {
+    const all = [...this.#conversations];
+    const active = all.filter(([, { happenings }]) => happenings.some(({ kind }) => kind === "call"));
+    const tools = new Map(this.#exchanges.catalog.tools().map((tool) => [tool.name, tool]));
+    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { happenings, mode, holdoutShare }]) => {
+      const calls = happenings.flatMap((happening) => (happening.kind === "call" ? [happening.tracked.call] : []));
+      for (const call of calls) call.args = withoutHostArguments(call.args, tools.get(call.tool));
+      return {
+        id: key === UNNAMED ? this.#session : `${this.#session}#${key}`,
+        steps: inferSteps(happenings),
+        tools: tools.size > 0 ? [...tools.values()] : undefined,
+        domain: this.#header.domain,
+        agent: this.#header.agent_model,
+        mode: mode ?? (calls.some((call) => call.lookups) ? "serve" : "record"),
+        holdoutShare,
+        startedUnixMs: this.#header.started_unix_ms,
+      };
+    });
+  }
+
+  #event(entry: LogEntry): void {
+    if (entry.event === "turn") this.#conversationOf(entry).happenings.push({ kind: "mark" });
+    if (entry.event !== "gap") return;
+    // What went unread may have belonged to any conversation.
+    const affected = entry.conversation === undefined ? this.#conversations.values() : [this.#conversationOf(entry)];
+    for (const { happenings } of affected) happenings.push({ kind: "gap" });
+  }
+
+  #conversationOf({ conversation: key = UNNAMED }: LogEntry): Conversation {
+    const conversation = this.#conversations.get(key) ?? { happenings: [] };
+    this.#conversations.set(key, conversation);
+    return conversation;
+  }
+}

@@ -1,0 +1,59 @@
+import { basename } from "node:path";
+import { causeOf } from "../../util/errors.ts";
+import { streamLines } from "../files/text-file.ts";
+import { SIDE_LOG_MARK } from "../importers/files.ts";
+import { FILE_KINDS } from "./file-kinds.ts";
+import { isOfOpenSession } from "./open-session.ts";
+import { type OwnFile, ownFiles, type Search } from "./own-files.ts";
+
+export interface Holder extends OwnFile {
+  isOpen: boolean;
+  /** It does not hold the value itself, but is a side log or a cached answer of a session that does. */
+  byAssociation: boolean;
+}
+
+const CACHE_KEY = /"cache_key":"([0-9a-f]{64})"/g;
+
+/** The files of ours that hold a value, and those that belong to a session which holds it. */
+export async function findHolders(
+  paths: string[],
+  holds: (text: string) => boolean,
+  search: Search,
+): Promise<Holder[]> {
+  const files: OwnFile[] = [];
+  for await (const file of ownFiles(paths, search)) files.push(file);
+
+  async function someLine(path: string, test: (text: string) => boolean): Promise<boolean> {
+    try {
+      for await (const { text } of streamLines(path)) if (test(text)) return true;
+    } catch (error) {
+      search.onWarning(`cannot search ${path}: ${causeOf(error)}`);
+    }
+    return false;
+  }
+
+  const holding = new Set<string>();
+  for (const { path } of files) if (await someLine(path, holds)) holding.add(path);
+
+  const associated = new Set<string>();
+  const answers = new Set<string>();
+  for (const { path, kind } of files) {
+    if (SIDE_LOG_MARK.test(path) && holding.has(path.replace(SIDE_LOG_MARK, ""))) associated.add(path);
+    const isSideLog = kind === FILE_KINDS.flowLog || kind === FILE_KINDS.confirmLog;
+    if (!isSideLog || !(holding.has(path) || associated.has(path))) continue;
+    await someLine(path, (text) => {
+      // A log that a flag named has other people's sessions in it too.
+      if (associated.has(path) || holds(text))
+        for (const [, key] of text.matchAll(CACHE_KEY)) answers.add(`${key}.json`);
+      return false;
+    });
+  }
+
+  const holders: Holder[] = [];
+  for (const file of files) {
+    const byAssociation = !holding.has(file.path);
+    if (byAssociation && !associated.has(file.path) && !answers.has(basename(file.path))) continue;
+    holders.push({ ...file, byAssociation, isOpen: await isOfOpenSession(file.path) });
+  }
+  return holders;
+}

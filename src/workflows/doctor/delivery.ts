@@ -1,0 +1,48 @@
+import { lookupsOf } from "../../core/flows/bindings.ts";
+import type { Tool } from "../../core/sessions/tool.ts";
+import { hostProfile } from "../../integrations/proxy/delivery/host-profile.ts";
+import { toleranceOf } from "../../integrations/proxy/delivery/output-schemas.ts";
+import { shellWord } from "../../util/text.ts";
+import { SUGGESTED_HOLDOUT } from "../setup/next-step.ts";
+import { type Finding, failure, ok, warning } from "./finding.ts";
+import type { LiveServer } from "./lookups.ts";
+
+/** Whether this host will show its model the lookups that ride on this server's results. */
+export function checkDelivery({ host, entry, tools, options, flow }: LiveServer): Finding[] {
+  const { structuredFirst, maxChars: hostLimit } = hostProfile(host.clientName);
+  const { flowDelivery = "both", flowMaxChars: limit = hostLimit } = options;
+  const wrap = (flags: string) => `\`stretto wrap ${shellWord(entry.name)} ${flags}\``;
+  const findings: Finding[] = [];
+
+  const carriers = tools.filter((tool) => tool.outputSchema && (!flow || Object.hasOwn(flow.sites, tool.name)));
+  const hidden = { text: carriers, both: carriers.filter(refusesOurKey), unstructured: [] }[flowDelivery];
+  if (structuredFirst && hidden.length > 0) {
+    const names = hidden.map((tool) => tool.name).join(", ");
+    const detail = `${host.title} shows only structuredContent, and that of ${names} will not carry lookups`;
+    const flags = flowDelivery === "text" ? "--unset flow-delivery" : "--set flow-delivery=unstructured";
+    findings.push(
+      flow
+        ? failure("delivery", detail, `Run ${wrap(flags)}.`)
+        : warning("delivery", detail, `When you serve a flow, use ${wrap(`--flow ${flags}`)}.`),
+    );
+  }
+
+  const tooLarge = (flow ? lookupsOf(flow) : []).filter(({ lookup }) => lookup.result_chars > limit);
+  if (tooLarge.length > 0) {
+    const names = [...new Set(tooLarge.map(({ lookup }) => lookup.tool))].join(", ");
+    const fix = `If ${host.title} is set to show more, say so with ${wrap("--set flow-max-chars=N")}.`;
+    findings.push(warning("delivery", `results of ${names} are mostly over the limit of ${limit} characters`, fix));
+  }
+
+  if (host.caveat && !options.flowHoldout) {
+    const fix = `Once you serve a flow, measure what it saves with ${wrap(`--holdout ${SUGGESTED_HOLDOUT}`)}.`;
+    findings.push(warning("delivery", host.caveat, fix));
+  }
+  const shown = `${host.title} is expected to show lookups, in results of up to ${limit} characters`;
+  return findings.length > 0 ? findings : [ok("delivery", shown)];
+}
+
+/** The proxy declares its key in a closed schema, so only the schema's other rules can stand in the way. */
+function refusesOurKey({ outputSchema }: Tool): boolean {
+  return toleranceOf({ ...outputSchema, additionalProperties: true, unevaluatedProperties: true }) === "nothing";
+}

@@ -1,0 +1,65 @@
+// Whether a flow's lookups will be made.
+
+import { toolsLookedUp } from "../../core/flows/bindings.ts";
+import type { Flow } from "../../core/flows/format.ts";
+import { readVoucher, type Tool } from "../../core/sessions/tool.ts";
+import { listOf } from "../../host-config/entry.ts";
+import type { ConfiguredServer } from "../../host-config/inventory.ts";
+import type { Environment } from "../../hosts/host.ts";
+import type { Options } from "../../integrations/proxy/options.ts";
+import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
+import { plural, shellWord } from "../../util/text.ts";
+import { type Finding, failure, ok, warning } from "./finding.ts";
+
+/** A wrapped server that has answered. */
+export interface LiveServer extends ConfiguredServer {
+  tools: Tool[];
+  options: Options;
+  flow?: Flow;
+}
+
+export function checkReads({ entry, tools, flow }: LiveServer): Finding {
+  const reads = tools.filter((tool) => isRead(tool, flow));
+  if (reads.length > 0) return ok("reads", `${reads.length} of ${plural(tools.length, "tool")} can be looked up`);
+  const name = shellWord(entry.name);
+  const fix = tools.some((tool) => readVoucher(tool, true))
+    ? `Have the server set readOnlyHint, or vouch for its reads with \`stretto learn ${name} --reads A,B\`.`
+    : `There is nothing to look up here. \`stretto unwrap ${name}\` stops recording it.`;
+  return warning("reads", `none of its ${plural(tools.length, "tool")} is marked read-only`, fix);
+}
+
+export function checkFlow({ host, entry, tools, options, flow }: LiveServer, env: Environment): Finding[] {
+  if (!flow) return options.flow === undefined ? [ok("flow", "none yet: it only records")] : [];
+  const name = shellWord(entry.name);
+  const relearn = `Run \`stretto learn ${name}\`, then \`stretto wrap ${name} --flow\`.`;
+  const wanted = toolsLookedUp(flow).filter((tool) => options.flowTools?.includes(tool) ?? true);
+  if (wanted.length === 0) return [warning("flow", "it looks nothing up", `Record more sessions. ${relearn}`)];
+
+  const findings: Finding[] = [];
+  const live = new Map(tools.map((tool) => [tool.name, tool]));
+  const missing = wanted.filter((tool) => !live.has(tool));
+  const unmarked = wanted.filter((tool) => live.has(tool) && !isRead(live.get(tool), flow));
+  if (missing.length > 0) findings.push(failure("flow", `the server has no ${missing.join(", ")}`, relearn));
+  if (unmarked.length > 0) {
+    findings.push(failure("flow", `the server does not mark ${unmarked.join(", ")} read-only`, relearn));
+  }
+  const [only, except] = [host.toolFilters?.only, host.toolFilters?.except].map((key) => entry.fields[key ?? ""]);
+  const isHidden = (tool: string) =>
+    listOf(except).includes(tool) || (only !== undefined && !listOf(only).includes(tool));
+  if (wanted.some(isHidden)) {
+    const allowed = wanted.filter((tool) => !isHidden(tool));
+    const change = allowed.length > 0 ? `--set flow-tools=${shellWord(allowed.join(","))}` : "--record-only";
+    const detail = `it looks up ${wanted.filter(isHidden).join(", ")}, which ${host.title} is told to keep from the model`;
+    findings.push(failure("flow", detail, `Run \`stretto wrap ${name} ${change}\`.`));
+  }
+  const decider = options.flowDecider ?? (flow.arbiter ? "arbiter" : "reach");
+  if (decider === "arbiter" && options.oracle !== "replay" && !env[ORACLE_KEY]) {
+    const fix = `Set ${ORACLE_KEY} where ${host.title} starts, or run \`stretto wrap ${name} --set flow-decider=reach\`.`;
+    findings.push(warning("flow", `its arbiter gets no ${ORACLE_KEY}`, fix));
+  }
+  return findings.length > 0 ? findings : [ok("flow", `${options.flow} looks up ${wanted.join(", ")}`)];
+}
+
+function isRead(tool: Tool | undefined, flow: Flow | undefined): boolean {
+  return readVoucher(tool, flow?.tools[tool?.name ?? ""]?.read_by === "user") !== undefined;
+}

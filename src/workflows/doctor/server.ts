@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import type { Flow } from "../../core/flows/format.ts";
+import type { ConfiguredServer } from "../../host-config/inventory.ts";
+import { canStart, type Launch, launchWords, proxyArguments } from "../../host-config/launch.ts";
+import { type Options, parseProxyArgs } from "../../integrations/proxy/options.ts";
+import { readFlowFile } from "../../storage/formats/flow-file.ts";
+import { causeOf } from "../../util/errors.ts";
+import { shellWord } from "../../util/text.ts";
+import { type Inspection, inspectServer } from "../setup/inspect.ts";
+import { checkDelivery } from "./delivery.ts";
+import { type Finding, failure, ok, warning } from "./finding.ts";
+import { checkFolder } from "./folders.ts";
+import { checkFlow, checkReads } from "./lookups.ts";
+import { type Start, startOf } from "./start.ts";
+
+/** Starts one wrapped server, and checks all that its lookups depend on. */
+export async function checkServer(server: ConfiguredServer, written: Launch, timeoutMs?: number): Promise<Finding[]> {
+  const name = shellWord(server.entry.name);
+  const start = startOf(server, written);
+  if (!canStart(start.launch)) {
+    return [failure("config", `${start.launch.program.join(" ")} is no longer there`, `Run \`stretto wrap ${name}\`.`)];
+  }
+  let options: Options;
+  try {
+    options = parseProxyArgs(proxyArguments(start.launch));
+  } catch (error) {
+    return [failure("config", causeOf(error), `Mend the proxy's flags in ${server.file.path}.`)];
+  }
+
+  const findings = options.record ? [checkFolder(options.record)] : [];
+  let flow: Flow | undefined;
+  try {
+    flow = options.flow === undefined ? undefined : await readFlowFile(options.flow);
+  } catch (error) {
+    const fix = `Run \`stretto learn ${name}\` and \`stretto wrap ${name} --flow\`, or \`stretto wrap ${name} --record-only\`.`;
+    findings.push(failure("flow", `the proxy will not start: ${causeOf(error)}`, fix));
+  }
+
+  const [handshake, inspection] = await shakeHands(server, start, timeoutMs);
+  if (!inspection) return [handshake, ...findings];
+  const live = { ...server, tools: inspection.tools, options, flow };
+  return [handshake, checkReads(live), ...checkFlow(live, start.env), ...checkDelivery(live), ...findings];
+}
+
+async function shakeHands(server: ConfiguredServer, start: Start, timeoutMs?: number): Promise<[Finding, Inspection?]> {
+  const { host, entry, file } = server;
+  const { launch, env, cwd, unfilled } = start;
+  const unwrap = `\`stretto unwrap ${shellWord(entry.name)}\``;
+  if (!existsSync(cwd)) return [warning("handshake", `not started: ${cwd} is gone`, `Mend the entry in ${file.path}.`)];
+  // With only these flags the proxy writes and deletes nothing, so a check does not count as a session.
+  const flags = launch.flags.filter((flag) => flag.name.startsWith("upstream"));
+  try {
+    const inspection = await inspectServer({ command: launchWords({ ...launch, flags }), env, cwd }, timeoutMs);
+    if (!inspection.statelessOnly || host.discovers) {
+      return [ok("handshake", `it starts, and speaks MCP ${inspection.revision}`), inspection];
+    }
+    const detail = `it speaks only MCP ${inspection.revision}, which ${host.title} may not try with a command`;
+    return [warning("handshake", detail, `If ${host.title} cannot connect, run ${unwrap}.`), inspection];
+  } catch (error) {
+    if (unfilled) {
+      const detail = `it did not start without ${unfilled}, which has no value here`;
+      return [warning("handshake", detail, `See in ${host.title} whether it starts.`)];
+    }
+    return [
+      failure("handshake", causeOf(error), `Mend its command, URL or variables in ${file.path}, or run ${unwrap}.`),
+    ];
+  }
+}
