@@ -64,8 +64,8 @@ test("the API has these routes, which later releases must keep", async () => {
   `);
 });
 
-test("docs/console.md lists every route, and no other", async () => {
-  const page = readFileSync(join(ROOT, "docs/console.md"), "utf8");
+test("docs/reference/console.md lists every route, and no other", async () => {
+  const page = readFileSync(join(ROOT, "docs/reference/console.md"), "utf8");
   const listed = [...page.matchAll(/`(GET|POST|PUT|DELETE) (\/api[^`?]+)/g)].map(
     ([, method, path]) => `${method} ${path.replace(/[A-Z]+/g, "*")}`,
   );

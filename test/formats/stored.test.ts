@@ -44,11 +44,11 @@ async function undone(config: string, record: string): Promise<Document | undefi
   return records.recall(path, wrapped);
 }
 
-test("this release has its files, and docs/formats.md gives the version of each", () => {
+test("this release has its files, and docs/reference/formats.md gives the version of each", () => {
   const names = readdirSync(join(STORED, VERSION));
   expect(names.toSorted()).toEqual([...Object.keys(READERS), ...OPENED_APART].sort());
   const written = names.map((name) => storedText(name).replaceAll(" ", "")).join();
-  const page = readFileSync(join(ROOT, "docs/formats.md"), "utf8");
+  const page = readFileSync(join(ROOT, "docs/reference/formats.md"), "utf8");
   for (const [key, version] of Object.entries({ ...FORMAT_VERSIONS, version: FLOW_VERSION })) {
     expect(written).toContain(`"${key}":${version},`);
     expect(page).toContain(`| \`${key}\` | ${version} |`);

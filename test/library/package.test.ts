@@ -46,8 +46,8 @@ test("the package exports these names and no others, with types that a strict pr
   expect(compiled).toMatchObject({ status: 0, stdout: "" });
 });
 
-test("the code in docs/library.md prints what the page says", async () => {
-  const page = readFileSync(join(ROOT, "docs/library.md"), "utf8");
+test("the code in docs/guides/library.md prints what the page says", async () => {
+  const page = readFileSync(join(ROOT, "docs/guides/library.md"), "utf8");
   const [code, output] = ["js", "text"].map((kind) => page.split(`\`\`\`${kind}\n`)[1].split("```")[0]);
   const cwd = project({ "page.mjs": code });
   expect(await runNode(join(cwd, "page.mjs"), [], { cwd })).toEqual({ status: 0, stdout: output, stderr: "" });

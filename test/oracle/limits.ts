@@ -12,7 +12,7 @@ const list = (most: number, check: (item: any) => void) => (items: any[]) => {
 
 const call = (value: any) => expect(Object.keys(value)).toEqual(["tool", "arguments"]);
 
-/** What docs/privacy.md promises, written out again so that a change to the source's limits fails here. */
+/** What docs/reference/privacy.md promises, written out again so that a change to the source's limits fails here. */
 const AT_A_SITE = {
   customer_request: text(1000),
   later_customer_messages: list(4, text(600)),

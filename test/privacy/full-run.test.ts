@@ -15,7 +15,7 @@ import { filesIn, SALT, write } from "./logs.ts";
 const OWNERS = ["ann", "bo", "chidi", "dagny", "emre", "farah", "gus", "hana"];
 const [root, home, outside] = [realpathSync(scratch()), join(realpathSync(scratch()), "data"), realpathSync(scratch())];
 const [logs, flow] = [join(home, "logs/files"), join(home, "flows/files.candidate.flow.json")];
-const docs = readFileSync(join(ROOT, "docs/privacy.md"), "utf8");
+const docs = readFileSync(join(ROOT, "docs/reference/privacy.md"), "utf8");
 let service: StandIn;
 let env: Record<string, string>;
 

@@ -6,8 +6,8 @@ import { ROOT } from "../support/programs.ts";
 
 const codeIn = (cell: string) => Array.from(cell.matchAll(/`([^`]+)`/g), ([, code]) => code.replaceAll("\\|", "|"));
 
-test("every example in docs/results.md gives the values that it shows", () => {
-  const rows = readFileSync(join(ROOT, "docs/results.md"), "utf8")
+test("every example in docs/reference/results.md gives the values that it shows", () => {
+  const rows = readFileSync(join(ROOT, "docs/reference/results.md"), "utf8")
     .split("\n")
     .map((line) => line.split(" | ").map(codeIn))
     .filter((cells) => cells.length === 3);

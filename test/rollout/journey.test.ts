@@ -1,4 +1,4 @@
-// The path of docs/rollout.md, through a host's config, the real proxy, a real MCP client and a server process.
+// The path of docs/guides/rollout.md, through a host's config, the real proxy, a real MCP client and a server process.
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { APPENDIX_MARKER, appendixHeading } from "../../src/core/sessions/appendix.ts";

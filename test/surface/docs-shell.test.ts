@@ -17,7 +17,7 @@ const node = (path: string) => [process.execPath, join(ROOT, path)].map(shellWor
 
 /** Why a line is only parsed, if it is. */
 function whyNotRun(page: string, line: string): string | undefined {
-  if (page === "docs/commands.md") return "its files are made up";
+  if (page === "docs/reference/commands.md") return "its files are made up";
   if (/^(?:npm|git|cd|\.ci\/run)\b/.test(line)) return "it builds or installs the package";
   if (/https?:\/\/(?!127\.0\.0\.1)/.test(line)) return "it names another host";
   return /^stretto-(?:console|proxy)\b.*(?<!&)$/.test(line) ? "it runs until it is stopped" : undefined;

@@ -20,8 +20,8 @@ const anchorOf = (heading: string) =>
     .replaceAll(" ", "-");
 
 test("the command reference is current", async () => {
-  const [written] = pageAt("docs/commands.md")?.text.split(/(?<=^<!-- .* -->\n\n)/m) ?? [];
-  await expect(written + reference()).toMatchFileSnapshot(join(ROOT, "docs/commands.md"));
+  const [written] = pageAt("docs/reference/commands.md")?.text.split(/(?<=^<!-- .* -->\n\n)/m) ?? [];
+  await expect(written + reference()).toMatchFileSnapshot(join(ROOT, "docs/reference/commands.md"));
 });
 
 test.each(PAGES)("every link in $path resolves", ({ path, prose }) => {
@@ -61,7 +61,7 @@ test("each heading of the troubleshooting page is the text of a message", () => 
     .filter((path) => /(?<!\.test)\.(?:ts|mjs)$/.test(path))
     .map((path) => readFileSync(join(ROOT, path), "utf8").replace(/\\(?=[`'"])/g, ""))
     .join("\n");
-  const messages = [...(pageAt("docs/troubleshooting.md")?.prose.matchAll(/^### (.*)$/gm) ?? [])].map(
+  const messages = [...(pageAt("docs/guides/troubleshooting.md")?.prose.matchAll(/^### (.*)$/gm) ?? [])].map(
     ([, text]) => text,
   );
   expect(messages.length).toBeGreaterThan(0);

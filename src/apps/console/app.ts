@@ -50,7 +50,7 @@ export async function createApp(services: Services, access: Access): Promise<Hon
   app.route("/api/jobs", jobRoutes(services));
   app.route("/api/trash", trashRoutes(services));
   app.all("/api/*", () => {
-    throw new HttpError(404, "the API has no such route", "docs/console.md lists them.");
+    throw new HttpError(404, "the API has no such route", "docs/reference/console.md lists them.");
   });
 
   app.get("*", keys.trade, await loadPages());

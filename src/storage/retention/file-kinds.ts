@@ -13,7 +13,7 @@ export interface FileFacts {
 }
 
 export interface FileKind {
-  /** As docs/privacy.md names it. */
+  /** As docs/reference/privacy.md names it. */
   name: string;
   matches(file: FileFacts): boolean;
   /** Whether `prune` and `--retain-days` delete it once it is old. */

@@ -5,7 +5,7 @@ import { ROOT } from "../../support/programs.ts";
 const FENCE = /^```(\w*)\n(.*?)^```$/gms;
 
 /** The README and the manual. `prose` is a page without its fences, and `shell` the commands in its sh fences. */
-export const PAGES = ["", "docs"]
+export const PAGES = ["", "docs", "docs/guides", "docs/reference"]
   .flatMap((folder) => readdirSync(join(ROOT, folder)).map((name) => join(folder, name)))
   .filter((path) => path.endsWith(".md"))
   .map((path) => {

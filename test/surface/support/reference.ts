@@ -1,4 +1,4 @@
-// Writes the part of docs/commands.md that comes from the commands' own declarations.
+// Writes the part of docs/reference/commands.md that comes from the commands' own declarations.
 import { aboutFlag, descriptionOf, flagUsage } from "../../../src/apps/terminal/command.ts";
 import { flagName } from "../../../src/util/flag.ts";
 import { COMMANDS } from "./tree.ts";

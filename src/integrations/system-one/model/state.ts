@@ -2,7 +2,7 @@ import { type JsonObject, stringifyJson } from "../../../core/json/json.ts";
 import type { Call, ToolResult } from "../../../core/sessions/episode.ts";
 import { head, tail } from "./clip.ts";
 
-/** The most that a request may carry of a conversation. docs/privacy.md promises these. */
+/** The most that a request may carry of a conversation. docs/reference/privacy.md promises these. */
 export const LIMITS = {
   requestChars: 1000,
   laterMessages: 4,
