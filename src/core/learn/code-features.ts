@@ -5,7 +5,7 @@ import { formatPath, hasWildcard, type Path, parsePath, sharedSteps } from "../j
 import { valueIdentity, valuesIn } from "../json/values.ts";
 import { compileBinding } from "../predict/binding/bind.ts";
 import type { Answered } from "../predict/binding/roots.ts";
-import { featureValue, plainClass } from "../predict/evidence/features.ts";
+import { featureValue, plainClass } from "../predict/state/features.ts";
 import { inEpoch } from "../replay/recording.ts";
 import type { FieldNames } from "./fields.ts";
 import type { TrainingSession } from "./training-session.ts";

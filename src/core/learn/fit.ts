@@ -1,6 +1,6 @@
 import { entryOf } from "../../util/collections.ts";
-import { cueWordOf } from "../predict/compiled-flow.ts";
 import { BASE_RATE } from "../predict/evidence/facts.ts";
+import { cueWordOf } from "../predict/state/compiled-flow.ts";
 import type { Examples } from "./examples.ts";
 import { minimise, type Objective } from "./minimise.ts";
 import { PRIORS, PULLS } from "./priors.ts";

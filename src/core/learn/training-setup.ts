@@ -1,6 +1,6 @@
 import { bindingName } from "../flows/bindings.ts";
 import type { Flow, ScoringMode } from "../flows/format.ts";
-import { cueFact } from "../predict/compiled-flow.ts";
+import { cueFact } from "../predict/state/compiled-flow.ts";
 import { type Simulation, type SimulationOptions, simulate } from "../replay/simulate.ts";
 import type { Weights } from "./fit.ts";
 import type { TrainingSession } from "./training-session.ts";

@@ -1,15 +1,5 @@
-import type { Json } from "../json/json.ts";
 import type { Call, ToolResult } from "../sessions/episode.ts";
-
-/** Where one argument of an offered call came from. */
-export interface ArgumentOrigin {
-  arg: string;
-  value: Json;
-  /** The call whose result or arguments held the value. Absent for a constant. */
-  from?: Call;
-  /** The source in words, as in `list_things at $.things[*].id`. */
-  source: string;
-}
+import type { ArgumentOrigin } from "./binding/bind.ts";
 
 /** One named piece of evidence, and what it added to the log-odds. */
 export interface Evidence {

@@ -1,11 +1,11 @@
 import { APPENDIX_MARKER, appendixEntry } from "../sessions/appendix.ts";
 import type { ToolResult } from "../sessions/episode.ts";
-import type { CompiledFlow } from "./compiled-flow.ts";
 import type { Situation } from "./evidence/facts.ts";
-import type { Holding, Memory } from "./memory.ts";
 import type { Decision, HandBack, JudgedOffer, Offer, Omission, Outcome, Verdict } from "./offer.ts";
 import { scoreListing, scoringModeOf } from "./score.ts";
 import type { SpeculatorOptions } from "./speculator.ts";
+import type { CompiledFlow } from "./state/compiled-flow.ts";
+import type { Holding, Memory } from "./state/memory.ts";
 
 const MAX_ROUNDS = 12;
 const MAX_OFFERS = 400;

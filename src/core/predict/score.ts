@@ -3,8 +3,8 @@ import { thresholdOf } from "../flows/costs.ts";
 import type { Flow, ScoringMode } from "../flows/format.ts";
 import { habitOf } from "../flows/habit.ts";
 import { describeListing, type Situation } from "./evidence/facts.ts";
-import type { Listing } from "./memory.ts";
 import type { Evidence, Offer } from "./offer.ts";
+import type { Listing } from "./state/memory.ts";
 
 export type Decider = "reach" | "habit";
 

@@ -3,12 +3,12 @@ import type { Flow } from "../flows/format.ts";
 import { type Call, callKey, type ToolResult } from "../sessions/episode.ts";
 import { readVoucher, type Tool } from "../sessions/tool.ts";
 import { fitsSchema } from "./binding/fits-schema.ts";
-import { type CompiledFlow, compileFlow } from "./compiled-flow.ts";
 import { PathGuard } from "./guards.ts";
-import { Memory } from "./memory.ts";
 import type { Offer, Verdict } from "./offer.ts";
 import { Run, type RunHost, type SpaceLeft } from "./run.ts";
 import type { Decider } from "./score.ts";
+import { type CompiledFlow, compileFlow } from "./state/compiled-flow.ts";
+import { Memory } from "./state/memory.ts";
 
 const DEFAULT_PER_CALL = 12;
 const DEFAULT_PER_SESSION = 60;

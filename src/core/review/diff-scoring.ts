@@ -6,8 +6,8 @@ import { percent } from "../../util/text.ts";
 import { featureKey, lookupsOf } from "../flows/bindings.ts";
 import type { Flow, Scoring } from "../flows/format.ts";
 import { parsePath } from "../json/path.ts";
-import { SCORING_MODES } from "../predict/compiled-flow.ts";
 import { BASE_RATE } from "../predict/evidence/facts.ts";
+import { SCORING_MODES } from "../predict/state/compiled-flow.ts";
 import { type Placed, type Standing, standingOf } from "./standing.ts";
 
 /** In log-odds. A smaller move is drift, even where it ends on the other side of the threshold. */

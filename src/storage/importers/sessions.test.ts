@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { folderOf, jsonLines, readAll, readContent } from "../../../test/support/sessions.ts";
-import { splitDocuments } from "./documents.ts";
+import { splitDocuments } from "./records/documents.ts";
 import { detectFormat } from "./sessions.ts";
 
 const episode = (id: string) => ({ id, messages: [{ role: "user", content: "żółć" }] });

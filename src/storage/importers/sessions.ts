@@ -7,31 +7,11 @@ import { causeOf } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
 import { lostLetters } from "../files/encoding.ts";
 import { findFiles, isSideLog } from "./files.ts";
-import type { Damage, FileRecord, Format } from "./format.ts";
-import { claudeCodeFormat } from "./formats/claude-code.ts";
-import { episodesFormat } from "./formats/episodes.ts";
-import { jaegerFormat } from "./formats/jaeger.ts";
-import { messagesFormat } from "./formats/messages.ts";
-import { otlpFormat } from "./formats/otlp.ts";
-import { spanDumpFormat } from "./formats/span-dump.ts";
-import { tauBenchFormat } from "./formats/tau-bench.ts";
-import { tau2BenchFormat } from "./formats/tau2-bench.ts";
+import { FORMATS } from "./formats/index.ts";
 import { pickServer } from "./pick-server.ts";
-import { concat, streamRecords } from "./records.ts";
+import type { Damage, FileRecord, Format } from "./records/format.ts";
+import { concat, streamRecords } from "./records/records.ts";
 import { sessionLogFormat } from "./session-log/session-log.ts";
-
-/** Every format that we read. The first to recognise a file reads it. */
-const FORMATS: Format[] = [
-  sessionLogFormat,
-  claudeCodeFormat,
-  otlpFormat,
-  jaegerFormat,
-  spanDumpFormat,
-  tauBenchFormat,
-  tau2BenchFormat,
-  episodesFormat,
-  messagesFormat,
-];
 
 /** How far into a file we look for a record that tells its format. */
 const MAX_OPENING_RECORDS = 64;

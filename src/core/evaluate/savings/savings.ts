@@ -1,7 +1,7 @@
 import { groupBy, sumOf } from "../../../util/collections.ts";
 import { type Comparison, compare, type Stratum } from "./compare.ts";
+import { caveatsOf, type Findings, type SavingsVerdict, verdictInWords } from "./findings.ts";
 import type { Usage } from "./usage.ts";
-import { caveatsOf, verdictInWords } from "./words.ts";
 
 /** Fewer conversations than this in either group give no interval. */
 const MIN_GROUP = 5;
@@ -15,30 +15,6 @@ export interface SavingsOptions {
   price?: number;
   /** What every turn reads beside the session: the system prompt, and other servers' tools. */
   promptTokens?: number;
-}
-
-export type SavingsVerdict = "saves" | "costs" | "no-difference" | "too-little-data" | "no-holdout" | "not-served";
-
-export interface Findings {
-  verdict: SavingsVerdict;
-  /** Those compared, and those left out because they were not randomised with them. */
-  conversations: { served: number; holdout: number; leftOut: number };
-  /** False where the groups were not drawn by lot, so that something other than the flow may set them apart. */
-  randomised: boolean;
-  /** False where most conversations show only the turns that called tools. */
-  repliesSeen: boolean;
-  /** Per conversation. `serverCalls` are the agent's calls and our lookups together. */
-  measured?: Record<"turns" | "toolCalls" | "serverCalls" | "tokens", Comparison> & { money?: Comparison };
-  /** About how many more conversations a verdict needs. */
-  moreConversations?: number;
-  /** Over all served conversations. It is an estimate of the saving at best: a lookup's use cannot be seen. */
-  delivered: {
-    conversations: number;
-    lookups: number;
-    repeated: number;
-    tokens: number;
-    estimatedTurnsSavedAtMost: number;
-  };
 }
 
 export interface Savings extends Findings {

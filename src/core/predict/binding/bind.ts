@@ -5,7 +5,6 @@ import { hasWildcard, type Match, type Path, parsePath, select, sharedSteps } fr
 import { valueIdentity } from "../../json/values.ts";
 import { MAX_TEXT_CHARS } from "../../results/limits.ts";
 import { type Call, callKey } from "../../sessions/episode.ts";
-import type { ArgumentOrigin } from "../offer.ts";
 import { type Answered, treeAt } from "./roots.ts";
 
 /** The most values read at one path, and the most calls that one result gives one binding. */
@@ -13,6 +12,16 @@ export const MAX_VALUES_AT_PATH = 200;
 const MAX_VALUE_CHARS = 2048;
 /** A line with no words in any script: at most a list's marker, and a link. */
 const LINK_OR_NOTHING = /^[^\p{L}\p{N}]*(?:\d+[^\p{L}\p{N}]+)?(?:(?:https?:\/\/|www\.)\S+\s*)?$/iu;
+
+/** Where one argument of an offered call came from. */
+export interface ArgumentOrigin {
+  arg: string;
+  value: Json;
+  /** The call whose result or arguments held the value. Absent for a constant. */
+  from?: Call;
+  /** The source in words, as in `list_things at $.things[*].id`. */
+  source: string;
+}
 
 /** A concrete call that a binding gives. */
 export interface BoundCall extends Call {

@@ -1,9 +1,9 @@
 // The evidence that needs the user's words.
 import { valuesIn } from "../../json/values.ts";
-import type { Holding, Listing, Memory } from "../memory.ts";
-import type { Handles, Naming } from "./naming.ts";
+import type { Handles, Naming } from "../mentions/naming.ts";
+import { type Phrase, phraseOf, type Speech } from "../mentions/speech.ts";
+import type { Holding, Listing, Memory } from "../state/memory.ts";
 import { scale } from "./scale.ts";
-import { type Phrase, phraseOf, type Speech } from "./speech.ts";
 
 const MAX_ARGUMENTS_MATCHED = 8;
 

@@ -1,8 +1,9 @@
 // Stored flows name each fact by its wording, so a reworded fact would lose its weight.
-import type { Candidate } from "../candidates.ts";
-import type { Holding, Listing, Memory } from "../memory.ts";
+
+import { isOutright, NAMINGS, namingOf } from "../mentions/naming.ts";
+import type { Candidate } from "../state/candidates.ts";
+import type { Holding, Listing, Memory } from "../state/memory.ts";
 import { matchFacts, namingFacts, requestFacts } from "./conversation.ts";
-import { isOutright, NAMINGS, namingOf } from "./naming.ts";
 import { scale } from "./scale.ts";
 
 export const BASE_RATE = "base rate";

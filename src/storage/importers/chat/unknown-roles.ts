@@ -1,6 +1,6 @@
 import { listAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import { roleNamed } from "../../formats/roles.ts";
-import { Damage, type FileRecord, type Format } from "../format.ts";
+import { Damage, type FileRecord, type Format } from "../records/format.ts";
 
 /** A reader of chat messages that also names each role it does not know, once, since those messages become gaps. */
 export function namingUnknownRoles(read: Format["read"]): Format["read"] {

@@ -4,7 +4,7 @@ import { APPENDIX_KEY } from "../../../core/sessions/appendix.ts";
 import type { Episode, ToolResult } from "../../../core/sessions/episode.ts";
 import { messageOf } from "../chat/message.ts";
 import { Transcript } from "../chat/transcript.ts";
-import { type Format, notJson } from "../format.ts";
+import { type Format, notJson } from "../records/format.ts";
 
 /** Advice that Claude Code adds to a result for the model. The server never sent it. */
 const REMINDER = "\n<system-reminder>";

@@ -4,7 +4,7 @@ import type { Episode } from "../../../core/sessions/episode.ts";
 import { isMessage, toolsOf } from "../chat/message.ts";
 import { stepsOfMessages } from "../chat/transcript.ts";
 import { namingUnknownRoles } from "../chat/unknown-roles.ts";
-import { eachRecord, type Format } from "../format.ts";
+import { eachRecord, type Format } from "../records/format.ts";
 
 /** Objects that hold `messages`: labelled episodes, fine-tuning examples, saved requests. */
 export const episodesFormat: Format = {

@@ -2,7 +2,7 @@ import type { Json } from "../../../core/json/json.ts";
 import { labelAt, listAt, numberAt, objectsAt } from "../../../core/json/members.ts";
 import { callsOf, type Episode } from "../../../core/sessions/episode.ts";
 import { stepsOfMessages } from "../chat/transcript.ts";
-import { eachRecord, type Format } from "../format.ts";
+import { eachRecord, type Format } from "../records/format.ts";
 
 const isRun = (value: Json) => listAt(value, "traj") !== undefined && labelAt(value, "task_id") !== undefined;
 

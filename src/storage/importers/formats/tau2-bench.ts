@@ -3,7 +3,7 @@ import { labelAt, listAt, memberAt, numberAt, objectAt, objectsAt, stringAt } fr
 import type { Episode } from "../../../core/sessions/episode.ts";
 import { toolsOf } from "../chat/message.ts";
 import { stepsOfMessages } from "../chat/transcript.ts";
-import { eachRecord, type Format } from "../format.ts";
+import { eachRecord, type Format } from "../records/format.ts";
 
 /** A results file lists its simulations. A results folder holds each in a file of its own. */
 function simulationsIn(value: Json): JsonObject[] | undefined {

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json } from "../../../core/json/json.ts";
 import { memberAt, numberAt, stringAt } from "../../../core/json/members.ts";
 import { refuseNewer } from "../../../util/format-versions.ts";
-import { Damage, type FileRecord, notJson } from "../format.ts";
+import { Damage, type FileRecord, notJson } from "../records/format.ts";
 
 const SENDERS = ["client", "server", "proxy", "context"] as const;
 

@@ -1,7 +1,7 @@
 import { objectsAt, stringAt } from "../../../core/json/members.ts";
 import { type Episode, MODES, type Mode } from "../../../core/sessions/episode.ts";
 import { withoutHostArguments } from "../../../core/sessions/mcp.ts";
-import type { Format } from "../format.ts";
+import type { Format } from "../records/format.ts";
 import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEntryOf } from "./entries.ts";
 import { Exchanges } from "./exchanges.ts";
 import { type Happening, inferSteps } from "./turns.ts";

@@ -1,6 +1,6 @@
 import type { Json } from "../../../core/json/json.ts";
 import { stringAt } from "../../../core/json/members.ts";
-import { type Format, notJson } from "../format.ts";
+import { type Format, notJson } from "../records/format.ts";
 import { type Execution, type Inference, type SpanActivity, spanActivityOf } from "./activity.ts";
 import { episodesOfRuns, type Timed } from "./run.ts";
 import type { TraceSpan } from "./span.ts";

@@ -1,9 +1,9 @@
-import { entryOf } from "../../util/collections.ts";
-import { featureKey, lookupsOf } from "../flows/bindings.ts";
-import type { Flow, FlowLookup, ScoringMode } from "../flows/format.ts";
-import { type Path, parsePath } from "../json/path.ts";
+import { entryOf } from "../../../util/collections.ts";
+import { featureKey, lookupsOf } from "../../flows/bindings.ts";
+import type { Flow, FlowLookup, ScoringMode } from "../../flows/format.ts";
+import { type Path, parsePath } from "../../json/path.ts";
 import { type CandidateFinder, candidateFinder } from "./candidates.ts";
-import { stemsOf } from "./evidence/speech.ts";
+import { stemsOf } from "../mentions/speech.ts";
 
 /** A lookup of a flow, made ready to run. */
 export interface Rule {

@@ -1,5 +1,5 @@
 import { type ParsedElementInfo, Tokenizer, TokenParser } from "@streamparser/json";
-import { exactNumber, isJsonObject, type Json } from "../../core/json/json.ts";
+import { exactNumber, isJsonObject, type Json } from "../../../core/json/json.ts";
 import { Damage, type FileRecord, notJson } from "./format.ts";
 
 /** The members in which a document keeps its sessions or spans. */

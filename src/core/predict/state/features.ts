@@ -3,7 +3,7 @@ import { hasWildcard, type Path, select } from "../../json/path.ts";
 import { valueIdentity } from "../../json/values.ts";
 import { type BoundCall, MAX_VALUES_AT_PATH } from "../binding/bind.ts";
 import { type Answered, treeAt } from "../binding/roots.ts";
-import type { Rule } from "../compiled-flow.ts";
+import type { Rule } from "./compiled-flow.ts";
 
 /** The classes of value that say nothing of anyone, and so need no entry in `map.ids`. */
 export function plainClass(value: Json | undefined): string | undefined {

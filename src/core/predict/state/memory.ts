@@ -1,14 +1,14 @@
-import { addTo } from "../../util/collections.ts";
-import { RecentMap } from "../../util/recent-map.ts";
-import { callStep, REPLY_STEP, withStep } from "../flows/habit.ts";
-import { valuesIn } from "../json/values.ts";
-import type { Call, ToolResult } from "../sessions/episode.ts";
-import { type Answered, cachedViews } from "./binding/roots.ts";
+import { addTo } from "../../../util/collections.ts";
+import { RecentMap } from "../../../util/recent-map.ts";
+import { callStep, REPLY_STEP, withStep } from "../../flows/habit.ts";
+import { valuesIn } from "../../json/values.ts";
+import type { Call, ToolResult } from "../../sessions/episode.ts";
+import { type Answered, cachedViews } from "../binding/roots.ts";
 import type { Candidate } from "./candidates.ts";
 import type { CompiledFlow, Rule } from "./compiled-flow.ts";
-import { featureFacts } from "./evidence/features.ts";
-import { namedMatches } from "./evidence/naming.ts";
-import { type Phrase, phraseOf, Speech } from "./evidence/speech.ts";
+import { featureFacts } from "./features.ts";
+import { namedMatches } from "../mentions/naming.ts";
+import { type Phrase, phraseOf, Speech } from "../mentions/speech.ts";
 
 /** A result stays a source of offers for this many of the agent's calls. */
 const SOURCE_LIFE_CALLS = 10;

@@ -1,10 +1,33 @@
 import { percent, plural } from "../../../util/text.ts";
 import type { Comparison } from "./compare.ts";
-import type { Findings } from "./savings.ts";
 import { CHARS_PER_TOKEN } from "./usage.ts";
 
 /** From this share of repeats, the agent does not seem to see what we deliver. */
 const TELLING_REPEATS = 0.3;
+
+export type SavingsVerdict = "saves" | "costs" | "no-difference" | "too-little-data" | "no-holdout" | "not-served";
+
+export interface Findings {
+  verdict: SavingsVerdict;
+  /** Those compared, and those left out because they were not randomised with them. */
+  conversations: { served: number; holdout: number; leftOut: number };
+  /** False where the groups were not drawn by lot, so that something other than the flow may set them apart. */
+  randomised: boolean;
+  /** False where most conversations show only the turns that called tools. */
+  repliesSeen: boolean;
+  /** Per conversation. `serverCalls` are the agent's calls and our lookups together. */
+  measured?: Record<"turns" | "toolCalls" | "serverCalls" | "tokens", Comparison> & { money?: Comparison };
+  /** About how many more conversations a verdict needs. */
+  moreConversations?: number;
+  /** Over all served conversations. It is an estimate of the saving at best: a lookup's use cannot be seen. */
+  delivered: {
+    conversations: number;
+    lookups: number;
+    repeated: number;
+    tokens: number;
+    estimatedTurnsSavedAtMost: number;
+  };
+}
 
 export const turnsName = ({ repliesSeen }: Findings): string => (repliesSeen ? "LLM turns" : "tool-calling turns");
 

@@ -1,5 +1,5 @@
-import { type Json, tryParseJson } from "../../core/json/json.ts";
-import { splitLines, streamText } from "../files/text-file.ts";
+import { type Json, tryParseJson } from "../../../core/json/json.ts";
+import { splitLines, streamText } from "../../files/text-file.ts";
 import type { FileRecord } from "./format.ts";
 
 /** A first line longer than this is streamed as a document, so that a huge file on one line is never held whole. */

@@ -1,5 +1,5 @@
-import type { Json } from "../../core/json/json.ts";
-import type { Episode } from "../../core/sessions/episode.ts";
+import type { Json } from "../../../core/json/json.ts";
+import type { Episode } from "../../../core/sessions/episode.ts";
 
 /** One JSON value of a file: a line, a whole document, or an item of a document's long list. */
 export interface FileRecord {

@@ -1,7 +1,7 @@
-import { type Binding, slotsOf } from "../flows/bindings.ts";
-import type { ToolResult } from "../sessions/episode.ts";
-import { type BindContext, type BoundCall, compileBinding } from "./binding/bind.ts";
-import { type Handles, handlesOf } from "./evidence/naming.ts";
+import { type Binding, slotsOf } from "../../flows/bindings.ts";
+import type { ToolResult } from "../../sessions/episode.ts";
+import { type BindContext, type BoundCall, compileBinding } from "../binding/bind.ts";
+import { type Handles, handlesOf } from "../mentions/naming.ts";
 
 export interface Candidate extends BoundCall {
   handles: Handles;

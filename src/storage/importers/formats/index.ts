@@ -1,0 +1,23 @@
+import type { Format } from "../records/format.ts";
+import { sessionLogFormat } from "../session-log/session-log.ts";
+import { claudeCodeFormat } from "./claude-code.ts";
+import { episodesFormat } from "./episodes.ts";
+import { jaegerFormat } from "./jaeger.ts";
+import { messagesFormat } from "./messages.ts";
+import { otlpFormat } from "./otlp.ts";
+import { spanDumpFormat } from "./span-dump.ts";
+import { tauBenchFormat } from "./tau-bench.ts";
+import { tau2BenchFormat } from "./tau2-bench.ts";
+
+/** Every importer. The first to recognise a file reads it. To add one, write its file in this folder and list it. */
+export const FORMATS: Format[] = [
+  sessionLogFormat,
+  claudeCodeFormat,
+  otlpFormat,
+  jaegerFormat,
+  spanDumpFormat,
+  tauBenchFormat,
+  tau2BenchFormat,
+  episodesFormat,
+  messagesFormat,
+];
