@@ -34,10 +34,13 @@ export function dataLayout(home = dataHome()) {
     logsRoot: join(home, "logs"),
     logs: (name: string) => join(home, "logs", fileNameOf(name)),
     flowsRoot: join(home, "flows"),
-    /** The flow that is served. */
+    /** A copy of the flow that was last put to use, for whatever names it by a fixed path. */
     flow: (name: string) => join(home, "flows", `${fileNameOf(name)}.flow.json`),
     /** The flow that was last learned and awaits review. */
     candidate: (name: string) => join(home, "flows", `${fileNameOf(name)}.candidate.flow.json`),
+    /** Every flow that was put to use, named by its content and never changed. */
+    versions: join(home, "flows", "versions"),
+    policiesRoot: join(home, "policies"),
     policy: (name: string) => join(home, "policies", `${fileNameOf(name)}.json`),
     context: join(home, "context"),
     backups: join(home, "backups"),
