@@ -20,7 +20,8 @@ async function servedRoutes(): Promise<string[]> {
         (each) => `${method} ${each}`,
       ),
     );
-  return named.map((route) => route.replace(/:[^/]+/g, "*")).sort();
+  // A route is listed once for each of its handlers.
+  return [...new Set(named)].map((route) => route.replace(/:[^/]+/g, "*")).sort();
 }
 
 test("the API has these routes, which later releases must keep", async () => {

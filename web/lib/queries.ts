@@ -1,7 +1,6 @@
 // The pages stay live by asking again. Nothing is asked while their tab is hidden.
 import { QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
-import type { About } from "../../src/apps/console/app.ts";
 import type { FlowRow } from "../../src/apps/console/flows/types.ts";
 import type { ServerList } from "../../src/apps/console/servers/types.ts";
 import { get } from "./api.ts";
@@ -27,7 +26,8 @@ export function useLastError({ error, isFetching }: UseQueryResult): Error | nul
   return last.current;
 }
 
-export const useAbout = () => useApi<About>("/about", SLOW_MS);
+export const useAbout = () =>
+  useApi<{ version: string; home: string; readOnly: boolean; demo: boolean }>("/about", SLOW_MS);
 export const useServers = () => useApi<ServerList>("/servers", SLOW_MS);
 export const useFlows = () => useApi<{ flows: FlowRow[] }>("/flows", SLOW_MS);
 

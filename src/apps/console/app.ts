@@ -5,10 +5,11 @@ import { causeOf, StrettoError } from "../../util/errors.ts";
 import { VERSION } from "../../util/version.ts";
 import { note } from "../terminal/output.ts";
 import { flowRoutes } from "./flows/routes.ts";
+import { HttpError, notFound } from "./http/error.ts";
 import { type Keys, refuseChanges, refuseForeigners, strictHeaders } from "./http/guard.ts";
 import { loadPages } from "./http/pages.ts";
-import { HttpError, notFound } from "./http/refusal.ts";
 import { jobRoutes } from "./jobs/routes.ts";
+import { listServers } from "./servers/catalog.ts";
 import { serverRoutes } from "./servers/routes.ts";
 import type { Services } from "./services.ts";
 import { sessionRoutes } from "./sessions/routes.ts";
@@ -24,15 +25,22 @@ export interface Access {
   demo: boolean;
 }
 
-export interface About {
-  version: string;
-  home: string;
-  readOnly: boolean;
-  demo: boolean;
+function apiRoutes(services: Services, { readOnly, demo }: Access) {
+  const servers = async () => (await listServers(services)).servers;
+  return new Hono()
+    .get("/about", (c) => c.json({ version: VERSION, home: services.layout.home, readOnly, demo }))
+    .route("/sessions", sessionRoutes(services))
+    .route("/flows", flowRoutes({ ...services, servers }))
+    .route("/servers", serverRoutes(services))
+    .route("/jobs", jobRoutes(services))
+    .route("/trash", trashRoutes(services));
 }
 
+/** The pages take the type of each route's input and answer from this. */
+export type Api = ReturnType<typeof apiRoutes>;
+
 export async function createApp(services: Services, access: Access): Promise<Hono> {
-  const { keys, readOnly, demo } = access;
+  const { keys, readOnly } = access;
   const app = new Hono();
   app.use(strictHeaders, refuseForeigners(access.listenHost, access.allowedHosts), (c, next) => {
     c.header("cache-control", "no-store");
@@ -43,12 +51,7 @@ export async function createApp(services: Services, access: Access): Promise<Hon
   app.use("/api/*", keys.require);
   if (readOnly) app.use(refuseChanges);
   app.use("/api/*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }));
-  app.get("/api/about", (c) => c.json<About>({ version: VERSION, home: services.layout.home, readOnly, demo }));
-  app.route("/api/sessions", sessionRoutes(services));
-  app.route("/api/flows", flowRoutes(services));
-  app.route("/api/servers", serverRoutes(services));
-  app.route("/api/jobs", jobRoutes(services));
-  app.route("/api/trash", trashRoutes(services));
+  app.route("/api", apiRoutes(services, access));
   app.all("/api/*", () => {
     throw new HttpError(404, "the API has no such route", "docs/reference/console.md lists them.");
   });

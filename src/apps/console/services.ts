@@ -1,27 +1,19 @@
+import pLimit from "p-limit";
 import type { ConfigChoice } from "../../host-config/configs.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
+import { createReplayer } from "./flows/replayer.ts";
 import { JobRunner } from "./jobs/runner.ts";
 import { SessionIndex } from "./sessions/session-index.ts";
-import { Analyst } from "./work/analyst.ts";
+import type { LogReader } from "./sessions/tasks.ts";
 import { Background } from "./work/background.ts";
-import { type InTurn, takingTurns } from "./work/turns.ts";
 
-/** What the routes share. */
-export interface Services {
-  layout: DataLayout;
-  /** Which of the hosts' configs to read and rewrite. */
-  configs: ConfigChoice;
-  index: SessionIndex;
-  /** Reads logs. It never waits behind a replay. */
-  reader: Background;
-  analyst: Analyst;
-  jobs: JobRunner;
-  /** Each change looks at files and then writes or moves them, so they go one at a time. */
-  inTurn: InTurn;
-}
-
-export function startServices(layout: DataLayout, configs: ConfigChoice): Services {
-  const reader = new Background();
+/** What the routes share. `configs` says which of the hosts' configs to read and rewrite. */
+export function startServices(layout: DataLayout, configs: ConfigChoice) {
+  const reader: LogReader = new Background();
   const index = new SessionIndex(layout, reader);
-  return { layout, configs, index, reader, analyst: new Analyst(), jobs: new JobRunner(layout), inTurn: takingTurns() };
+  // Each change looks at files and then writes or moves them, so they go one at a time.
+  const inTurn = pLimit(1);
+  return { layout, configs, index, reader, inTurn, replayer: createReplayer(index), jobs: new JobRunner(layout) };
 }
+
+export type Services = ReturnType<typeof startServices>;

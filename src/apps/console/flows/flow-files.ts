@@ -5,8 +5,8 @@ import { type DataLayout, expandPath, serverOfFileName } from "../../../storage/
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
-import { listFolder } from "../confine.ts";
-import { notFound } from "../http/refusal.ts";
+import { listFolder } from "../files/confine.ts";
+import { notFound } from "../http/error.ts";
 import { isFlowPath } from "./flow-name.ts";
 import type { FlowDetail } from "./types.ts";
 

@@ -1,4 +1,4 @@
-// These run on the analyst's thread.
+// These run on a background thread.
 
 import { replay, sweep } from "../../../core/evaluate/replay.ts";
 import { thresholdOf } from "../../../core/flows/costs.ts";
@@ -7,7 +7,6 @@ import type { Decider } from "../../../core/predict/score.ts";
 import { ToolCatalog } from "../../../core/sessions/tool-catalog.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { readLog } from "../sessions/recording.ts";
-import type { Projection, Sweep } from "./types.ts";
 
 const SLIDER_STEPS = 20;
 const THRESHOLDS = Array.from({ length: SLIDER_STEPS - 1 }, (_, step) => (step + 1) / SLIDER_STEPS);
@@ -15,19 +14,25 @@ const THRESHOLDS = Array.from({ length: SLIDER_STEPS - 1 }, (_, step) => (step +
 /** A replay asks no model, so an arbiter's flow is replayed on its own evidence. */
 const replayable = (decider: string | undefined): Decider => (decider === "habit" ? "habit" : "reach");
 
-export async function sweepFlow(flowPath: string, logs: string[], decider: string | undefined): Promise<Sweep> {
-  const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
+export interface ReplayInputs {
+  /** The flow's file. */
+  path: string;
+  logs: string[];
+  decider?: string;
+  threshold?: number;
+}
+
+export const REPLAY_TASKS = { sweepFlow, projectFlow };
+
+async function sweepFlow({ path, logs, decider }: ReplayInputs) {
+  const { flow, episodes, tools, basis } = await prepare(path, logs);
   const points =
     episodes.length > 0 ? [...sweep(flow, episodes, { tools, decider: replayable(decider) }, THRESHOLDS)] : [];
   return { ...basis, threshold: thresholdOf(flow.costs), points };
 }
 
-export async function projectFlow(
-  flowPath: string,
-  logs: string[],
-  { decider, threshold }: { decider?: string; threshold?: number },
-): Promise<Omit<Projection, "flow">> {
-  const { flow, episodes, tools, basis } = await prepare(flowPath, logs);
+async function projectFlow({ path, logs, decider, threshold }: ReplayInputs) {
+  const { flow, episodes, tools, basis } = await prepare(path, logs);
   const options = { tools, threshold, decider: replayable(decider) };
   const { turns, saved, savedInterval, lookups, detours } = replay(flow, episodes, options);
   return { ...basis, turns, saved, savedInterval, lookups, detours };
@@ -45,6 +50,7 @@ async function prepare(flowPath: string, logs: string[]) {
     }
   }
   const episodes = sample.episodes();
+  // A flow does better on the sessions that trained it, so the page says when some did.
   const basis = { sessions: episodes.length, trained: episodes.some((episode) => trainedOn(flow, episode)) };
   return { flow, episodes, tools: catalog.tools(), basis };
 }

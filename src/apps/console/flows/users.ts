@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
-import { surroundingsOf } from "../../../host-config/configs.ts";
+import { type ConfigChoice, surroundingsOf } from "../../../host-config/configs.ts";
 import { type ConfiguredServer, takeInventory } from "../../../host-config/inventory.ts";
 import { flagValue } from "../../../host-config/launch.ts";
+import type { DataLayout } from "../../../storage/files/home.ts";
 import { resolved } from "../../../storage/files/links.ts";
-import type { Services } from "../services.ts";
 import { fixedPath, flowIdOf } from "./flow-files.ts";
 
 /** Gives, for a flow's id, the servers that are started with it. Where no config has one, the registry tells. */
-export async function flowUsers({ configs, layout }: Services): Promise<(id: string) => string[]> {
+export async function flowUsers(configs: ConfigChoice, layout: DataLayout): Promise<(id: string) => string[]> {
   const { configured, registered } = await takeInventory(configs, layout);
   const uses = [
     ...configured.map((server) => ({ name: server.entry.name, flow: flowOf(server) })),

@@ -7,7 +7,7 @@ import { getCookie, setCookie } from "hono/cookie";
 import { secureHeaders } from "hono/secure-headers";
 import { isLoopback } from "../../../mcp/listen/address.ts";
 import { bearerTokenOf, isSecret } from "../../../mcp/listen/secret.ts";
-import { HttpError } from "./refusal.ts";
+import { HttpError } from "./error.ts";
 
 const SECRET_BYTES = 32;
 const SELF = ["'self'"];

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import type { Handler } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
-import { notFound } from "./refusal.ts";
+import { notFound } from "./error.ts";
 
 const FOLDER = fileURLToPath(new URL("web", import.meta.url));
 const APP_ROUTE = /^\/(?:$|(?:sessions|flows|servers|jobs|trash)(?:$|\/))/;

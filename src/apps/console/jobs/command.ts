@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { confined, confineTree } from "../confine.ts";
+import type { DataLayout } from "../../../storage/files/home.ts";
+import { confined, confineTree } from "../files/confine.ts";
 import { findFlow } from "../flows/flow-files.ts";
-import { HttpError } from "../http/refusal.ts";
-import type { Services } from "../services.ts";
+import { HttpError } from "../http/error.ts";
+import type { SessionIndex } from "../sessions/session-index.ts";
 import { jobFile } from "./job-files.ts";
 import type { JobRequest } from "./request.ts";
+
+type Services = { layout: DataLayout; index: SessionIndex };
 
 /** The arguments of `stretto` for a job. Every path that the command will touch is in the data directory. */
 export async function argumentsOf(request: JobRequest, id: string, services: Services): Promise<string[]> {

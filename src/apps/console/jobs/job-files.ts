@@ -8,8 +8,8 @@ import { readText } from "../../../storage/files/text-file.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
 import { byText } from "../../../util/text.ts";
-import { confined, listFolder } from "../confine.ts";
-import { notFound } from "../http/refusal.ts";
+import { confined, listFolder } from "../files/confine.ts";
+import { notFound } from "../http/error.ts";
 import { jobRequestSchema } from "./request.ts";
 import { JOB_STATUSES, type Job, type JobDetail } from "./types.ts";
 

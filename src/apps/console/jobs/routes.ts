@@ -1,18 +1,20 @@
 import { Hono } from "hono";
-import { bodyOf } from "../http/input.ts";
-import type { Services } from "../services.ts";
-import { newTimeId } from "../time-id.ts";
+import type { DataLayout } from "../../../storage/files/home.ts";
+import { newTimeId } from "../files/time-id.ts";
+import { jsonBody } from "../http/input.ts";
+import type { SessionIndex } from "../sessions/session-index.ts";
 import { argumentsOf } from "./command.ts";
 import { detailOf, readReport } from "./job-files.ts";
 import { jobRequestSchema } from "./request.ts";
+import type { JobRunner } from "./runner.ts";
 
-export function jobRoutes(services: Services): Hono {
+export function jobRoutes(services: { layout: DataLayout; index: SessionIndex; jobs: JobRunner }) {
   const { layout, jobs } = services;
   const detail = async (id: string) => detailOf(layout, await jobs.find(id));
   return new Hono()
     .get("/", async (c) => c.json(await jobs.list()))
-    .post("/", async (c) => {
-      const request = await bodyOf(c, jobRequestSchema);
+    .post("/", jsonBody(jobRequestSchema), async (c) => {
+      const request = c.req.valid("json");
       const id = newTimeId();
       return c.json(await jobs.start(id, request, await argumentsOf(request, id, services)), 201);
     })

@@ -7,7 +7,7 @@ import { shellWord } from "../../../util/text.ts";
 import { Signal } from "../../../util/wait.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { note } from "../../terminal/output.ts";
-import { HttpError, notFound } from "../http/refusal.ts";
+import { HttpError, notFound } from "../http/error.ts";
 import { jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
 import { runCommand } from "./process.ts";
 import type { JobRequest } from "./request.ts";

@@ -9,11 +9,11 @@ import { HOSTS } from "../../../hosts/known.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { nextStep } from "../../../workflows/setup/next-step.ts";
 import { readStatus, type ServerStatus } from "../../../workflows/setup/status.ts";
-import { confined } from "../confine.ts";
+import { confined } from "../files/confine.ts";
 import { flowIdOf } from "../flows/flow-files.ts";
-import { notFound } from "../http/refusal.ts";
-import type { Services } from "../services.ts";
+import { notFound } from "../http/error.ts";
 import { activityOf, countModes } from "./activity.ts";
+import type { ServerServices } from "./services.ts";
 import type { Server, ServerList, ServerSettings } from "./types.ts";
 
 /** The settings that the console can write into a host's config. */
@@ -26,13 +26,13 @@ export interface KnownServer {
   unreadable?: string;
 }
 
-export async function listServers(services: Services): Promise<ServerList> {
+export async function listServers(services: ServerServices): Promise<ServerList> {
   const { known, warnings } = await survey(services);
   const hosts = Object.values(HOSTS).map(({ id, title }) => ({ id, title }));
   return { servers: known.map(({ server }) => server), hosts, warnings };
 }
 
-export async function findServer(services: Services, name: string): Promise<KnownServer> {
+export async function findServer(services: ServerServices, name: string): Promise<KnownServer> {
   const found = (await survey(services)).known.find(({ server }) => server.name === name);
   if (!found) throw notFound("server");
   return found;
@@ -43,7 +43,7 @@ export function launchOf({ host, entry }: ConfiguredServer): Launch {
   return entry.launch ?? { program: [], flags: upstreamFlags(host, entry), command: entry.words ?? [] };
 }
 
-async function survey(services: Services): Promise<{ known: KnownServer[]; warnings: string[] }> {
+async function survey(services: ServerServices): Promise<{ known: KnownServer[]; warnings: string[] }> {
   const { layout, configs, index } = services;
   await index.refresh();
   const inventory = await takeInventory(configs, layout);
@@ -63,7 +63,7 @@ async function survey(services: Services): Promise<{ known: KnownServer[]; warni
 
 type Standing = Pick<ServerStatus, "name" | "mode" | "configs" | "candidate" | "next">;
 
-function describe(status: Standing, inventory: Inventory, { layout, index }: Services): KnownServer {
+function describe(status: Standing, inventory: Inventory, { layout, index }: ServerServices): KnownServer {
   const { name, mode, candidate, next } = status;
   const wrappedFirst = (a: ConfiguredServer, b: ConfiguredServer) => Number(!a.entry.launch) - Number(!b.entry.launch);
   const entries = inventory.configured.filter(({ entry }) => entry.name === name).sort(wrappedFirst);

@@ -11,22 +11,26 @@ import { causeOf, StrettoError } from "../../../util/errors.ts";
 import { startOf } from "../../../workflows/doctor/start.ts";
 import { type Inspection, inspectServer, type ServerAddress } from "../../../workflows/setup/inspect.ts";
 import { findFlow } from "../flows/flow-files.ts";
-import { HttpError } from "../http/refusal.ts";
-import type { Services } from "../services.ts";
+import { HttpError } from "../http/error.ts";
 import { type KnownServer, launchOf } from "./catalog.ts";
 import { headerFlags, unknownStart } from "./host-config.ts";
+import type { ServerServices } from "./services.ts";
 import type { Connection, Server, ToolRow } from "./types.ts";
 
 /** Starts or reaches a server, as its host would if it has one, and lists its tools. Nothing is recorded. */
 export async function testConnection(
-  services: Services,
+  services: ServerServices,
   { server, entries: [entry] }: KnownServer,
 ): Promise<Connection> {
   const { revision, tools } = await (entry ? inspectConfigured(entry) : inspectServer(asRegistered(server)));
   return { revision, tools: await toolRows(services, server, tools) };
 }
 
-export async function toolRows({ layout }: Services, { flow, candidate }: Server, tools: Tool[]): Promise<ToolRow[]> {
+export async function toolRows(
+  { layout }: ServerServices,
+  { flow, candidate }: Server,
+  tools: Tool[],
+): Promise<ToolRow[]> {
   const reads = await findFlow(layout, flow ?? candidate ?? "")
     .then(async (path) => Object.keys((await readFlowFile(path)).tools))
     .catch((): string[] => []);

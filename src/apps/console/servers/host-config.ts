@@ -5,7 +5,7 @@ import { headerVariables } from "../../../host-config/entry-edits.ts";
 import type { Host } from "../../../hosts/host.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
 import { printConfig } from "../../../workflows/setup/init.ts";
-import { HttpError } from "../http/refusal.ts";
+import { HttpError } from "../http/error.ts";
 import { modeChangeOf } from "./mode-change.ts";
 import type { HostConfig, Server } from "./types.ts";
 

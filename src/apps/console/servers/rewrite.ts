@@ -3,19 +3,19 @@ import { createHash } from "node:crypto";
 import { diffInWords } from "../../../core/review/diff-text.ts";
 import { applyPlan } from "../../../workflows/setup/apply.ts";
 import { planUnwrap, planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
-import { confined } from "../confine.ts";
-import { HttpError } from "../http/refusal.ts";
-import type { Services } from "../services.ts";
+import { confined } from "../files/confine.ts";
+import { HttpError } from "../http/error.ts";
 import { modeChangeOf } from "./mode-change.ts";
+import type { ServerServices } from "./services.ts";
 import type { Rewrite, RewriteKind, Server } from "./types.ts";
 
-export async function previewRewrite(services: Services, server: Server, kind: RewriteKind): Promise<Rewrite> {
+export async function previewRewrite(services: ServerServices, server: Server, kind: RewriteKind): Promise<Rewrite> {
   return describe(await planFor(services, server, kind));
 }
 
 /** Makes the change that `digest` names, or none. Returns the backups. */
 export async function rewrite(
-  services: Services,
+  services: ServerServices,
   server: Server,
   kind: RewriteKind,
   digest: string,
@@ -29,7 +29,7 @@ export async function rewrite(
   return applyPlan(plan);
 }
 
-async function planFor({ configs, layout }: Services, server: Server, kind: RewriteKind): Promise<WrapPlan> {
+async function planFor({ configs, layout }: ServerServices, server: Server, kind: RewriteKind): Promise<WrapPlan> {
   const selection = { ...configs, servers: [server.name] };
   if (kind === "unwrap") return planUnwrap(selection, layout);
   return planWrap(selection, await modeChangeOf(layout, server), layout);

@@ -3,32 +3,37 @@ import { z } from "zod";
 import { HOST_IDS } from "../../../hosts/host.ts";
 import { HOSTS } from "../../../hosts/known.ts";
 import { fileNameOf } from "../../../storage/files/home.ts";
-import { confined } from "../confine.ts";
-import { flowIds } from "../flows/flow-files.ts";
-import { replayInputs } from "../flows/replay-inputs.ts";
-import type { Projection } from "../flows/types.ts";
-import { bodyOf, queryOf } from "../http/input.ts";
-import { HttpError } from "../http/refusal.ts";
-import type { Services } from "../services.ts";
+import { confined } from "../files/confine.ts";
+import { findFlow, flowIds } from "../flows/flow-files.ts";
+import { HttpError } from "../http/error.ts";
+import { jsonBody, query } from "../http/input.ts";
 import { findServer, listServers } from "./catalog.ts";
 import { testConnection, toolRows } from "./connection.ts";
 import { configFor } from "./host-config.ts";
 import { previewRewrite, rewrite } from "./rewrite.ts";
+import type { ServerServices } from "./services.ts";
 import { removeServer, revertServer, saveServer, settingsSchema } from "./settings.ts";
+import type { RewriteKind } from "./types.ts";
 
-export function serverRoutes(services: Services): Hono {
-  const { layout, index, reader, analyst, inTurn } = services;
+const changeSchema = settingsSchema.extend({ name: z.string().optional() });
+const digestSchema = z.strictObject({ digest: z.string() });
+
+export function serverRoutes(services: ServerServices) {
+  const { layout, index, reader, replayer, inTurn } = services;
   const find = (name: string) => findServer(services, name);
   const view = async (name: string) => (await find(name)).server;
+  const preview = async (name: string, kind: RewriteKind) => previewRewrite(services, await view(name), kind);
+  const apply = (name: string, kind: RewriteKind, { digest }: { digest: string }) =>
+    inTurn(async () => ({ backups: await rewrite(services, await view(name), kind, digest) }));
 
-  const routes = new Hono()
+  return new Hono()
     .use(async (_, next) => {
       await confined(layout.home, layout.registry);
       return next();
     })
     .get("/", async (c) => c.json(await listServers(services)))
-    .post("/", async (c) => {
-      const settings = await bodyOf(c, settingsSchema);
+    .post("/", jsonBody(settingsSchema), async (c) => {
+      const settings = c.req.valid("json");
       await inTurn(async () => {
         const same = (await listServers(services)).servers.find(({ name }) => name === settings.name);
         if (same?.command || same?.url)
@@ -38,12 +43,10 @@ export function serverRoutes(services: Services): Hono {
       return c.json(await view(settings.name), 201);
     })
     .get("/:name", async (c) => c.json(await view(c.req.param("name"))))
-    .put("/:name", async (c) => {
+    .put("/:name", jsonBody(changeSchema), async (c) => {
       const name = c.req.param("name");
-      const settings = await bodyOf(
-        c,
-        settingsSchema.extend({ name: z.literal(name, "it cannot change").default(name) }),
-      );
+      const settings = { name, ...c.req.valid("json") };
+      if (settings.name !== name) throw new HttpError(400, "name: it cannot change");
       await inTurn(async () => saveServer(services, settings, await find(name)));
       return c.json(await view(name));
     })
@@ -62,30 +65,23 @@ export function serverRoutes(services: Services): Hono {
       const tools = newest ? await reader.run("recordedTools", await confined(layout.home, newest.path)) : [];
       return c.json({ tools: await toolRows(services, server, tools) });
     })
-    .get("/:name/config", async (c) => {
-      const { host } = queryOf(c, z.object({ host: z.enum(HOST_IDS) }));
+    .get("/:name/config", query(z.object({ host: z.enum(HOST_IDS) })), async (c) => {
+      const { host } = c.req.valid("query");
       return c.json(await configFor(HOSTS[host], await view(c.req.param("name")), layout));
     })
     .get("/:name/projection", async (c) => {
       const server = await view(c.req.param("name"));
       const { name, decider, threshold, candidate, flow = candidate ?? fileNameOf(name) } = server;
       if (!(await flowIds(layout)).includes(flow)) return c.json(null);
-      const { path, logs, version } = await replayInputs(services, flow, name);
-      const asked = { subject: path, version: `${version} ${decider} ${threshold}` };
-      const projection = await analyst.run(asked, "projectFlow", path, logs, { decider, threshold });
-      return c.json<Projection>({ flow, ...projection });
-    });
-
-  for (const kind of ["rewrite", "unwrap"] as const) {
-    routes.get(`/:name/${kind}`, async (c) =>
-      c.json(await previewRewrite(services, await view(c.req.param("name")), kind)),
+      const path = await findFlow(layout, flow);
+      return c.json({ flow, ...(await replayer.project(name, { path, decider, threshold })) });
+    })
+    .get("/:name/rewrite", async (c) => c.json(await preview(c.req.param("name"), "rewrite")))
+    .get("/:name/unwrap", async (c) => c.json(await preview(c.req.param("name"), "unwrap")))
+    .post("/:name/rewrite", jsonBody(digestSchema), async (c) =>
+      c.json(await apply(c.req.param("name"), "rewrite", c.req.valid("json"))),
+    )
+    .post("/:name/unwrap", jsonBody(digestSchema), async (c) =>
+      c.json(await apply(c.req.param("name"), "unwrap", c.req.valid("json"))),
     );
-    routes.post(`/:name/${kind}`, async (c) => {
-      const { digest } = await bodyOf(c, z.strictObject({ digest: z.string() }));
-      return c.json({
-        backups: await inTurn(async () => rewrite(services, await view(c.req.param("name")), kind, digest)),
-      });
-    });
-  }
-  return routes;
 }

@@ -12,13 +12,13 @@ import {
 } from "../../../storage/formats/registry.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import { configure, installFlow } from "../../../workflows/setup/mode.ts";
-import { confined } from "../confine.ts";
+import { confined } from "../files/confine.ts";
 import { findFlow } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
-import { HttpError } from "../http/refusal.ts";
-import type { Services } from "../services.ts";
+import { HttpError } from "../http/error.ts";
 import type { KnownServer } from "./catalog.ts";
 import { modeChangeOf } from "./mode-change.ts";
+import type { ServerServices } from "./services.ts";
 
 const MAX_NAME_CHARS = 100;
 const ONLY_NAMES = "give only names, since values are never stored";
@@ -46,7 +46,7 @@ export const settingsSchema = z.strictObject({
 type Settings = z.output<typeof settingsSchema>;
 
 /** Saves a server. A host's config is only rewritten later, once the user has seen the change. */
-export async function saveServer(services: Services, input: Settings, known?: KnownServer): Promise<void> {
+export async function saveServer(services: ServerServices, input: Settings, known?: KnownServer): Promise<void> {
   const { layout } = services;
   if (known) checkReadable(known);
   // Before any flow is replaced, since a damaged registry refuses the change.
@@ -64,7 +64,7 @@ export async function saveServer(services: Services, input: Settings, known?: Kn
 }
 
 /** Drops the changes that no host's config has yet. */
-export function revertServer(services: Services, known: KnownServer): Promise<void> {
+export function revertServer(services: ServerServices, known: KnownServer): Promise<void> {
   checkReadable(known);
   const { name } = known.server;
   const [found] = known.entries;
@@ -77,7 +77,7 @@ export function revertServer(services: Services, known: KnownServer): Promise<vo
   );
 }
 
-export function removeServer(services: Services, known: KnownServer): Promise<void> {
+export function removeServer(services: ServerServices, known: KnownServer): Promise<void> {
   checkReadable(known);
   const { name } = known.server;
   const wrapped = known.entries.find(({ entry }) => entry.launch);
@@ -91,7 +91,7 @@ function checkReadable({ unreadable }: KnownServer): void {
 }
 
 async function changeEntry(
-  { layout }: Services,
+  { layout }: ServerServices,
   name: string,
   change: (old: RegisteredServer | undefined) => RegisteredServer | undefined,
 ): Promise<void> {
@@ -115,7 +115,7 @@ function addressOf({ command, url, env, headers }: Settings, known: KnownServer 
 }
 
 async function policyOf(
-  { layout }: Services,
+  { layout }: ServerServices,
   { mode, flow, decider, threshold, holdout }: Settings,
   known?: KnownServer,
 ) {

@@ -4,7 +4,7 @@ import type { DataLayout } from "../../../storage/files/home.ts";
 import { isSideLog } from "../../../storage/importers/files.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { note } from "../../terminal/output.ts";
-import { listFolder } from "../confine.ts";
+import { listFolder } from "../files/confine.ts";
 import { isLogName } from "./recording.ts";
 
 /** The logs that were written to last are checked at every look, and the others only in a full one. */

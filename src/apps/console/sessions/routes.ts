@@ -1,18 +1,20 @@
 import { lstat } from "node:fs/promises";
 import { Hono } from "hono";
+import type { LimitFunction } from "p-limit";
 import { z } from "zod";
 import { MODES } from "../../../core/sessions/episode.ts";
+import type { DataLayout } from "../../../storage/files/home.ts";
 import { isOfOpenSession } from "../../../storage/retention/open-session.ts";
-import { confined } from "../confine.ts";
-import { queryOf } from "../http/input.ts";
-import { HttpError, notFound } from "../http/refusal.ts";
-import type { Services } from "../services.ts";
+import { confined } from "../files/confine.ts";
+import { HttpError, notFound } from "../http/error.ts";
+import { query } from "../http/input.ts";
 import { moveToTrash } from "../trash/trash.ts";
 import type { SessionSource } from "./loaded.ts";
 import { sideLogPlaces } from "./recording.ts";
 import { termsOf } from "./search.ts";
-import type { IndexedSession } from "./session-index.ts";
-import type { SessionDetail, SessionPage, SessionRow } from "./types.ts";
+import type { IndexedSession, SessionIndex } from "./session-index.ts";
+import type { LogReader } from "./tasks.ts";
+import type { SessionRow } from "./types.ts";
 
 const PAGE_ROWS = 50;
 const MAX_PAGE_ROWS = 500;
@@ -36,7 +38,14 @@ const listQuery = z.object({
   limit: z.coerce.number().int().min(1).max(MAX_PAGE_ROWS).default(PAGE_ROWS),
 });
 
-export function sessionRoutes({ layout, index, reader, inTurn }: Services): Hono {
+interface SessionServices {
+  layout: DataLayout;
+  index: SessionIndex;
+  reader: LogReader;
+  inTurn: LimitFunction;
+}
+
+export function sessionRoutes({ layout, index, reader, inTurn }: SessionServices) {
   async function find(id: string): Promise<IndexedSession> {
     await index.refresh();
     const session = index.find(id);
@@ -55,15 +64,15 @@ export function sessionRoutes({ layout, index, reader, inTurn }: Services): Hono
   }
 
   return new Hono()
-    .get("/", async (c) => {
-      const { q, server, mode, has, offset, limit, wait } = queryOf(c, listQuery);
+    .get("/", query(listQuery), async (c) => {
+      const { q, server, mode, has, offset, limit, wait } = c.req.valid("query");
       await index.refresh(wait);
       const terms = termsOf(q);
       const isWanted = ({ row, searchText }: IndexedSession) =>
         (!mode || row.mode === mode) && (!has || HAS[has](row)) && terms.every((term) => searchText.includes(term));
       const all = index.sessions(server);
       const found = mode || has || terms.length > 0 ? all.filter(isWanted) : all;
-      return c.json<SessionPage>({
+      return c.json({
         sessions: found.slice(offset, offset + limit).map(({ row }) => row),
         total: found.length,
         indexing: index.unreadLogs,
@@ -77,7 +86,7 @@ export function sessionRoutes({ layout, index, reader, inTurn }: Services): Hono
       if (c.req.header("if-none-match") === source.revision) return c.body(null, 304);
       const timeline = session.row.damage ? { rows: [], warnings: [] } : await reader.run("timelineOf", source);
       const siblings = index.inLog(session.path).flatMap(({ row }) => (row.id === session.row.id ? [] : row.id));
-      return c.json<SessionDetail>({ session: session.row, siblings, revision: source.revision, ...timeline });
+      return c.json({ session: session.row, siblings, revision: source.revision, ...timeline }, 200);
     })
     .get("/:id/calls/:call{[0-9]+}", async (c) => {
       const source = await sourceOf(await find(c.req.param("id")));

@@ -1,13 +1,13 @@
+import pLimit from "p-limit";
 import type { DataLayout } from "../../../storage/files/home.ts";
 import { groupBy } from "../../../util/collections.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
 import { within } from "../../../util/wait.ts";
-import { placeOf } from "../confine.ts";
-import type { Background } from "../work/background.ts";
-import { takingTurns } from "../work/turns.ts";
+import { placeOf } from "../files/confine.ts";
 import { LogWatch } from "./log-watch.ts";
 import { damaged, type LogFile, type Summary } from "./summary.ts";
+import type { LogReader } from "./tasks.ts";
 
 const FULL_LOOK_EVERY_MS = 20_000;
 /** How long a request waits for new logs to be read, before it is answered without them. */
@@ -28,17 +28,17 @@ interface Order {
 /** A summary of every session in the data directory. It lives in memory, so it never outlasts a deleted log. */
 export class SessionIndex {
   readonly #layout: DataLayout;
-  readonly #reader: Background;
+  readonly #reader: LogReader;
   readonly #watch: LogWatch;
   readonly #logs = new Map<string, IndexedSession[]>();
   readonly #unread = new Map<string, LogFile>();
-  readonly #inTurn = takingTurns();
+  readonly #inTurn = pLimit(1);
   #order: Order | undefined;
   #reading: Promise<void> = Promise.resolve();
   #isReadQueued = false;
   #fullLookUnixMs = 0;
 
-  constructor(layout: DataLayout, reader: Background) {
+  constructor(layout: DataLayout, reader: LogReader) {
     this.#layout = layout;
     this.#reader = reader;
     this.#watch = new LogWatch(layout);

@@ -5,9 +5,9 @@ import type { DataLayout } from "../../../storage/files/home.ts";
 import { sumOf } from "../../../util/collections.ts";
 import { causeOf, errorCode, StrettoError } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
-import { confined, listFolder, placeOf } from "../confine.ts";
-import { HttpError, notFound } from "../http/refusal.ts";
-import { newTimeId, timeOfId } from "../time-id.ts";
+import { confined, listFolder, placeOf } from "../files/confine.ts";
+import { newTimeId, timeOfId } from "../files/time-id.ts";
+import { HttpError, notFound } from "../http/error.ts";
 import type { TrashItem } from "./types.ts";
 
 /** Moves files to a new folder of the trash, at their paths. All of them move, or none. */

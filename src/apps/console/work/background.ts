@@ -1,42 +1,31 @@
-import { Worker } from "node:worker_threads";
+import { Piscina } from "piscina";
 import { StrettoError } from "../../../util/errors.ts";
-import type { TaskResult, Tasks } from "./thread.ts";
 
-export type Result<Name extends keyof Tasks> = Awaited<ReturnType<Tasks[Name]>>;
+const WORKER = new URL("stretto-console-worker.js", import.meta.url).href;
+/** Tasks share the thread, so that a short one need not wait while a long one reads its files. */
+const MAX_TASKS_AT_ONCE = 1024;
+
+/** Functions that the worker runs, by name. */
+export type TaskTable = Record<string, (...args: never[]) => unknown>;
+export type TaskResult<Task extends TaskTable[string]> = Awaited<ReturnType<Task>>;
+
+/** An error loses its class between threads, so a StrettoError is returned as its message. */
+export type TaskOutcome<Value> = { value: Value } | { problem: string };
 
 /** A thread for work that would keep the server from answering. It starts on first use, and again if it dies. */
-export class Background {
-  readonly #waiting = new Map<number, Waiter>();
-  #thread: Worker | undefined;
-  #nextId = 0;
+export class Background<Tasks extends TaskTable> {
+  readonly #pool = new Piscina({
+    filename: WORKER,
+    minThreads: 0,
+    maxThreads: 1,
+    concurrentTasksPerWorker: MAX_TASKS_AT_ONCE,
+    // The thread keeps the session that was read last.
+    idleTimeout: Number.POSITIVE_INFINITY,
+  });
 
-  run<Name extends keyof Tasks>(task: Name, ...args: Parameters<Tasks[Name]>): Promise<Result<Name>> {
-    const id = this.#nextId++;
-    this.#thread ??= this.#start();
-    this.#thread.postMessage({ id, task, args });
-    return new Promise((resolve, reject) => {
-      this.#waiting.set(id, { resolve: (value) => resolve(value as Result<Name>), reject });
-    });
+  async run<Name extends keyof Tasks>(task: Name, ...args: Parameters<Tasks[Name]>): Promise<TaskResult<Tasks[Name]>> {
+    const outcome: TaskOutcome<TaskResult<Tasks[Name]>> = await this.#pool.run({ task, args });
+    if ("problem" in outcome) throw new StrettoError(outcome.problem);
+    return outcome.value;
   }
-
-  #start(): Worker {
-    const thread = new Worker(new URL("stretto-console.js", import.meta.url));
-    thread.on("message", ({ id, value, failure }: TaskResult) => {
-      const waiting = this.#waiting.get(id);
-      this.#waiting.delete(id);
-      if (!failure) waiting?.resolve(value);
-      else waiting?.reject(failure.isExpected ? new StrettoError(failure.text) : new Error(failure.text));
-    });
-    thread.on("error", (error) => {
-      this.#thread = undefined;
-      for (const { reject } of this.#waiting.values()) reject(error);
-      this.#waiting.clear();
-    });
-    return thread;
-  }
-}
-
-interface Waiter {
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
 }

@@ -2,9 +2,9 @@
 
 import { readdir } from "node:fs/promises";
 import { isAbsolute, join, relative, sep } from "node:path";
-import { resolved } from "../../storage/files/links.ts";
-import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
-import { HttpError } from "./http/refusal.ts";
+import { resolved } from "../../../storage/files/links.ts";
+import { causeOf, errorCode, StrettoError } from "../../../util/errors.ts";
+import { HttpError } from "../http/error.ts";
 
 /** A path's place in the data directory, with `/` between its parts. */
 export const placeOf = (home: string, path: string): string => relative(home, path).split(sep).join("/");

@@ -1,4 +1,4 @@
-import { timeStamp } from "../../util/text.ts";
+import { timeStamp } from "../../../util/text.ts";
 
 let lastUnixMs = 0;
 
