@@ -1,14 +1,33 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+// Every Node process would parse these certificates as it starts, which takes longer than most tests do.
+for (const name of ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"]) delete process.env[name];
+
+const BROWSER = "{src,test}/**/*.browser.test.ts";
+/** Scale, memory, huge messages, whole corpora and the conformance suite. */
+const SOAK = "{src,test}/**/*.soak.test.ts";
+/** These install things first, and have configs of their own. */
+const INSTALLING = "test/{real-hosts,install}/**";
+
 export default defineConfig({
   test: {
-    include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-    // These install things first: see `npm run test:hosts` and `npm run test:install`.
-    exclude: ["test/real-hosts/**", "test/install/**"],
+    projects: [
+      // Unit tests leave no state behind, so they share workers and load each module once.
+      {
+        extends: true,
+        test: { name: "unit", include: ["src/**/*.test.ts"], exclude: [BROWSER, SOAK], isolate: false },
+      },
+      {
+        extends: true,
+        test: { name: "process", include: ["test/**/*.test.ts"], exclude: [BROWSER, SOAK, INSTALLING] },
+      },
+      { extends: true, test: { name: "browser", include: [BROWSER] } },
+      { extends: true, test: { name: "soak", include: [SOAK] } },
+    ],
     setupFiles: ["test/support/setup.ts"],
     // Most tests wait on other processes, so a small machine is better used with more workers than it has spare cores.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
+    maxWorkers: Math.max(4, availableParallelism() - 1),
     // Only to end a hang. The longest tests take over two minutes on a busy machine.
     testTimeout: 600_000,
     hookTimeout: 600_000,

@@ -1,7 +1,7 @@
 // Runs before every test file: no test may touch this machine's own home, and property tests repeat exactly.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { afterAll } from "vitest";
 
@@ -14,7 +14,11 @@ for (const name of Object.keys(process.env)) {
 }
 process.env.HOME = process.env.USERPROFILE = mkdtempSync(join(root, "home-"));
 process.env.TMPDIR = root;
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+afterAll(() => {
+  // The next file may run in this process.
+  process.env.TMPDIR = dirname(root);
+  rmSync(root, { recursive: true, force: true });
+});
 
 fc.configureGlobal({
   seed: Number(process.env.FUZZ_SEED ?? 20_260_101),
