@@ -1,7 +1,8 @@
 // The logs' terms in plain words. A later release may log a term that is not here, which is then shown as it is.
-import type { Effect, JudgeOutcome, LookupState } from "../../../src/apps/console/sessions/types.ts";
+import type { JudgeOutcome, LookupState } from "../../../src/apps/console/sessions/types.ts";
 import type { HandBack, Omission, Verdict } from "../../../src/core/predict/offer.ts";
 import type { Loss, Obstacle } from "../../../src/storage/formats/flow-log.ts";
+import type { Effect } from "../../../src/storage/sessions/log.ts";
 import type { Tone } from "../../components/badge.tsx";
 
 export const EFFECTS: Record<Effect, string> = {

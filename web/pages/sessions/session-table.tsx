@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import type { SessionRow } from "../../../src/apps/console/sessions/types.ts";
+import type { SessionRow } from "../../../src/storage/sessions/summary.ts";
 import { Badge, ModeBadge } from "../../components/badge.tsx";
 import { Sentence } from "../../components/sentence.tsx";
 import { Time } from "../../components/time.tsx";

@@ -1,11 +1,11 @@
 import { lstat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { showFlow } from "../../../core/review/show.ts";
+import { listFolder } from "../../../storage/files/folders.ts";
 import { type DataLayout, expandPath, serverOfFileName } from "../../../storage/files/home.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
-import { listFolder } from "../files/confine.ts";
 import { notFound } from "../http/error.ts";
 import { isFlowPath } from "./flow-name.ts";
 import type { FlowDetail } from "./types.ts";

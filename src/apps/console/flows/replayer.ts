@@ -1,7 +1,7 @@
 import { lstat } from "node:fs/promises";
+import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { sumOf } from "../../../util/collections.ts";
 import { RecentMap } from "../../../util/recent-map.ts";
-import type { SessionIndex } from "../sessions/session-index.ts";
 import { Background } from "../work/background.ts";
 import type { REPLAY_TASKS, ReplayInputs } from "./replays.ts";
 

@@ -1,12 +1,12 @@
 // These run on a background thread.
 
+import { existsSync } from "node:fs";
 import { replay, sweep } from "../../../core/evaluate/replay.ts";
 import { thresholdOf } from "../../../core/flows/costs.ts";
-import { TrainingSample, trainedOn } from "../../../core/learn/sample.ts";
+import { trainedOn } from "../../../core/learn/sample.ts";
 import type { Decider } from "../../../core/predict/score.ts";
-import { ToolCatalog } from "../../../core/sessions/tool-catalog.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
-import { readLog } from "../sessions/recording.ts";
+import { fileStore } from "../../../storage/sessions/store.ts";
 
 const SLIDER_STEPS = 20;
 const THRESHOLDS = Array.from({ length: SLIDER_STEPS - 1 }, (_, step) => (step + 1) / SLIDER_STEPS);
@@ -41,16 +41,14 @@ async function projectFlow({ path, logs, decider, threshold }: ReplayInputs) {
 /** A served session is left out, since the turns that were saved in it are not there to be saved again. */
 async function prepare(flowPath: string, logs: string[]) {
   const flow = await readFlowFile(flowPath);
-  const [sample, catalog] = [new TrainingSample(), new ToolCatalog()];
-  for (const path of logs) {
-    const { episodes } = await readLog(path).catch(() => ({ episodes: [] }));
-    for (const episode of episodes) {
-      catalog.add(episode);
-      if (episode.mode !== "serve" && episode.steps.length > 0) sample.add(episode);
-    }
-  }
+  // A log may be deleted after it was listed, and the session pages show any damage.
+  const store = fileStore(
+    logs.filter((path) => existsSync(path)),
+    { onWarning() {} },
+  );
+  const { sample, tools } = await store.sample({ unserved: true });
   const episodes = sample.episodes();
   // A flow does better on the sessions that trained it, so the page says when some did.
   const basis = { sessions: episodes.length, trained: episodes.some((episode) => trainedOn(flow, episode)) };
-  return { flow, episodes, tools: catalog.tools(), basis };
+  return { flow, episodes, tools, basis };
 }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DataLayout } from "../../../storage/files/home.ts";
+import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { confined, confineTree } from "../files/confine.ts";
 import { findFlow } from "../flows/flow-files.ts";
 import { HttpError } from "../http/error.ts";
-import type { SessionIndex } from "../sessions/session-index.ts";
 import { jobFile } from "./job-files.ts";
 import type { JobRequest } from "./request.ts";
 

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { DataLayout } from "../../../storage/files/home.ts";
+import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { newTimeId } from "../files/time-id.ts";
 import { jsonBody } from "../http/input.ts";
-import type { SessionIndex } from "../sessions/session-index.ts";
 import { argumentsOf } from "./command.ts";
 import { detailOf, readReport } from "./job-files.ts";
 import { jobRequestSchema } from "./request.ts";

@@ -1,5 +1,5 @@
 import type { Mode } from "../../../core/sessions/episode.ts";
-import type { SessionRow } from "../sessions/types.ts";
+import type { SessionRow } from "../../../storage/sessions/summary.ts";
 import type { Activity } from "./types.ts";
 
 const PERIODS = 30;

@@ -1,6 +1,6 @@
+import { isInside } from "../../../storage/files/folders.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
 import type { ModeChange } from "../../../workflows/setup/mode.ts";
-import { isInside } from "../files/confine.ts";
 import { findFlow, fixedPath } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
 import type { ServerSettings } from "./types.ts";

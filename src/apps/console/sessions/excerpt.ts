@@ -1,4 +1,4 @@
-import { type JsonObject, stringifyJson, tryParseJson } from "../../../core/json/json.ts";
+import { tryParseJson } from "../../../core/json/json.ts";
 import { lastPathPart } from "../../../core/sessions/mentions.ts";
 import type { Excerpt } from "./types.ts";
 
@@ -7,7 +7,6 @@ const MAX_EXCERPT_CHARS = 100_000;
 const LEAD_CHARS = 2000;
 const MAX_MARKS = 200;
 const MAX_VALUE_CHARS = 2000;
-const PREVIEW_CHARS = 160;
 const MAX_INDENT_LEVELS = 20;
 /** A string, an empty object or list, a punctuation mark, or white space. */
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
@@ -23,17 +22,6 @@ export function excerptOf(recorded: string, values: string[] = []): Excerpt {
     marks: marks.filter(([, end]) => end <= start + text.length).map(([from, to]) => [from - start, to - start]),
     omittedChars: whole.length - text.length,
   };
-}
-
-/** Arguments on one line. */
-export function previewOf(args: JsonObject): string {
-  const parts = Object.entries(args).map(([name, value]) => `${name}: ${stringifyJson(value)}`);
-  return clipped(parts.join(", "), PREVIEW_CHARS);
-}
-
-/** A copy, since a slice would keep the whole of a long text in memory. */
-export function clipped(text: string, maxChars: number): string {
-  return text.length <= maxChars ? text : `${[...text.slice(0, maxChars)].slice(0, -1).join("")}…`;
 }
 
 /**

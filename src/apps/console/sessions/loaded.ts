@@ -16,11 +16,12 @@ import {
   type LoggedOffer,
   readFlowLog,
 } from "../../../storage/formats/flow-log.ts";
+import type { Effect } from "../../../storage/sessions/log.ts";
+import { effectsIn, readLog } from "../../../storage/sessions/log.ts";
 import { entryOf } from "../../../util/collections.ts";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
 import { RecentMap } from "../../../util/recent-map.ts";
-import { effectsIn, readLog } from "./recording.ts";
-import type { Effect, JudgeOutcome, LookupState } from "./types.ts";
+import type { JudgeOutcome, LookupState } from "./types.ts";
 
 const KEPT_SESSIONS = 2;
 const MAX_WARNINGS = 5;
@@ -46,6 +47,7 @@ export interface KnownCall {
   call: AgentCall;
   effect: Effect;
   lookups: KnownLookup[];
+  /** The served flow's, or the shadowed flow's if none was served. */
   decisions: DecisionLine[];
   confirmation?: Confirmation;
 }
@@ -86,7 +88,7 @@ async function load(source: SessionSource): Promise<LoadedSession> {
     throw new StrettoError(`cannot read ${source.path}: ${warnings.at(-1) ?? "the session is no longer in it"}`);
   const conversation = /#(.*)/s.exec(episode.id)?.[1];
 
-  /** This conversation's lines, by the id of their call. */
+  /** This conversation's lines, grouped by `idOf`. */
   async function byCall<Line extends { conversation?: string }>(
     path: string | undefined,
     read: (path: string, onWarning: (text: string) => void) => AsyncIterable<Line>,
@@ -103,17 +105,22 @@ async function load(source: SessionSource): Promise<LoadedSession> {
     return lines;
   }
 
-  const flowLines = await byCall(source.flowLog, readFlowLog, (line) => line.call);
+  // A flow that is shadowed beside the served one logs a run of its own for the same call.
+  const flowLines = await byCall(source.flowLog, readFlowLog, (line) => `${line.mode} ${line.call}`);
   const confirmations = await byCall(source.confirmLog, readConfirmLog, (line) => stringifyJson(line.id));
   const effectOf = effectsIn(episode);
   const calls = callsOf(episode).map((call) => {
-    const lines = takeRun(flowLines.get(call.id) ?? [], call.tool);
+    const served = takeRun(flowLines.get(`serve ${call.id}`) ?? [], call.tool);
+    const shadowed = takeRun(flowLines.get(`shadow ${call.id}`) ?? [], call.tool);
     const judged = confirmations.get(call.id);
     return {
       call,
       effect: effectOf(call.tool),
-      lookups: lookupsOf(call, lines),
-      decisions: lines.filter((line) => line.kind === "decision"),
+      lookups: [
+        ...madeLookups(call, served),
+        ...chosenIn(shadowed).map((it): KnownLookup => ({ ...it, state: "shadow" })),
+      ],
+      decisions: (served.length > 0 ? served : shadowed).filter((line) => line.kind === "decision"),
       confirmation: judged?.[0]?.tool === call.tool ? judged.shift() : undefined,
     };
   });
@@ -127,18 +134,20 @@ function takeRun(lines: FlowLogLine[], site: string): FlowLogLine[] {
   return lines.splice(0, next < 0 ? lines.length : next);
 }
 
-function lookupsOf({ lookups = [] }: AgentCall, lines: FlowLogLine[]): KnownLookup[] {
-  const outcomes = lines.flatMap((line) => (line.kind === "run" ? line.lookups : []));
-  const chosen = lines
+function chosenIn(lines: FlowLogLine[]) {
+  return lines
     .filter((line) => line.kind === "decision")
-    .flatMap(({ offers, mode, decider }) =>
-      offers.filter(isChosen).map((offer) => ({ tool: offer.tool, args: offer.arguments ?? {}, offer, mode, decider })),
+    .flatMap(({ offers, decider }) =>
+      offers.filter(isChosen).map((offer) => ({ tool: offer.tool, args: offer.arguments ?? {}, offer, decider })),
     );
-  const made = lookups.map((lookup): KnownLookup => {
+}
+
+function madeLookups({ lookups = [] }: AgentCall, lines: FlowLogLine[]): KnownLookup[] {
+  const outcomes = lines.flatMap((line) => (line.kind === "run" ? line.lookups : []));
+  const chosen = chosenIn(lines);
+  return lookups.map((lookup) => {
     const { offer, decider } = chosen.find((other) => callKey(other) === callKey(lookup)) ?? {};
     const omission = outcomes.find(({ request }) => request !== undefined && request === offer?.request)?.why;
     return { ...lookup, state: lookup.delivered ? "delivered" : "withheld", offer, decider, omission };
   });
-  const pretended = chosen.filter(({ mode }) => mode === "shadow");
-  return [...made, ...pretended.map(({ mode, ...lookup }): KnownLookup => ({ ...lookup, state: "shadow" }))];
 }

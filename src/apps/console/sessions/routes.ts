@@ -1,32 +1,20 @@
-import { lstat } from "node:fs/promises";
 import { Hono } from "hono";
 import type { LimitFunction } from "p-limit";
 import { z } from "zod";
 import { MODES } from "../../../core/sessions/episode.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
-import { isOfOpenSession } from "../../../storage/retention/open-session.ts";
+import { withSideLogs } from "../../../storage/sessions/log.ts";
+import type { IndexedSession, SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { confined } from "../files/confine.ts";
 import { HttpError, notFound } from "../http/error.ts";
 import { query } from "../http/input.ts";
 import { moveToTrash } from "../trash/trash.ts";
 import type { SessionSource } from "./loaded.ts";
-import { sideLogPlaces } from "./recording.ts";
-import { termsOf } from "./search.ts";
-import type { IndexedSession, SessionIndex } from "./session-index.ts";
 import type { LogReader } from "./tasks.ts";
-import type { SessionRow } from "./types.ts";
 
 const PAGE_ROWS = 50;
 const MAX_PAGE_ROWS = 500;
 const MAX_WAIT_MS = 600_000;
-
-const HAS = {
-  calls: (row) => row.calls > 0 || row.damage !== undefined,
-  lookups: (row) => row.lookups > 0,
-  writes: (row) => row.writes > 0,
-  failures: (row) => row.failures > 0,
-  damage: (row) => row.damage !== undefined,
-} satisfies Record<string, (row: SessionRow) => boolean>;
 
 const listQuery = z.object({
   q: z.string().default(""),
@@ -55,23 +43,16 @@ export function sessionRoutes({ layout, index, reader, inTurn }: SessionServices
   }
 
   async function remove(id: string) {
-    const { path, flowLog, confirmLog } = await sourceOf(await find(id));
-    // The proxy would go on writing into the trash, and what it recorded next would be lost with it.
-    if (await isOfOpenSession(path)) {
-      throw new HttpError(409, "this session is still open", "Close it in its host, and then delete it.");
-    }
-    return moveToTrash(layout, [path, flowLog ?? [], confirmLog ?? []].flat());
+    const item = await index.delete(await find(id), (paths) => moveToTrash(layout, paths));
+    if (!item) throw new HttpError(409, "this session is still open", "Close it in its host, and then delete it.");
+    return item;
   }
 
   return new Hono()
     .get("/", query(listQuery), async (c) => {
       const { q, server, mode, has, offset, limit, wait } = c.req.valid("query");
       await index.refresh(wait);
-      const terms = termsOf(q);
-      const isWanted = ({ row, searchText }: IndexedSession) =>
-        (!mode || row.mode === mode) && (!has || HAS[has](row)) && terms.every((term) => searchText.includes(term));
-      const all = index.sessions(server);
-      const found = mode || has || terms.length > 0 ? all.filter(isWanted) : all;
+      const found = index.sessions(server, { mode, has, text: q });
       return c.json({
         sessions: found.slice(offset, offset + limit).map(({ row }) => row),
         total: found.length,
@@ -98,21 +79,6 @@ export function sessionRoutes({ layout, index, reader, inTurn }: SessionServices
 }
 
 async function sourceOf({ path, episode, row }: IndexedSession): Promise<SessionSource> {
-  const places = [[path], sideLogPlaces(path, "flow"), sideLogPlaces(path, "confirm")];
-  const files = await Promise.all(places.map(firstFile));
-  return {
-    path,
-    episode,
-    flowLog: files[1]?.path,
-    confirmLog: files[2]?.path,
-    revision: `"${[row.changedUnixMs, ...files.map((file) => file?.size ?? 0)].join("-")}"`,
-  };
-}
-
-async function firstFile(paths: string[]): Promise<{ path: string; size: number } | undefined> {
-  for (const path of paths) {
-    const stats = await lstat(path).catch(() => undefined);
-    if (stats?.isFile()) return { path, size: stats.size };
-  }
-  return undefined;
+  const { sizes, ...files } = await withSideLogs(path);
+  return { ...files, episode, revision: `"${[row.changedUnixMs, ...sizes].join("-")}"` };
 }

@@ -1,7 +1,7 @@
+import { recordedTools } from "../../../storage/sessions/log.ts";
+import { summariseLogs } from "../../../storage/sessions/summary.ts";
 import type { Background } from "../work/background.ts";
 import { callDetail } from "./call-detail.ts";
-import { recordedTools } from "./recording.ts";
-import { summariseLogs } from "./summary.ts";
 import { timelineOf } from "./timeline.ts";
 
 export const SESSION_TASKS = { summariseLogs, timelineOf, callDetail, recordedTools };

@@ -1,4 +1,4 @@
-import { clipped, previewOf } from "./excerpt.ts";
+import { clipped, previewOf } from "../../../storage/sessions/preview.ts";
 import { judgeOutcome, type KnownCall, loadSession, passedOver, type SessionSource } from "./loaded.ts";
 import type { Timeline, TimelineRow } from "./types.ts";
 

@@ -1,29 +1,6 @@
 import type { Evidence } from "../../../core/predict/offer.ts";
-import type { Mode } from "../../../core/sessions/episode.ts";
-
-/** One conversation of a log, or a log that cannot be read. */
-export interface SessionRow {
-  id: string;
-  /** The log's place in the data directory. */
-  file: string;
-  server: string;
-  mode?: Mode;
-  agent?: string;
-  startedUnixMs: number;
-  /** When its log was last written to. */
-  changedUnixMs: number;
-  durationMs: number;
-  /** What the user first said, or else the first call. */
-  title: string;
-  turns: number;
-  calls: number;
-  writes: number;
-  failures: number;
-  /** The lookups that the agent was given. */
-  lookups: number;
-  /** Why the log cannot be read. */
-  damage?: string;
-}
+import type { Effect } from "../../../storage/sessions/log.ts";
+import type { SessionRow } from "../../../storage/sessions/summary.ts";
 
 export interface SessionPage {
   sessions: SessionRow[];
@@ -41,8 +18,6 @@ export interface Timing {
   endMs?: number;
 }
 
-/** `unknown` where the server marks none of its tools. */
-export type Effect = "read" | "write" | "unknown";
 /** `shadow` is a lookup that was decided on and, as is the point of shadow, not made. */
 export type LookupState = "delivered" | "withheld" | "shadow";
 export type JudgeOutcome = "agreed" | "doubted" | "refused" | "unanswered";

@@ -1,11 +1,12 @@
 import { link, lstat, mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PRIVATE_FOLDER_MODE } from "../../../storage/files/atomic.ts";
+import { listFolder, placeOf } from "../../../storage/files/folders.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
 import { sumOf } from "../../../util/collections.ts";
 import { causeOf, errorCode, StrettoError } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
-import { confined, listFolder, placeOf } from "../files/confine.ts";
+import { confined } from "../files/confine.ts";
 import { newTimeId, timeOfId } from "../files/time-id.ts";
 import { HttpError, notFound } from "../http/error.ts";
 import type { TrashItem } from "./types.ts";

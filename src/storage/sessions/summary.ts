@@ -1,14 +1,37 @@
-import { type Usage, usageOf } from "../../../core/evaluate/savings/usage.ts";
-import { callsOf, countTurns, type Episode } from "../../../core/sessions/episode.ts";
-import { serverOfFileName } from "../../../storage/files/home.ts";
-import { sumOf } from "../../../util/collections.ts";
-import { causeOf } from "../../../util/errors.ts";
-import { clipped, previewOf } from "./excerpt.ts";
-import { effectsIn, readLog } from "./recording.ts";
+import { type Usage, usageOf } from "../../core/evaluate/savings/usage.ts";
+import { callsOf, countTurns, type Episode, type Mode } from "../../core/sessions/episode.ts";
+import { sumOf } from "../../util/collections.ts";
+import { causeOf } from "../../util/errors.ts";
+import { serverOfFileName } from "../files/home.ts";
+import { effectsIn, readLog } from "./log.ts";
+import { clipped, previewOf } from "./preview.ts";
 import { searchTextOf } from "./search.ts";
-import type { SessionRow } from "./types.ts";
 
 const TITLE_CHARS = 200;
+
+/** One conversation of a log, or a log that cannot be read. */
+export interface SessionRow {
+  id: string;
+  /** The log's place in the data directory. */
+  file: string;
+  server: string;
+  mode?: Mode;
+  agent?: string;
+  startedUnixMs: number;
+  /** When its log was last written to. */
+  changedUnixMs: number;
+  durationMs: number;
+  /** What the user first said, or else the first call. */
+  title: string;
+  turns: number;
+  calls: number;
+  writes: number;
+  failures: number;
+  /** The lookups that the agent was given. */
+  lookups: number;
+  /** Why the log cannot be read. */
+  damage?: string;
+}
 
 export interface LogFile {
   path: string;

@@ -1,18 +1,43 @@
 import pLimit from "p-limit";
-import type { DataLayout } from "../../../storage/files/home.ts";
-import { groupBy } from "../../../util/collections.ts";
-import { causeOf } from "../../../util/errors.ts";
-import { byText } from "../../../util/text.ts";
-import { within } from "../../../util/wait.ts";
-import { placeOf } from "../files/confine.ts";
+import type { Mode } from "../../core/sessions/episode.ts";
+import { groupBy } from "../../util/collections.ts";
+import { causeOf } from "../../util/errors.ts";
+import { byText } from "../../util/text.ts";
+import { within } from "../../util/wait.ts";
+import { placeOf } from "../files/folders.ts";
+import type { DataLayout } from "../files/home.ts";
+import { isOfOpenSession } from "../retention/open-session.ts";
+import { withSideLogs } from "./log.ts";
 import { LogWatch } from "./log-watch.ts";
-import { damaged, type LogFile, type Summary } from "./summary.ts";
-import type { LogReader } from "./tasks.ts";
+import { termsOf } from "./search.ts";
+import { fileStore, type SessionStore } from "./store.ts";
+import { damaged, type LogFile, type SessionRow, type Summary } from "./summary.ts";
 
 const FULL_LOOK_EVERY_MS = 20_000;
 /** How long a request waits for new logs to be read, before it is answered without them. */
 const PATIENCE_MS = 60_000;
 const LOGS_PER_BATCH = 32;
+
+const HAS = {
+  calls: (row) => row.calls > 0 || row.damage !== undefined,
+  lookups: (row) => row.lookups > 0,
+  writes: (row) => row.writes > 0,
+  failures: (row) => row.failures > 0,
+  damage: (row) => row.damage !== undefined,
+} satisfies Record<string, (row: SessionRow) => boolean>;
+
+export interface SessionFilter {
+  mode?: Mode;
+  has?: keyof typeof HAS;
+  /** Each of its words must be in the session. */
+  text?: string;
+}
+
+interface IndexOptions {
+  /** Runs `summariseLogs`, on another thread if this one must stay responsive. */
+  summarise(files: LogFile[]): Promise<Summary[][]>;
+  onWarning(text: string): void;
+}
 
 export interface IndexedSession extends Summary {
   path: string;
@@ -25,10 +50,13 @@ interface Order {
   byId: Map<string, IndexedSession>;
 }
 
-/** A summary of every session in the data directory. It lives in memory, so it never outlasts a deleted log. */
+/**
+ * The data directory's sessions for a long-running program, which lists and searches them without reading them again.
+ * The summaries live in memory, so none outlasts a deleted log.
+ */
 export class SessionIndex {
   readonly #layout: DataLayout;
-  readonly #reader: LogReader;
+  readonly #options: IndexOptions;
   readonly #watch: LogWatch;
   readonly #logs = new Map<string, IndexedSession[]>();
   readonly #unread = new Map<string, LogFile>();
@@ -38,10 +66,10 @@ export class SessionIndex {
   #isReadQueued = false;
   #fullLookUnixMs = 0;
 
-  constructor(layout: DataLayout, reader: LogReader) {
+  constructor(layout: DataLayout, options: IndexOptions) {
     this.#layout = layout;
-    this.#reader = reader;
-    this.#watch = new LogWatch(layout);
+    this.#options = options;
+    this.#watch = new LogWatch(layout, options.onWarning);
   }
 
   get unreadLogs(): number {
@@ -55,9 +83,20 @@ export class SessionIndex {
   }
 
   /** Newest first. */
-  sessions(server?: string): IndexedSession[] {
+  sessions(server?: string, { mode, has, text = "" }: SessionFilter = {}): IndexedSession[] {
     const { all, byServer } = this.#ordered();
-    return server === undefined ? all : (byServer.get(server) ?? []);
+    const sessions = server === undefined ? all : (byServer.get(server) ?? []);
+    const terms = termsOf(text);
+    const isWanted = ({ row, searchText }: IndexedSession) =>
+      (!mode || row.mode === mode) && (!has || HAS[has](row)) && terms.every((term) => searchText.includes(term));
+    return mode || has || terms.length > 0 ? sessions.filter(isWanted) : sessions;
+  }
+
+  /** One server's sessions as a store, which answers from the summaries where it can. */
+  of(server: string): SessionStore {
+    const sessions = this.sessions(server).toReversed();
+    const logs = fileStore([...new Set(sessions.map(({ path }) => path))], this.#options);
+    return { ...logs, usages: async () => sessions.flatMap(({ usage }) => usage ?? []) };
   }
 
   servers(): string[] {
@@ -74,6 +113,16 @@ export class SessionIndex {
 
   inLog(path: string): IndexedSession[] {
     return this.#logs.get(path) ?? [];
+  }
+
+  /**
+   * Gives a session's log and side logs to `discard`. Returns undefined for an open session, whose proxy would go on
+   * writing into the discarded files.
+   */
+  async delete<Result>({ path }: IndexedSession, discard: (paths: string[]) => Promise<Result>) {
+    if (await isOfOpenSession(path)) return undefined;
+    const { flowLog = [], confirmLog = [] } = await withSideLogs(path);
+    return discard([path, flowLog, confirmLog].flat());
   }
 
   async #look(): Promise<void> {
@@ -116,7 +165,7 @@ export class SessionIndex {
   /** A log too large for the memory ends the thread. The batch is then read one by one, so that only it is lost. */
   async #summarise(batch: LogFile[]): Promise<Summary[][]> {
     try {
-      return await this.#reader.run("summariseLogs", batch);
+      return await this.#options.summarise(batch);
     } catch (error) {
       if (batch.length === 1) return batch.map((file) => [damaged(file, `cannot read it: ${causeOf(error)}`)]);
       const summaries: Summary[][] = [];

@@ -1,6 +1,6 @@
-import { stringifyJson } from "../../../core/json/json.ts";
-import { callsOf, type Episode } from "../../../core/sessions/episode.ts";
-import { searchableTexts } from "../../../core/sessions/mentions.ts";
+import { stringifyJson } from "../../core/json/json.ts";
+import { callsOf, type Episode } from "../../core/sessions/episode.ts";
+import { searchableTexts } from "../../core/sessions/mentions.ts";
 
 /** Bounds the memory of the index: 10,000 sessions take at most 160 million characters. */
 const MAX_SEARCH_CHARS = 16_000;

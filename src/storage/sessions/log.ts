@@ -1,18 +1,41 @@
-// One log as the console reads it.
+// One session log and its side logs.
+import { lstat } from "node:fs/promises";
 import { basename } from "node:path";
-import { callsOf, type Episode } from "../../../core/sessions/episode.ts";
-import { readVoucher, type Tool } from "../../../core/sessions/tool.ts";
-import { readSessions } from "../../../storage/importers/sessions.ts";
-import type { Effect } from "./types.ts";
+import { callsOf, type Episode } from "../../core/sessions/episode.ts";
+import { readVoucher, type Tool } from "../../core/sessions/tool.ts";
+import { fileStore } from "./store.ts";
+
+/** `unknown` where the server marks none of its tools. */
+export type Effect = "read" | "write" | "unknown";
 
 const LOG_ENDING = /\.jsonl(?:\.gz)?$/;
 
 export const isLogName = (name: string): boolean => LOG_ENDING.test(name);
 
-/** Where a log's side log may be. A log and its side logs are usually compressed together, so that place is first. */
-export function sideLogPlaces(path: string, kind: "flow" | "confirm"): string[] {
-  const plain = path.replace(LOG_ENDING, `.${kind}.jsonl`);
-  return path.endsWith(".gz") ? [`${plain}.gz`, plain] : [plain, `${plain}.gz`];
+export interface LogFiles {
+  path: string;
+  flowLog?: string;
+  confirmLog?: string;
+  /** The size of each, which changes as they grow. */
+  sizes: number[];
+}
+
+export async function withSideLogs(path: string): Promise<LogFiles> {
+  // A log and its side logs are usually compressed together, so that place is tried first.
+  const placesOf = (kind: string) => {
+    const plain = path.replace(LOG_ENDING, `.${kind}.jsonl`);
+    return path.endsWith(".gz") ? [`${plain}.gz`, plain] : [plain, `${plain}.gz`];
+  };
+  const files = await Promise.all([[path], placesOf("flow"), placesOf("confirm")].map(firstFile));
+  return { path, flowLog: files[1]?.path, confirmLog: files[2]?.path, sizes: files.map((file) => file?.size ?? 0) };
+}
+
+async function firstFile(paths: string[]): Promise<{ path: string; size: number } | undefined> {
+  for (const path of paths) {
+    const stats = await lstat(path).catch(() => undefined);
+    if (stats?.isFile()) return { path, size: stats.size };
+  }
+  return undefined;
 }
 
 /** The episodes are in the order of their first calls, so that each keeps its place while the log grows. */
@@ -21,7 +44,7 @@ export async function readLog(path: string): Promise<{ episodes: Episode[]; warn
   const warnings: string[] = [];
   const onWarning = (text: string) =>
     warnings.push(text.replace(`skipped ${path}: `, "").replaceAll(path, basename(path)));
-  for await (const { episode } of readSessions([path], { onWarning })) episodes.push(episode);
+  for await (const { episode } of fileStore([path], { onWarning }).stream()) episodes.push(episode);
   const startOf = (episode: Episode) => (episode.startedUnixMs ?? 0) + (callsOf(episode)[0]?.sentMs ?? 0);
   return { episodes: episodes.sort((a, b) => startOf(a) - startOf(b)), warnings };
 }

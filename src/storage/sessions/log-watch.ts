@@ -1,11 +1,10 @@
 import { lstat, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { DataLayout } from "../../../storage/files/home.ts";
-import { isSideLog } from "../../../storage/importers/files.ts";
-import { causeOf } from "../../../util/errors.ts";
-import { note } from "../../terminal/output.ts";
-import { listFolder } from "../files/confine.ts";
-import { isLogName } from "./recording.ts";
+import { causeOf } from "../../util/errors.ts";
+import { listFolder } from "../files/folders.ts";
+import type { DataLayout } from "../files/home.ts";
+import { isSideLog } from "../importers/files.ts";
+import { isLogName } from "./log.ts";
 
 /** The logs that were written to last are checked at every look, and the others only in a full one. */
 const RECENT_LOGS = 48;
@@ -31,12 +30,14 @@ interface Folder {
 /** Finds the logs that came, grew or went. It polls, which works on every file system, and a quiet look is cheap. */
 export class LogWatch {
   readonly #layout: DataLayout;
+  readonly #onWarning: (text: string) => void;
   readonly #folders = new Map<string, Folder>();
   readonly #logs = new Map<string, LogState>();
   #recent: string[] = [];
 
-  constructor(layout: DataLayout) {
+  constructor(layout: DataLayout, onWarning: (text: string) => void) {
     this.#layout = layout;
+    this.#onWarning = onWarning;
   }
 
   async look(isFull: boolean): Promise<Changes> {
@@ -60,7 +61,11 @@ export class LogWatch {
     const changedUnixMs = (await stat(path).catch(() => undefined))?.mtimeMs ?? 0;
     if (known?.changedUnixMs !== changedUnixMs || known.listedUnixMs - changedUnixMs < CLOCK_GRAIN_MS) {
       const listedUnixMs = Date.now();
-      const { files, folders } = await listFolder(this.#layout.home, path).catch(passOver);
+      const { files, folders } = await listFolder(this.#layout.home, path).catch((error) => {
+        // One folder that cannot be listed must not hide the others.
+        this.#onWarning(causeOf(error));
+        return { files: [], folders: [] as string[] };
+      });
       const logs = files.filter((name) => isLogName(name) && !isSideLog(name));
       this.#folders.set(path, { changedUnixMs, listedUnixMs, logs, folders });
       for (const name of eitherOnly(known?.logs ?? [], logs)) suspects.add(join(path, name));
@@ -86,12 +91,6 @@ export class LogWatch {
     if (state) this.#logs.set(path, state);
     else this.#logs.delete(path);
   }
-}
-
-/** One folder that cannot be listed must not hide the others. */
-function passOver(error: unknown): { files: string[]; folders: string[] } {
-  note(`stretto-console: ${causeOf(error)}`);
-  return { files: [], folders: [] };
 }
 
 function eitherOnly(a: string[], b: string[]): string[] {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { put, writeVisits } from "../../../../test/console/support/logs.ts";
-import { scratch } from "../../../../test/support/programs.ts";
-import { dataLayout } from "../../../storage/files/home.ts";
+import { put, writeVisits } from "../../../test/console/support/logs.ts";
+import { scratch } from "../../../test/support/programs.ts";
+import { dataLayout } from "../files/home.ts";
 import { SessionIndex } from "./session-index.ts";
 import { type LogFile, summariseLogs } from "./summary.ts";
 
@@ -9,13 +9,14 @@ test("a log that ends the reader's thread is one marked row, and the others of i
   const layout = dataLayout(scratch());
   writeVisits(layout.home, 2);
   const huge = put(layout.home, "logs/library/huge.jsonl", "");
-  const reader: any = {
-    async run(_: string, files: LogFile[]) {
+  const options = {
+    onWarning: expect.fail,
+    async summarise(files: LogFile[]) {
       if (files.some(({ path }) => path === huge)) throw new Error("out of memory");
       return summariseLogs(files);
     },
   };
-  const index = new SessionIndex(layout, reader);
+  const index = new SessionIndex(layout, options);
   await index.refresh();
   expect(index.sessions().map(({ row }) => [row.id, row.damage])).toEqual([
     ["library/huge", "cannot read it: out of memory"],
