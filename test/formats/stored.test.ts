@@ -85,7 +85,14 @@ describe.each(RELEASES)("the files of release %s", (release) => {
 
   test("so do the other files", async () => {
     expect(await open("context.jsonl")).toEqual(linesOf(text("context.jsonl")));
-    expect(await open("shop.flow.json")).toMatchObject({ ...fields("shop.flow.json"), version: FLOW_VERSION });
+    // The keys of the weights differ between the flow's versions.
+    const unkeyed = (flow: object) =>
+      JSON.parse(JSON.stringify(flow), (key, value) => {
+        if (key === "shared_weights") return Object.values<object>(value).map(Object.values);
+        return key === "weights" ? Object.values(value) : value;
+      });
+    const flow = { ...fields("shop.flow.json"), version: FLOW_VERSION };
+    expect(unkeyed(await open("shop.flow.json"))).toMatchObject(unkeyed(flow));
     expect(await open("shop.arbiter.json")).toMatchObject(fields("shop.flow.json").arbiter);
     expect(await open("answer.json")).toMatchObject(withoutVersion(fields("answer.json")));
     expect(await open("servers.json")).toMatchObject(fields("servers.json").servers);

@@ -69,7 +69,7 @@ export function edited(flow: Flow, edit: (flow: Flow) => unknown): Flow {
 export function branchLookup({ shared_weights }: Flow, chance: number) {
   const made = chance > 0.3 ? 20 : 0;
   const muted = Object.values(shared_weights).flatMap((shared) => Object.keys(shared).map((fact) => [fact, 0]));
-  const weights = { ...Object.fromEntries(muted), "base rate": Math.log(chance / (1 - chance)) };
+  const weights = { ...Object.fromEntries(muted), "base-rate": Math.log(chance / (1 - chance)) };
   const scoring = () => ({ offered: 20, made, used: Math.round(made * chance), chance, weights: { ...weights } });
   return {
     tool: "get_branch",

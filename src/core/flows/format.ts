@@ -3,7 +3,7 @@ import { hasWildcard, parsePath } from "../json/path.ts";
 import { arbiterSchema } from "./arbiter.ts";
 
 export const FLOW_FORMAT = "stretto-flow";
-export const FLOW_VERSION = 1;
+export const FLOW_VERSION = 2;
 
 /** Where a path may start: the views of a result, and the arguments of its call. */
 export const PATH_ROOTS = ["$", "arguments", "structured", "resources", "lines", "tokens", "links"] as const;
@@ -58,7 +58,7 @@ const scoring = z.strictObject({
   made: count.describe("Those that cleared the threshold."),
   used: count.describe("Those made that the agent went on to ask for."),
   chance: share.describe("The mean chance of the calls made; if none was, the highest chance offered."),
-  weights: weights.describe("Log-odds by evidence. Evidence that is not listed has the flow's shared weight."),
+  weights: weights.describe("Log-odds by evidence id. Evidence that is not listed has the flow's shared weight."),
 });
 
 const tally = z.strictObject({ used: z.number().min(0), of: z.number().min(0) });
@@ -128,8 +128,9 @@ export type Scoring = z.infer<typeof scoring>;
 export type Source = z.infer<typeof source>;
 export type ValueSource = z.infer<typeof valueSource>;
 export type PathSource = z.infer<typeof pathSource>;
+export type JoinSource = z.infer<typeof joinSource>;
 export type Costs = Flow["costs"];
 
-/** Which of a lookup's two scorings applies. */
-export type ScoringMode = "with_conversation" | "without_conversation";
-export type JoinSource = z.infer<typeof joinSource>;
+/** A lookup has two scorings: one for when the user's words are known, and one for when they are not. */
+export const SCORING_MODES = ["with_conversation", "without_conversation"] as const;
+export type ScoringMode = (typeof SCORING_MODES)[number];

@@ -26,7 +26,7 @@ test.each([
   [text.slice(0, 200), /not JSON.*line \d+/],
   ['{"stretto_flow":1}', /another program's flow.*Learn it again from the session logs/],
   ["[]", /not a flow/],
-  [text.replace('"version": 1', '"version": 2'), /"version" is 2, which is newer.*Upgrade/],
+  [text.replace('"version": 2', '"version": 3'), /"version" is 3, which is newer.*Upgrade/],
   [text.replace('"args"', '"agrs"'), /sites\.get_loan\[0\]\.agrs: there is no such field/],
   [
     text.replace('"path": "$.book"', '"pth": "$.book"'),

@@ -5,6 +5,7 @@ import { closest } from "../../util/spelling.ts";
 import { isJsonObject } from "../json/json.ts";
 import { lookupsOf } from "./bindings.ts";
 import { FLOW_FORMAT, FLOW_VERSION, type Flow, type FlowLookup, flowSchema } from "./format.ts";
+import { migrateVersion1 } from "./migrate.ts";
 
 const LEARN_AGAIN = "Learn it again from the session logs with `stretto learn`.";
 const MEND = "Mend that field, or learn the flow again with `stretto learn`.";
@@ -30,8 +31,10 @@ export function parseFlow(text: string, name: string): Flow {
       "Upgrade stretto, or learn the flow again with `stretto learn`.",
     );
   }
-  const parsed = flowSchema.safeParse(data);
+  // Version 1 has the same fields, and differs only in the keys of its weights.
+  const parsed = flowSchema.safeParse(data.version === 1 ? { ...data, version: FLOW_VERSION } : data);
   if (!parsed.success) throw refuse(firstFault(parsed.error.issues), MEND);
+  if (data.version === 1) migrateVersion1(parsed.data);
   for (const { site, lookup } of lookupsOf(parsed.data)) {
     const mismatch = mismatchWithTool(parsed.data, lookup);
     const place = ["sites", site, parsed.data.sites[site]?.indexOf(lookup) ?? 0];

@@ -1,6 +1,5 @@
 import { entryOf } from "../../util/collections.ts";
-import { BASE_RATE } from "../predict/evidence/facts.ts";
-import { cueWordOf } from "../predict/state/compiled-flow.ts";
+import { BASE_RATE, cueWordOf, fieldEvidenceOf } from "../flows/evidence.ts";
 import type { Examples } from "./examples.ts";
 import { minimise, type Objective } from "./minimise.ts";
 import { PRIORS, PULLS } from "./priors.ts";
@@ -26,7 +25,7 @@ interface Table {
 }
 
 /** Cue words and code features mean something different for each binding, so they share no weight. */
-const isParticular = (fact: string): boolean => cueWordOf(fact) !== undefined || fact.startsWith("$");
+const isParticular = (fact: string): boolean => cueWordOf(fact) !== undefined || fieldEvidenceOf(fact) !== undefined;
 
 function ownPull(fact: string): number {
   if (fact === BASE_RATE) return PULLS.ownBaseRate;

@@ -1,6 +1,5 @@
 import { bindingName } from "../flows/bindings.ts";
 import type { Flow, ScoringMode } from "../flows/format.ts";
-import { cueFact } from "../predict/state/compiled-flow.ts";
 import { type Simulation, type SimulationOptions, simulate } from "../replay/simulate.ts";
 import type { Weights } from "./fit.ts";
 import type { TrainingSession } from "./training-session.ts";
@@ -27,7 +26,7 @@ export function ownWeights({ twins }: TrainingSetup, weights: Weights, name: str
 /** The draft with these bindings and weights. Every cue word is listed, so that the speculator reports it as a fact. */
 export function flowWith(setup: TrainingSetup, weights: Weights, bindings: ReadonlySet<string>): Flow {
   const { draft, scoringMode } = setup;
-  const cues = Object.fromEntries(setup.cueWords.map((word) => [cueFact(word), 0]));
+  const cues = Object.fromEntries(setup.cueWords.map((word) => [`says:${word}`, 0]));
   const sites = Object.entries(draft.sites).map(([site, lookups]) => [
     site,
     lookups.flatMap((lookup) => {

@@ -1,7 +1,7 @@
 import type { Call, ToolResult } from "../sessions/episode.ts";
 import type { ArgumentOrigin } from "./binding/bind.ts";
 
-/** One named piece of evidence, and what it added to the log-odds. */
+/** One piece of evidence in words, and what it added to the log-odds. */
 export interface Evidence {
   name: string;
   weight: number;

@@ -15,18 +15,18 @@ export function scoringModeOf(flow: Flow, userHasSpoken: boolean): ScoringMode {
 
 /** The offers of one listing, each with its chance. */
 export function scoreListing(flow: Flow, listing: Listing, situation: Situation, decider: Decider): Offer[] {
-  const { name, lookup, weights } = listing.rule;
-  const weightOf = weights[situation.heard ? "with_conversation" : "without_conversation"];
-  if (!weightOf) return [];
+  const { name, lookup, evidence: byMode } = listing.rule;
+  const known = byMode[situation.heard ? "with_conversation" : "without_conversation"];
+  if (!known) return [];
   const threshold = thresholdOf(flow.costs, lookup.result_chars);
   return describeListing(listing, situation).map(({ candidate: { tool, args, key, origins }, facts, pick }) => {
     let evidence: Evidence[] = [];
     let logOdds = 0;
     for (const fact of facts) {
-      const weight = weightOf.get(fact);
-      if (!weight) continue;
-      evidence.push({ name: fact, weight });
-      logOdds += weight;
+      const piece = known.get(fact);
+      if (!piece?.weight) continue;
+      evidence.push(piece);
+      logOdds += piece.weight;
     }
     let chance = logistic(logOdds);
     if (decider === "habit") {

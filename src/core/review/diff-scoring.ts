@@ -4,10 +4,8 @@ import { sumOf } from "../../util/collections.ts";
 import { logistic, logOdds } from "../../util/odds.ts";
 import { percent } from "../../util/text.ts";
 import { featureKey, lookupsOf } from "../flows/bindings.ts";
-import type { Flow, Scoring } from "../flows/format.ts";
-import { parsePath } from "../json/path.ts";
-import { BASE_RATE } from "../predict/evidence/facts.ts";
-import { SCORING_MODES } from "../predict/state/compiled-flow.ts";
+import { BASE_RATE, describeEvidence, fieldEvidenceOf } from "../flows/evidence.ts";
+import { type Flow, SCORING_MODES, type Scoring } from "../flows/format.ts";
 import { type Placed, type Standing, standingOf } from "./standing.ts";
 
 /** In log-odds. A smaller move is drift, even where it ends on the other side of the threshold. */
@@ -43,7 +41,7 @@ interface Move {
 }
 
 const chances = (from: number, to: number) => `chance ${from.toFixed(2)} → ${to.toFixed(2)}`;
-const inWords = ({ fact, from, to }: Move) => `the weight of "${fact}" went from ${from} to ${to}`;
+const inWords = ({ fact, from, to }: Move) => `the weight of "${describeEvidence(fact)}" went from ${from} to ${to}`;
 
 /** Editing weights or costs by hand leaves the counts as they were; learning again changes some. */
 export function isRelearned(before: Flow, after: Flow): boolean {
@@ -151,9 +149,9 @@ type Meanings = Map<string, { fact: string; weight: number }>;
 function weightsByMeaning({ flow, placed }: DiffSide, { weights }: Standing): Meanings {
   const meanings: Meanings = new Map();
   for (const [fact, weight] of Object.entries(weights)) {
-    const [, field = "", position] = /^(.+) is (?:value (\d+)|[a-z ]+)$/.exec(fact) ?? [];
-    if (parsePath(field)?.root === "$" && !placed.lookup.features?.includes(field)) continue;
-    const value = position && flow.map.ids[featureKey(placed.site, field)]?.[Number(position) - 1];
+    const { field, position } = fieldEvidenceOf(fact) ?? {};
+    if (field && !placed.lookup.features?.includes(field)) continue;
+    const value = field && position && flow.map.ids[featureKey(placed.site, field)]?.[position - 1];
     if (position && value === undefined) continue;
     meanings.set(position ? `${field} = ${value}` : fact, { fact, weight });
   }

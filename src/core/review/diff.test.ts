@@ -64,24 +64,16 @@ test.each<[string, (flow: Flow) => unknown, string]>([
   ["a size that never fits", (f) => Object.assign(loans(f), { result_chars: 1e6 }), "crossed-threshold"],
   [
     "a raised base rate",
-    (f) => Object.assign(branch(f).with_conversation.weights, { "base rate": 0 }),
+    (f) => Object.assign(branch(f).with_conversation.weights, { "base-rate": 0 }),
     "crossed-threshold",
   ],
   [
     "a sunk base rate",
-    (f) => Object.assign(loans(f).with_conversation.weights, { "base rate": -9 }),
+    (f) => Object.assign(loans(f).with_conversation.weights, { "base-rate": -9 }),
     "crossed-threshold",
   ],
-  [
-    "one other weight",
-    (f) => Object.assign(loans(f).with_conversation.weights, { "its list has two": -6 }),
-    "reweighted",
-  ],
-  [
-    "a shared weight",
-    (f) => Object.assign(f.shared_weights.with_conversation, { "its list is long": 5 }),
-    "reweighted",
-  ],
+  ["one other weight", (f) => Object.assign(loans(f).with_conversation.weights, { "list-size.2": -6 }), "reweighted"],
+  ["a shared weight", (f) => Object.assign(f.shared_weights.with_conversation, { "list-size.9+": 5 }), "reweighted"],
   ["a vouched tool", (f) => Object.assign(f.tools.get_loan, { read_by: "user" }), "vouched"],
   ["an arbiter", (f) => Object.assign(f, { arbiter: ARBITER }), "arbiter"],
 ])("a hand edit is seen: %s", (_, edit, kind) => {
@@ -91,10 +83,7 @@ test.each<[string, (flow: Flow) => unknown, string]>([
 test.each<[string, (lookup: ReturnType<typeof branchLookup>) => unknown]>([
   ["follows links", (lookup) => Object.assign(lookup.args, { branch_id: { path: "links[*]" } })],
   ["passes a constant", (lookup) => Object.assign(lookup.args, { branch_id: { constant: "B-1" } })],
-  [
-    "evidence can lift over it",
-    (lookup) => Object.assign(lookup.with_conversation.weights, { "the user named this value": 6 }),
-  ],
+  ["evidence can lift over it", (lookup) => Object.assign(lookup.with_conversation.weights, { "named.value": 6 })],
 ])("a lookup below the threshold needs review, when new or changed, if it is one that %s", (_, edit) => {
   const lookup = { ...branchLookup(learned, 0.1), args: { branch_id: { path: "$.home" } } };
   edit(lookup);
@@ -109,7 +98,7 @@ test("a code feature that is taken away takes its weights with it", () => {
   const withFeatures = (features: string[]) =>
     edited(flow, (flow) => {
       loans(flow).features = features;
-      loans(flow).with_conversation.weights["$.closed is true"] = -9;
+      loans(flow).with_conversation.weights["field:$.closed=true"] = -9;
     });
   expect(kinds(withFeatures(["$.closed"]), withFeatures([]))).toEqual(["reweighted"]);
 });
@@ -158,14 +147,14 @@ test("edits to the counts of the habit decider are seen, and small ones are drif
 
 test("an edit is still seen in a flow that was also learned again", () => {
   const again = edited(flowOf(visits(500, 21)), (flow) => {
-    loans(flow).with_conversation.weights["base rate"] -= 3;
+    loans(flow).with_conversation.weights["base-rate"] -= 3;
   });
   expect(kinds(learned, again)).toEqual(["reweighted"]);
 });
 
 test("weights that belie a new lookup's low counts are seen", () => {
   const lookup = branchLookup(learned, 0.1);
-  lookup.with_conversation.weights["base rate"] = 6;
+  lookup.with_conversation.weights["base-rate"] = 6;
   expect(
     kinds(
       flow,
@@ -178,7 +167,7 @@ test("swapped values in map.ids are seen, and are not printed", () => {
   const featured = edited(flow, (flow) => {
     loans(flow).features = ["$.tier"];
     flow.map.ids["get_member $.tier"] = ["gold", "lapsed"];
-    Object.assign(loans(flow).with_conversation.weights, { "$.tier is value 1": 1, "$.tier is value 2": -4 });
+    Object.assign(loans(flow).with_conversation.weights, { "field:$.tier=1": 1, "field:$.tier=2": -4 });
   });
   const diff = diffFlows(
     featured,

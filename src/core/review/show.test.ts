@@ -38,7 +38,7 @@ test("each lookup has its sources, its chance and its sessions", () => {
 });
 
 test("only the weightiest evidence is shown, for and against", () => {
-  const weights = { "base rate": 5, a: 0.1, b: 1, c: 3, d: 2, e: -4, f: -0.2 };
+  const weights = { "base-rate": 5, a: 0.1, b: 1, c: 3, d: 2, e: -4, f: -0.2 };
   const flow = edited(learned, ({ sites }) => Object.assign(sites.get_member[0].with_conversation, { weights }));
   const { evidence } = showFlow(flow).sites.find(({ site }) => site === "get_member").lookups[0];
   expect(evidence.map(({ name }) => name)).toEqual(["c", "d", "e"]);

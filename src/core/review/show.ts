@@ -1,8 +1,9 @@
 import { groupBy, sumOf } from "../../util/collections.ts";
+import { byText } from "../../util/text.ts";
 import { followsLinks, lookupsOf, toolsLookedUp } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
+import { BASE_RATE, describeEvidence } from "../flows/evidence.ts";
 import type { Flow } from "../flows/format.ts";
-import { BASE_RATE } from "../predict/evidence/facts.ts";
 import type { Evidence } from "../predict/offer.ts";
 import { type Placed, type Standing, sourcesOf, standingOf } from "./standing.ts";
 
@@ -48,7 +49,7 @@ function showLookup(flow: Flow, placed: Placed) {
     followsLinks: followsLinks(lookup),
     /** Whether its chance reaches the threshold. */
     active: shown.made,
-    /** Set where it is made in one way of hearing only. */
+    /** Set where it is made in one scoring mode only. */
     only: heard.made === unheard.made ? undefined : shown.scoringMode,
     chance: shown.chance,
     threshold: shown.threshold,
@@ -63,11 +64,12 @@ function showLookup(flow: Flow, placed: Placed) {
 
 /** The strongest evidence for the lookup, then against it. Shared weights are left out: they may never bear on it. */
 function weightiest({ scoring }: Standing): Evidence[] {
-  const own = Object.entries(scoring?.weights ?? {}).map(([name, weight]) => ({ name, weight }));
+  const { [BASE_RATE]: _, ...weights } = scoring?.weights ?? {};
+  const own = Object.entries(weights).map(([id, weight]) => ({ name: describeEvidence(id), weight }));
   return [1, -1].flatMap((sign) =>
     own
-      .filter(({ name, weight }) => name !== BASE_RATE && weight * sign >= MIN_WEIGHT_SHOWN)
-      .sort((a, b) => (b.weight - a.weight) * sign)
+      .filter(({ weight }) => weight * sign >= MIN_WEIGHT_SHOWN)
+      .sort((a, b) => (b.weight - a.weight) * sign || byText(a.name, b.name))
       .slice(0, EVIDENCE_EACH_WAY),
   );
 }

@@ -17,7 +17,7 @@ test("a lookup that never pays is dropped, and the rest are kept, chain and all"
 test("use every time in ten sessions is enough, even of one task and at a high threshold", () => {
   const same = Array.from({ length: 10 }, (_, i) => ({ id: `again-${i}`, steps: visit(100).steps.slice(0, -2) }));
   const sure = edited(learned, ({ sites }) => {
-    for (const [lookup] of Object.values(sites)) lookup.with_conversation.weights["base rate"] = 9;
+    for (const [lookup] of Object.values(sites)) lookup.with_conversation.weights["base-rate"] = 9;
   });
   expect(verdicts(promote(sure, same, { threshold: 0.95 }))).toEqual({ get_member: "kept", get_loan: "kept" });
 });

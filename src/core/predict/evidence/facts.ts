@@ -1,12 +1,11 @@
-// Stored flows name each fact by its wording, so a reworded fact would lose its weight.
+// A fact is a piece of evidence that holds for a call.
+import { BASE_RATE, type EvidenceId } from "../../flows/evidence.ts";
 
 import { isOutright, NAMINGS, namingOf } from "../mentions/naming.ts";
 import type { Candidate } from "../state/candidates.ts";
 import type { Holding, Listing, Memory } from "../state/memory.ts";
 import { matchFacts, namingFacts, requestFacts } from "./conversation.ts";
 import { scale } from "./scale.ts";
-
-export const BASE_RATE = "base rate";
 
 /** Further down a long list, only the records that the user named are offered. */
 const MAX_OFFERS_PER_LISTING = 16;
@@ -22,40 +21,16 @@ export interface Situation {
 
 export interface Described {
   candidate: Candidate;
-  facts: string[];
+  facts: EvidenceId[];
   /** For habit: whether the user named this value, another of its list, or none. */
   pick: "named" | "another named" | "nothing named";
 }
 
-const unreadBefore = scale(
-  [0, "it is the next unread of its list"],
-  [1, "one unread comes before it"],
-  [3, "two or three unread come before it"],
-  "many unread come before it",
-);
-const listLength = scale(
-  [1, "it is the only one"],
-  [2, "its list has two"],
-  [4, "its list has three or four"],
-  [8, "its list has five to eight"],
-  "its list is long",
-);
-const callsOfTool = scale(
-  [0, "the agent has not called this tool"],
-  [1, "the agent has called this tool once"],
-  "the agent has called this tool often",
-);
-const sourceAge = scale(
-  [0, "the source is new"],
-  [1, "the source is one call old"],
-  [3, "the source is two or three calls old"],
-  "the source is old",
-);
-const sourceChance = scale(
-  [0.5, "the source is a doubtful lookup"],
-  [0.8, "the source is a likely lookup"],
-  "the source is a near-certain lookup",
-);
+const unreadBefore = scale([0, 1, 3], ["unread-before.0", "unread-before.1", "unread-before.2-3", "unread-before.4+"]);
+const listSize = scale([1, 2, 4, 8], ["list-size.1", "list-size.2", "list-size.3-4", "list-size.5-8", "list-size.9+"]);
+const callsOfTool = scale([0, 1], ["tool-calls.0", "tool-calls.1", "tool-calls.2+"]);
+const sourceAge = scale([0, 1, 3], ["source-age.0", "source-age.1", "source-age.2-3", "source-age.4+"]);
+const sourceChance = scale([0.5, 0.8], ["source-chance.low", "source-chance.medium", "source-chance.high"]);
 
 /** The evidence on each call of a listing that the agent does not hold yet. */
 export function describeListing(listing: Listing, situation: Situation): Described[] {
@@ -63,7 +38,11 @@ export function describeListing(listing: Listing, situation: Situation): Describ
   const holdings = candidates.map(({ key }) => situation.holding(key));
   if (holdings.every(Boolean)) return [];
   const { memory, heard } = situation;
-  const shared = [BASE_RATE, ...progressFacts(listing, holdings, situation), ...sourceFacts(listing, situation)];
+  const shared: EvidenceId[] = [
+    BASE_RATE,
+    ...progressFacts(listing, holdings, situation),
+    ...sourceFacts(listing, situation),
+  ];
   if (heard) shared.push(...requestFacts(listing, memory.user), ...matchFacts(listing, holdings, memory));
   const namings = candidates.map(({ handles }) => (heard ? namingOf(handles, memory.user) : "none"));
   const strongest = candidates.length > 1 ? NAMINGS.find((naming) => namings.includes(naming)) : undefined;
@@ -74,7 +53,7 @@ export function describeListing(listing: Listing, situation: Situation): Describ
     if (holdings[rank] || (described.length >= MAX_OFFERS_PER_LISTING && !isOutright(naming))) continue;
     const facts = shared.concat(listing.features[rank] ?? []);
     if (candidates.length > 1) facts.push(unreadBefore(described.length));
-    if (candidates.length > 1 && rank === candidates.length - 1) facts.push("it is the last of its list");
+    if (candidates.length > 1 && rank === candidates.length - 1) facts.push("list.last");
     const stale = memory.holdings.get(candidate.key);
     if (stale) facts.push(...staleFacts(stale, listing, memory));
     if (heard) facts.push(...namingFacts(candidate.handles, naming, strongest, memory.user));
@@ -89,34 +68,34 @@ function progressFacts(
   { candidates, rule }: Listing,
   holdings: (Holding | undefined)[],
   situation: Situation,
-): string[] {
+): EvidenceId[] {
   const { memory, carrier } = situation;
-  const facts = [
-    listLength(candidates.length),
+  const facts: EvidenceId[] = [
+    listSize(candidates.length),
     callsOfTool(memory.callsOf.get(rule.lookup.tool) ?? 0),
-    memory.writes === 0 ? "nothing was written yet" : "something was written",
-    `the agent just called ${carrier}`,
+    memory.writes === 0 ? "writes.0" : "writes.1+",
+    `after:${carrier}`,
   ];
   const picked = holdings.filter((holding) => holding?.by === "agent").length;
-  if (picked === 1) facts.push("the agent itself read one of the list");
-  if (picked > 1) facts.push("the agent itself read several of the list");
-  if (holdings.some((holding) => holding?.by === "lookup")) facts.push("others of the list were looked up");
-  if (memory.batches) facts.push("the agent makes calls in parallel");
+  if (picked === 1) facts.push("list.read-one");
+  if (picked > 1) facts.push("list.read-several");
+  if (holdings.some((holding) => holding?.by === "lookup")) facts.push("list.looked-up");
+  if (memory.batches) facts.push("parallel-calls");
   return facts;
 }
 
 /** How old the source is, and whether it was the agent's own call. */
-function sourceFacts({ source }: Listing, { memory, heard }: Situation): string[] {
-  const facts = [sourceAge(memory.calls - source.at.calls)];
-  if (memory.writes > source.at.writes) facts.push("a write came after the source");
-  if (heard && memory.user.messages > source.at.userMessages) facts.push("the user spoke after the source");
+function sourceFacts({ source }: Listing, { memory, heard }: Situation): EvidenceId[] {
+  const facts: EvidenceId[] = [sourceAge(memory.calls - source.at.calls)];
+  if (memory.writes > source.at.writes) facts.push("source.before-write");
+  if (heard && memory.user.messages > source.at.userMessages) facts.push("source.before-message");
   if (source.chance !== undefined) facts.push(sourceChance(source.chance));
   return facts;
 }
 
 /** For a read that the agent held before a write. */
-function staleFacts({ by }: Holding, { source }: Listing, memory: Memory): string[] {
-  const facts = [by === "agent" ? "the agent read it before a write" : "it was looked up before a write"];
-  if (memory.writes > source.at.writes) facts.push("neither it nor its source was read since the write");
+function staleFacts({ by }: Holding, { source }: Listing, memory: Memory): EvidenceId[] {
+  const facts: EvidenceId[] = [by === "agent" ? "stale.read" : "stale.looked-up"];
+  if (memory.writes > source.at.writes) facts.push("stale.source");
   return facts;
 }

@@ -1,10 +1,6 @@
-/** Turns a figure into a fact: the first wording whose bound it does not pass, or else the last. */
-export function scale(...steps: [...[most: number, wording: string][], beyond: string]): (figure: number) => string {
-  return (figure) => {
-    for (const step of steps) {
-      if (typeof step === "string") return step;
-      if (figure <= step[0]) return step[1];
-    }
-    return "";
-  };
+import type { EvidenceId } from "../../flows/evidence.ts";
+
+/** Puts a figure in the first bucket whose upper bound it does not pass. There is one more bucket than bounds. */
+export function scale(bounds: number[], buckets: [EvidenceId, ...EvidenceId[]]): (figure: number) => EvidenceId {
+  return (figure) => buckets.at(bounds.findIndex((bound) => figure <= bound)) ?? buckets[0];
 }

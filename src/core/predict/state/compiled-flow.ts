@@ -1,9 +1,10 @@
 import { entryOf } from "../../../util/collections.ts";
 import { featureKey, lookupsOf } from "../../flows/bindings.ts";
-import type { Flow, FlowLookup, ScoringMode } from "../../flows/format.ts";
+import { cueWordOf, describeEvidence, type EvidenceId } from "../../flows/evidence.ts";
+import { type Flow, type FlowLookup, SCORING_MODES, type ScoringMode } from "../../flows/format.ts";
 import { type Path, parsePath } from "../../json/path.ts";
-import { type CandidateFinder, candidateFinder } from "./candidates.ts";
 import { stemsOf } from "../mentions/speech.ts";
+import { type CandidateFinder, candidateFinder } from "./candidates.ts";
 
 /** A lookup of a flow, made ready to run. */
 export interface Rule {
@@ -11,12 +12,12 @@ export interface Rule {
   site: string;
   lookup: FlowLookup;
   findCandidates: CandidateFinder;
-  /** Log-odds by evidence, for each way of hearing in which the lookup is made at all. */
-  weights: Partial<Record<ScoringMode, Map<string, number>>>;
+  /** By id, for each scoring mode in which the lookup is made at all. */
+  evidence: Partial<Record<ScoringMode, Map<string, { name: string; weight: number }>>>;
   /** The words of the tool's name that tell it from the other tools. */
   nameWords: string[];
   /** Words from the tools' own names whose presence in the request counts as evidence. */
-  cueWords: { word: string; fact: string }[];
+  cueWords: { word: string; fact: EvidenceId }[];
   features: { field: string; path: Path; values: string[] }[];
 }
 
@@ -26,50 +27,43 @@ export interface CompiledFlow {
   rulesAt: Map<string, Rule[]>;
 }
 
-export const SCORING_MODES: ScoringMode[] = ["with_conversation", "without_conversation"];
-
-const CUE_FACT = /^the user says "(.+)"$/;
-export const cueFact = (word: string): string => `the user says "${word}"`;
-export const cueWordOf = (fact: string): string | undefined => CUE_FACT.exec(fact)?.[1];
 /** The words of a name such as `getUserDetails` or `crm.find_user`. */
 export function nameWordsOf(name: string): string[] {
   return [...new Set(stemsOf(name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ")))];
 }
 
-const plans = new WeakMap<Flow, CompiledFlow>();
+const compiledFlows = new WeakMap<Flow, CompiledFlow>();
 
 export function compileFlow(flow: Flow): CompiledFlow {
-  let plan = plans.get(flow);
-  if (!plan) {
-    plan = { flow, rules: new Map(), rulesAt: new Map() };
+  let compiled = compiledFlows.get(flow);
+  if (!compiled) {
+    compiled = { flow, rules: new Map(), rulesAt: new Map() };
     for (const { site, name, lookup } of lookupsOf(flow)) {
       const rule = ruleOf(flow, site, name, lookup);
-      plan.rules.set(name, rule);
-      entryOf(plan.rulesAt, site, () => []).push(rule);
+      compiled.rules.set(name, rule);
+      entryOf(compiled.rulesAt, site, () => []).push(rule);
     }
-    plans.set(flow, plan);
+    compiledFlows.set(flow, compiled);
   }
-  return plan;
+  return compiled;
 }
 
 function ruleOf(flow: Flow, site: string, name: string, lookup: FlowLookup): Rule {
-  const weights: Rule["weights"] = {};
-  for (const scoringMode of SCORING_MODES) {
-    const own = lookup[scoringMode]?.weights;
-    if (own) weights[scoringMode] = new Map(Object.entries({ ...flow.shared_weights[scoringMode], ...own }));
+  const evidence: Rule["evidence"] = {};
+  for (const mode of SCORING_MODES) {
+    if (!lookup[mode]) continue;
+    const weights = Object.entries({ ...flow.shared_weights[mode], ...lookup[mode].weights });
+    evidence[mode] = new Map(weights.map(([id, weight]) => [id, { name: describeEvidence(id), weight }]));
   }
-  const facts = [...(weights.with_conversation?.keys() ?? [])];
+  const cueWords = [...(evidence.with_conversation?.keys() ?? [])].flatMap((id) => cueWordOf(id) ?? []);
   return {
     name,
     site,
     lookup,
     findCandidates: candidateFinder({ site, ...lookup }),
-    weights,
+    evidence,
     nameWords: distinctiveWords(lookup.tool, Object.keys(flow.tools)),
-    cueWords: facts.flatMap((fact) => {
-      const word = cueWordOf(fact);
-      return word ? [{ word, fact }] : [];
-    }),
+    cueWords: cueWords.map((word) => ({ word, fact: `says:${word}` })),
     features: (lookup.features ?? []).flatMap((field) => {
       const path = parsePath(field);
       return path ? [{ field, path, values: flow.map.ids[featureKey(site, field)] ?? [] }] : [];

@@ -1,3 +1,4 @@
+import type { EvidenceId, FieldClass } from "../../flows/evidence.ts";
 import type { Json } from "../../json/json.ts";
 import { hasWildcard, type Path, select } from "../../json/path.ts";
 import { valueIdentity } from "../../json/values.ts";
@@ -6,10 +7,10 @@ import { type Answered, treeAt } from "../binding/roots.ts";
 import type { Rule } from "./compiled-flow.ts";
 
 /** The classes of value that say nothing of anyone, and so need no entry in `map.ids`. */
-export function plainClass(value: Json | undefined): string | undefined {
+export function plainClass(value: Json | undefined): FieldClass | undefined {
   if (value === undefined || value === null) return "absent";
-  if (typeof value === "boolean") return String(value);
-  if (Array.isArray(value)) return ["empty", "one item", "two items"][value.length] ?? "several items";
+  if (typeof value === "boolean") return `${value}`;
+  if (Array.isArray(value)) return (["empty", "one-item", "two-items"] as const)[value.length] ?? "several-items";
   return undefined;
 }
 
@@ -21,11 +22,11 @@ export function featureValue(path: Path, source: Answered, { place }: Pick<Bound
   return matches.find(({ trail }) => trail.every((step, i) => i > depth || step === place?.trail[i]))?.value;
 }
 
-/** The code features of one call: facts such as `$.state is value 2`, where 2 is a position in `map.ids`. */
-export function featureFacts(rule: Rule, source: Answered, call: BoundCall): string[] {
+/** The code features of one call: facts such as `field:$.state=2`, where 2 is a position in `map.ids`. */
+export function featureFacts(rule: Rule, source: Answered, call: BoundCall): EvidenceId[] {
   return rule.features.map(({ field, path, values }) => {
     const value = featureValue(path, source, call);
     const position = values.indexOf(valueIdentity(value ?? null) ?? "");
-    return `${field} is ${plainClass(value) ?? (position < 0 ? "another value" : `value ${position + 1}`)}`;
+    return `field:${field}=${plainClass(value) ?? (position < 0 ? "other" : position + 1)}` as const;
   });
 }

@@ -1,14 +1,15 @@
 import { addTo } from "../../../util/collections.ts";
 import { RecentMap } from "../../../util/recent-map.ts";
+import type { EvidenceId } from "../../flows/evidence.ts";
 import { callStep, REPLY_STEP, withStep } from "../../flows/habit.ts";
 import { valuesIn } from "../../json/values.ts";
 import type { Call, ToolResult } from "../../sessions/episode.ts";
 import { type Answered, cachedViews } from "../binding/roots.ts";
+import { namedMatches } from "../mentions/naming.ts";
+import { type Phrase, phraseOf, Speech } from "../mentions/speech.ts";
 import type { Candidate } from "./candidates.ts";
 import type { CompiledFlow, Rule } from "./compiled-flow.ts";
 import { featureFacts } from "./features.ts";
-import { namedMatches } from "../mentions/naming.ts";
-import { type Phrase, phraseOf, Speech } from "../mentions/speech.ts";
 
 /** A result stays a source of offers for this many of the agent's calls. */
 const SOURCE_LIFE_CALLS = 10;
@@ -35,7 +36,7 @@ export interface Listing {
   source: Observation;
   candidates: Candidate[];
   /** The code features of each candidate. */
-  features: string[][];
+  features: EvidenceId[][];
 }
 
 /** A read that the agent asked for or was given. */
