@@ -3,7 +3,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { readInputs } from "../src/apps/cli/inputs.ts";
+import { readInputs } from "../src/apps/cli/shared/inputs.ts";
 import { percent } from "../src/util/text.ts";
 import { knowingMind, randomMind } from "../test/oracle/minds.ts";
 import { type Mind, startStandIn } from "../test/oracle/stand-in.ts";

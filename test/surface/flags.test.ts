@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
-import { flagUsage } from "../../src/apps/terminal/command.ts";
 import { VERSION } from "../../src/util/version.ts";
 import { ROOT, runNode, STRETTO, stretto } from "../support/programs.ts";
 import { COMMANDS, PROGRAMS, refusalOf, wordsOf } from "./support/tree.ts";
@@ -16,11 +15,11 @@ const run = (line: string) => {
 test("every command keeps its arguments and flags", async () => {
   const lines = COMMANDS.flatMap(({ typed, operands = [], flags = {} }) => [
     [typed, ...operands.map(({ name }) => name)].join(" "),
-    ...Object.entries(flags).map(([key, flag]) => {
+    ...Object.values(flags).map((flag) => {
       const { choices, takes, fallback, required } = flag;
       const listed = choices && takes !== choices.join("|") && choices.join("|");
       const facts = [listed, required && "required", fallback !== undefined && `= ${fallback}`];
-      return [typed, flagUsage(key, flag), ...facts.filter(Boolean)].join(" ");
+      return [typed, flag.usage, ...facts.filter(Boolean)].join(" ");
     }),
   ]);
   await expect(`${lines.sort().join("\n")}\n`).toMatchFileSnapshot("pins/flags.txt");
@@ -39,7 +38,9 @@ test("a flag takes the same kind of value wherever it is", () => {
 });
 
 test("only the commands that print a file for another program lack --json", () => {
-  const lacking = COMMANDS.filter(({ run, flags }) => run && !flags?.json).map(({ typed }) => typed);
+  const lacking = COMMANDS.filter(
+    ({ typed, hasCommands, flags }) => typed.startsWith("stretto ") && !hasCommands && !flags.json,
+  ).map(({ typed }) => typed);
   expect(lacking).toEqual(["stretto init", "stretto completion"]);
 });
 
@@ -94,6 +95,10 @@ test.each([
   ["stretto replay --flow-threshold 30", 'stretto: --flow-threshold cannot be "30". Give a number from 0 to 1.'],
   ["stretto-proxy --flow-threshold 30", 'stretto-proxy: --flow-threshold cannot be "30". Give a number from 0 to 1.'],
   ["stretto-console --readonly", "stretto-console: unknown option --readonly. Did you mean --read-only?"],
+  ["stretto learn shop --json=yes", "--json takes no value. See stretto learn --help."],
+  ["stretto flow-show --format html", '--format cannot be "html". Give one of text, markdown, mermaid.'],
+  ["stretto ask a --oracle-budget -1", '--budget cannot be "-1". Give a number of 0 or more.'],
+  ["stretto wrap --shadow --holdout 0.1", "option '--holdout' cannot be used with option '--shadow'."],
   ["stretto", "Usage: stretto"],
 ])("%s is bad usage", async (line, message) => {
   expect(await run(line)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(message) });

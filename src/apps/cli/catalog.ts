@@ -1,9 +1,10 @@
-// Every command, under its task. A command's file is loaded only when it is run, so that the list shows at once.
-import type { CommandSpec, Definition, Listing } from "../terminal/command.ts";
+import type { CommandUnknownOpts } from "commander";
+import type { Listing } from "../terminal/command.ts";
 
-export interface Entry extends Listing {
-  /** `whole` loads the program with all its commands. */
-  load(whole: () => Promise<CommandSpec>): Promise<{ command: Definition }>;
+// Every command, under its task. A command's file is loaded only when it is run, so that the list shows at once.
+
+interface Entry extends Listing {
+  load(): Promise<{ command: CommandUnknownOpts }>;
 }
 
 const FILES_SERVER = "npx -y @modelcontextprotocol/server-filesystem .";
@@ -73,7 +74,7 @@ const SET_UP: Entry[] = [
       'eval "$(stretto completion zsh)"',
       "stretto completion fish | source",
     ],
-    load: async (whole) => ({ command: (await import("./completion/completion.ts")).completionOf(whole) }),
+    load: () => import("./completion/completion.ts"),
   },
 ];
 
@@ -172,50 +173,51 @@ const ASK: Entry[] = [
     name: "confirm",
     summary: "check that users agreed to recorded writes",
     examples: ["stretto confirm shop", "stretto confirm shop --oracle jev --budget 0.50"],
-    load: () => import("./oracle/confirm.ts"),
+    load: () => import("./system-one/confirm.ts"),
   },
   {
     name: "match",
     summary: "ask which record the user meant at each write",
     examples: ["stretto match shop --budget 0.50"],
-    load: () => import("./oracle/match.ts"),
+    load: () => import("./system-one/match.ts"),
   },
   {
     name: "ask",
     summary: "answer a file of requests",
     examples: ["stretto ask requests.jsonl --budget 0.10 > answers.jsonl"],
-    load: () => import("./oracle/ask.ts"),
+    load: () => import("./system-one/ask.ts"),
   },
   {
     name: "export-arbiter",
     summary: "write a flow's arbiter to a file of its own",
     examples: ["stretto export-arbiter shop --out shop.arbiter.json"],
-    load: () => import("./oracle/export-arbiter.ts"),
+    load: () => import("./system-one/export-arbiter.ts"),
   },
   {
     name: "fit-arbiter",
     summary: "fit an arbiter again, on the decisions that the proxy logged",
     examples: ["stretto fit-arbiter shop --out shop.arbiter.json"],
-    load: () => import("./oracle/fit-arbiter.ts"),
+    load: () => import("./system-one/fit-arbiter.ts"),
   },
   {
     name: "export-answers",
     summary: "write the answer cache to one file",
     examples: ["stretto export-answers --out answers-shop.jsonl.gz"],
-    load: () => import("./oracle/export-answers.ts"),
+    load: () => import("./system-one/export-answers.ts"),
   },
   {
     name: "import-answers",
     summary: "add exported answers to the cache",
     examples: ["stretto import-answers answers-shop.jsonl.gz"],
-    load: () => import("./oracle/import-answers.ts"),
+    load: () => import("./system-one/import-answers.ts"),
   },
 ];
 
-export const CATALOG: Entry[] = Object.entries({
+/** The commands, by the heading that they stand under. */
+export const CATALOG = {
   "Set up": SET_UP,
   Learn: LEARN,
   "Review and roll out": ROLL_OUT,
   "Keep less": KEEP_LESS,
   "Ask the System-One model (optional)": ASK,
-}).flatMap(([heading, entries]) => entries.map((entry) => ({ ...entry, heading })));
+};

@@ -1,26 +1,32 @@
-import type { CommandSpec } from "../terminal/command.ts";
+import type { CommandUnknownOpts } from "commander";
+import { asProgram, commandWith, listed } from "../terminal/command.ts";
 import { runProgram } from "../terminal/run.ts";
 import { CATALOG } from "./catalog.ts";
 
 /** `stretto`, with the commands that `isWanted` picks in full and the others only listed. */
-export async function loadProgram(isWanted: (name: string) => boolean = () => true): Promise<CommandSpec> {
-  const commands = CATALOG.map(async ({ load, ...listing }) => {
-    return isWanted(listing.name) ? { ...listing, ...(await load(loadProgram)).command } : listing;
-  });
-  return {
-    name: "stretto",
-    summary: "learn the reads that an agent predictably makes, and serve them inside its tool results",
-    details:
-      "Start with `stretto demo`; `stretto status` then names each next step. stretto-proxy stands in front of a " +
+export async function loadProgram(isWanted: (name: string) => boolean = () => true): Promise<CommandUnknownOpts> {
+  const program = commandWith().description(
+    "Start with `stretto demo`; `stretto status` then names each next step. stretto-proxy stands in front of a " +
       "server, and stretto-console shows it all in a browser.\n\n" +
       "A command exits with 0 if all is well, 1 if a check found something, and 2 on an error.",
+  );
+  for (const [heading, entries] of Object.entries(CATALOG)) {
+    program.commandsGroup(`${heading}:`);
+    for (const entry of entries) {
+      const command = isWanted(entry.name) ? (await entry.load()).command : commandWith();
+      program.addCommand(listed(command, entry));
+    }
+  }
+  return asProgram(program, {
+    name: "stretto",
+    summary: "learn the reads that an agent predictably makes, and serve them inside its tool results",
     examples: ["stretto learn --help"],
-    commands: await Promise.all(commands),
-  };
+  });
 }
 
 export async function main(typed: string[]): Promise<void> {
   const argv = typed[0] === "help" ? [...typed.slice(1), "--help"] : typed;
   const wanted = argv.find((word) => word !== "--");
-  await runProgram(await loadProgram((name) => name === wanted), argv);
+  // Completion describes every command.
+  await runProgram(await loadProgram((name) => name === wanted || wanted === "completion"), argv);
 }

@@ -17,7 +17,7 @@ import { Keys } from "./http/guard.ts";
 import { type Services, startServices } from "./services.ts";
 
 export async function main(argv: string[]): Promise<never> {
-  await runProgram({ ...CONSOLE_COMMAND, run }, argv);
+  await runProgram(CONSOLE_COMMAND.action(run), argv);
   process.exit();
 }
 

@@ -1,16 +1,31 @@
-// A command as data. The parser, the help, the completion scripts and the reference page are all made from it.
-import { Argument, Command, Help, Option } from "commander";
-import { type Flag, type FlagTable, flagName, readValue } from "../../util/flag.ts";
+// Commander, set up with our help layout and our usage errors.
+import { Command, type CommandUnknownOpts, Help, Option, type OptionValues, type ParseOptionsResult } from "commander";
+import type { ProxyFlag } from "../../integrations/proxy/flags.ts";
+import { StrettoError } from "../../util/errors.ts";
+import { missingValue, unknownFlag } from "../../util/flag.ts";
+import { closest } from "../../util/spelling.ts";
 import { VERSION } from "../../util/version.ts";
 
 /** A longer term stands on a line of its own, so that it does not push every description to the right. */
 const MAX_TERM_COLUMNS = 28;
 
-export interface Operand {
-  /** As in the usage line: `<FILE>`, `[NAME]`, `[SERVER...]`. */
-  name: string;
-  about: string;
-  choices?: readonly string[];
+type FlagGroup = Pick<CommandUnknownOpts, "options" | "opts">;
+export type FlagsOf<Group extends FlagGroup> = ReturnType<Group["opts"]>;
+type Merged<Groups> = Groups extends [infer First extends FlagGroup, ...infer Rest]
+  ? FlagsOf<First> & Merged<Rest>
+  : unknown;
+
+/** Starts a command that has the flags of `groups`. A group is a command that only holds flags. */
+export function commandWith<Groups extends FlagGroup[]>(
+  ...groups: Groups
+): Command<[], { [Key in keyof Merged<Groups>]: Merged<Groups>[Key] }> {
+  return new CheckedCommand(groups.flatMap((group) => group.options));
+}
+
+/** An option with the description and the parser of one of the proxy's flags. */
+export function proxyOption<Usage extends string, Value>(usage: Usage, { about, read, choices }: ProxyFlag<Value>) {
+  const option = new Option(usage, about);
+  return (choices ? option.choices(choices) : option).argParser<Value>(read);
 }
 
 /** What a list of commands shows of each. */
@@ -19,90 +34,85 @@ export interface Listing {
   summary: string;
   /** The first stands in the list, so it is short. */
   examples: string[];
-  heading?: string;
 }
 
-/** What it takes to run a command. */
-export interface Definition {
-  /** Follows the summary in the command's own help. */
-  details?: string;
-  usage?: string;
-  operands?: Operand[];
-  flags?: FlagTable;
-  commands?: CommandSpec[];
-  /** Gets each operand, and then the flags' values. */
-  run?(...given: unknown[]): Promise<void>;
-}
-
-export type CommandSpec = Listing & Definition;
-
-/** The summary as a sentence, and the details. */
-export function descriptionOf({ summary, details }: CommandSpec): string {
-  return `${summary.replace(/^./, (letter) => letter.toUpperCase())}.${details ? ` ${details}` : ""}`;
-}
-
-/** A command and all below it, each with the words that name it. */
-export function commandsIn(spec: CommandSpec, above: string[] = []): { path: string[]; spec: CommandSpec }[] {
-  const path = [...above, spec.name];
-  return [{ path, spec }, ...(spec.commands ?? []).flatMap((command) => commandsIn(command, path))];
-}
-
-export function aboutFlag({ about, fallback, required }: Flag<unknown>): string {
-  return `${about}${required ? " (required)" : ""}${fallback === undefined ? "" : ` (default: ${fallback})`}`;
-}
-
-/** `-y, --yes`, `--out FILE`. */
-export function flagUsage(key: string, { alias, takes }: Flag<unknown>): string {
-  return `${alias ? `${alias}, ` : ""}${flagName(key)}${takes ? ` ${takes}` : ""}`;
-}
-
-/** The parser of a whole program. It throws where it would exit, and prints only help and the version. */
-export function parserOf(spec: CommandSpec): Command {
-  return commandOf(spec).version(VERSION, "-V, --version", "show the version").enablePositionalOptions();
-}
-
-function commandOf(spec: CommandSpec): Command {
-  const { name, summary, examples, heading, usage, operands = [], flags = {}, commands = [], run } = spec;
-  const options = new Map(Object.entries(flags).map(([key, flag]) => [optionOf(key, flag), { key, flag }]));
-  const command = new Command(name)
+/** Names a command and completes its help. The description that it has follows the summary. */
+export function listed<Listed extends CommandUnknownOpts>(command: Listed, { name, summary, examples }: Listing) {
+  return command
+    .name(name)
     .summary(`${summary}\n$ ${examples[0]}`)
-    .description(descriptionOf(spec))
-    .helpOption("-h, --help", "show this help")
-    .helpCommand(false)
-    .addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:\n  ${examples.join("\n  ")}`)
-    .configureOutput({ outputError() {} })
-    .configureHelp({
-      subcommandTerm: (subcommand) => subcommand.name(),
-      optionDescription: (option) => option.description,
-      optionTerm(option) {
-        const own = options.get(option);
-        return own ? flagUsage(own.key, own.flag) : option.flags;
-      },
-      formatItem(term, widest, description, help) {
-        const width = Math.min(widest, MAX_TERM_COLUMNS);
-        const row = (left: string) => Help.prototype.formatItem.call(help, left, width, description, help);
-        return term.length > width ? `  ${term}\n${row("")}` : row(term);
-      },
-    })
-    .exitOverride();
-  if (heading) command.helpGroup(`${heading}:`);
-  if (usage) command.usage(usage);
-  for (const { name, about, choices } of operands) {
-    const argument = new Argument(name, about);
-    command.addArgument(choices ? argument.choices(choices) : argument);
-  }
-  for (const option of options.keys()) command.addOption(option);
-  for (const subcommand of commands) command.addCommand(commandOf(subcommand));
-  return run ? command.action(run) : command;
+    .description(`${summary.replace(/^./, (letter) => letter.toUpperCase())}. ${command.description()}`.trimEnd())
+    .addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:\n  ${examples.join("\n  ")}`);
 }
 
-function optionOf(key: string, flag: Flag<unknown>): Option {
-  const { takes, fallback, required = false, conflicts = [], heading } = flag;
-  const value = takes?.startsWith("[") ? takes : takes && `<${takes.endsWith("...") ? "value..." : "value"}>`;
-  const option = new Option(flagUsage(key, { ...flag, takes: value }), aboutFlag(flag));
-  // `--no-features` is a switch of its own, and not the opposite of another flag.
-  option.negate = false;
-  if (takes) option.argParser((text, earlier) => readValue(key, flag, text, earlier));
-  if (heading) option.helpGroup(`${heading}:`);
-  return option.default(fallback).makeOptionMandatory(required).conflicts(conflicts);
+export function asProgram<Program extends CommandUnknownOpts>(command: Program, listing: Listing) {
+  return listed(command, listing).version(VERSION, "-V, --version", "show the version").enablePositionalOptions();
 }
+
+/** A command's name as it is typed: `stretto hook install`. */
+export function fullName(command: CommandUnknownOpts): string {
+  return command.parent ? `${fullName(command.parent)} ${command.name()}` : command.name();
+}
+
+class CheckedCommand<Flags extends OptionValues> extends Command<[], Flags> {
+  constructor(options: Option[]) {
+    super();
+    for (const option of options) this.addOption(option);
+    this.helpOption("-h, --help", "show this help").helpCommand(false).configureHelp(HELP_LAYOUT);
+    this.configureOutput({ outputError() {} }).exitOverride((error) => {
+      throw error.exitCode === 0 || error.code === "commander.help" ? error : this.#reworded(error.message);
+    });
+  }
+
+  /** Commander would take `--out --json` for a file's name, and hide a typo behind a missing required flag. */
+  override parseOptions(args: string[]): ParseOptionsResult {
+    const words = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+    for (const [index, word] of words.entries()) {
+      const option = this.options.find(({ long, short }) => word === long || word === short);
+      const lacksValue = option?.required && (words[index + 1] ?? "--").startsWith("--");
+      if (lacksValue) throw missingValue(word, option.flags.replace(/.*<|>/g, ""));
+    }
+    const parsed = super.parseOptions(args);
+    const [subcommand] = this.commands.length > 0 ? parsed.operands : [];
+    if (subcommand !== undefined) this.#checkSubcommand(subcommand);
+    else if (!words.includes("--help") && !words.includes("-h")) this.#checkWords(words, parsed.unknown);
+    return parsed;
+  }
+
+  #checkSubcommand(word: string): void {
+    const names = this.commands.map((command) => command.name());
+    if (names.includes(word)) return;
+    const near = closest(word, names);
+    throw new StrettoError(`unknown command "${word}"`, near ? `Did you mean ${near}?` : this.#seeHelp());
+  }
+
+  #checkWords(words: string[], [unknown]: string[]): void {
+    const known = [...this.options.flatMap(({ long }) => long ?? []), "--help"];
+    if (unknown !== undefined) throw unknownFlag(unknown, known, fullName(this));
+    // An unset shell variable would otherwise stand for the current folder, or for every server's logs.
+    if (words.includes("")) throw new StrettoError("an argument is empty", this.#seeHelp());
+  }
+
+  /** One of commander's errors, in the words that the proxy uses for the same mistake. */
+  #reworded(message: string): StrettoError {
+    const [, flag, value, advice] = /(--[\w-]+) \S+' argument '(.*)' is invalid\. (.*)/s.exec(message) ?? [];
+    if (!advice) return new StrettoError(message.replace(/^error: |\.$| <[^>]+>(?=')/g, ""), this.#seeHelp());
+    return new StrettoError(`${flag} cannot be "${value}"`, advice.replace("Allowed choices are", "Give one of"));
+  }
+
+  #seeHelp(): string {
+    return `See ${fullName(this)} --help.`;
+  }
+}
+
+const HELP_LAYOUT: Partial<Help> = {
+  subcommandTerm: (subcommand) => subcommand.name(),
+  optionTerm: ({ flags }) => flags.replace(/[<>]/g, ""),
+  optionDescription: ({ description, mandatory, defaultValue }) =>
+    `${description}${mandatory ? " (required)" : ""}${defaultValue === undefined ? "" : ` (default: ${defaultValue})`}`,
+  formatItem(term, widest, description, help) {
+    const width = Math.min(widest, MAX_TERM_COLUMNS);
+    const row = (left: string) => Help.prototype.formatItem.call(help, left, width, description, help);
+    return term.length > width ? `  ${term}\n${row("")}` : row(term);
+  },
+};

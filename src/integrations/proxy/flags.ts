@@ -1,17 +1,32 @@
 import { expandPath } from "../../storage/files/home.ts";
-import {
-  choice,
-  days,
-  flag,
-  list,
-  number,
-  repeated,
-  share,
-  text,
-  toggle,
-  under,
-  wholeNumber,
-} from "../../util/flag.ts";
+import { BadValue, days, list, number, type Reader, repeated, share, text, wholeNumber } from "../../util/flag.ts";
+
+export interface ProxyFlag<Value> {
+  /** The value's placeholder, such as `FILE`. A switch has none. */
+  takes?: string;
+  about: string;
+  read(text: string, earlier: Value | undefined): Value;
+  choices?: readonly string[];
+  /** Where it stands in the help. */
+  heading?: string;
+}
+
+const flag = <Value>(takes: string, read: Reader<Value>, about: string): ProxyFlag<Value> => ({ takes, read, about });
+const toggle = (about: string): ProxyFlag<boolean> => ({ read: () => true, about });
+
+function choice<const Choice extends string>(choices: readonly Choice[], about: string): ProxyFlag<Choice> {
+  const read = (value: string) => {
+    const chosen = choices.find((name) => name === value);
+    if (!chosen) throw new BadValue(`one of ${choices.join(", ")}`);
+    return chosen;
+  };
+  return { ...flag(choices.join("|"), read, about), choices };
+}
+
+function under<Table extends Record<string, ProxyFlag<unknown>>>(heading: string, flags: Table): Table {
+  for (const flag of Object.values(flags)) flag.heading = heading;
+  return flags;
+}
 
 /** The longest wait that a timer can hold. */
 const MAX_TIMER_MS = 2 ** 31 - 1;

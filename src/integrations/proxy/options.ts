@@ -1,7 +1,7 @@
 import { expandPath } from "../../storage/files/home.ts";
 import { StrettoError } from "../../util/errors.ts";
-import { type Flag, flagName, readValue, takeFlag } from "../../util/flag.ts";
-import { FLAGS } from "./flags.ts";
+import { BadValue, flagName, missingValue, unknownFlag } from "../../util/flag.ts";
+import { FLAGS, type ProxyFlag } from "./flags.ts";
 
 type Key = keyof typeof FLAGS;
 type Values = { [K in Key]: ReturnType<(typeof FLAGS)[K]["read"]> };
@@ -9,7 +9,7 @@ type Values = { [K in Key]: ReturnType<(typeof FLAGS)[K]["read"]> };
 /** The flags that were given, with paths made absolute, and the server's command (empty with `--upstream`). */
 export type Options = Partial<Values> & { command: string[] };
 
-const TABLE: { [K in Key]: Flag<Values[K]> } = FLAGS;
+const TABLE: { [K in Key]: ProxyFlag<Values[K]> } = FLAGS;
 const KEYS = Object.keys(FLAGS).filter((key): key is Key => key in FLAGS);
 
 /** Flags that would silently do nothing without the flag that their name starts with. */
@@ -27,8 +27,14 @@ export function parseProxyArgs(argv: string[]): Options {
     if (!word.startsWith("-")) {
       throw new StrettoError(`unexpected argument "${word.split("=")[0]}"`, "Put -- before the server's command.");
     }
-    const { key, value } = takeFlag(FLAGS, word, words, "stretto-proxy");
-    readInto(values, key, value);
+    const [name, inline] = word.split(/=(.*)/s);
+    const key = KEYS.find((key) => flagName(key) === name);
+    const takes = key && FLAGS[key].takes;
+    if (!key || (!takes && inline !== undefined)) {
+      throw unknownFlag(word, [...KEYS.map(flagName), "--help", "--version"], "stretto-proxy");
+    }
+    if (takes && inline === undefined && (words[0] ?? "--").startsWith("--")) throw missingValue(word, takes);
+    readInto(values, key, (takes && (inline ?? words.shift())) ?? "");
   }
   const [program] = words;
   if (program?.startsWith("~/")) words[0] = expandPath(program);
@@ -36,7 +42,11 @@ export function parseProxyArgs(argv: string[]): Options {
 }
 
 function readInto<K extends Key>(values: Partial<Values>, key: K, text: string): void {
-  values[key] = readValue(key, TABLE[key], text, values[key]);
+  try {
+    values[key] = TABLE[key].read(text, values[key]);
+  } catch (error) {
+    throw error instanceof BadValue ? new StrettoError(`${flagName(key)} cannot be "${text}"`, error.message) : error;
+  }
 }
 
 /** Refuses a command line that names no server, or two. */

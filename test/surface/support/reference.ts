@@ -1,5 +1,4 @@
 // Writes the part of docs/reference/commands.md that comes from the commands' own declarations.
-import { aboutFlag, descriptionOf, flagUsage } from "../../../src/apps/terminal/command.ts";
 import { flagName } from "../../../src/util/flag.ts";
 import { COMMANDS } from "./tree.ts";
 
@@ -17,11 +16,11 @@ type Command = (typeof COMMANDS)[number];
 const flagsOf = ({ flags = {} }: Command) =>
   Object.entries(flags).map(([key, flag]) => ({
     name: flagName(key),
-    row: row(flagUsage(key, flag), aboutFlag(flag)),
+    row: row(flag.usage, flag.about),
   }));
 
 export function reference(): string {
-  const commands = COMMANDS.filter((command) => !command.commands);
+  const commands = COMMANDS.filter((command) => !command.hasCommands);
   const ofStretto = commands.filter(({ typed }) => typed.startsWith("stretto "));
   const rows = ofStretto.flatMap(flagsOf).map((flag) => flag.row);
   const shared = new Set(rows.filter((one) => rows.filter((other) => other === one).length >= SHARED_FROM));
@@ -41,13 +40,12 @@ function section(command: Command, shared: Set<string>): string[] {
   const flags = flagsOf(command);
   const common = flags.filter((flag) => shared.has(flag.row)).map(({ name }) => code(name));
   const own = flags.filter((flag) => !shared.has(flag.row)).map((flag) => flag.row);
-  const form = usage ?? [...(flags.length > 0 ? ["[options]"] : []), ...operands.map(({ name }) => name)].join(" ");
   const given = operands.map(({ name, about, choices }) =>
     row(name, choices ? `${about}: ${choices.join(", ")}` : about),
   );
   return [
     `### ${typed}`,
-    `\`${typed} ${form}\`: ${prose(descriptionOf(command)).replace(/^./, (letter) => letter.toLowerCase())}`,
+    `\`${typed} ${usage}\`: ${prose(command.description).replace(/^./, (letter) => letter.toLowerCase())}`,
     `\`\`\`sh\n${examples.join("\n")}\n\`\`\``,
     ...table("Argument", [...given, ...own]),
     ...(common.length > 0 ? [`[Shared flags](#shared-flags): ${common.join(", ")}.`] : []),

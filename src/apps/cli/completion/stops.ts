@@ -1,7 +1,6 @@
+import type { CommandUnknownOpts } from "commander";
+import { fullName } from "../../terminal/command.ts";
 // What can be typed after each command, in terms that every shell can follow.
-
-import { flagName } from "../../../util/flag.ts";
-import { type CommandSpec, commandsIn } from "../../terminal/command.ts";
 
 export interface Word {
   word: string;
@@ -37,29 +36,25 @@ export const LOGS_FOLDER = `"\${STRETTO_HOME:-$HOME/.stretto}"/logs`;
 
 const plain = (words: readonly string[] = []): Word[] => words.map((word) => ({ word, about: "" }));
 
-export function stopsOf(program: CommandSpec): Stop[] {
-  return commandsIn(program).map(({ path, spec: { flags = {}, operands = [], commands = [], usage = "" } }) => {
-    const placeholders = `${operands.map(({ name }) => name).join(" ")} ${usage}`;
-    const own = Object.entries(flags).map(([key, { takes, about, choices }]) => ({
-      word: flagName(key),
-      about,
-      value: takes ? { words: plain(choices), files: NAMES_A_FILE.test(takes), servers: false } : undefined,
-      takesSeveral: takes?.endsWith("...") ?? false,
+export function stopsOf(command: CommandUnknownOpts): Stop[] {
+  const flags = command
+    .createHelp()
+    .visibleOptions(command)
+    .map((option) => ({
+      word: option.long ?? "",
+      about: option.description,
+      value:
+        option.required || option.optional
+          ? { words: plain(option.argChoices), files: NAMES_A_FILE.test(option.flags), servers: false }
+          : undefined,
+      takesSeveral: option.variadic,
     }));
-    const builtIn = [["--help", "show the help"], ...(path.length === 1 ? [["--version", "show the version"]] : [])];
-    return {
-      path,
-      flags: [...own, ...builtIn.map(([word = "", about = ""]) => ({ word, about, takesSeveral: false }))],
-      operands: {
-        words: [
-          ...commands.map(({ name, summary }) => ({ word: name, about: summary })),
-          ...operands.flatMap(({ choices }) => plain(choices)),
-        ],
-        files: NAMES_A_FILE.test(placeholders),
-        servers: NAMES_A_SERVER.test(placeholders),
-      },
-    };
-  });
+  const words = [
+    ...command.commands.map((it) => ({ word: it.name(), about: it.summary().replace(/\n.*/, "") })),
+    ...command.registeredArguments.flatMap(({ argChoices }) => plain(argChoices)),
+  ];
+  const operands = { words, files: NAMES_A_FILE.test(command.usage()), servers: NAMES_A_SERVER.test(command.usage()) };
+  return [{ path: fullName(command).split(" "), flags, operands }, ...command.commands.flatMap(stopsOf)];
 }
 
 export const programsOf = (stops: Stop[]): string[] => stops.flatMap(({ path }) => (path.length === 1 ? path : []));

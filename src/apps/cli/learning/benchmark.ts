@@ -4,18 +4,17 @@ import type { Episode } from "../../../core/sessions/episode.ts";
 import type { Tool } from "../../../core/sessions/tool.ts";
 import { readSplitFile } from "../../../storage/formats/split-file.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { amount, flag, type Given, share } from "../../../util/flag.ts";
+import { amount, share } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
+import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { warn } from "../../terminal/output.ts";
-import { path } from "../flags.ts";
-import { INPUT_FLAGS, scanInputs } from "../inputs.ts";
+import { path } from "../shared/flags.ts";
+import { INPUT_FLAGS, scanInputs } from "../shared/inputs.ts";
 
-export const BENCHMARK_FLAGS = {
-  ...INPUT_FLAGS,
-  split: flag("FILE", path, 'the task split, as {"train": [ids], "test": [ids]}, where the results hold none'),
-  testShare: { ...flag("SHARE", share, "the share of tasks to hold out, where there is no split"), fallback: 0.3 },
-  minReward: { ...flag("N", amount, "learn only from sessions with this reward or more, or none"), fallback: 1 },
-};
+export const BENCHMARK_FLAGS = commandWith(INPUT_FLAGS)
+  .option("--split <FILE>", 'the task split, as {"train": [ids], "test": [ids]}, where the results hold none', path)
+  .option("--test-share <SHARE>", "the share of tasks to hold out, where there is no split", share, 0.3)
+  .option("--min-reward <N>", "learn only from sessions with this reward or more, or none", amount, 1);
 
 export interface Benchmark {
   tools: Tool[];
@@ -30,7 +29,7 @@ export interface Benchmark {
 /** Reads a benchmark's results, and parts them into sessions to learn from and sessions to score on. */
 export async function readBenchmark(
   name: string | undefined,
-  flags: Given<typeof BENCHMARK_FLAGS>,
+  flags: FlagsOf<typeof BENCHMARK_FLAGS>,
 ): Promise<Benchmark> {
   const sides = flags.split === undefined ? undefined : await readSplitFile(flags.split);
   const episodes: Episode[] = [];

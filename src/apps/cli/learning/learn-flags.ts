@@ -1,3 +1,4 @@
+import { Option } from "commander";
 import { DEFAULT_COSTS } from "../../../core/flows/costs.ts";
 import { isJsonObject } from "../../../core/json/json.ts";
 import type { LearnOptions } from "../../../core/learn/learn.ts";
@@ -5,25 +6,29 @@ import { TrainingSample } from "../../../core/learn/sample.ts";
 import { callsOf } from "../../../core/sessions/episode.ts";
 import { readVoucher, type Tool } from "../../../core/sessions/tool.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { amount, flag, type Given, list, number, toggle, under } from "../../../util/flag.ts";
+import { amount, list, number } from "../../../util/flag.ts";
 import { closest } from "../../../util/spelling.ts";
+import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { showProgress, warn } from "../../terminal/output.ts";
-import { type InputFlags, scanInputs } from "../inputs.ts";
+import { type InputFlags, scanInputs } from "../shared/inputs.ts";
 
 const positive = number("a number above 0", (value) => value > 0);
 
-/** The flags of every command that learns a flow. */
-export const LEARN_FLAGS = under("Learning", {
-  reads: flag("A,B", list, "tools that you vouch only read, where the server marks nothing"),
-  constant: flag("TOOL.ARG", list, "let this argument be a fixed text copied from the sessions (repeatable)"),
-  followLinks: toggle("let lookups fetch links found in free text, which a stranger may have written"),
-  noFeatures: toggle("copy no value from results into the flow"),
-  turnCost: flag("N", positive, `what a saved turn is worth (default: ${DEFAULT_COSTS.turn} tokens)`),
-  detourCost: flag("N", amount, `what an unused lookup costs (default: ${DEFAULT_COSTS.detour} tokens)`),
-  priceBySize: toggle("charge large results more than --detour-cost, and small ones less"),
-});
+export const readsFlag = () =>
+  new Option("--reads <A,B>", "tools that you vouch only read, where the server marks nothing").argParser(list);
 
-type LearnFlags = Given<typeof LEARN_FLAGS>;
+/** The flags of every command that learns a flow. */
+export const LEARN_FLAGS = commandWith()
+  .optionsGroup("Learning:")
+  .addOption(readsFlag())
+  .option("--constant <TOOL.ARG>", "let this argument be a fixed text copied from the sessions (repeatable)", list)
+  .option("--follow-links", "let lookups fetch links found in free text, which a stranger may have written")
+  .option("--no-features", "copy no value from results into the flow")
+  .option("--turn-cost <N>", `what a saved turn is worth (default: ${DEFAULT_COSTS.turn} tokens)`, positive)
+  .option("--detour-cost <N>", `what an unused lookup costs (default: ${DEFAULT_COSTS.detour} tokens)`, amount)
+  .option("--price-by-size", "charge large results more than --detour-cost, and small ones less");
+
+type LearnFlags = FlagsOf<typeof LEARN_FLAGS>;
 
 /** Reads the sessions into a sample to learn from, with the options that the flags stand for. */
 export async function readTraining(name: string | undefined, flags: InputFlags & LearnFlags) {
@@ -68,7 +73,7 @@ export function learnOptionsOf(flags: LearnFlags, listed: Tool[], called: Iterab
     reads: flags.reads,
     constants: flags.constant,
     followLinks: flags.followLinks,
-    features: !flags.noFeatures,
+    features: flags.features,
     costs: { turn: flags.turnCost, detour: flags.detourCost },
     priceBySize: flags.priceBySize,
   };

@@ -1,21 +1,20 @@
 import { learnFlow } from "../../../core/learn/learn.ts";
 import { saveFlow, stamped } from "../../../storage/formats/save-flow.ts";
-import type { Given } from "../../../util/flag.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
-import { json } from "../flags.ts";
-import { outFlow, outPath, replacedInWords } from "../flows.ts";
-import { INPUT_FLAGS, SERVER_OPERAND } from "../inputs.ts";
-import { commandLine, nextStep } from "../next.ts";
-import { ARBITER_FLAGS, withArbiter } from "../oracle/arbiter-flags.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { outFlow, outPath, replacedInWords } from "../shared/flows.ts";
+import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
+import { commandLine, nextStep } from "../shared/next.ts";
+import { ARBITER_FLAGS, withArbiter } from "../system-one/arbiter-flags.ts";
 import { LEARN_FLAGS, readTraining, showingProgress } from "./learn-flags.ts";
 import { learnSummary, learnSummaryInWords } from "./learn-summary.ts";
 
-const FLAGS = { ...INPUT_FLAGS, out: outFlow, json, ...LEARN_FLAGS, ...ARBITER_FLAGS };
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG, LEARN_FLAGS, ARBITER_FLAGS)
+  .addArgument(SERVER_OPERAND)
+  .addOption(outFlow);
 
-export const command: Definition = { operands: [SERVER_OPERAND], flags: FLAGS, run };
-
-async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promise<void> {
+command.action(async (name, flags) => {
   const out = outPath(name, flags);
   const { sample, options } = await readTraining(name, flags);
   const learned = learnFlow(sample, showingProgress("Learning", options));
@@ -25,4 +24,4 @@ async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promis
     [learnSummaryInWords(summary), ...arbiter.lines, ...replacedInWords(replaced)].join("\n"),
   );
   if (!learned.shortfall) nextStep(flags, "review it", commandLine("flow-show", flags.out ?? name));
-}
+});

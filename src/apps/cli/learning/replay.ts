@@ -16,36 +16,30 @@ import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
 import { writeFileAtomically } from "../../../storage/files/atomic.ts";
 import { claimOutput } from "../../../storage/files/output-file.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
-import { flag, type Given } from "../../../util/flag.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { note, report, showProgress, warn } from "../../terminal/output.ts";
-import { json, path } from "../flags.ts";
-import { flowFlag, flowPath } from "../flows.ts";
-import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
-import { arbiterOf } from "../oracle/arbiter-of.ts";
-import { type OracleFlags, oracleFlags } from "../oracle/flags.ts";
-import { POLICY_FLAGS, POLICY_HEADING, policyOf } from "../policy-flags.ts";
+import { JSON_FLAG, path } from "../shared/flags.ts";
+import { flowFlag, flowPath } from "../shared/flows.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
+import { POLICY_FLAGS, POLICY_HEADING, policyOf } from "../shared/policy-flags.ts";
+import { arbiterOf } from "../system-one/arbiter-of.ts";
+import { type OracleFlags, oracleFlags } from "../system-one/flags.ts";
 import { replayInWords } from "./replay-text.ts";
 
 const PAGE = { title: "a replay's page", opening: /^<!doctype html>.*<title>Replay of /s };
 
-const FLAGS = {
-  ...INPUT_FLAGS,
-  flow: flowFlag("candidate"),
-  html: flag("FILE", path, "also write the report as one page with plots"),
-  json,
-  flowDecider: {
-    ...PROXY.flowDecider,
-    about: "what gives each lookup its chance (default: reach, which asks no model)",
-    heading: POLICY_HEADING,
-  },
-  ...POLICY_FLAGS,
-  ...oracleFlags("decide by the flow's arbiter"),
-};
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG, POLICY_FLAGS, oracleFlags("decide by the flow's arbiter"))
+  .addArgument(SERVER_OPERAND)
+  .addOption(flowFlag("candidate"))
+  .option("--html <FILE>", "also write the report as one page with plots", path)
+  .addOption(
+    proxyOption("--flow-decider <arbiter|reach|habit>", {
+      ...PROXY.flowDecider,
+      about: "what gives each lookup its chance (default: reach, which asks no model)",
+    }).helpGroup(POLICY_HEADING),
+  );
 
-export const command: Definition = { operands: [SERVER_OPERAND], flags: FLAGS, run };
-
-async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promise<void> {
+command.action(async (name, flags) => {
   const file = flowPath(name, flags, "candidate");
   const flow = await readFlowFile(file);
   const decider = flags.flowDecider ?? (flags.oracle ? "arbiter" : undefined);
@@ -65,7 +59,7 @@ async function run(name: string | undefined, flags: Given<typeof FLAGS>): Promis
   if (!page) return;
   await writeFileAtomically(page, replayPage(data, flow.domain));
   note(`Wrote ${flags.html}.`);
-}
+});
 
 function byCounts(flow: Flow, episodes: Episode[], policy: ReplayOptions): ReplayReport {
   const score = replay(flow, episodes, policy);
@@ -79,7 +73,7 @@ function byCounts(flow: Flow, episodes: Episode[], policy: ReplayOptions): Repla
 /** It tries no other threshold, since each leads to other decisions, which would all have to be paid for. */
 async function byArbiter(flow: Flow, arbiter: Arbiter, episodes: Episode[], policy: ReplayOptions, flags: OracleFlags) {
   const { replayWithArbiter } = await import("../../../integrations/system-one/offline/replay-arbiter.ts");
-  const { runSurvey } = await import("../oracle/run-survey.ts");
+  const { runSurvey } = await import("../system-one/run-survey.ts");
   const score = await runSurvey(flags, (survey) => replayWithArbiter(flow, arbiter, episodes, policy, survey));
   return { ...replayReport(flow, policy, score, []), decider: "arbiter" };
 }

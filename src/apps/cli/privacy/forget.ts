@@ -3,26 +3,20 @@ import { dataHome } from "../../../storage/files/home.ts";
 import { findHolders, type Holder } from "../../../storage/retention/holders.ts";
 import { deleteFile } from "../../../storage/retention/own-files.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import type { Given } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
 import { note, print, report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
-import { CHANGE_FLAGS } from "../flags.ts";
+import { CHANGE_FLAGS } from "../shared/flags.ts";
 import { warnAndFail as onWarning, PLACES_OPERAND, placesToSearch } from "./places.ts";
 
-export const command: Definition = {
-  details: "It lists the files and asks. A flow that may be in use is only named.",
-  operands: [
-    { name: "<VALUE>", about: "such as an email address; matched as whole words, whatever its case" },
-    PLACES_OPERAND,
-  ],
-  flags: CHANGE_FLAGS,
-  run,
-};
+export const command = commandWith(CHANGE_FLAGS)
+  .description("It lists the files and asks. A flow that may be in use is only named.")
+  .argument("<VALUE>", "such as an email address; matched as whole words, whatever its case")
+  .addArgument(PLACES_OPERAND);
 
-async function run(value: string, paths: string[], flags: Given<typeof CHANGE_FLAGS>): Promise<void> {
+command.action(async (value, paths, flags) => {
   const holds = matcherOf(value);
   if (!holds) throw new StrettoError(`cannot search for "${value}"`, "Give a value with a letter or a digit in it.");
   const holders = await findHolders(await placesToSearch(paths), holds, { home: dataHome(), onWarning });
@@ -48,7 +42,7 @@ async function run(value: string, paths: string[], flags: Given<typeof CHANGE_FL
     const kept = holders.length - doomed.length;
     return kept > 0 ? `${outcome} The value is still in the ${plural(kept, "file")} marked as kept.` : outcome;
   });
-}
+});
 
 function listing(holders: Holder[]): string {
   return table(holders.map((holder) => [holder.kind.name, holder.path, noteOn(holder) ?? ""]));

@@ -1,15 +1,15 @@
 import { stat } from "node:fs/promises";
+import { Argument } from "commander";
 import { dataHome, expandPath } from "../../../storage/files/home.ts";
 import { readPlaces } from "../../../storage/formats/places.ts";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
-import type { Operand } from "../../terminal/command.ts";
 import { EXIT_ERROR } from "../../terminal/exit.ts";
 import { warn } from "../../terminal/output.ts";
 
-export const PLACES_OPERAND: Operand = {
-  name: "[PATH...]",
-  about: "where to look (default: the data directory, and wherever a flag made stretto write)",
-};
+export const PLACES_OPERAND = new Argument(
+  "[PATH...]",
+  "where to look (default: the data directory, and wherever a flag made stretto write)",
+);
 
 /** A file that could not be read or deleted may still hold data, so the command goes on but does not succeed. */
 export function warnAndFail(text: string): void {

@@ -1,28 +1,19 @@
 import type { OwnFile } from "../../../storage/retention/own-files.ts";
 import { prune } from "../../../storage/retention/retention.ts";
-import { days, flag, type Given } from "../../../util/flag.ts";
+import { days } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
-import { CHANGE_FLAGS, json } from "../flags.ts";
+import { DRY_RUN_FLAG, JSON_FLAG } from "../shared/flags.ts";
 import { warnAndFail as onWarning, PLACES_OPERAND, placesToSearch } from "./places.ts";
 
-const FLAGS = {
-  olderThan: { ...flag("DAYS", days, "delete what was last changed more than DAYS ago"), required: true },
-  dryRun: CHANGE_FLAGS.dryRun,
-  json,
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(DRY_RUN_FLAG, JSON_FLAG)
+  .description("It never deletes a flow, an arbiter, the registry or a config's backup.")
+  .addArgument(PLACES_OPERAND)
+  .requiredOption("--older-than <DAYS>", "delete what was last changed more than DAYS ago", days);
 
-export const command: Definition = {
-  details: "It never deletes a flow, an arbiter, the registry or a config's backup.",
-  operands: [PLACES_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(paths: string[], flags: Flags): Promise<void> {
+command.action(async (paths, flags) => {
   const { olderThan, dryRun = false } = flags;
   const pruned = await prune(await placesToSearch(paths), { days: olderThan, dryRun, onWarning });
   const listed = ({ path, kind, bytes }: OwnFile) => ({ path, kind: kind.name, bytes });
@@ -35,4 +26,4 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     if (spared.length > 0) lines.push(`Spared ${plural(spared.length, "file")} of sessions that are still open.`);
     return lines.join("\n");
   });
-}
+});

@@ -1,44 +1,33 @@
 import { learnFlow } from "../../../core/learn/learn.ts";
 import { expandPath } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { flag, type Given, list, text, toggle, wholeNumber } from "../../../util/flag.ts";
+import { list, text, wholeNumber } from "../../../util/flag.ts";
 import { redact } from "../../../workflows/redact/run.ts";
 import type { Teacher } from "../../../workflows/redact/verify.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { EXIT_FINDING, interruptible } from "../../terminal/exit.ts";
 import { report, warn } from "../../terminal/output.ts";
-import { json, path } from "../flags.ts";
-import { INPUT_FLAGS, SERVER_OPERAND, sessionPaths } from "../inputs.ts";
-import { LEARN_FLAGS, readTraining, showingProgress } from "../learning/learn-flags.ts";
+import { readsFlag, readTraining, showingProgress } from "../learning/learn-flags.ts";
+import { JSON_FLAG, path } from "../shared/flags.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, sessionPaths } from "../shared/inputs.ts";
 import { redactionInWords } from "./redact-text.ts";
 
 const DEFAULT_KEEP_SHARED = 3;
 const MIN_SALT_CHARS = 16;
 const MAKE_SALT = 'export STRETTO_REDACT_SALT="$(openssl rand -hex 16)"';
 
-const FLAGS = {
-  ...INPUT_FLAGS,
-  out: { ...flag("DIR", path, "the folder for the copy"), required: true },
-  keepShared: {
-    ...flag("N", wholeNumber(1), "keep a value that N or more sessions hold"),
-    fallback: DEFAULT_KEEP_SHARED,
-  },
-  hashField: flag("A,B", list, "hash these fields' values, and each word of them, however common"),
-  countBy: flag("FIELD", text, "count people, not sessions: those that share a value of FIELD count once"),
-  verify: toggle("exit with 1 if the copy teaches another flow, or still holds a hashed value"),
-  json,
-  reads: { ...LEARN_FLAGS.reads, heading: "With --verify" },
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
+  .description(`It needs a secret salt in STRETTO_REDACT_SALT, of ${MIN_SALT_CHARS} characters or more.`)
+  .addArgument(SERVER_OPERAND)
+  .requiredOption("--out <DIR>", "the folder for the copy", path)
+  .option("--keep-shared <N>", "keep a value that N or more sessions hold", wholeNumber(1), DEFAULT_KEEP_SHARED)
+  .option("--hash-field <A,B>", "hash these fields' values, and each word of them, however common", list)
+  .option("--count-by <FIELD>", "count people, not sessions: those that share a value of FIELD count once", text)
+  .option("--verify", "exit with 1 if the copy teaches another flow, or still holds a hashed value")
+  .addOption(readsFlag().helpGroup("With --verify:"));
+type Flags = FlagsOf<typeof command>;
 
-export const command: Definition = {
-  details: `It needs a secret salt in STRETTO_REDACT_SALT, of ${MIN_SALT_CHARS} characters or more.`,
-  operands: [SERVER_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(name: string | undefined, flags: Flags): Promise<void> {
+command.action(async (name, flags) => {
   const { keepShared, hashField: hashFields = [], countBy, tools, server } = flags;
   const out = expandPath(flags.out);
   const redaction = await redact({
@@ -54,13 +43,19 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
   });
   report(flags, redaction, redactionInWords);
   if (redaction.verification?.passed === false) process.exitCode = EXIT_FINDING;
-}
+});
 
 function teacher({ tools, reads, server }: Flags): Teacher {
   return async (sessions, side) => {
     // The copy holds one server's calls already.
     const picked = side === "the originals" ? server : undefined;
-    const { sample, options } = await readTraining(undefined, { sessions, tools, reads, server: picked });
+    const { sample, options } = await readTraining(undefined, {
+      sessions,
+      tools,
+      reads,
+      server: picked,
+      features: true,
+    });
     return learnFlow(sample, showingProgress(`Learning from ${side}`, options)).flow;
   };
 }

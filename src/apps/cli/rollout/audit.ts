@@ -2,37 +2,27 @@ import { type Audit, audit } from "../../../core/evaluate/audit/audit.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { readToolsFile } from "../../../storage/formats/tools-file.ts";
-import { flag, type Given, wholeNumber } from "../../../util/flag.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { wholeNumber } from "../../../util/flag.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { report, showProgress } from "../../terminal/output.ts";
-import { json } from "../flags.ts";
-import { flowFlag, flowPath } from "../flows.ts";
-import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
-import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
-import { POLICY_FLAGS, policyOf } from "../policy-flags.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { flowFlag, flowPath } from "../shared/flows.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../shared/inputs.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../shared/next.ts";
+import { POLICY_FLAGS, policyOf } from "../shared/policy-flags.ts";
 import { auditInWords } from "./audit-text.ts";
 
 /** A long history in which all went well would hide a recent change. */
 const RECENT_SESSIONS = 200;
 
-const FLAGS = {
-  ...INPUT_FLAGS,
-  flow: flowFlag("flow"),
-  last: flag("N", wholeNumber(1), `only the newest sessions (default: ${RECENT_SESSIONS}; with --sessions, all)`),
-  json,
-  ...POLICY_FLAGS,
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG, POLICY_FLAGS)
+  .description("It exits with 1 on drift.")
+  .addArgument(SERVER_OPERAND)
+  .addOption(flowFlag("flow"))
+  .option("--last <N>", `only the newest sessions (default: ${RECENT_SESSIONS}; with --sessions, all)`, wholeNumber(1));
 
-export const command: Definition = {
-  details: "It exits with 1 on drift.",
-  operands: [SERVER_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(name: string | undefined, flags: Flags): Promise<void> {
+command.action(async (name, flags) => {
   const flow = await readFlowFile(flowPath(name, flags, "flow"));
   const last = flags.last ?? (flags.sessions ? Number.POSITIVE_INFINITY : RECENT_SESSIONS);
   let episodes: Episode[] = [];
@@ -49,7 +39,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
   report(flags, result, auditInWords);
   if (result.drift) process.exitCode = EXIT_FINDING;
   nextStep(flags, ...stepAfter(result, name ?? flow.domain ?? SOME_SERVER));
-}
+});
 
 function newest(episodes: Episode[], count: number): Episode[] {
   return episodes.toSorted((a, b) => (a.startedUnixMs ?? 0) - (b.startedUnixMs ?? 0)).slice(-count);

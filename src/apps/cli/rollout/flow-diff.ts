@@ -1,32 +1,27 @@
 import { existsSync } from "node:fs";
+import { Option } from "commander";
 import { diffFlows } from "../../../core/review/diff.ts";
 import { diffInWords } from "../../../core/review/diff-text.ts";
 import { diffInMarkdown } from "../../../core/review/markdown.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import type { Given } from "../../../util/flag.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { report } from "../../terminal/output.ts";
-import { format, json } from "../flags.ts";
-import { isPath } from "../flows.ts";
-import { commandLine, nextStep } from "../next.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { isPath } from "../shared/flows.ts";
+import { commandLine, nextStep } from "../shared/next.ts";
 
-const FLAGS = { format: format("markdown"), json };
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(JSON_FLAG)
+  .description("It exits with 1 if there is anything.")
+  .argument("<OLD>", "the old flow's file; or, alone, a server's name, to compare its flow with its candidate")
+  .argument("[NEW]", "the new flow's file")
+  .addOption(
+    new Option("--format <text|markdown>", "how to write the report").choices(["text", "markdown"]).default("text"),
+  );
 
-export const command: Definition = {
-  details: "It exits with 1 if there is anything.",
-  operands: [
-    { name: "<OLD>", about: "the old flow's file; or, alone, a server's name, to compare its flow with its candidate" },
-    { name: "[NEW]", about: "the new flow's file" },
-  ],
-  flags: FLAGS,
-  run,
-};
-
-async function run(first: string, second: string | undefined, flags: Flags): Promise<void> {
+command.action(async (first, second, flags) => {
   const [before, after] = second === undefined ? flowsOf(first) : [first, second];
   const diff = diffFlows(await readFlowFile(before), await readFlowFile(after));
   report(flags, diff, flags.format === "markdown" ? diffInMarkdown : diffInWords);
@@ -37,7 +32,7 @@ async function run(first: string, second: string | undefined, flags: Flags): Pro
   } else if (second === undefined) {
     nextStep(flags, "put the candidate to use", commandLine("wrap", first, "--flow"));
   }
-}
+});
 
 function flowsOf(name: string): [string, string] {
   if (isPath(name)) throw new StrettoError("there is only one flow to compare", "Give two files, OLD and NEW.");

@@ -1,23 +1,27 @@
+import { Option } from "commander";
 import { flowInMarkdown } from "../../../core/review/markdown.ts";
 import { flowInMermaid } from "../../../core/review/mermaid.ts";
 import { showFlow } from "../../../core/review/show.ts";
 import { flowInWords } from "../../../core/review/show-text.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
-import type { Given } from "../../../util/flag.ts";
 import { SUGGESTED_HOLDOUT } from "../../../workflows/setup/next-step.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
-import { format, json } from "../flags.ts";
-import { FLOW_OPERAND, flowFlag, flowOperand } from "../flows.ts";
-import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { FLOW_OPERAND, flowFlag, flowOperand } from "../shared/flows.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../shared/next.ts";
 
-const FLAGS = { flow: flowFlag("candidate"), format: format("markdown", "mermaid"), json };
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(JSON_FLAG)
+  .addArgument(FLOW_OPERAND)
+  .addOption(flowFlag("candidate"))
+  .addOption(
+    new Option("--format <text|markdown|mermaid>", "how to write the report")
+      .choices(["text", "markdown", "mermaid"])
+      .default("text"),
+  );
 
-export const command: Definition = { operands: [FLOW_OPERAND], flags: FLAGS, run };
-
-async function run(given: string | undefined, flags: Flags): Promise<void> {
+command.action(async (given, flags) => {
   const { name, file: path } = flowOperand(given, flags);
   const flow = await readFlowFile(path);
   const summary = showFlow(flow);
@@ -30,4 +34,4 @@ async function run(given: string | undefined, flags: Flags): Promise<void> {
   else if (path === dataLayout().flow(server)) nextStep(flags, "see how it is doing", commandLine("status", server));
   else if (flow.promoted_on) nextStep(flags, "serve it with a holdout", wrap("--holdout", SUGGESTED_HOLDOUT));
   else nextStep(flags, "try it in shadow, where it looks nothing up", wrap("--shadow"));
-}
+});

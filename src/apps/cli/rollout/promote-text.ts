@@ -2,7 +2,7 @@ import type { LookupVerdict, Promotion } from "../../../core/evaluate/promote/pr
 import { timesUsed } from "../../../core/review/wording.ts";
 import type { Replaced } from "../../../storage/formats/save-flow.ts";
 import { percent, plural } from "../../../util/text.ts";
-import { replacedInWords } from "../flows.ts";
+import { replacedInWords } from "../shared/flows.ts";
 
 const HEADINGS = [
   { verdict: "kept", inFlow: true, heading: "Kept" },

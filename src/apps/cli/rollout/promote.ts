@@ -6,36 +6,26 @@ import type { Episode } from "../../../core/sessions/episode.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { saveFlow } from "../../../storage/formats/save-flow.ts";
-import { type Given, toggle } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
 import { SUGGESTED_HOLDOUT } from "../../../workflows/setup/next-step.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { note, report, showProgress, warn } from "../../terminal/output.ts";
-import { json } from "../flags.ts";
-import { flowFlag, flowPath, outFlow, outPath } from "../flows.ts";
-import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
-import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
-import { POLICY_FLAGS, policyOf } from "../policy-flags.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { flowFlag, flowPath, outFlow, outPath } from "../shared/flows.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../shared/next.ts";
+import { POLICY_FLAGS, policyOf } from "../shared/policy-flags.ts";
 import { promotionInWords } from "./promote-text.ts";
 
-const FLAGS = {
-  ...INPUT_FLAGS,
-  flow: flowFlag("candidate"),
-  out: outFlow,
-  keepUnproven: toggle("also keep the lookups that need more sessions"),
-  json,
-  ...POLICY_FLAGS,
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG, POLICY_FLAGS)
+  .description("The sessions may be shadowed or plainly recorded.")
+  .addArgument(SERVER_OPERAND)
+  .addOption(flowFlag("candidate"))
+  .addOption(outFlow)
+  .option("--keep-unproven", "also keep the lookups that need more sessions");
+type Flags = FlagsOf<typeof command>;
 
-export const command: Definition = {
-  details: "The sessions may be shadowed or plainly recorded.",
-  operands: [SERVER_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(name: string | undefined, flags: Flags): Promise<void> {
+command.action(async (name, flags) => {
   const out = outPath(name, flags);
   const given = await flowToPromote(name, flags);
   const { episodes, tools } = await readInputs(name, flags);
@@ -63,7 +53,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
   } else {
     nextStep(flags, "learn a flow from the newer sessions", commandLine("learn", server));
   }
-}
+});
 
 /** A candidate that is already promoted has lost its unproven lookups. The flow that is in shadow still has them. */
 async function flowToPromote(name: string | undefined, flags: Flags): Promise<Flow> {

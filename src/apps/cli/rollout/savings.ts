@@ -1,31 +1,27 @@
 import { type Savings, savingsOf } from "../../../core/evaluate/savings/savings.ts";
 import { type Usage, usageOf } from "../../../core/evaluate/savings/usage.ts";
-import { amount, flag, type Given, wholeNumber } from "../../../util/flag.ts";
+import { amount, wholeNumber } from "../../../util/flag.ts";
 import { SUGGESTED_HOLDOUT } from "../../../workflows/setup/next-step.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
-import { json } from "../flags.ts";
-import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
-import { commandLine, nextStep, SOME_SERVER } from "../next.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../shared/inputs.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../shared/next.ts";
 import { savingsInWords } from "./savings-text.ts";
 
-const FLAGS = {
-  ...INPUT_FLAGS,
-  price: flag("PER_MILLION", amount, "the price of a million input tokens, to give the saving in money"),
-  promptTokens: flag("N", wholeNumber(0), "the tokens that every turn also reads, such as the system prompt"),
-  json,
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
+  .addArgument(SERVER_OPERAND)
+  .option("--price <PER_MILLION>", "the price of a million input tokens, to give the saving in money", amount)
+  .option("--prompt-tokens <N>", "the tokens that every turn also reads, such as the system prompt", wholeNumber(0));
+type Flags = FlagsOf<typeof command>;
 
-export const command: Definition = { operands: [SERVER_OPERAND], flags: FLAGS, run };
-
-async function run(name: string | undefined, flags: Flags): Promise<void> {
+command.action(async (name, flags) => {
   const usages: Usage[] = [];
   await scanInputs(name, flags, ({ episode }) => void usages.push(usageOf(episode)));
   const savings = savingsOf(usages, flags);
   report(flags, savings, savingsInWords);
   nextStep(flags, ...stepAfter(savings, name ?? usages.at(-1)?.domain ?? SOME_SERVER, flags));
-}
+});
 
 function stepAfter({ verdict }: Savings, server: string, { sessions }: Flags): [string, string] {
   if (verdict === "not-served" || verdict === "no-holdout") {

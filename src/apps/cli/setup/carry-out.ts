@@ -1,19 +1,20 @@
 // What `wrap` and `unwrap` do with a plan: show it, ask, and apply it.
+
 import { diffInWords } from "../../../core/review/diff-text.ts";
-import type { Given } from "../../../util/flag.ts";
 import { applyPlan, changedFiles } from "../../../workflows/setup/apply.ts";
 import type { FlowInstall } from "../../../workflows/setup/mode.ts";
 import type { FilePlan, ServerChange, WrapPlan } from "../../../workflows/setup/plan.ts";
+import type { FlagsOf } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
 import { note, print, printJson } from "../../terminal/output.ts";
-import type { CHANGE_FLAGS } from "../flags.ts";
+import type { CHANGE_FLAGS } from "../shared/flags.ts";
 
 const DOING = { record: "record", shadow: "shadow its flow", serve: "serve its flow" };
 
 /** `advice` is printed after a change. */
 export async function carryOut(
   plan: WrapPlan,
-  flags: Given<typeof CHANGE_FLAGS>,
+  flags: FlagsOf<typeof CHANGE_FLAGS>,
   advice: () => Promise<string[]>,
 ): Promise<void> {
   const files = plan.files.filter(({ servers }) => servers.length > 0);

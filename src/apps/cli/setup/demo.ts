@@ -3,29 +3,22 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expandPath } from "../../../storage/files/home.ts";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
-import { flag, type Given } from "../../../util/flag.ts";
 import { runDemo } from "../../demo/run.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { interruptible } from "../../terminal/exit.ts";
 import { printJson } from "../../terminal/output.ts";
-import { json, path } from "../flags.ts";
+import { JSON_FLAG, path } from "../shared/flags.ts";
 import { DemoStory } from "./demo-story.ts";
 
 const PLAN = { recorded: 10, shadow: 0, compared: 4 };
 
-const FLAGS = {
-  keep: flag("DIR", path, "keep the demo's logs and flow in this new folder, as a data directory"),
-  json,
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(JSON_FLAG)
+  .description(
+    "It records, learns and serves a small shop through the real proxy, and leaves your data directory alone.",
+  )
+  .option("--keep <DIR>", "keep the demo's logs and flow in this new folder, as a data directory", path);
 
-export const command: Definition = {
-  details: "It records, learns and serves a small shop through the real proxy, and leaves your data directory alone.",
-  flags: FLAGS,
-  run,
-};
-
-async function run({ keep, json }: Flags): Promise<void> {
+command.action(async ({ keep, json }) => {
   const story = json ? undefined : new DemoStory(PLAN);
   // An interruption waits for the running proxies, which would otherwise write into the folder after it is removed.
   await interruptible(async (signal) => {
@@ -35,7 +28,7 @@ async function run({ keep, json }: Flags): Promise<void> {
     if (story) story.end(comparison, keep === undefined ? undefined : home);
     else printJson({ agent: "scripted", ...comparison });
   });
-}
+});
 
 /** It is removed when the program ends. */
 function temporaryFolder(): string {

@@ -1,34 +1,27 @@
 import { dataLayout } from "../../../storage/files/home.ts";
-import type { Given } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
 import { type Diagnosis, diagnose } from "../../../workflows/doctor/doctor.ts";
 import type { Finding } from "../../../workflows/doctor/finding.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { EXIT_FINDING, exitingOnStop } from "../../terminal/exit.ts";
 import { report } from "../../terminal/output.ts";
-import { json } from "../flags.ts";
-import { CONFIG_FLAGS, SERVERS_OPERAND, timeout } from "./flags.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { CONFIG_FLAGS, SERVERS_OPERAND, TIMEOUT_FLAG } from "./flags.ts";
 
 const MARKS = { ok: "ok  ", warning: "warn", failure: "FAIL" };
 const DETAIL_INDENT = " ".repeat("  FAIL  handshake  ".length);
 
-const FLAGS = { ...CONFIG_FLAGS, timeout, json };
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(CONFIG_FLAGS, TIMEOUT_FLAG, JSON_FLAG)
+  .description("It calls no tool. Each failure comes with its fix, and makes it exit with 1.")
+  .addArgument(SERVERS_OPERAND);
 
-export const command: Definition = {
-  details: "It calls no tool. Each failure comes with its fix, and makes it exit with 1.",
-  operands: [SERVERS_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(servers: string[], flags: Flags): Promise<void> {
+command.action(async (servers, flags) => {
   const { host, config } = flags;
   const timeoutMs = flags.timeout && flags.timeout * 1000;
   const diagnosis = await exitingOnStop(() => diagnose({ servers, host, config }, dataLayout(), timeoutMs));
   report(flags, diagnosis, describe);
   if (!diagnosis.ok) process.exitCode = EXIT_FINDING;
-}
+});
 
 function describe({ sections }: Diagnosis): string {
   const all = sections.flatMap(({ findings }) => findings);

@@ -2,36 +2,31 @@ import { applyHookPlan, type HookPlan, planHookInstall, planHookUninstall } from
 import { HOSTS } from "../../../hosts/known.ts";
 import { CONVERSATION_LIFETIME_HOURS } from "../../../integrations/hooks/record.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
-import type { Given } from "../../../util/flag.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith, type FlagsOf, listed } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
 import { note, print, printJson } from "../../terminal/output.ts";
-import { CHANGE_FLAGS } from "../flags.ts";
+import { CHANGE_FLAGS } from "../shared/flags.ts";
 import { host } from "./flags.ts";
 
-const FLAGS = { host: { ...host("the host"), required: true }, ...CHANGE_FLAGS };
-type Flags = Given<typeof FLAGS>;
+const FLAGS = commandWith(CHANGE_FLAGS).addOption(host("the host").makeOptionMandatory());
+type Flags = FlagsOf<typeof FLAGS>;
 
-export const command: Definition = {
-  details: "Claude Desktop and VS Code have no hooks.",
-  commands: [
-    {
+export const command = commandWith()
+  .description("Claude Desktop and VS Code have no hooks.")
+  .addCommand(
+    listed(commandWith(FLAGS).description("It says what they will store and, at a terminal, asks.").action(install), {
       name: "install",
       summary: "add stretto's hooks to a host",
-      details: "It says what they will store and, at a terminal, asks.",
       examples: ["stretto hook install --host claude-code"],
-      flags: FLAGS,
-      run: install,
-    },
-    {
+    }),
+  )
+  .addCommand(
+    listed(commandWith(FLAGS).action(uninstall), {
       name: "uninstall",
       summary: "remove stretto's hooks from a host",
       examples: ["stretto hook uninstall --host claude-code"],
-      flags: FLAGS,
-      run: uninstall,
-    },
-  ],
-};
+    }),
+  );
 
 async function install(flags: Flags): Promise<void> {
   const layout = dataLayout();

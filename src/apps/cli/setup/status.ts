@@ -1,28 +1,24 @@
 import { basename } from "node:path";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import type { Given } from "../../../util/flag.ts";
 import { percent, plural } from "../../../util/text.ts";
 import { readStatus, type ServerStatus, type Status } from "../../../workflows/setup/status.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { report, warn } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
-import { json } from "../flags.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
 import { CONFIG_FLAGS, SERVERS_OPERAND } from "./flags.ts";
 
-const FLAGS = { ...CONFIG_FLAGS, json };
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(CONFIG_FLAGS, JSON_FLAG).addArgument(SERVERS_OPERAND);
 
-export const command: Definition = { operands: [SERVERS_OPERAND], flags: FLAGS, run };
-
-async function run(names: string[], flags: Flags): Promise<void> {
+command.action(async (names, flags) => {
   const status = await readStatus(names, flags, dataLayout());
   status.warnings.forEach(warn);
   const unknown = names.find((name) => !status.servers.some((server) => server.name === name));
   if (unknown !== undefined)
     throw new StrettoError(`found no server named ${unknown}`, "Run `stretto status` to see all.");
   report(flags, status, describe);
-}
+});
 
 function describe({ servers }: Status): string {
   if (servers.length === 0) {

@@ -1,26 +1,20 @@
 import { readVoucher, type Tool } from "../../../core/sessions/tool.ts";
 import { checkServer } from "../../../integrations/proxy/options.ts";
-import type { Given } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
 import { inspectServer } from "../../../workflows/setup/inspect.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { exitingOnStop } from "../../terminal/exit.ts";
 import { note, print, printJson } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
-import { json } from "../flags.ts";
-import { ADDRESS, ADDRESS_FLAGS, timeout } from "./flags.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { ADDRESS_FLAGS, ADDRESS_USAGE, COMMAND_OPERAND, TIMEOUT_FLAG } from "./flags.ts";
 
-const FLAGS = { timeout, json, ...ADDRESS_FLAGS };
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(ADDRESS_FLAGS, TIMEOUT_FLAG, JSON_FLAG)
+  .description("Sent to a file, its output is the list for --tools.")
+  .usage(ADDRESS_USAGE)
+  .addArgument(COMMAND_OPERAND);
 
-export const command: Definition = {
-  details: "Sent to a file, its output is the list for --tools.",
-  ...ADDRESS,
-  flags: FLAGS,
-  run,
-};
-
-async function run(command: string[], flags: Flags): Promise<void> {
+command.action(async (command, flags) => {
   checkServer(command, flags);
   const { upstream, upstreamHeader: headers, upstreamBearer: bearer, timeout } = flags;
   const address = upstream === undefined ? { command } : { upstream, headers, bearer };
@@ -31,7 +25,7 @@ async function run(command: string[], flags: Flags): Promise<void> {
     printJson({ tools: listed, reads: tools.filter(isRead).map((tool) => tool.name) });
     if (!flags.json) note(describe(tools));
   }
-}
+});
 
 function describe(tools: Tool[]): string {
   const isUnmarked = (tool: Tool) => readVoucher(tool, true) === "user";

@@ -1,39 +1,30 @@
+import { Option } from "commander";
 import { hookState } from "../../../host-config/hooks.ts";
 import { parseFlag } from "../../../host-config/launch.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { flag, type Given, type Reader, toggle, under } from "../../../util/flag.ts";
+import type { Reader } from "../../../util/flag.ts";
 import { planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
-import { CHANGE_FLAGS } from "../flags.ts";
-import { isPath } from "../flows.ts";
-import { commandLine, nextInWords } from "../next.ts";
+import { CHANGE_FLAGS } from "../shared/flags.ts";
+import { isPath } from "../shared/flows.ts";
+import { commandLine, nextInWords } from "../shared/next.ts";
 import { carryOut } from "./carry-out.ts";
 import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND } from "./flags.ts";
 
 const flagNames: Reader<string[]> = (text, earlier = []) => [...earlier, parseFlag(text).name];
 
-const FLAGS = {
-  ...CONFIG_FLAGS,
-  ...CHANGE_FLAGS,
-  ...MODE_FLAGS,
-  ...under(MODE_HEADING, {
-    unset: flag("FLAG", flagNames, "take one of the proxy's flags away (repeatable)"),
-    recordOnly: { ...toggle("stop using a flow"), conflicts: ["flow", "shadow", "holdout"] },
-  }),
-};
-type Flags = Given<typeof FLAGS>;
-
-export const command: Definition = {
-  details:
+export const command = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, MODE_FLAGS)
+  .description(
     "It edits your hosts' configs, after showing the change and asking, and keeps a backup. It exits with 1 if a server that you named had to be left alone.",
-  operands: [SERVERS_OPERAND],
-  flags: FLAGS,
-  run,
-};
+  )
+  .addArgument(SERVERS_OPERAND)
+  .optionsGroup(MODE_HEADING)
+  .option("--unset <FLAG>", "take one of the proxy's flags away (repeatable)", flagNames)
+  .addOption(new Option("--record-only", "stop using a flow").conflicts(["flow", "shadow", "holdout"]));
 
-async function run(servers: string[], flags: Flags): Promise<void> {
+command.action(async (servers, flags) => {
   if (typeof flags.flow === "string" && !isPath(flags.flow) && servers.length === 0) {
     const next = `If that is a server's name, put it first: ${commandLine("wrap", flags.flow, "--flow")}`;
     throw new StrettoError(`there is no flow file ${flags.flow}`, next);
@@ -42,7 +33,7 @@ async function run(servers: string[], flags: Flags): Promise<void> {
   await carryOut(plan, flags, () => adviceAfter(plan));
   const wasRefused = plan.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));
   if (wasRefused && servers.length > 0) process.exitCode = EXIT_FINDING;
-}
+});
 
 async function adviceAfter({ files, layout }: WrapPlan): Promise<string[]> {
   const advice = new Set<string>();

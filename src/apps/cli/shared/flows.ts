@@ -1,11 +1,11 @@
 // Which flow a command reads and where it writes one, from its flags or a server's name.
+
 import { existsSync, statSync } from "node:fs";
-import { diffInWords } from "../../core/review/diff-text.ts";
-import { dataLayout } from "../../storage/files/home.ts";
-import type { Replaced } from "../../storage/formats/save-flow.ts";
-import { StrettoError } from "../../util/errors.ts";
-import { flag } from "../../util/flag.ts";
-import type { Operand } from "../terminal/command.ts";
+import { Argument, Option } from "commander";
+import { diffInWords } from "../../../core/review/diff-text.ts";
+import { dataLayout } from "../../../storage/files/home.ts";
+import type { Replaced } from "../../../storage/formats/save-flow.ts";
+import { StrettoError } from "../../../util/errors.ts";
 import { outFile, path } from "./flags.ts";
 import { commandLine } from "./next.ts";
 import { didYouMean } from "./server-name.ts";
@@ -18,7 +18,8 @@ const PREFERRED = {
   flow: "the server's flow in use, else its candidate",
 };
 
-export const flowFlag = (prefer: Kind) => flag("FILE", path, `the flow (default: ${PREFERRED[prefer]})`);
+export const flowFlag = (prefer: Kind) =>
+  new Option("--flow <FILE>", `the flow (default: ${PREFERRED[prefer]})`).argParser(path);
 export const outFlow = outFile("the flow", "the server's candidate");
 
 /** `--flow`, or else the named server's flow of the preferred kind, or else of the other. */
@@ -32,7 +33,7 @@ export function flowPath(name: string | undefined, { flow }: { flow?: string }, 
   throw new StrettoError(`"${name}" has no flow yet`, next);
 }
 
-export const FLOW_OPERAND: Operand = { name: "[FLOW]", about: "a flow's file, or a server's name" };
+export const FLOW_OPERAND = new Argument("[FLOW]", "a flow's file, or a server's name");
 
 /** What `FLOW_OPERAND` stands for. `name` is absent if it was a file. */
 export function flowOperand(given: string | undefined, { flow }: { flow?: string }): { name?: string; file: string } {

@@ -1,32 +1,34 @@
 // What every command that reads sessions shares: its flags, and what they stand for.
+
 import { existsSync } from "node:fs";
-import type { Episode } from "../../core/sessions/episode.ts";
-import type { Tool } from "../../core/sessions/tool.ts";
-import { ToolCatalog } from "../../core/sessions/tool-catalog.ts";
-import { dataLayout } from "../../storage/files/home.ts";
-import { readToolsFile } from "../../storage/formats/tools-file.ts";
-import { serversIn } from "../../storage/importers/pick-server.ts";
-import { readSessions, type SourcedEpisode } from "../../storage/importers/sessions.ts";
-import { StrettoError } from "../../util/errors.ts";
-import { flag, type Given, text } from "../../util/flag.ts";
-import { byText, shellWord } from "../../util/text.ts";
-import type { Operand } from "../terminal/command.ts";
-import { showProgress, warn } from "../terminal/output.ts";
+import { Argument } from "commander";
+import type { Episode } from "../../../core/sessions/episode.ts";
+import type { Tool } from "../../../core/sessions/tool.ts";
+import { ToolCatalog } from "../../../core/sessions/tool-catalog.ts";
+import { dataLayout } from "../../../storage/files/home.ts";
+import { readToolsFile } from "../../../storage/formats/tools-file.ts";
+import { serversIn } from "../../../storage/importers/pick-server.ts";
+import { readSessions, type SourcedEpisode } from "../../../storage/importers/sessions.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import { text } from "../../../util/flag.ts";
+import { byText, shellWord } from "../../../util/text.ts";
+import { commandWith, type FlagsOf } from "../../terminal/command.ts";
+import { showProgress, warn } from "../../terminal/output.ts";
 import { path, paths as pathList } from "./flags.ts";
 import { didYouMean } from "./server-name.ts";
 
-export const SERVER_OPERAND: Operand = {
-  name: "[NAME]",
-  about: "a wrapped server, which stands for its sessions and its flow",
-};
+export const SERVER_OPERAND = new Argument("[NAME]", "a wrapped server, which stands for its sessions and its flow");
 
-export const INPUT_FLAGS = {
-  sessions: flag("PATH...", pathList, "files or folders of session logs, transcripts, traces or benchmark results"),
-  tools: flag("FILE", path, "a tools/list result, where the sessions hold none"),
-  server: flag("NAME", text, "in transcripts that hold several MCP servers' calls, the server to read"),
-};
+export const INPUT_FLAGS = commandWith()
+  .option(
+    "--sessions <PATH...>",
+    "files or folders of session logs, transcripts, traces or benchmark results",
+    pathList,
+  )
+  .option("--tools <FILE>", "a tools/list result, where the sessions hold none", path)
+  .option("--server <NAME>", "in transcripts that hold several MCP servers' calls, the server to read", text);
 
-export type InputFlags = Given<typeof INPUT_FLAGS>;
+export type InputFlags = FlagsOf<typeof INPUT_FLAGS>;
 
 /** `--sessions`, or else the named server's logs. */
 export function sessionPaths(name: string | undefined, { sessions }: InputFlags): string[] {

@@ -1,7 +1,7 @@
 import type { Arbiter } from "../../../core/flows/arbiter.ts";
 import type { Flow } from "../../../core/flows/format.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { outFile } from "../flags.ts";
+import { outFile } from "../shared/flags.ts";
 
 export const outArbiter = outFile("the arbiter", "beside the flow, as NAME.arbiter.json");
 

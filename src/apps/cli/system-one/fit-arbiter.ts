@@ -3,32 +3,22 @@ import type { Episode } from "../../../core/sessions/episode.ts";
 import { flowLogsBeside, refit } from "../../../integrations/system-one/offline/refit.ts";
 import { writeArbiterFile } from "../../../storage/formats/arbiter-file.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
-import { flag, type Given } from "../../../util/flag.ts";
 import { plural, shellWord } from "../../../util/text.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { report, warn } from "../../terminal/output.ts";
-import { json, paths } from "../flags.ts";
-import { flowFlag, flowPath } from "../flows.ts";
-import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../inputs.ts";
+import { JSON_FLAG, paths } from "../shared/flags.ts";
+import { flowFlag, flowPath } from "../shared/flows.ts";
+import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../shared/inputs.ts";
 import { arbiterOf, arbiterPathFor, outArbiter } from "./arbiter-of.ts";
 
-const FLAGS = {
-  ...INPUT_FLAGS,
-  flow: flowFlag("flow"),
-  flowLog: flag("FILE...", paths, "where decisions were logged (default: beside the session logs)"),
-  out: outArbiter,
-  json,
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
+  .description("It asks the model nothing.")
+  .addArgument(SERVER_OPERAND)
+  .addOption(flowFlag("flow"))
+  .option("--flow-log <FILE...>", "where decisions were logged (default: beside the session logs)", paths)
+  .addOption(outArbiter);
 
-export const command: Definition = {
-  details: "It asks the model nothing.",
-  operands: [SERVER_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(name: string | undefined, flags: Flags): Promise<void> {
+command.action(async (name, flags) => {
   const path = flowPath(name, flags, "flow");
   const flow = await readFlowFile(path);
   const { predicates } = arbiterOf(flow, path);
@@ -51,4 +41,4 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
       `Wrote ${file}. To use it, learn with --arbiter-from ${shellWord(file)}.`,
     ].join("\n"),
   );
-}
+});

@@ -1,32 +1,25 @@
 import { type MatchReport, matchRecords } from "../../../integrations/system-one/surveys/match.ts";
-import type { Given } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
-import { json } from "../flags.ts";
-import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
 import { agreementTable } from "./agreement-table.ts";
 import { oracleFlags } from "./flags.ts";
-import { confirmTools, writeTest } from "./judged-tools.ts";
+import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
 import { runSurvey } from "./run-survey.ts";
 
-const FLAGS = { ...INPUT_FLAGS, json, confirmTools, ...oracleFlags() };
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(INPUT_FLAGS, JSON_FLAG, JUDGED_TOOLS_FLAG, oracleFlags())
+  .description("It scores the model's answers against the agent's choices.")
+  .addArgument(SERVER_OPERAND);
 
-export const command: Definition = {
-  details: "It scores the model's answers against the agent's choices.",
-  operands: [SERVER_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(name: string | undefined, flags: Flags): Promise<void> {
+command.action(async (name, flags) => {
   const { episodes, tools } = await readInputs(name, flags);
   const isWrite = writeTest(tools, flags.confirmTools);
   await runSurvey(flags, async (survey) => {
     report(flags, { ...(await matchRecords(episodes, isWrite, survey)), oracle: survey.tally }, inWords);
   });
-}
+});
 
 function inWords(data: MatchReport): string {
   const found = `${plural(data.choices, "choice")} among records in the writes of ${plural(data.sessions, "session")}`;

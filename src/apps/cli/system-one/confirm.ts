@@ -1,3 +1,4 @@
+import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
 import {
   type CheckCounts,
   type ConfirmReport,
@@ -6,36 +7,29 @@ import {
 } from "../../../integrations/system-one/confirm/review.ts";
 import { DEFAULT_CONFIRM_THRESHOLD } from "../../../integrations/system-one/confirm/threshold.ts";
 import type { Survey, SurveyCounts } from "../../../integrations/system-one/model/survey.ts";
-import type { Given } from "../../../util/flag.ts";
 import { percent, plural } from "../../../util/text.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
-import { json } from "../flags.ts";
-import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../inputs.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
 import { asksModel, oracleFlags } from "./flags.ts";
-import { confirmThreshold, confirmTools, writeTest } from "./judged-tools.ts";
+import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
 
 const EXAMPLES_SHOWN = 5;
 const QUOTE_CHARS = 100;
 
-const FLAGS = {
-  ...INPUT_FLAGS,
-  json,
-  confirmTools,
-  confirmThreshold,
-  ...oracleFlags("also ask the model whether the user agreed"),
-};
-type Flags = Given<typeof FLAGS>;
+export const command = commandWith(
+  INPUT_FLAGS,
+  JSON_FLAG,
+  JUDGED_TOOLS_FLAG,
+  oracleFlags("also ask the model whether the user agreed"),
+)
+  .description("It reports where the judge's checks disagree. Two of the three need no model.")
+  .addArgument(SERVER_OPERAND)
+  .addOption(proxyOption("--confirm-threshold <P>", PROXY.confirmThreshold));
 
-export const command: Definition = {
-  details: "It reports where the judge's checks disagree. Two of the three need no model.",
-  operands: [SERVER_OPERAND],
-  flags: FLAGS,
-  run,
-};
-
-async function run(name: string | undefined, flags: Flags): Promise<void> {
+command.action(async (name, flags) => {
   const { episodes, tools } = await readInputs(name, flags);
   const options = {
     isJudged: writeTest(tools, flags.confirmTools),
@@ -46,7 +40,7 @@ async function run(name: string | undefined, flags: Flags): Promise<void> {
   };
   if (asksModel(flags)) await (await import("./run-survey.ts")).runSurvey(flags, review);
   else await review();
-}
+});
 
 function inWords(data: ConfirmReport & { oracle?: SurveyCounts }): string {
   const found = `${plural(data.writes, "write")} in ${plural(data.sessions, "session")}`;

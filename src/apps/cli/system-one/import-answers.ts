@@ -1,22 +1,16 @@
 import { importAnswers } from "../../../integrations/system-one/offline/bundle.ts";
-import type { Given } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
-import type { Definition } from "../../terminal/command.ts";
+import { commandWith } from "../../terminal/command.ts";
 import { report, warn } from "../../terminal/output.ts";
-import { json } from "../flags.ts";
-import { oracleCache } from "./flags.ts";
+import { JSON_FLAG } from "../shared/flags.ts";
+import { CACHE_FLAG } from "./flags.ts";
 import { openCache } from "./run-survey.ts";
 
-const FLAGS = { json, oracleCache };
+export const command = commandWith(JSON_FLAG, CACHE_FLAG)
+  .description("They are then not paid for again.")
+  .argument("<FILE...>", "bundles that export-answers wrote");
 
-export const command: Definition = {
-  details: "They are then not paid for again.",
-  operands: [{ name: "<FILE...>", about: "bundles that export-answers wrote" }],
-  flags: FLAGS,
-  run,
-};
-
-async function run(files: string[], flags: Given<typeof FLAGS>): Promise<void> {
+command.action(async (files, flags) => {
   const cache = openCache(flags);
   const bundles = [];
   for (const file of files) bundles.push({ file, ...(await importAnswers(cache, file, warn)) });
@@ -24,4 +18,4 @@ async function run(files: string[], flags: Given<typeof FLAGS>): Promise<void> {
     return `Imported ${plural(imported, "answer")} from ${file}; the cache already had ${alreadyCached}.`;
   });
   report(flags, { cache: cache.folder, bundles }, () => lines.join("\n"));
-}
+});

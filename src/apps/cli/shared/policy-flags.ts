@@ -1,0 +1,29 @@
+// The proxy's flags that shape lookups, for commands that replay what it would do.
+
+import type { ReplayOptions } from "../../../core/replay/setup.ts";
+import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
+import { commandWith, type FlagsOf, proxyOption } from "../../terminal/command.ts";
+
+export const POLICY_HEADING = "As the proxy would run:";
+
+export const POLICY_FLAGS = commandWith()
+  .optionsGroup(POLICY_HEADING)
+  .addOption(proxyOption("--flow-threshold <P>", PROXY.flowThreshold))
+  .addOption(proxyOption("--flow-tools <A,B>", PROXY.flowTools))
+  .addOption(proxyOption("--flow-exclude <GLOB>", PROXY.flowExclude))
+  .addOption(proxyOption("--flow-per-call <N>", PROXY.flowPerCall))
+  .addOption(proxyOption("--flow-per-session <N>", PROXY.flowPerSession))
+  .addOption(proxyOption("--flow-max-chars <N>", PROXY.flowMaxChars))
+  .option("--no-context", "replay as if the proxy were not given the conversation");
+
+export function policyOf(flags: FlagsOf<typeof POLICY_FLAGS>): ReplayOptions {
+  return {
+    threshold: flags.flowThreshold,
+    only: flags.flowTools,
+    excludes: flags.flowExclude,
+    perCall: flags.flowPerCall,
+    perSession: flags.flowPerSession,
+    maxChars: flags.flowMaxChars,
+    conversation: flags.context,
+  };
+}
