@@ -3,13 +3,16 @@ import { defineConfig } from "tsdown";
 const PROXY = "src/apps/bin/stretto-proxy.ts";
 const HOOK = "src/apps/bin/stretto-hook.ts";
 const shared = { target: "node20.19", fixedExtension: false, logLevel: "warn" } as const;
+/** These libraries are dozens of files each. Loading them from one chunk halves the time that a command takes to start. */
+const deps = { alwaysBundle: [/^(?:zod|yaml|@modelcontextprotocol\/client)(?:\/|$)/], onlyBundle: false as const };
 
 export default defineConfig([
   // Each file in src/apps/bin is a program: src/apps/bin/NAME.ts becomes dist/NAME.js.
-  { ...shared, entry: ["src/apps/bin/*.ts", `!${PROXY}`, `!${HOOK}`], dts: false },
+  { ...shared, deps, entry: ["src/apps/bin/*.ts", `!${PROXY}`, `!${HOOK}`], dts: false },
   // Each module that the proxy loads delays the host, so it shares no chunks, and starts the server from one file.
   {
     ...shared,
+    deps,
     entry: [PROXY],
     dts: false,
     outputOptions: {
