@@ -1,5 +1,4 @@
 // Builds the programs, the library and the console's pages into dist/. With --if-changed, only if a source has changed.
-import "./install.mjs";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -29,8 +28,9 @@ function digestOfSources() {
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const digest = digestOfSources();
-const isCurrent = existsSync(DIGEST_FILE) && readFileSync(DIGEST_FILE, "utf8") === digest;
+const isCurrent = [DIGEST_FILE, "node_modules"].every(existsSync) && readFileSync(DIGEST_FILE, "utf8") === digest;
 if (!isCurrent || !process.argv.includes("--if-changed")) {
+  await import("./install.mjs");
   // Imported only now, since they may just have been installed. The first empties dist/.
   await (await import("tsdown")).build({ logLevel: "warn" });
   // Whatever the caller's NODE_ENV, the pages get React's production build.

@@ -1,18 +1,13 @@
-// Installs the dependencies unless they are there as the lock file has them, so that a fresh clone needs one command.
+// Installs the dependencies if any is missing, so that a fresh clone needs one command.
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 
 const root = new URL("..", import.meta.url);
-const readJson = (url) => JSON.parse(readFileSync(url, "utf8"));
 
 // npm hands its own settings down to `prepare`, and those of `npm install -g` or `npm pack --dry-run` must not apply.
-const HERE_AND_FOR_REAL = "--global=false --location=project --prefix . --dry-run=false";
-
-function isInstalled([folder, { version, optional }]) {
-  const manifest = new URL(`${folder}/package.json`, root);
-  return existsSync(manifest) ? readJson(manifest).version === version : optional;
-}
+const LOCAL = "--global=false --location=project --prefix . --dry-run=false --include=dev";
+const npm = (command, stdio) => spawnSync(`npm ${command} ${LOCAL}`, { cwd: root, shell: true, stdio }).status === 0;
 
 /** `npm install -g` of a git URL links the prefix to a temporary clone, unless told not to, and then deletes the clone. */
 function wouldDangle() {
@@ -26,16 +21,7 @@ if (wouldDangle()) {
   process.exit(1);
 }
 
-const { "": _ourselves, ...locked } = readJson(new URL("package-lock.json", root)).packages;
-if (!Object.entries(locked).every(isInstalled)) {
-  console.error("Installing dependencies...");
-  const { status } = spawnSync(`npm ci ${HERE_AND_FOR_REAL} --include=dev --ignore-scripts --no-audit --no-fund`, {
-    cwd: root,
-    shell: true,
-    stdio: ["ignore", process.stderr, process.stderr],
-  });
-  if (status !== 0) {
-    console.error("The dependencies could not be installed. Run `npm ci` to see why.");
-    process.exit(status ?? 1);
-  }
+if (!npm("ls", "ignore") && !npm("ci --ignore-scripts --no-audit --no-fund", ["ignore", 2, 2])) {
+  console.error("The dependencies could not be installed. Run `npm ci` to see why.");
+  process.exit(1);
 }
