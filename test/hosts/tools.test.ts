@@ -33,3 +33,14 @@ test.each([
   expect([status, stdout]).toEqual([2, ""]);
   expect(stderr).toMatch(message);
 });
+
+test("lists a server that leaves out what the protocol requires, and keeps fields that it does not define", async () => {
+  const tools = [{ name: "bare", vendor: { cost: 2 } }];
+  const script = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+    const { id, method, params } = JSON.parse(line);
+    const result = method === "initialize" ? { protocolVersion: params.protocolVersion } : ${JSON.stringify({ tools })};
+    if (id !== undefined) console.log("a banner\\n" + JSON.stringify({ id, result }));
+  })`;
+  const listed = await new User().ok("tools", "--json", "--", process.execPath, "-e", script);
+  expect(JSON.parse(listed).tools).toEqual(tools);
+});

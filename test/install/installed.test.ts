@@ -25,7 +25,7 @@ describe.each(["tarball", "git"] as const)("installed from %s", (source) => {
     expect(realpathSync(root)).toBe(root);
     const has = (name: string) => existsSync(join(root, "node_modules", name));
     expect(Object.keys(manifest.dependencies).filter((name) => !has(name))).toEqual([]);
-    expect([...Object.keys(manifest.devDependencies), "@modelcontextprotocol"].filter(has)).toEqual([]);
+    expect(Object.keys(manifest.devDependencies).filter(has)).toEqual([]);
   });
 
   test.each(Object.keys(manifest.bin))("%s is on the PATH", async (program) => {

@@ -5,12 +5,13 @@ import { createServer as createSecureServer } from "node:https";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import { selfSigned } from "./certificate.ts";
 import { bind, eventually, sessionLogs } from "./harness.ts";
 import { STATEFUL, StdioHost, valueIn } from "./hosts.ts";
-import { plainUpstream, sendJson, startUpstream } from "./upstream-server.ts";
+import { answerText, plainUpstream, sendJson, startUpstream } from "./upstream-server.ts";
 
 const SECRET = "sesame-0123456789";
 const WITH_SECRET = ["--upstream-header", "X-Api-Key=KEY", "--upstream-bearer", "KEY"];
@@ -71,6 +72,24 @@ test("a server that is down gives an error, and is reached once it is up", async
   await expect(host.open()).rejects.toThrow("connection refused");
   await once(server.listen(port, "127.0.0.1"), "listening");
   await host.open();
+});
+
+test("a compressed answer is read, as JSON or as events, and a damaged one is an error", async () => {
+  const compressors = { gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync };
+  const upstream = await startUpstream(({ tool, message }, response) => {
+    if (!tool) return false;
+    const { encoding, type, cut } = message.params.arguments;
+    const answer = answerText(message.id, encoding);
+    const body = compressors[encoding](type === "application/json" ? answer : `data: ${answer}\n\n`);
+    return response.writeHead(200, { "content-type": type, "content-encoding": encoding }).end(body.subarray(cut));
+  });
+  const host = await hostOf(upstream.url).open();
+  for (const type of ["application/json", "text/event-stream"]) {
+    expect((await host.call("echo", { encoding: "gzip", type, cut: 5 })).error.message).toContain("closed");
+    for (const encoding of Object.keys(compressors)) {
+      expect(valueIn(await host.call("echo", { encoding, type }))).toBe(encoding);
+    }
+  }
 });
 
 async function secureUpstream() {

@@ -4,7 +4,7 @@ import { parseJson } from "../../core/json/json.ts";
 import { toolResultOf } from "../../core/sessions/mcp.ts";
 import { type LaunchFlag, launchWords, ownProgram, recordingFlags } from "../../host-config/launch.ts";
 import { spawnServer } from "../../mcp/child.ts";
-import { McpClient } from "../../mcp/client.ts";
+import { connectClient } from "../../mcp/client.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../../storage/files/atomic.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { causeOf, StrettoError } from "../../util/errors.ts";
@@ -29,19 +29,19 @@ export async function runSession(
   ];
   const words = launchWords({ program: ownProgram("stretto-proxy"), flags, command: ownProgram("stretto-demo-shop") });
   const env = { ...process.env, STRETTO_HOME: layout.home, CLAUDE_CODE_SESSION_ID: undefined };
-  const client = new McpClient(spawnServer(words, { env }), ANSWER_WAIT_MS);
-  const agent = new ScriptedAgent({
-    callTool: async ({ tool, args }) => toolResultOf(parseJson(JSON.stringify(await client.callTool(tool, args)))),
-    note: (line) => appendFileSync(context, `${JSON.stringify(line)}\n`, { mode: PRIVATE_FILE_MODE }),
-  });
+  const proxy = spawnServer(words, { env });
   try {
-    await client.open();
+    const client = await connectClient(proxy, ANSWER_WAIT_MS);
+    const agent = new ScriptedAgent({
+      callTool: async ({ tool, args }) => toolResultOf(parseJson(JSON.stringify(await client.callTool(tool, args)))),
+      note: (line) => appendFileSync(context, `${JSON.stringify(line)}\n`, { mode: PRIVATE_FILE_MODE }),
+    });
     await client.listTools();
     await agent.help(request);
     return agent;
   } catch (cause) {
     throw new StrettoError(`the demo's session failed: ${causeOf(cause)}`, "Install stretto again.", { cause });
   } finally {
-    await client.close();
+    await proxy.close();
   }
 }

@@ -1,11 +1,15 @@
 import type { IncomingMessage } from "node:http";
+import type { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { MAX_MESSAGE_BYTES } from "../side.ts";
 
 export const JSON_TYPE = "application/json";
 export const EVENT_STREAM_TYPE = "text/event-stream";
-/** A stream that lasted this long was sound even if it was quiet, and a gateway's timeout cut it. */
-const SOUND_STREAM_MS = 10_000;
+/** A stream that lasted this long was healthy even if it was quiet, and a gateway's timeout cut it. */
+const HEALTHY_STREAM_MS = 10_000;
+
+/** A request or a response, whose body is still to be read. */
+export type HttpMessage = Readable & Pick<IncomingMessage, "headers" | "statusCode" | "statusMessage">;
 
 export class TooLarge extends Error {
   constructor() {
@@ -13,12 +17,12 @@ export class TooLarge extends Error {
   }
 }
 
-export function mediaType({ headers }: IncomingMessage): string {
+export function mediaType({ headers }: HttpMessage): string {
   return headers["content-type"]?.split(";", 1)[0]?.trim().toLowerCase() ?? "";
 }
 
 /** Hands over each chunk of a body. If `take` throws, the promise rejects and the rest is the caller's to deal with. */
-function readChunks(source: IncomingMessage, take: (chunk: Buffer) => void): Promise<void> {
+function readChunks(source: HttpMessage, take: (chunk: Buffer) => void): Promise<void> {
   return new Promise((resolve, reject) => {
     const onData = (chunk: Buffer) => {
       try {
@@ -35,7 +39,7 @@ function readChunks(source: IncomingMessage, take: (chunk: Buffer) => void): Pro
 }
 
 /** A whole body, without a byte order mark. `admit` hears each chunk's size, and may throw to give up. */
-export async function readBody(source: IncomingMessage, admit?: (bytes: number) => void): Promise<Buffer> {
+export async function readBody(source: HttpMessage, admit?: (bytes: number) => void): Promise<Buffer> {
   if (Number(source.headers["content-length"]) > MAX_MESSAGE_BYTES) throw new TooLarge();
   const chunks: Buffer[] = [];
   let size = 0;
@@ -59,7 +63,7 @@ export interface Cursor {
 
 /** Reads server-sent events until the connection ends. Events without data only move the cursor. */
 export function readEvents(
-  source: IncomingMessage,
+  source: HttpMessage,
   cursor: Cursor,
   onEvent: (data: Buffer, type: string) => void,
 ): Promise<void> {
@@ -81,6 +85,6 @@ export function readEvents(
   });
   // Latin-1 maps bytes to characters one for one, so the data comes out exactly as it went in.
   return readChunks(source, (chunk) => parser.feed(chunk.toString("latin1"))).finally(() => {
-    if (performance.now() - startedMs > SOUND_STREAM_MS) cursor.heard++;
+    if (performance.now() - startedMs > HEALTHY_STREAM_MS) cursor.heard++;
   });
 }

@@ -1,5 +1,7 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
+import { pipeline } from "node:stream";
 import { VERSION } from "../../util/version.ts";
+import type { HttpMessage } from "./body.ts";
 import { basicCredential, CONNECT_TIMEOUT_MS, type Route } from "./network.ts";
 
 const MAX_REDIRECTS = 5;
@@ -34,7 +36,7 @@ export class HttpClient {
   }
 
   /** Resolves when the response's headers have come, however long that takes. Aborting also ends the response. */
-  async request(outgoing: Outgoing): Promise<IncomingMessage> {
+  async request(outgoing: Outgoing): Promise<HttpMessage> {
     let url = outgoing.url ?? this.url;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       if (url.origin !== this.url.origin) {
@@ -42,7 +44,7 @@ export class HttpClient {
       }
       const response = await this.#send(url, outgoing);
       const { location } = response.headers;
-      if (!location || !REDIRECTS.has(response.statusCode ?? 0)) return response;
+      if (!location || !REDIRECTS.has(response.statusCode ?? 0)) return decompressed(response);
       response.destroy();
       url = new URL(location, url);
     }
@@ -75,6 +77,18 @@ export class HttpClient {
   }
 }
 
+/** No compression is asked for, but some gateways apply it anyway. */
+function decompressed(response: IncomingMessage): HttpMessage {
+  const { headers, statusCode, statusMessage } = response;
+  const encoding = headers["content-encoding"]?.toLowerCase() ?? "";
+  if (!["gzip", "deflate", "br"].includes(encoding)) return response;
+  const zlib = process.getBuiltinModule("node:zlib");
+  const body = encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip();
+  // The reader sees a failure as a body that closes early.
+  pipeline(response, body, () => {});
+  return Object.assign(body, { headers, statusCode, statusMessage });
+}
+
 function limitConnecting(request: ClientRequest): void {
   const giveUp = () => request.destroy(new Error(`no connection after ${CONNECT_TIMEOUT_MS / 1000} s`));
   const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
@@ -85,6 +99,6 @@ function limitConnecting(request: ClientRequest): void {
   });
 }
 
-export function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {
+export function isSuccess({ statusCode = 0 }: HttpMessage): boolean {
   return statusCode >= 200 && statusCode < 300;
 }

@@ -1,6 +1,5 @@
 // How a request reaches the server: directly or through the user's HTTP proxy.
 import http, { type ClientRequest, type RequestOptions } from "node:http";
-import { createRequire } from "node:module";
 import { isIP, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { causeOf } from "../../util/errors.ts";
@@ -16,19 +15,20 @@ const POOL = { keepAlive: true, timeout: IDLE_SOCKET_MS, noDelay: true };
 export type Route = (method: string, path: string, headers: Record<string, string>) => ClientRequest;
 
 // TLS is loaded only for the URLs that need it, since it adds to every start.
-const load = createRequire(import.meta.url);
-const https = (): typeof import("node:https") => load("node:https");
-const tls = (): typeof import("node:tls") => load("node:tls");
+const https = () => process.getBuiltinModule("node:https");
+const tls = () => process.getBuiltinModule("node:tls");
 
 export function routeTo(url: URL, env: NodeJS.ProcessEnv): Route {
   const proxy = proxyFor(url, env);
   const secure = url.protocol === "https:";
   const ca =
     secure || proxy?.protocol === "https:" ? trustedCertificates(env, () => tls().rootCertificates) : undefined;
+  // Given `ca`, Node would parse every certificate again for each connection.
+  const secureContext = ca && tls().createSecureContext({ ca });
   const client = (to: URL) => (to.protocol === "https:" ? https() : http);
   const hop = secure || !proxy ? url : proxy;
   const { request, Agent } = client(hop);
-  const agent = new Agent({ ...POOL, ca });
+  const agent = new Agent({ ...POOL, secureContext });
   const { host, port } = addressOf(hop);
   const proxyHeaders: Record<string, string> = proxy?.username ? { "proxy-authorization": basicCredential(proxy) } : {};
 
@@ -40,11 +40,18 @@ export function routeTo(url: URL, env: NodeJS.ProcessEnv): Route {
   }
   if (proxy) {
     const path = `${url.hostname}:${port}`;
-    const connect = { ...addressOf(proxy), ca, method: "CONNECT", path, headers: { ...proxyHeaders, host: path } };
+    const connect = {
+      ...addressOf(proxy),
+      secureContext,
+      method: "CONNECT",
+      path,
+      headers: { ...proxyHeaders, host: path },
+    };
     const servername = isIP(addressOf(proxy).host) ? "" : proxy.hostname;
     const createConnection = (options: RequestOptions, done: (error: Error | null, socket?: Duplex) => void) => {
       tunnel(client(proxy).request({ ...connect, servername, agent: false })).then(
-        (socket) => done(null, tls().connect({ socket, ca, host, servername: isIP(host) ? undefined : host })),
+        (socket) =>
+          done(null, tls().connect({ socket, secureContext, host, servername: isIP(host) ? undefined : host })),
         (error) => done(new Error(`the proxy at ${proxy.host} gave no way to ${options.host}: ${causeOf(error)}`)),
       );
     };

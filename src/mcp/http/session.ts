@@ -1,17 +1,16 @@
-import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../message.ts";
-import { type Cursor, EVENT_STREAM_TYPE, mediaType, TooLarge } from "./body.ts";
+import { type Cursor, EVENT_STREAM_TYPE, type HttpMessage, mediaType, TooLarge } from "./body.ts";
 import { type Headers, isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
+import { networkCause, type UpstreamFailure } from "./failure.ts";
 import { isStatelessError, SESSION_HEADER, VERSION_HEADER } from "./mirror.ts";
-import { networkCause, type UpstreamFailure } from "./refusal.ts";
 import type { Traffic } from "./traffic.ts";
 
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 30_000;
 /** Reconnections in a row that bring nothing, after which a request's answer is given up. */
-const MAX_BARREN_RESUMPTIONS = 5;
+const MAX_EMPTY_RESUMPTIONS = 5;
 const ENDPOINT_WAIT_MS = 10_000;
 const NO_SESSION = /session|not initialized/i;
 
@@ -45,7 +44,7 @@ export class HttpSession {
       if (opening && id) this.#headers[SESSION_HEADER] = String(id);
       return this.#endpoint ? this.#awaitOnStream(exchange, response) : this.#follow(exchange, response);
     }
-    const refusal = await this.#refusalOf(response);
+    const refusal = await this.#failureOf(response);
     const mayBeOlder = [400, 404, 405].includes(refusal.status) && !isStatelessError(refusal.error);
     if (opening && mayBeOlder && !this.#endpoint && (await this.#findEndpoint())) return this.send(exchange);
     if (!this.#noteLoss(refusal)) return this.#traffic.refuse(exchange, refusal);
@@ -73,31 +72,31 @@ export class HttpSession {
   }
 
   /** Reads a response and, while its answer is missing, the connections that resume it. The POST is never repeated. */
-  async #follow(exchange: Exchange, first: IncomingMessage): Promise<void> {
+  async #follow(exchange: Exchange, first: HttpMessage): Promise<void> {
     const cursor: Cursor = { heard: 0 };
     let connection = Promise.resolve(first);
-    for (let barren = 0; ; ) {
+    for (let emptyAttempts = 0; ; ) {
       const { heard } = cursor;
       let failure: unknown;
       try {
         const response = await connection;
         if (isSuccess(response)) await this.#traffic.read(response, cursor, exchange);
         else {
-          const refusal = await this.#refusalOf(response);
+          const refusal = await this.#failureOf(response);
           failure = new Error(`its stream broke and could not be resumed: ${refusal.cause}`);
-          if (this.#noteLoss(refusal) || !isPassing(refusal)) barren = MAX_BARREN_RESUMPTIONS;
+          if (this.#noteLoss(refusal) || !isTransient(refusal)) emptyAttempts = MAX_EMPTY_RESUMPTIONS;
         }
       } catch (error) {
         if (error instanceof TooLarge) throw error;
         failure = error;
       }
-      barren = cursor.heard > heard ? 0 : barren + 1;
+      emptyAttempts = cursor.heard > heard ? 0 : emptyAttempts + 1;
       if (exchange.unanswered.size === 0) return;
-      if (!cursor.lastEventId || barren >= MAX_BARREN_RESUMPTIONS) {
+      if (!cursor.lastEventId || emptyAttempts >= MAX_EMPTY_RESUMPTIONS) {
         if (failure) throw failure;
         return;
       }
-      await sleep(retryDelayMs(cursor, barren), undefined, { signal: exchange.signal });
+      await sleep(retryDelayMs(cursor, emptyAttempts), undefined, { signal: exchange.signal });
       connection = this.#traffic.get(this.#outgoing(exchange.signal), cursor);
     }
   }
@@ -106,7 +105,7 @@ export class HttpSession {
     const { signal } = this.#ending;
     const cursor: Cursor = { heard: 0 };
     let offered = false;
-    for (let barren = 0; ; barren++) {
+    for (let emptyAttempts = 0; ; emptyAttempts++) {
       const { heard } = cursor;
       try {
         const response = await this.#traffic.get(this.#outgoing(signal), cursor).finally(attempted);
@@ -114,17 +113,17 @@ export class HttpSession {
           offered = true;
           await this.#traffic.read(response, cursor);
         } else {
-          const refusal = await this.#refusalOf(response);
+          const refusal = await this.#failureOf(response);
           // A server without the stream may say so with any status. One that had it may not yet know that it closed.
-          if (offered ? this.#noteLoss(refusal) || refusal.status === 405 : !isPassing(refusal)) return;
+          if (offered ? this.#noteLoss(refusal) || refusal.status === 405 : !isTransient(refusal)) return;
           if (refusal.status === 400) cursor.lastEventId = undefined;
         }
       } catch (error) {
         // No request waits on this stream, so a break costs only a new connection, which must skip what was too large.
         if (error instanceof TooLarge) cursor.lastEventId = undefined;
       }
-      if (cursor.heard > heard) barren = 0;
-      await sleep(retryDelayMs(cursor, barren), undefined, { signal });
+      if (cursor.heard > heard) emptyAttempts = 0;
+      await sleep(retryDelayMs(cursor, emptyAttempts), undefined, { signal });
     }
   }
 
@@ -157,7 +156,7 @@ export class HttpSession {
     });
   }
 
-  async #awaitOnStream(exchange: Exchange, accepted: IncomingMessage): Promise<void> {
+  async #awaitOnStream(exchange: Exchange, accepted: HttpMessage): Promise<void> {
     accepted.resume();
     if (exchange.unanswered.size === 0) return;
     if (this.#streamFailure) throw new Error(this.#streamFailure);
@@ -179,23 +178,22 @@ export class HttpSession {
     return { headers: this.#headers, credential: this.#credential, signal };
   }
 
-  #refusalOf(response: IncomingMessage): Promise<UpstreamFailure> {
-    return this.#traffic.refusalOf(response, this.#credential);
+  #failureOf(response: HttpMessage): Promise<UpstreamFailure> {
+    return this.#traffic.failureOf(response, this.#credential);
   }
 }
 
-/** Whether trying again may go better. */
-function isPassing({ status }: UpstreamFailure): boolean {
+function isTransient({ status }: UpstreamFailure): boolean {
   return status >= 500 || status === 429;
 }
 
-function isEventStream(response: IncomingMessage): boolean {
+function isEventStream(response: HttpMessage): boolean {
   return isSuccess(response) && mediaType(response) === EVENT_STREAM_TYPE;
 }
 
 /** What the server asked for, or else a wait that doubles with each attempt that brought nothing. */
-function retryDelayMs({ retryMs }: Cursor, barren: number): number {
-  const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** barren, MAX_RETRY_MS);
+function retryDelayMs({ retryMs }: Cursor, emptyAttempts: number): number {
+  const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** emptyAttempts, MAX_RETRY_MS);
   // A timer past 31 bits would fire at once.
   return Math.min(Math.max(retryMs ?? 0, backoffMs), 2 ** 31 - 1);
 }

@@ -1,10 +1,10 @@
-import type { IncomingMessage } from "node:http";
 import { RecentMap } from "../../util/recent-map.ts";
 import { Frame } from "../frame.ts";
 import { fieldsOf, type Notification, type Request, type Response, textOf } from "../message.ts";
 import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "../revision.ts";
 import { childrenOf, spanAt, splice } from "../spans.ts";
 import { MAX_TOOLS, ToolPages } from "../tool-pages.ts";
+import type { HttpMessage } from "./body.ts";
 import { isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
 import { HEADER_MISMATCH, type Mark, marksOf, paramHeaders, standardHeaders } from "./mirror.ts";
@@ -36,7 +36,7 @@ export class StatelessLink {
       }
       mirrored = paramHeaders(this.#marks.get(tool) ?? [], params.arguments);
     }
-    let response: IncomingMessage | undefined;
+    let response: HttpMessage | undefined;
     try {
       response = await this.#traffic.post(exchange, { ...mirrored, ...standardHeaders(message) });
     } finally {
@@ -44,7 +44,7 @@ export class StatelessLink {
       if (method === "tools/call" && !(response && isSuccess(response))) this.#listing = undefined;
     }
     if (isSuccess(response)) return this.#traffic.read(response, { heard: 0 }, exchange);
-    const refusal = await this.#traffic.refusalOf(response, frame.context.credential);
+    const refusal = await this.#traffic.failureOf(response, frame.context.credential);
     if (refusal.error?.code === HEADER_MISMATCH) {
       // The schemas may have changed, so the next call lists them again.
       this.#marks.clear();

@@ -1,14 +1,21 @@
 import { randomUUID } from "node:crypto";
-import type { IncomingMessage } from "node:http";
 import { within } from "../../util/wait.ts";
 import { errorFrame, Frame, type FrameContext } from "../frame.ts";
 import { singleLine } from "../lines.ts";
 import { type Fields, INTERNAL_ERROR, type RequestId, type Response, textOf } from "../message.ts";
 import { DISCOVER } from "../revision.ts";
-import { type Cursor, EVENT_STREAM_TYPE, JSON_TYPE, mediaType, readBody, readEvents } from "./body.ts";
+import {
+  type Cursor,
+  EVENT_STREAM_TYPE,
+  type HttpMessage,
+  JSON_TYPE,
+  mediaType,
+  readBody,
+  readEvents,
+} from "./body.ts";
 import type { Headers, HttpClient, Outgoing } from "./client.ts";
 import { Exchange } from "./exchange.ts";
-import { isUnauthorized, networkCause, readRefusal, type UpstreamFailure } from "./refusal.ts";
+import { isUnauthorized, networkCause, readFailure, type UpstreamFailure } from "./failure.ts";
 
 /** How long a stream may stay open after its last answer. Closing it at once would cost the connection. */
 const LINGER_MS = 1000;
@@ -22,7 +29,7 @@ export class Traffic {
   readonly warn: Warn;
   readonly #deliver: (frame: Frame) => void;
   readonly #open = new Map<RequestId, Exchange>();
-  readonly #reading = new Set<IncomingMessage>();
+  readonly #reading = new Set<HttpMessage>();
   #paused = false;
 
   constructor(client: HttpClient, deliver: (frame: Frame) => void, warn: Warn) {
@@ -61,7 +68,7 @@ export class Traffic {
     exchange.settled.fire();
   }
 
-  post({ frame, signal }: Exchange, headers: Headers, url?: URL): Promise<IncomingMessage> {
+  post({ frame, signal }: Exchange, headers: Headers, url?: URL): Promise<HttpMessage> {
     const body = singleLine(frame.bytes);
     const { credential } = frame.context;
     return this.client.request({
@@ -74,7 +81,7 @@ export class Traffic {
     });
   }
 
-  get(outgoing: Omit<Outgoing, "method">, { lastEventId }: Cursor): Promise<IncomingMessage> {
+  get(outgoing: Omit<Outgoing, "method">, { lastEventId }: Cursor): Promise<HttpMessage> {
     const headers = {
       ...outgoing.headers,
       accept: EVENT_STREAM_TYPE,
@@ -84,12 +91,7 @@ export class Traffic {
   }
 
   /** Delivers the messages of a successful response, which is JSON or a stream, until it ends. */
-  async read(
-    response: IncomingMessage,
-    cursor: Cursor,
-    from?: Exchange,
-    onOther?: (data: Buffer, type: string) => void,
-  ) {
+  async read(response: HttpMessage, cursor: Cursor, from?: Exchange, onOther?: (data: Buffer, type: string) => void) {
     let linger: NodeJS.Timeout | undefined;
     this.#reading.add(response);
     if (this.#paused) response.pause();
@@ -112,8 +114,8 @@ export class Traffic {
     }
   }
 
-  async refusalOf(response: IncomingMessage, credential: string | undefined): Promise<UpstreamFailure> {
-    const refusal = await readRefusal(response, (text) => this.client.withoutSecrets(text, credential));
+  async failureOf(response: HttpMessage, credential: string | undefined): Promise<UpstreamFailure> {
+    const refusal = await readFailure(response, (text) => this.client.withoutSecrets(text, credential));
     response.destroy();
     return refusal;
   }

@@ -4,9 +4,10 @@ import { toolOf } from "../../core/sessions/mcp.ts";
 import type { Tool } from "../../core/sessions/tool.ts";
 import type { Environment } from "../../hosts/host.ts";
 import { spawnServer } from "../../mcp/child.ts";
-import { type Handshake, McpClient } from "../../mcp/client.ts";
+import { connectClient } from "../../mcp/client.ts";
 import { upstreamOpener } from "../../mcp/http/upstream.ts";
 import type { Fields } from "../../mcp/message.ts";
+import { FIRST_STATELESS_REVISION } from "../../mcp/revision.ts";
 import { causeOf, StrettoError } from "../../util/errors.ts";
 
 /** npx may first have to download the server. */
@@ -18,7 +19,10 @@ export type ServerAddress =
   | { command: string[]; env?: Environment; cwd?: string }
   | { upstream: string /** Each as `NAME=ENV_VAR`. */; headers?: string[] /** A variable's name. */; bearer?: string };
 
-export interface Inspection extends Handshake {
+export interface Inspection {
+  revision: string;
+  /** True when the server refused `initialize`, and speaks only the revisions that have none. */
+  statelessOnly: boolean;
   tools: Tool[];
   /** The tools with all that the server says of them. */
   listed: Fields[];
@@ -34,13 +38,13 @@ export async function inspectServer(address: ServerAddress, timeoutMs = DEFAULT_
     "command" in address
       ? spawnServer(address.command, { env: address.env, cwd: address.cwd, stderr: keep })
       : upstreamOpener(parseUrl(address.upstream), address.headers ?? [], { bearer: address.bearer })();
-  const client = new McpClient(server, timeoutMs);
   try {
-    const handshake = await client.open();
-    const listed = await client.listTools();
-    return { ...handshake, listed, tools: listed.flatMap((tool) => toolOf(parseJson(JSON.stringify(tool))) ?? []) };
+    const { revision, listTools } = await connectClient(server, timeoutMs);
+    const listed = await listTools();
+    const tools = listed.flatMap((tool) => toolOf(parseJson(JSON.stringify(tool))) ?? []);
+    return { revision, statelessOnly: revision === FIRST_STATELESS_REVISION, listed, tools };
   } catch (error) {
-    await client.close();
+    await server.close();
     const cause = causeOf(error).replace(/\.$/, "");
     const lines = stderr.replace(new RegExp(TOKEN_SHAPE, "g"), REDACTED).split(/\r?\n/);
     const isNews = (line: string) => /\w/.test(line) && !/^\s+at /.test(line) && !line.includes(cause);
@@ -52,7 +56,7 @@ export async function inspectServer(address: ServerAddress, timeoutMs = DEFAULT_
     const problem = `cannot list the server's tools: ${cause}`;
     throw new StrettoError(problem, said.length > 0 ? `It said:${said.join("")}` : next);
   } finally {
-    await client.close();
+    await server.close();
   }
 }
 

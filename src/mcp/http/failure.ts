@@ -1,8 +1,7 @@
-import type { IncomingMessage } from "node:http";
 import { causeOf, errorCode } from "../../util/errors.ts";
 import { Frame, type FrameContext } from "../frame.ts";
 import { type Fields, textOf } from "../message.ts";
-import { mediaType, readBody } from "./body.ts";
+import { type HttpMessage, mediaType, readBody } from "./body.ts";
 import type { Headers } from "./client.ts";
 
 const MAX_QUOTED_CHARS = 300;
@@ -23,10 +22,7 @@ export function isUnauthorized(status: number): boolean {
   return status === 401 || status === 403;
 }
 
-export async function readRefusal(
-  response: IncomingMessage,
-  scrub: (text: string) => string,
-): Promise<UpstreamFailure> {
+export async function readFailure(response: HttpMessage, scrub: (text: string) => string): Promise<UpstreamFailure> {
   const status = response.statusCode ?? 0;
   const timer = setTimeout(() => response.destroy(), BODY_WAIT_MS);
   const text = await readBody(response).then(
