@@ -16,21 +16,34 @@ export function Field({ label, hint, ...input }: Labelled & ComponentProps<"inpu
   );
 }
 
-interface Choices extends Labelled, Omit<ComponentProps<"select">, "onChange"> {
-  options: (readonly [value: string, label: string])[];
-  onChoose?(value: string): void;
+interface Choices<Value> extends Labelled, Omit<ComponentProps<"select">, "onChange"> {
+  options: readonly (readonly [value: Value, label: string])[];
+  onChoose?(value: NoInfer<Value>): void;
   /** For a toolbar, where the options say what it is. */
   hidesLabel?: boolean;
 }
 
-export function Select({ label, hint, options, onChoose, hidesLabel, ...select }: Choices) {
+export function Select<Value extends string>({
+  label,
+  hint,
+  options,
+  onChoose,
+  hidesLabel,
+  ...select
+}: Choices<Value>) {
   const id = useId();
+  const choose = (option?: (typeof options)[number]) => option && onChoose?.(option[0]);
   return (
     <div className="field">
       <label htmlFor={id} className={hidesLabel ? "unseen" : undefined}>
         {label}
       </label>
-      <select id={id} aria-describedby={hint && `${id}-hint`} onChange={(e) => onChoose?.(e.target.value)} {...select}>
+      <select
+        id={id}
+        aria-describedby={hint && `${id}-hint`}
+        onChange={(e) => choose(options[e.target.selectedIndex])}
+        {...select}
+      >
         {options.map(([value, text]) => (
           <option key={value} value={value}>
             {text}

@@ -1,9 +1,7 @@
 // The pages stay live by asking again. Nothing is asked while their tab is hidden.
-import { QueryClient, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
+import { QueryClient, queryOptions, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
-import type { FlowRow } from "../../src/apps/console/flows/types.ts";
-import type { ServerList } from "../../src/apps/console/servers/types.ts";
-import { get } from "./api.ts";
+import { api, type Route, type RouteInput, send } from "./api.ts";
 import { toast } from "./toast.ts";
 
 export const FAST_MS = 500;
@@ -14,9 +12,23 @@ export const queryClient = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
 });
 
-/** Reads a path of the API, and again every `everyMs` if that is given. */
-export function useApi<Data>(path: string, everyMs?: number) {
-  return useQuery({ queryKey: [path], queryFn: () => get<Data>(path), refetchInterval: everyMs });
+interface Readable<Input, Data> {
+  $get: Route<Input, Data>;
+  $path(): string;
+}
+
+/** The options with which `useQuery` reads a route. */
+export function apiQuery<Input extends RouteInput, Data>(route: Readable<Input, Data>, input: NoInfer<Input>) {
+  return queryOptions({ queryKey: [route.$path(), input], queryFn: () => send(route.$get, input) });
+}
+
+/** Reads a route, and again every `everyMs` if that is given. */
+export function useApi<Input extends RouteInput, Data>(
+  route: Readable<Input, Data>,
+  input: NoInfer<Input>,
+  everyMs?: number,
+) {
+  return useQuery({ ...apiQuery(route, input), refetchInterval: everyMs });
 }
 
 /** A query forgets its error while it tries again, which would make a failing page flicker. */
@@ -26,10 +38,9 @@ export function useLastError({ error, isFetching }: UseQueryResult): Error | nul
   return last.current;
 }
 
-export const useAbout = () =>
-  useApi<{ version: string; home: string; readOnly: boolean; demo: boolean }>("/about", SLOW_MS);
-export const useServers = () => useApi<ServerList>("/servers", SLOW_MS);
-export const useFlows = () => useApi<{ flows: FlowRow[] }>("/flows", SLOW_MS);
+export const useAbout = () => useApi(api.about, {}, SLOW_MS);
+export const useServers = () => useApi(api.servers, {}, SLOW_MS);
+export const useFlows = () => useApi(api.flows, {}, SLOW_MS);
 
 /** A change, after which everything is read again. A failure becomes a toast, unless the caller shows it. */
 export function useChange<Result, Input = void>(

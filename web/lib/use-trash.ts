@@ -1,15 +1,14 @@
 import { useLocation } from "wouter";
-import type { TrashItem } from "../../src/apps/console/trash/types.ts";
-import { pathTo, send } from "./api.ts";
+import { api, send } from "./api.ts";
 import { queryClient, useChange } from "./queries.ts";
 import { toast } from "./toast.ts";
 
-export const restore = (id: string) => send<TrashItem>("POST", `${pathTo("trash", id)}/restore`);
+export const restore = (id: string) => send(api.trash[":id"].restore.$post, { param: { id } });
 
 /** Moves a session or a flow to the trash, goes back to its list, and offers to undo that. */
 export function useMoveToTrash(section: "sessions" | "flows", id: string) {
   const [, navigate] = useLocation();
-  return useChange(() => send<TrashItem>("DELETE", pathTo(section, id)), {
+  return useChange(() => send(api[section][":id"].$delete, { param: { id } }), {
     onDone(item) {
       navigate(`/${section}`);
       const run = () =>

@@ -1,11 +1,11 @@
 import { useState } from "react";
-import type { FlowComparison, FlowRow } from "../../../src/apps/console/flows/types.ts";
 import { Card } from "../../components/card.tsx";
 import { Select } from "../../components/field.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Part } from "../../components/panel.tsx";
-import { pathTo, withQuery } from "../../lib/api.ts";
+import type { FlowRow } from "../../lib/answers.ts";
+import { api } from "../../lib/api.ts";
 import { SLOW_MS, useApi, useFlows } from "../../lib/queries.ts";
 
 export function CompareCard({ flow }: { flow: FlowRow }) {
@@ -34,7 +34,7 @@ export function CompareCard({ flow }: { flow: FlowRow }) {
 
 function Changes({ from, to }: { from: string; to: string }) {
   return (
-    <Loaded query={useApi<FlowComparison>(withQuery(`${pathTo("flows", to)}/diff`, { from }), SLOW_MS)}>
+    <Loaded query={useApi(api.flows[":id"].diff, { param: { id: to }, query: { from } }, SLOW_MS)}>
       {({ needsReview, headline, sections }) => (
         <>
           <Notice tone={needsReview ? "warn" : "good"} text={headline} />

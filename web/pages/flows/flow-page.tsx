@@ -1,6 +1,5 @@
 import { FileWarning, Trash2 } from "lucide-react";
 import { Link } from "wouter";
-import type { FlowDetail } from "../../../src/apps/console/flows/types.ts";
 import type { FlowSummary } from "../../../src/core/review/show.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
@@ -10,7 +9,7 @@ import { Empty } from "../../components/empty.tsx";
 import { dataOf, Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
 import { Sentence } from "../../components/sentence.tsx";
-import { pathTo } from "../../lib/api.ts";
+import { api, pathTo } from "../../lib/api.ts";
 import { chance, moment } from "../../lib/format.ts";
 import { SLOW_MS, useApi, useServers } from "../../lib/queries.ts";
 import { useMoveToTrash } from "../../lib/use-trash.ts";
@@ -21,7 +20,7 @@ import { GraphCard } from "./graph-card.tsx";
 import { ThresholdCard } from "./threshold-card.tsx";
 
 export function FlowPage({ id }: { id: string }) {
-  const query = useApi<FlowDetail>(pathTo("flows", id), SLOW_MS);
+  const query = useApi(api.flows[":id"], { param: { id } }, SLOW_MS);
   const flow = dataOf(query);
   const server = useServers().data?.servers.find(({ name }) => name === (flow?.usedBy[0] ?? flow?.server));
   const remove = useMoveToTrash("flows", id);

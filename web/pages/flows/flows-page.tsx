@@ -1,12 +1,12 @@
 import { Workflow } from "lucide-react";
 import { Link } from "wouter";
-import type { FlowRow } from "../../../src/apps/console/flows/types.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
 import { Sentence } from "../../components/sentence.tsx";
 import { Time } from "../../components/time.tsx";
+import type { FlowRow } from "../../lib/answers.ts";
 import { pathTo } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
 import { useFlows } from "../../lib/queries.ts";

@@ -1,19 +1,19 @@
 import { useId, useState } from "react";
-import type { FlowRow, Sweep } from "../../../src/apps/console/flows/types.ts";
 import type { Server } from "../../../src/apps/console/servers/types.ts";
 import type { SweepPoint } from "../../../src/core/evaluate/replay.ts";
 import { percent, plural } from "../../../src/util/text.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card, Stat } from "../../components/card.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import { pathTo } from "../../lib/api.ts";
+import type { FlowRow, Sweep } from "../../lib/answers.ts";
+import { api } from "../../lib/api.ts";
 import { chance, count } from "../../lib/format.ts";
 import { useApi, useChange } from "../../lib/queries.ts";
 import { RewriteDialog } from "../servers/rewrite-dialog.tsx";
 import { saveServer } from "../servers/settings.ts";
 
 export function ThresholdCard({ flow, server }: { flow: FlowRow; server?: Server }) {
-  const query = useApi<Sweep>(`${pathTo("flows", flow.id)}/sweep`);
+  const query = useApi(api.flows[":id"].sweep, { param: { id: flow.id } });
   const user = server?.flow === flow.id ? server : undefined;
   return (
     <Card title="Try another threshold">

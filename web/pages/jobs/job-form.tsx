@@ -5,7 +5,7 @@ import type { Job } from "../../../src/apps/console/jobs/types.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Field, Select, valuesOf } from "../../components/field.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { pathTo, send } from "../../lib/api.ts";
+import { api, pathTo, send } from "../../lib/api.ts";
 import { listIn } from "../../lib/format.ts";
 import { useChange, useFlows, useServers } from "../../lib/queries.ts";
 import { KINDS } from "./words.tsx";
@@ -16,7 +16,7 @@ type Kind = JobRequest["kind"];
 export function useStartJob({ showsError = false } = {}) {
   const [, navigate] = useLocation();
   const onDone = ({ id }: Job) => navigate(pathTo("jobs", id));
-  return useChange((request: JobRequest) => send<Job>("POST", "/jobs", request), { onDone, showsError });
+  return useChange((json: JobRequest) => send(api.jobs.$post, { json }), { onDone, showsError });
 }
 
 export function JobForm({ onClose }: { onClose(): void }) {

@@ -1,26 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, RotateCw, Square } from "lucide-react";
 import { useEffect, useRef } from "react";
-import type { JobDetail } from "../../../src/apps/console/jobs/types.ts";
-import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card } from "../../components/card.tsx";
 import { Code } from "../../components/code.tsx";
 import { dataOf, Loaded, Waiting } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
-import { get, pathTo, send } from "../../lib/api.ts";
+import type { JobDetail } from "../../lib/answers.ts";
+import { api, send } from "../../lib/api.ts";
 import { duration, moment, size } from "../../lib/format.ts";
-import { FAST_MS, useApi, useChange } from "../../lib/queries.ts";
+import { apiQuery, FAST_MS, useApi, useChange } from "../../lib/queries.ts";
 import { NextStep } from "../servers/next-step.tsx";
 import { useStartJob } from "./job-form.tsx";
 import { StatusBadge, titleOf } from "./words.tsx";
 
 export function JobPage({ id }: { id: string }) {
-  const path = pathTo("jobs", id);
   const query = useQuery({
-    queryKey: [path],
-    queryFn: () => get<JobDetail>(path),
+    ...apiQuery(api.jobs[":id"], { param: { id } }),
     refetchInterval: ({ state }) => state.data?.status === "running" && FAST_MS,
   });
   const job = dataOf(query);
@@ -55,7 +52,7 @@ export function JobPage({ id }: { id: string }) {
 }
 
 function Action({ job: { id, status, parameters } }: { job: JobDetail }) {
-  const cancel = useChange(() => send("POST", `${pathTo("jobs", id)}/cancel`));
+  const cancel = useChange(() => send(api.jobs[":id"].cancel.$post, { param: { id } }));
   const start = useStartJob();
   return status === "running" ? (
     <ChangeButton icon={Square} busy={cancel.isPending} onClick={() => cancel.mutate()}>
@@ -69,7 +66,7 @@ function Action({ job: { id, status, parameters } }: { job: JobDetail }) {
 }
 
 function Afterwards({ name }: { name: string }) {
-  const { data, isFetchedAfterMount } = useApi<Server>(pathTo("servers", name));
+  const { data, isFetchedAfterMount } = useApi(api.servers[":name"], { param: { name } });
   return data && isFetchedAfterMount && <NextStep server={data} />;
 }
 
@@ -80,7 +77,12 @@ function Output({ job: { id, status, output, omittedBytes, reports, copy } }: { 
     if (isRunning && output) box.current?.scrollTo(0, box.current.scrollHeight);
   }, [isRunning, output]);
   const downloads = reports.map((report) => (
-    <a key={report} className="button" href={`/api${pathTo("jobs", id)}/${report}`} download>
+    <a
+      key={report}
+      className="button"
+      href={`/api${api.jobs[":id"][":report"].$path({ param: { id: encodeURIComponent(id), report } })}`}
+      download
+    >
       <Download />
       {report}
     </a>

@@ -1,14 +1,14 @@
 import { Play, SquareTerminal } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { Job, JobList } from "../../../src/apps/console/jobs/types.ts";
+import type { Job } from "../../../src/apps/console/jobs/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { Time } from "../../components/time.tsx";
-import { pathTo } from "../../lib/api.ts";
+import { api, pathTo } from "../../lib/api.ts";
 import { duration } from "../../lib/format.ts";
 import { LIVE_MS, useApi } from "../../lib/queries.ts";
 import { JobForm } from "./job-form.tsx";
@@ -16,7 +16,7 @@ import { StatusBadge, titleOf } from "./words.tsx";
 
 export function JobsPage() {
   const [isOpen, setOpen] = useState(false);
-  const query = useApi<JobList>("/jobs", LIVE_MS);
+  const query = useApi(api.jobs, {}, LIVE_MS);
   const run = (
     <ChangeButton look="primary" icon={Play} onClick={() => setOpen(true)}>
       Run a job

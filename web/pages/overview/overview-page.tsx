@@ -1,10 +1,10 @@
 import { Link } from "wouter";
 import type { Server } from "../../../src/apps/console/servers/types.ts";
-import type { SessionPage } from "../../../src/apps/console/sessions/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice, Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
+import { api } from "../../lib/api.ts";
 import { LIVE_MS, useAbout, useApi, useServers } from "../../lib/queries.ts";
 import { SessionTable } from "../sessions/session-table.tsx";
 import { GettingStarted } from "./getting-started.tsx";
@@ -51,7 +51,8 @@ export function OverviewPage() {
 }
 
 function LatestSessions() {
-  const sessions = useApi<SessionPage>(`/sessions?has=calls&limit=${LATEST_SESSIONS}`, LIVE_MS).data?.sessions ?? [];
+  const sessions =
+    useApi(api.sessions, { query: { has: "calls", limit: String(LATEST_SESSIONS) } }, LIVE_MS).data?.sessions ?? [];
   if (sessions.length === 0) return null;
   return (
     <section className="part">

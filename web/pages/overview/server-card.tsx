@@ -1,11 +1,11 @@
 import { Link } from "wouter";
-import type { Projection } from "../../../src/apps/console/flows/types.ts";
 import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { percent, plural } from "../../../src/util/text.ts";
 import { ModeBadge } from "../../components/badge.tsx";
 import { Card, Stat } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { pathTo, withQuery } from "../../lib/api.ts";
+import type { Projection } from "../../lib/answers.ts";
+import { api, pathTo, withQuery } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
 import { useApi, useLastError } from "../../lib/queries.ts";
 import { NextStep } from "../servers/next-step.tsx";
@@ -16,7 +16,7 @@ const NONE = "–";
 
 export function ServerCard({ server }: { server: Server }) {
   const { name, running = "off", sessions, savings, activity } = server;
-  const projection = useApi<Projection | null>(`${pathTo("servers", name)}/projection`, REPLAY_AGAIN_MS);
+  const projection = useApi(api.servers[":name"].projection, { param: { name } }, REPLAY_AGAIN_MS);
   const failure = useLastError(projection);
   const replayed = projection.data?.sessions ? projection.data : undefined;
   const noReplay = server.flow ? "Its flow cannot be replayed here" : "Needs a flow";

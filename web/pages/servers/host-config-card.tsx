@@ -1,17 +1,17 @@
 import { useState } from "react";
-import type { HostConfig, Server } from "../../../src/apps/console/servers/types.ts";
+import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { Card } from "../../components/card.tsx";
 import { Code } from "../../components/code.tsx";
 import { Select } from "../../components/field.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { WithCode } from "../../components/sentence.tsx";
-import { pathTo, withQuery } from "../../lib/api.ts";
+import { api } from "../../lib/api.ts";
 import { useApi, useServers } from "../../lib/queries.ts";
 
 export function HostConfigCard({ server }: { server: Server }) {
-  const [host, setHost] = useState<string>(server.configs[0]?.host ?? "claude-code");
+  const [host, setHost] = useState(server.configs[0]?.host ?? "claude-code");
   const hosts = useServers().data?.hosts.map(({ id, title }) => [id, title] as const) ?? [];
-  const query = useApi<HostConfig>(withQuery(`${pathTo("servers", server.name)}/config`, { host }));
+  const query = useApi(api.servers[":name"].config, { param: { name: server.name }, query: { host } });
   // Pasting over that entry would lose the secrets that only it holds.
   const present = server.configs.find((config) => config.host === host);
   return (

@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import type { Server, ServerSettings } from "../../../src/apps/console/servers/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Sentence } from "../../components/sentence.tsx";
-import { pathTo, send } from "../../lib/api.ts";
+import { api, pathTo, send } from "../../lib/api.ts";
 import { useChange } from "../../lib/queries.ts";
 import { useStartJob } from "../jobs/job-form.tsx";
 import { RewriteDialog } from "./rewrite-dialog.tsx";
@@ -21,7 +21,7 @@ export function NextStep({ server }: { server: Server }) {
   const save = useChange((change: Partial<ServerSettings>) => saveServer(server, change), {
     onDone: () => setRewriting(true),
   });
-  const revert = useChange(() => send("POST", `${pathTo("servers", name)}/revert`));
+  const revert = useChange(() => send(api.servers[":name"].revert.$post, { param: { name } }));
 
   const act = (label: string, onClick: () => void) => (
     <ChangeButton look="primary" busy={save.isPending || startJob.isPending} onClick={onClick}>

@@ -1,24 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
-import type { Rewrite, RewriteKind } from "../../../src/apps/console/servers/types.ts";
+import type { RewriteKind } from "../../../src/apps/console/servers/types.ts";
 import type { ServerChange } from "../../../src/workflows/setup/plan.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { get, pathTo, send } from "../../lib/api.ts";
-import { useChange } from "../../lib/queries.ts";
+import { api, send } from "../../lib/api.ts";
+import { apiQuery, useChange } from "../../lib/queries.ts";
 import { toast } from "../../lib/toast.ts";
 
 /** Shows what would change in the hosts' configs, and makes just that change. */
 export function RewriteDialog({ name, kind, onClose }: { name: string; kind: RewriteKind; onClose(): void }) {
-  const path = `${pathTo("servers", name)}/${kind}`;
+  const route = api.servers[":name"][kind];
   const query = useQuery({
-    queryKey: [path],
-    queryFn: () => get<Rewrite>(path),
+    ...apiQuery(route, { param: { name } }),
     gcTime: 0,
     refetchOnWindowFocus: false,
   });
-  const { files = [], installs = [], digest } = query.data ?? {};
-  const apply = useChange(() => send("POST", path, { digest }), {
+  const { files = [], installs = [], digest = "" } = query.data ?? {};
+  const apply = useChange(() => send(route.$post, { param: { name }, json: { digest } }), {
     showsError: true,
     onDone() {
       toast({ text: ["Done.", ...new Set(files.map(({ reload }) => reload))].join(" ") });

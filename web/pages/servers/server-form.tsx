@@ -7,7 +7,7 @@ import { MODES } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { Field, Select, valuesOf } from "../../components/field.tsx";
-import { pathTo, send } from "../../lib/api.ts";
+import { api, pathTo, send } from "../../lib/api.ts";
 import { splitCommand } from "../../lib/command-line.ts";
 import { listIn } from "../../lib/format.ts";
 import { useChange, useFlows } from "../../lib/queries.ts";
@@ -38,7 +38,7 @@ export function ServerForm({ server, onClose }: { server?: Server; onClose(): vo
       const settings = { ...(!config && addressIn(form)), ...policyIn(form) };
       return server
         ? saveServer(server, settings)
-        : send<Server>("POST", "/servers", { name: valuesOf(form).text("name"), ...settings });
+        : send(api.servers.$post, { json: { name: valuesOf(form).text("name") ?? "", ...settings } });
     },
     { showsError: true, onDone: ({ name }) => (server ? onClose() : navigate(pathTo("servers", name))) },
   );

@@ -10,7 +10,7 @@ import { Card, Facts } from "../../components/card.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { dataOf, Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
-import { pathTo, send, withQuery } from "../../lib/api.ts";
+import { api, pathTo, send, withQuery } from "../../lib/api.ts";
 import { chance } from "../../lib/format.ts";
 import { SLOW_MS, useApi, useChange } from "../../lib/queries.ts";
 import { HostConfigCard } from "./host-config-card.tsx";
@@ -20,7 +20,7 @@ import { ServerForm } from "./server-form.tsx";
 import { ToolsCard } from "./tools-card.tsx";
 
 export function ServerPage({ id: name }: { id: string }) {
-  const query = useApi<Server>(pathTo("servers", name), SLOW_MS);
+  const query = useApi(api.servers[":name"], { param: { name } }, SLOW_MS);
   const server = dataOf(query);
   const about = server && (
     <>
@@ -49,7 +49,7 @@ function Actions({ server }: { server: Server }) {
   const [open, setOpen] = useState<"edit" | "unwrap" | "remove">();
   const close = () => setOpen(undefined);
   const [, navigate] = useLocation();
-  const remove = useChange(() => send("DELETE", pathTo("servers", server.name)), {
+  const remove = useChange(() => send(api.servers[":name"].$delete, { param: { name: server.name } }), {
     onDone: () => navigate("/servers"),
     showsError: true,
   });

@@ -1,9 +1,10 @@
 import type { Server, ServerSettings } from "../../../src/apps/console/servers/types.ts";
-import { pathTo, send } from "../../lib/api.ts";
+import { api, send } from "../../lib/api.ts";
 
 /** Saves a server with some of its settings changed. */
 export function saveServer(server: Server, change: Partial<ServerSettings>): Promise<Server> {
   const { name, command, url, env, headers, mode, flow, decider, threshold, holdout } = server;
   const address = server.configs.length > 0 ? {} : { command, url, env, headers };
-  return send("PUT", pathTo("servers", name), { ...address, mode, flow, decider, threshold, holdout, ...change });
+  const json = { ...address, mode, flow, decider, threshold, holdout, ...change };
+  return send(api.servers[":name"].$put, { param: { name }, json });
 }

@@ -1,18 +1,18 @@
 import { Plug } from "lucide-react";
-import type { Connection, Server, ToolRow } from "../../../src/apps/console/servers/types.ts";
+import type { Server, ToolRow } from "../../../src/apps/console/servers/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card } from "../../components/card.tsx";
 import { Waiting } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { pathTo, send } from "../../lib/api.ts";
+import { api, send } from "../../lib/api.ts";
 import { useApi, useChange } from "../../lib/queries.ts";
 
 export function ToolsCard({ server }: { server: Server }) {
-  const path = pathTo("servers", server.name);
-  const recorded = useApi<{ tools: ToolRow[] }>(`${path}/tools`);
-  const test = useChange(() => send<Connection>("POST", `${path}/test`), { showsError: true });
+  const param = { name: server.name };
+  const recorded = useApi(api.servers[":name"].tools, { param });
+  const test = useChange(() => send(api.servers[":name"].test.$post, { param }), { showsError: true });
   const tools = test.data?.tools ?? recorded.data?.tools ?? [];
   const reads = tools.filter(({ readBy }) => readBy);
   const button = (

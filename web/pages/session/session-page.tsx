@@ -2,7 +2,6 @@ import { useQuery } from "@tanstack/react-query";
 import { FileWarning, ListTree, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { SessionDetail } from "../../../src/apps/console/sessions/types.ts";
 import type { SessionRow } from "../../../src/storage/sessions/summary.ts";
 import { plural } from "../../../src/util/text.ts";
 import { ModeBadge } from "../../components/badge.tsx";
@@ -13,18 +12,25 @@ import { dataOf, Loaded } from "../../components/loaded.tsx";
 import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { Sentence } from "../../components/sentence.tsx";
-import { getIfChanged, pathTo } from "../../lib/api.ts";
+import type { SessionDetail } from "../../lib/answers.ts";
+import { api, pathTo } from "../../lib/api.ts";
 import { duration, moment } from "../../lib/format.ts";
 import { LIVE_MS, queryClient } from "../../lib/queries.ts";
 import { useMoveToTrash } from "../../lib/use-trash.ts";
 import { titleOf } from "../sessions/session-table.tsx";
 import { Trace } from "./trace.tsx";
 
+/** Gives `known` back when the server has nothing newer. */
+async function readIfChanged(id: string, known?: SessionDetail): Promise<SessionDetail> {
+  const headers = known && { "if-none-match": known.revision };
+  const response = await api.sessions[":id"].$get({ param: { id: encodeURIComponent(id) } }, { headers });
+  return response.status === 304 ? (known ?? readIfChanged(id)) : response.json();
+}
+
 export function SessionPage({ id }: { id: string }) {
-  const path = pathTo("sessions", id);
   const query = useQuery({
-    queryKey: [path],
-    queryFn: (): Promise<SessionDetail> => getIfChanged(path, queryClient.getQueryData<SessionDetail>([path])),
+    queryKey: ["session", id],
+    queryFn: ({ queryKey }) => readIfChanged(id, queryClient.getQueryData(queryKey)),
     refetchInterval: LIVE_MS,
   });
   const data = dataOf(query);

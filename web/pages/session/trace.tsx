@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { useSearchParams } from "wouter";
-import type { CallDetail, SessionDetail, TimelineRow } from "../../../src/apps/console/sessions/types.ts";
+import type { TimelineRow } from "../../../src/apps/console/sessions/types.ts";
 import { Loaded } from "../../components/loaded.tsx";
 import { Panel } from "../../components/panel.tsx";
-import { get, pathTo } from "../../lib/api.ts";
+import type { SessionDetail } from "../../lib/answers.ts";
+import { api, send } from "../../lib/api.ts";
 import { CallPanel } from "./call-panel.tsx";
 import { LookupPanel } from "./lookup-panel.tsx";
 import { PassedPanel } from "./passed-panel.tsx";
@@ -55,12 +56,13 @@ interface Props {
 }
 
 function CallDetails({ session: { session, revision }, row, goTo }: Props) {
-  const path = `${pathTo("sessions", session.id)}/calls/${row.call}`;
+  const param = { id: session.id, call: String(row.call) };
+  const key = `${param.id} ${param.call}`;
   const query = useQuery({
-    queryKey: [path, revision],
-    queryFn: () => get<CallDetail>(path),
+    queryKey: [key, revision],
+    queryFn: () => send(api.sessions[":id"].calls[":call{[0-9]+}"].$get, { param }),
     // While a live session grows, the call stays on show.
-    placeholderData: (data, last) => (last?.queryKey[0] === path ? data : undefined),
+    placeholderData: (data, last) => (last?.queryKey[0] === key ? data : undefined),
   });
   return (
     <Loaded query={query}>

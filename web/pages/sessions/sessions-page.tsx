@@ -2,7 +2,6 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronLeft, ChevronRight, ListTree, Search, SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { Link, useSearchParams } from "wouter";
-import type { SessionPage } from "../../../src/apps/console/sessions/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { MODES } from "../../components/badge.tsx";
 import { Button } from "../../components/button.tsx";
@@ -10,9 +9,9 @@ import { Empty } from "../../components/empty.tsx";
 import { Select } from "../../components/field.tsx";
 import { Loaded, Waiting } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
-import { get, withQuery } from "../../lib/api.ts";
+import { api, withQuery } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
-import { LIVE_MS } from "../../lib/queries.ts";
+import { apiQuery, LIVE_MS } from "../../lib/queries.ts";
 import { useSearchText } from "./search-text.ts";
 import { SessionTable } from "./session-table.tsx";
 
@@ -22,24 +21,25 @@ const WAIT_MS = 300;
 const MODE_OPTIONS = (["record", "shadow", "serve", "holdout"] as const).map(
   (mode) => [mode, MODES[mode].label] as const,
 );
-const HAS_OPTIONS = Object.entries({
-  "": "All sessions",
-  calls: "With calls",
-  lookups: "With lookups",
-  writes: "With writes",
-  failures: "With failed calls",
-  damage: "Damaged",
-});
+const HAS_OPTIONS = [
+  ["", "All sessions"],
+  ["calls", "With calls"],
+  ["lookups", "With lookups"],
+  ["writes", "With writes"],
+  ["failures", "With failed calls"],
+  ["damage", "Damaged"],
+] as const;
 
 export function SessionsPage() {
   const [params, setParams] = useSearchParams();
   const [q, setQ] = useSearchText();
-  const { server = "", mode = "", has = "" } = Object.fromEntries(params);
+  const server = params.get("server") ?? "";
+  const [mode = ""] = MODE_OPTIONS.find(([id]) => id === params.get("mode")) ?? [];
+  const [has = ""] = HAS_OPTIONS.find(([id]) => id === params.get("has")) ?? [];
   const offset = Number(params.get("offset")) || 0;
-  const path = withQuery("/sessions", { q, server, mode, has, offset, limit: PAGE_ROWS, wait: WAIT_MS });
+  const filter = { q, server: server || undefined, mode: mode || undefined, has: has || undefined };
   const query = useQuery({
-    queryKey: [path],
-    queryFn: () => get<SessionPage>(path),
+    ...apiQuery(api.sessions, { query: { ...filter, offset: `${offset}`, limit: `${PAGE_ROWS}`, wait: `${WAIT_MS}` } }),
     refetchInterval: LIVE_MS,
     placeholderData: keepPreviousData,
   });

@@ -1,6 +1,5 @@
 import { Trash2, Undo2 } from "lucide-react";
 import { useState } from "react";
-import type { TrashItem } from "../../../src/apps/console/trash/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";
@@ -8,14 +7,15 @@ import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
 import { Time } from "../../components/time.tsx";
-import { pathTo, send } from "../../lib/api.ts";
+import type { TrashItem } from "../../lib/answers.ts";
+import { api, send } from "../../lib/api.ts";
 import { size } from "../../lib/format.ts";
 import { SLOW_MS, useApi, useChange } from "../../lib/queries.ts";
 import { toast } from "../../lib/toast.ts";
 import { restore } from "../../lib/use-trash.ts";
 
 export function TrashPage() {
-  const query = useApi<{ trash: TrashItem[] }>("/trash", SLOW_MS);
+  const query = useApi(api.trash, {}, SLOW_MS);
   const items = query.data?.trash ?? [];
   const [doomed, setDoomed] = useState<TrashItem[]>();
   const empty = items.length > 0 && (
@@ -47,10 +47,13 @@ export function TrashPage() {
 
 /** It deletes the items that it asked about, and none that came meanwhile. */
 function DeleteDialog({ items, onClose }: { items: TrashItem[]; onClose(): void }) {
-  const remove = useChange(() => Promise.all(items.map(({ id }) => send("DELETE", pathTo("trash", id)))), {
-    onDone: onClose,
-    showsError: true,
-  });
+  const remove = useChange(
+    () => Promise.all(items.map(({ id }) => send(api.trash[":id?"].$delete, { param: { id } }))),
+    {
+      onDone: onClose,
+      showsError: true,
+    },
+  );
   return (
     <Dialog
       title={`Delete ${plural(items.length, "item")} for good?`}

@@ -8,7 +8,6 @@ import { causeOf } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
 import { notFound } from "../http/error.ts";
 import { isFlowPath } from "./flow-name.ts";
-import type { FlowDetail } from "./types.ts";
 
 const ENDING = ".flow.json";
 const ROLES = ["candidate", "previous"] as const;
@@ -36,17 +35,14 @@ export function fixedPath(spelled: string): string | undefined {
   return isAbsolute(spelled) || /^~[/\\]/.test(spelled) ? expandPath(spelled) : undefined;
 }
 
-export async function describeFlow(layout: DataLayout, id: string): Promise<Omit<FlowDetail, "usedBy">> {
+export async function describeFlow(layout: DataLayout, id: string) {
   const path = await findFlow(layout, id);
   const role = ROLES.find((role) => id.endsWith(`.${role}`));
   const server = serverOfFileName(id.replace(/(?:\.candidate|\.previous)+$/, ""));
   const row = { id, server, role: role ?? ("main" as const), changedUnixMs: (await lstat(path)).mtimeMs };
-  try {
-    const summary = showFlow(await readFlowFile(path));
-    const active = summary.sites.flatMap(({ lookups }) => lookups.filter(({ active }) => active));
-    const sites = new Set(active.map(({ site }) => site)).size;
-    return { ...row, sessions: summary.sessions, sites, lookups: active.length, summary };
-  } catch (error) {
-    return { ...row, sessions: 0, sites: 0, lookups: 0, damage: causeOf(error) };
-  }
+  const read = await readFlowFile(path).then(showFlow).catch(causeOf);
+  const [summary, damage] = typeof read === "string" ? [undefined, read] : [read, undefined];
+  const active = summary?.sites.flatMap(({ lookups }) => lookups.filter(({ active }) => active)) ?? [];
+  const sites = new Set(active.map(({ site }) => site)).size;
+  return { ...row, sessions: summary?.sessions ?? 0, sites, lookups: active.length, summary, damage };
 }

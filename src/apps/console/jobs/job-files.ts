@@ -12,7 +12,7 @@ import { byText } from "../../../util/text.ts";
 import { confined } from "../files/confine.ts";
 import { notFound } from "../http/error.ts";
 import { jobRequestSchema } from "./request.ts";
-import { JOB_STATUSES, type Job, type JobDetail } from "./types.ts";
+import { JOB_STATUSES, type Job } from "./types.ts";
 
 const { stretto_job } = FORMAT_VERSIONS;
 const SHOWN_OUTPUT_BYTES = 256 * 1024;
@@ -77,7 +77,7 @@ export async function readJob(layout: DataLayout, id: string): Promise<{ job: Jo
   return { job, consolePid: data.console_pid };
 }
 
-export async function detailOf(layout: DataLayout, job: Job): Promise<JobDetail> {
+export async function detailOf(layout: DataLayout, job: Job) {
   const { files, folders } = await listFolder(layout.home, layout.jobs);
   const has = (ending: string) => files.includes(`${job.id}.${ending}`);
   return {
@@ -88,12 +88,16 @@ export async function detailOf(layout: DataLayout, job: Job): Promise<JobDetail>
   };
 }
 
-export async function readReport(layout: DataLayout, job: JobDetail, ending: string): Promise<string> {
+export async function readReport(
+  layout: DataLayout,
+  job: { id: string; reports: string[] },
+  ending: string,
+): Promise<string> {
   if (!job.reports.includes(ending)) throw notFound("report");
   return readFile(jobFile(layout, job.id, ending), "utf8");
 }
 
-async function endOf(path: string): Promise<Pick<JobDetail, "output" | "omittedBytes">> {
+async function endOf(path: string): Promise<{ output: string; omittedBytes: number }> {
   const file = await open(path);
   try {
     const { size } = await file.stat();

@@ -11,7 +11,7 @@ import { HttpError, notFound } from "../http/error.ts";
 import { jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
 import { runCommand } from "./process.ts";
 import type { JobRequest } from "./request.ts";
-import type { Job, JobList } from "./types.ts";
+import type { Job } from "./types.ts";
 
 const MAX_RUNNING_JOBS = 4;
 const MAX_LISTED_JOBS = 200;
@@ -47,7 +47,7 @@ export class JobRunner {
     return job;
   }
 
-  async list(): Promise<JobList> {
+  async list() {
     const ids = (await jobIds(this.#layout)).slice(0, MAX_LISTED_JOBS);
     const read = await Promise.all(ids.map((id) => this.#read(id).catch(causeOf)));
     return {

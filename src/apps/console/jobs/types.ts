@@ -13,19 +13,3 @@ export interface Job {
   endedUnixMs?: number;
   exitCode?: number;
 }
-
-export interface JobList {
-  jobs: Job[];
-  /** The jobs' files that cannot be read. */
-  warnings: string[];
-}
-
-export interface JobDetail extends Job {
-  /** The end of what the command printed. */
-  output: string;
-  omittedBytes: number;
-  /** The endings of its report files, such as `report.txt`. */
-  reports: string[];
-  /** The folder of a redacted copy. */
-  copy?: string;
-}

@@ -38,7 +38,10 @@ export const settingsSchema = z.strictObject({
   headers: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z][\w-]*$/, ONLY_NAMES), ONLY_NAMES).default([]),
   mode: z.enum(SERVER_MODES).default("record"),
   flow: z.string().optional(),
-  decider: z.enum(["reach", "habit", "arbiter"]).optional(),
+  decider: z
+    .string()
+    .pipe(z.enum(["reach", "habit", "arbiter"]))
+    .optional(),
   threshold: z.number().min(0).max(1).optional(),
   holdout: z.number().min(0).max(1).optional(),
 });

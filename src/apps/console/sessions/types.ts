@@ -1,16 +1,5 @@
 import type { Evidence } from "../../../core/predict/offer.ts";
 import type { Effect } from "../../../storage/sessions/log.ts";
-import type { SessionRow } from "../../../storage/sessions/summary.ts";
-
-export interface SessionPage {
-  sessions: SessionRow[];
-  /** How many match, on all pages. */
-  total: number;
-  /** How many logs are still to be read. */
-  indexing: number;
-  /** Every server that has a session. */
-  servers: string[];
-}
 
 /** Milliseconds from the start of the log. */
 export interface Timing {
@@ -42,14 +31,6 @@ export interface Timeline {
   rows: TimelineRow[];
   /** What could not be read of the log and its side logs. */
   warnings: string[];
-}
-
-export interface SessionDetail extends Timeline {
-  session: SessionRow;
-  /** The ids of the other conversations in its log. */
-  siblings: string[];
-  /** Changes when the log does. It is also the ETag. */
-  revision: string;
 }
 
 /** Recorded text, laid out for reading. */

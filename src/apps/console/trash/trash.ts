@@ -9,10 +9,9 @@ import { byText } from "../../../util/text.ts";
 import { confined } from "../files/confine.ts";
 import { newTimeId, timeOfId } from "../files/time-id.ts";
 import { HttpError, notFound } from "../http/error.ts";
-import type { TrashItem } from "./types.ts";
 
 /** Moves files to a new folder of the trash, at their paths. All of them move, or none. */
-export async function moveToTrash(layout: DataLayout, paths: string[]): Promise<TrashItem> {
+export async function moveToTrash(layout: DataLayout, paths: string[]) {
   const id = newTimeId();
   const moves = paths.map((from) => ({ from, to: join(layout.trash, id, placeOf(layout.home, from)) }));
   await moveAll(layout, moves);
@@ -20,7 +19,7 @@ export async function moveToTrash(layout: DataLayout, paths: string[]): Promise<
 }
 
 /** Newest first. A folder that `prune` or `forget` has emptied is left out. */
-export async function listTrash(layout: DataLayout): Promise<TrashItem[]> {
+export async function listTrash(layout: DataLayout) {
   const { folders } = await listFolder(layout.home, layout.trash);
   const items = await Promise.all(
     folders
@@ -31,7 +30,7 @@ export async function listTrash(layout: DataLayout): Promise<TrashItem[]> {
   return items.filter(({ files }) => files.length > 0);
 }
 
-export async function restore(layout: DataLayout, id: string): Promise<TrashItem> {
+export async function restore(layout: DataLayout, id: string) {
   const item = await findItem(layout, id);
   const moves = item.files.map((place) => ({ from: join(layout.trash, id, place), to: join(layout.home, place) }));
   await moveAll(layout, moves);
@@ -45,12 +44,13 @@ export async function emptyTrash(layout: DataLayout, id?: string): Promise<void>
   await rm(await confined(layout.home, path), { recursive: true, force: true });
 }
 
-async function findItem(layout: DataLayout, id: string): Promise<TrashItem> {
+async function findItem(layout: DataLayout, id: string) {
   if (!(await listFolder(layout.home, layout.trash)).folders.includes(id)) throw notFound("item in the trash");
   return itemAt(layout, id);
 }
 
-async function itemAt({ home, trash }: DataLayout, id: string): Promise<TrashItem> {
+/** What one deletion moved to the trash. `files` are the places to which restoring returns them. */
+async function itemAt({ home, trash }: DataLayout, id: string) {
   async function filesIn(folder: string): Promise<string[]> {
     const { files, folders } = await listFolder(home, folder);
     const deeper = await Promise.all(folders.map((name) => filesIn(join(folder, name))));
