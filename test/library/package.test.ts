@@ -46,9 +46,15 @@ test("the package exports these names and no others, with types that a strict pr
   expect(compiled).toMatchObject({ status: 0, stdout: "" });
 });
 
-test("the code in docs/guides/library.md prints what the page says", async () => {
-  const page = readFileSync(join(ROOT, "docs/guides/library.md"), "utf8");
-  const [code, output] = ["js", "text"].map((kind) => page.split(`\`\`\`${kind}\n`)[1].split("```")[0]);
-  const cwd = project({ "page.mjs": code });
-  expect(await runNode(join(cwd, "page.mjs"), [], { cwd })).toEqual({ status: 0, stdout: output, stderr: "" });
+const fenceIn = (page: string, kind: string) =>
+  readFileSync(join(ROOT, page), "utf8").split(`\`\`\`${kind}\n`)[1].split("```")[0];
+
+test("the code in the library's guide, and then in the README, prints what the guide says", async () => {
+  const [code, output] = ["js", "text"].map((kind) => fenceIn("docs/guides/library.md", kind));
+  // The README takes `tools`, `callTool` and the flow file as given, so they come from the guide.
+  const given = code.slice(code.indexOf("const functions"), code.indexOf("// Record"));
+  const cwd = project({ "guide.mjs": code, "readme.mjs": given + fenceIn("README.md", "js") });
+  for (const file of ["guide.mjs", "readme.mjs"]) {
+    expect(await runNode(join(cwd, file), [], { cwd })).toEqual({ status: 0, stdout: output, stderr: "" });
+  }
 });

@@ -31,7 +31,17 @@ const PROGRAMS = {
 };
 
 const demoData = join(scratch(), "data");
-beforeAll(async () => expect((await stretto(["demo", "--keep", demoData])).status).toBe(0));
+let demo: Awaited<ReturnType<typeof stretto>>;
+beforeAll(async () => {
+  demo = await stretto(["demo", "--keep", demoData]);
+  expect(demo.status).toBe(0);
+});
+
+test("the README's result is one that the demo prints", () => {
+  const [, shown] = readFileSync(join(ROOT, "README.md"), "utf8").match(/^```text\n(.*?)^```$/ms) ?? [];
+  expect(shown).toContain("Also looked up");
+  expect(demo.stdout.replace(/^ +/gm, "")).toContain(shown);
+});
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");

@@ -35,9 +35,16 @@ test.each(PAGES)("every link in $path resolves", ({ path, prose }) => {
   expect(broken).toEqual([]);
 });
 
-test("the README links to every page", () => {
-  const linked = linksOf(pageAt("README.md")?.prose ?? "").map((link) => link.split("#")[0]);
+test("the README links to the manual's index, and the index to every page", () => {
+  expect(linksOf(pageAt("README.md")?.prose ?? "")).toContain("docs/README.md");
+  const linked = ["README.md", ...linksOf(pageAt("docs/README.md")?.prose ?? "")].map((link) => join("docs", link));
   expect(PAGES.map(({ path }) => path).filter((path) => path.startsWith("docs") && !linked.includes(path))).toEqual([]);
+});
+
+test("the README's savings are those of the benchmarks page", () => {
+  const figures = [...(pageAt("README.md")?.prose.matchAll(/\| ([\d.]+)% \| ([\d.]+)% \|/g) ?? [])];
+  expect(figures.length).toBeGreaterThan(0);
+  for (const [, saved, net] of figures) expect(pageAt("docs/benchmarks.md")?.text).toContain(`| ${saved} | ${net} |`);
 });
 
 test.each(PAGES)("the commands and flags that the prose of $path names exist", async ({ prose }) => {

@@ -4,9 +4,9 @@ import { ROOT } from "../../support/programs.ts";
 
 const FENCE = /^```(\w*)\n(.*?)^```$/gms;
 
-/** The README and the manual. `prose` is a page without its fences, and `shell` the commands in its sh fences. */
-export const PAGES = ["", "docs", "docs/guides", "docs/reference"]
-  .flatMap((folder) => readdirSync(join(ROOT, folder)).map((name) => join(folder, name)))
+/** The README, the changelog and the manual. `prose` is a page without its fences, and `shell` the commands in its sh fences. */
+export const PAGES = readdirSync(ROOT)
+  .concat(readdirSync(join(ROOT, "docs"), { recursive: true }).map((name) => join("docs", String(name))))
   .filter((path) => path.endsWith(".md"))
   .map((path) => {
     const text = readFileSync(join(ROOT, path), "utf8");
