@@ -1,10 +1,12 @@
 import { Phase0 } from "../../../core/evaluate/phase0/phase0.ts";
+import { askPredictions } from "../../../workflows/system-one/arbiter.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { paragraphs } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../shared/inputs.ts";
-import { asksModel, oracleFlags } from "../system-one/flags.ts";
+import { asking, oracleFlags } from "../system-one/flags.ts";
+import { predictionsInWords } from "../system-one/text.ts";
 import { LEARN_FLAGS, learnOptionsOf, showingProgress } from "./learn-flags.ts";
 import { phase0InWords } from "./phase0-text.ts";
 
@@ -26,9 +28,9 @@ command.action(async (name, flags) => {
   });
   const options = learnOptionsOf(flags, tools, phase0.calledTools());
   const findings = { formats, ...phase0.report(showingProgress("Projecting", options)) };
-  if (!asksModel(flags)) return report(flags, findings, phase0InWords);
-  const { askPredictions, predictionsInWords } = await import("../system-one/predictions.ts");
-  await askPredictions({ episodes: phase0.sample.episodes(), tools }, flags, (oracle) => {
-    report(flags, { ...findings, oracle }, (data) => paragraphs(phase0InWords(data), predictionsInWords(oracle)));
-  });
+  const asked = await askPredictions(phase0.sample.episodes(), tools, asking(flags));
+  report(flags, { ...findings, oracle: asked?.result }, (data) =>
+    paragraphs(phase0InWords(data), data.oracle && predictionsInWords(data.oracle)),
+  );
+  if (asked?.stopped) throw asked.stopped;
 });

@@ -7,7 +7,6 @@ import {
   type SweepPoint,
   sweep,
 } from "../../../core/evaluate/replay.ts";
-import type { Arbiter } from "../../../core/flows/arbiter.ts";
 import type { Flow } from "../../../core/flows/format.ts";
 import { trainedOn } from "../../../core/learn/sample.ts";
 import type { ReplayOptions } from "../../../core/replay/setup.ts";
@@ -16,14 +15,14 @@ import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
 import { writeFileAtomically } from "../../../storage/files/atomic.ts";
 import { claimOutput } from "../../../storage/files/output-file.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
+import { arbiterOf, replayByArbiter } from "../../../workflows/system-one/arbiter.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { note, report, showProgress, warn } from "../../terminal/output.ts";
 import { JSON_FLAG, path } from "../shared/flags.ts";
 import { flowFlag, flowPath } from "../shared/flows.ts";
 import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
 import { POLICY_FLAGS, POLICY_HEADING, policyOf } from "../shared/policy-flags.ts";
-import { arbiterOf } from "../system-one/arbiter-of.ts";
-import { type OracleFlags, oracleFlags } from "../system-one/flags.ts";
+import { asking, oracleFlags } from "../system-one/flags.ts";
 import { replayInWords } from "./replay-text.ts";
 
 const PAGE = { title: "a replay's page", opening: /^<!doctype html>.*<title>Replay of /s };
@@ -54,7 +53,9 @@ command.action(async (name, flags) => {
     warn("some sessions were served; the turns that were saved in them are not counted again");
   }
   const policy = { tools, decider: decider === "arbiter" ? undefined : decider, ...policyOf(flags) };
-  const data = arbiter ? await byArbiter(flow, arbiter, episodes, policy, flags) : byCounts(flow, episodes, policy);
+  const data = arbiter
+    ? await replayByArbiter(flow, arbiter, episodes, policy, asking(flags))
+    : byCounts(flow, episodes, policy);
   report(flags, data, replayInWords);
   if (!page) return;
   await writeFileAtomically(page, replayPage(data, flow.domain));
@@ -68,12 +69,4 @@ function byCounts(flow: Flow, episodes: Episode[], policy: ReplayOptions): Repla
     showProgress("Trying thresholds", points.push(point), SWEEP_THRESHOLDS.length);
   }
   return replayReport(flow, policy, score, points);
-}
-
-/** It tries no other threshold, since each leads to other decisions, which would all have to be paid for. */
-async function byArbiter(flow: Flow, arbiter: Arbiter, episodes: Episode[], policy: ReplayOptions, flags: OracleFlags) {
-  const { replayWithArbiter } = await import("../../../integrations/system-one/offline/replay-arbiter.ts");
-  const { runSurvey } = await import("../system-one/run-survey.ts");
-  const score = await runSurvey(flags, (survey) => replayWithArbiter(flow, arbiter, episodes, policy, survey));
-  return { ...replayReport(flow, policy, score, []), decider: "arbiter" };
 }

@@ -2,10 +2,10 @@ import { readRequestsFile } from "../../../integrations/system-one/offline/reque
 import { StrettoError } from "../../../util/errors.ts";
 import { list } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
+import { runSurvey } from "../../../workflows/system-one/survey.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { print, warn } from "../../terminal/output.ts";
-import { oracleFlags } from "./flags.ts";
-import { runSurvey } from "./run-survey.ts";
+import { asking, oracleFlags } from "./flags.ts";
 
 // These states are the user's own, so any field name may be omitted.
 export const command = commandWith(oracleFlags(undefined, list))
@@ -15,7 +15,7 @@ export const command = commandWith(oracleFlags(undefined, list))
 
 command.action(async (file, flags) => {
   const queries = await readRequestsFile(file, warn);
-  const unanswered = await runSurvey(flags, async (survey) => {
+  const { result: unanswered, stopped } = await runSurvey(asking(flags), async (survey) => {
     const replies = await survey.askAll(queries);
     for (const [index, query] of queries.entries()) {
       const { response, failure } = replies[index] ?? {};
@@ -23,6 +23,7 @@ command.action(async (file, flags) => {
     }
     return survey.tally.unanswered;
   });
+  if (stopped) throw stopped;
   if (unanswered > 0) {
     throw new StrettoError(`${plural(unanswered, "request")} got no answer`, 'Their lines have an "error".');
   }

@@ -8,12 +8,13 @@ import {
 import { DEFAULT_CONFIRM_THRESHOLD } from "../../../integrations/system-one/confirm/threshold.ts";
 import type { Survey, SurveyCounts } from "../../../integrations/system-one/model/survey.ts";
 import { percent, plural } from "../../../util/text.ts";
+import { asksModel, runSurvey } from "../../../workflows/system-one/survey.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
-import { asksModel, oracleFlags } from "./flags.ts";
+import { asking, oracleFlags } from "./flags.ts";
 import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
 
 const EXAMPLES_SHOWN = 5;
@@ -38,8 +39,9 @@ command.action(async (name, flags) => {
   const review = async (survey?: Survey) => {
     report(flags, { ...(await reviewWrites(episodes, { ...options, survey })), oracle: survey?.tally }, inWords);
   };
-  if (asksModel(flags)) await (await import("./run-survey.ts")).runSurvey(flags, review);
-  else await review();
+  if (!asksModel(asking(flags))) return review();
+  const { stopped } = await runSurvey(asking(flags), review);
+  if (stopped) throw stopped;
 });
 
 function inWords(data: ConfirmReport & { oracle?: SurveyCounts }): string {

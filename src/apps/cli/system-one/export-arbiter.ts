@@ -1,11 +1,12 @@
 import { basename } from "node:path";
-import { writeArbiterFile } from "../../../storage/formats/arbiter-file.ts";
+import { writeArbiterFile } from "../../../integrations/system-one/arbiter/arbiter-file.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
+import { arbiterOf } from "../../../workflows/system-one/arbiter.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { FLOW_OPERAND, flowFlag, flowOperand } from "../shared/flows.ts";
-import { arbiterOf, arbiterPathFor, outArbiter } from "./arbiter-of.ts";
+import { arbiterPathFor, outArbiter } from "./arbiter-of.ts";
 
 export const command = commandWith(JSON_FLAG)
   .description("The file is for --arbiter-from, and holds no session data.")

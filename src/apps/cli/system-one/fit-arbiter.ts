@@ -1,15 +1,16 @@
 import { basename } from "node:path";
 import type { Episode } from "../../../core/sessions/episode.ts";
+import { writeArbiterFile } from "../../../integrations/system-one/arbiter/arbiter-file.ts";
 import { flowLogsBeside, refit } from "../../../integrations/system-one/offline/refit.ts";
-import { writeArbiterFile } from "../../../storage/formats/arbiter-file.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { plural, shellWord } from "../../../util/text.ts";
+import { arbiterOf } from "../../../workflows/system-one/arbiter.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report, warn } from "../../terminal/output.ts";
 import { JSON_FLAG, paths } from "../shared/flags.ts";
 import { flowFlag, flowPath } from "../shared/flows.ts";
 import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../shared/inputs.ts";
-import { arbiterOf, arbiterPathFor, outArbiter } from "./arbiter-of.ts";
+import { arbiterPathFor, outArbiter } from "./arbiter-of.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
   .description("It asks the model nothing.")

@@ -1,12 +1,12 @@
+import { Option } from "commander";
 import { ORACLE_HEADING, FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
 import { checkOmitted } from "../../../integrations/system-one/model/fields.ts";
+import { dataLayout } from "../../../storage/files/home.ts";
 import { amount, list, type Reader, wholeNumber } from "../../../util/flag.ts";
-import { commandWith, type FlagsOf, proxyOption } from "../../terminal/command.ts";
-import { warn } from "../../terminal/output.ts";
+import { DEFAULT_BUDGET_DOLLARS, DEFAULT_CONCURRENCY } from "../../../workflows/system-one/survey.ts";
+import { commandWith, proxyOption } from "../../terminal/command.ts";
+import { note, showProgress, warn } from "../../terminal/output.ts";
 import { path } from "../shared/flags.ts";
-
-const DEFAULT_BUDGET_DOLLARS = 5;
-const DEFAULT_CONCURRENCY = 8;
 
 export const CACHE_FLAG = commandWith()
   .optionsGroup(`${ORACLE_HEADING}:`)
@@ -26,10 +26,19 @@ export function oracleFlags(purpose?: string, readFields = stateFields) {
     .option("--oracle-concurrency, --concurrency <N>", "requests at a time", wholeNumber(1), DEFAULT_CONCURRENCY);
 }
 
-export type OracleFlags = FlagsOf<ReturnType<typeof oracleFlags>>;
+/** The flags by which `learn` and `compile` give a flow an arbiter. */
+export const ARBITER_FLAGS = commandWith(oracleFlags("also fit an arbiter"))
+  .optionsGroup(`${ORACLE_HEADING}:`)
+  .addOption(
+    new Option("--arbiter-from <FILE>", "attach the arbiter in this file, and ask nothing")
+      .argParser(path)
+      .conflicts("oracle"),
+  );
 
-/** For a command that asks only when it is told to. */
-export function asksModel({ oracle, oracleDump }: OracleFlags): boolean {
-  if (!oracle && oracleDump) warn("--oracle-dump does nothing without --oracle. Add --oracle replay to send nothing.");
-  return oracle !== undefined;
-}
+export const asking = <Flags>(flags: Flags) => ({
+  ...flags,
+  layout: dataLayout(),
+  onWarning: warn,
+  onNote: note,
+  onProgress: showProgress,
+});

@@ -1,13 +1,13 @@
 import { type MatchReport, matchRecords } from "../../../integrations/system-one/surveys/match.ts";
 import { plural } from "../../../util/text.ts";
+import { runSurvey } from "../../../workflows/system-one/survey.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
-import { agreementTable } from "./agreement-table.ts";
-import { oracleFlags } from "./flags.ts";
+import { asking, oracleFlags } from "./flags.ts";
 import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
-import { runSurvey } from "./run-survey.ts";
+import { agreementTable } from "./text.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG, JUDGED_TOOLS_FLAG, oracleFlags())
   .description("It scores the model's answers against the agent's choices.")
@@ -16,9 +16,10 @@ export const command = commandWith(INPUT_FLAGS, JSON_FLAG, JUDGED_TOOLS_FLAG, or
 command.action(async (name, flags) => {
   const { episodes, tools } = await readInputs(name, flags);
   const isWrite = writeTest(tools, flags.confirmTools);
-  await runSurvey(flags, async (survey) => {
+  const { stopped } = await runSurvey(asking(flags), async (survey) => {
     report(flags, { ...(await matchRecords(episodes, isWrite, survey)), oracle: survey.tally }, inWords);
   });
+  if (stopped) throw stopped;
 });
 
 function inWords(data: MatchReport): string {

@@ -1,6 +1,6 @@
 import { stringifyJson } from "../../../core/json/json.ts";
 import { type AgentCall, callKey } from "../../../core/sessions/episode.ts";
-import type { Confirmation } from "../../../storage/formats/confirm-log.ts";
+import type { Confirmation } from "../../../integrations/system-one/confirm/confirm-log.ts";
 import type { LoggedOffer } from "../../../storage/formats/flow-log.ts";
 import { previewOf } from "../../../storage/sessions/preview.ts";
 import { excerptOf } from "./excerpt.ts";

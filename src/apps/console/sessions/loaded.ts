@@ -9,7 +9,7 @@ import {
   type Episode,
   type Lookup,
 } from "../../../core/sessions/episode.ts";
-import { type Confirmation, readConfirmLog } from "../../../storage/formats/confirm-log.ts";
+import { type Confirmation, readConfirmLog } from "../../../integrations/system-one/confirm/confirm-log.ts";
 import {
   type DecisionLine,
   type FlowLogLine,

@@ -1,10 +1,10 @@
-import { type Arbiter, arbiterSchema } from "../../core/flows/arbiter.ts";
-import { isJsonObject } from "../../core/json/json.ts";
-import { StrettoError } from "../../util/errors.ts";
-import { FORMAT_VERSIONS, refuseNewer } from "../../util/format-versions.ts";
-import { writeFileAtomically } from "../files/atomic.ts";
-import { claimOutput } from "../files/output-file.ts";
-import { readText } from "../files/text-file.ts";
+import { type Arbiter, arbiterSchema } from "../../../core/flows/arbiter.ts";
+import { isJsonObject } from "../../../core/json/json.ts";
+import { writeFileAtomically } from "../../../storage/files/atomic.ts";
+import { claimOutput } from "../../../storage/files/output-file.ts";
+import { readText } from "../../../storage/files/text-file.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
 
 const { stretto_arbiter } = FORMAT_VERSIONS;
 const MAX_ARBITER_CHARS = 2 ** 20;

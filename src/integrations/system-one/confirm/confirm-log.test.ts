@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folderOf } from "../../../test/support/sessions.ts";
-import { ExactNumber } from "../../core/json/json.ts";
+import { folderOf } from "../../../../test/support/sessions.ts";
+import { ExactNumber } from "../../../core/json/json.ts";
 import { type Confirmation, confirmLine, readConfirmLog } from "./confirm-log.ts";
 
 const WRITE: Confirmation = {

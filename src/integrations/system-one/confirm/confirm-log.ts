@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../../core/json/json.ts";
-import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
-import { readSideLog } from "./side-log.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../../../core/json/json.ts";
+import { readSideLog } from "../../../storage/formats/side-log.ts";
+import { FORMAT_VERSIONS } from "../../../util/format-versions.ts";
 
 const { stretto_confirm_log } = FORMAT_VERSIONS;
 
