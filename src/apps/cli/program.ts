@@ -25,8 +25,11 @@ export async function loadProgram(isWanted: (name: string) => boolean = () => tr
 }
 
 export async function main(typed: string[]): Promise<void> {
+  if (typed[0] === "__complete") {
+    const { printCandidates } = await import("./completion/candidates.ts");
+    return printCandidates(await loadProgram((name) => typed.includes(name)), typed.slice(1));
+  }
   const argv = typed[0] === "help" ? [...typed.slice(1), "--help"] : typed;
   const wanted = argv.find((word) => word !== "--");
-  // Completion describes every command.
-  await runProgram(await loadProgram((name) => name === wanted || wanted === "completion"), argv);
+  await runProgram(await loadProgram((name) => name === wanted), argv);
 }
