@@ -3,7 +3,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { readInputs } from "../src/apps/cli/shared/inputs.ts";
+import { allEpisodes, fileStore } from "../src/storage/sessions/store.ts";
 import { percent } from "../src/util/text.ts";
 import { knowingMind, randomMind } from "../test/oracle/minds.ts";
 import { type Mind, startStandIn } from "../test/oracle/stand-in.ts";
@@ -14,7 +14,7 @@ if (corpus) await compare(corpus);
 
 async function compare(folder: string): Promise<void> {
   const [train, test] = [join(folder, "train.jsonl.gz"), join(folder, "test.jsonl.gz")];
-  const { episodes } = await readInputs(undefined, { sessions: [train, test] });
+  const { episodes } = await allEpisodes(fileStore([train, test], { onWarning: console.error }));
   const minds = { "knows the next step": knowingMind(episodes), "answers at random": randomMind };
   console.log("| Stand-in | Net by reach | Net by the arbiter | The same two, as `learn` cross-validates them |");
   console.log("|---|---|---|---|");

@@ -121,3 +121,33 @@ test("savings on sessions that were only recorded says how to start", async () =
   expect([status, stdout]).toEqual([0, expect.stringContaining("No conversation has been served")]);
   expect(stderr).toContain("--holdout 0.1");
 });
+
+/** A server named `library` with a candidate, under a policy. */
+function underPolicy(policy: object) {
+  const { run } = workplace({
+    "home/flows/library.candidate.flow.json": asJson(flow),
+    "home/logs/library/new.jsonl": asChats(visits(100, 12)),
+    "home/policies/library.json": asJson({ stretto_policy: 1, ...policy }),
+  });
+  return async (command: string) => JSON.parse((await run(`${command} --tools tools.json --json`)).stdout);
+}
+
+test.each([
+  [{ tools: ["get_branch"] }, "--flow-tools get_member,get_loan"],
+  [{ exclude: ["*"] }, "--flow-exclude nothing"],
+  [{ threshold: 1 }, "--flow-threshold 0.3"],
+  [{ per_call: 0 }, "--flow-per-call 5"],
+  [{ per_session: 0 }, "--flow-per-session 50"],
+  [{ max_chars: 1 }, "--flow-max-chars 30000"],
+])("a replay by a server's name keeps to its policy's %j, unless a flag says otherwise", async (policy, flag) => {
+  const report = underPolicy(policy);
+  expect((await report("replay library")).savedTurns).toBe(0);
+  expect((await report(`replay library ${flag}`)).savedTurns).toBeGreaterThan(0);
+});
+
+test.each(["promote", "audit"])("%s by a server's name counts no lookup that its policy forbids", async (command) => {
+  const made = async (policy: object) =>
+    (await underPolicy(policy)(`${command} library`)).lookups.filter((it) => it.made > 0).map((it) => it.tool);
+  expect(await made({})).toContain("get_loan");
+  expect(await made({ tools: ["get_member"] })).not.toContain("get_loan");
+});

@@ -1,11 +1,9 @@
 import type { Flow } from "../../core/flows/format.ts";
 import { learnFlow } from "../../core/learn/learn.ts";
-import type { Episode } from "../../core/sessions/episode.ts";
-import { ToolCatalog } from "../../core/sessions/tool-catalog.ts";
 import type { LaunchFlag } from "../../host-config/launch.ts";
 import { type DataLayout, dataLayout } from "../../storage/files/home.ts";
 import { writeFlowFile } from "../../storage/formats/flow-file.ts";
-import { readSessions } from "../../storage/importers/sessions.ts";
+import { fileStore } from "../../storage/sessions/store.ts";
 import { sumOf } from "../../util/collections.ts";
 import type { CustomerRequest, DemoTurn, ScriptedAgent } from "./agent.ts";
 import { runSession, SHOP } from "./session.ts";
@@ -87,13 +85,8 @@ async function runAll(layout: DataLayout, requests: CustomerRequest[], flags: La
 }
 
 async function learn(layout: DataLayout): Promise<Flow> {
-  const episodes: Episode[] = [];
-  const catalog = new ToolCatalog();
-  for await (const { episode } of readSessions([layout.logs(SHOP)], { onWarning: console.error })) {
-    episodes.push(episode);
-    catalog.add(episode);
-  }
-  const { flow } = learnFlow(episodes, { tools: catalog.tools() });
+  const { sample, tools } = await fileStore([layout.logs(SHOP)], { onWarning: console.error }).sample();
+  const { flow } = learnFlow(sample, { tools });
   await writeFlowFile(layout.flow(SHOP), flow);
   return flow;
 }

@@ -96,7 +96,7 @@ export class SessionIndex {
   of(server: string): SessionStore {
     const sessions = this.sessions(server).toReversed();
     const logs = fileStore([...new Set(sessions.map(({ path }) => path))], this.#options);
-    return { ...logs, usages: async () => sessions.flatMap(({ usage }) => usage ?? []) };
+    return { ...logs, usages: async () => sessions.flatMap(({ usage }) => (usage?.turns ? usage : [])) };
   }
 
   servers(): string[] {

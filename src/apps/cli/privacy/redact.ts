@@ -2,14 +2,16 @@ import { learnFlow } from "../../../core/learn/learn.ts";
 import { expandPath } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import { list, text, wholeNumber } from "../../../util/flag.ts";
+import { sessionPaths } from "../../../workflows/inputs/sessions.ts";
+import { readTraining } from "../../../workflows/inputs/training.ts";
 import { redact } from "../../../workflows/redact/run.ts";
 import type { Teacher } from "../../../workflows/redact/verify.ts";
 import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { EXIT_FINDING, interruptible } from "../../terminal/exit.ts";
 import { report, warn } from "../../terminal/output.ts";
-import { readsFlag, readTraining, showingProgress } from "../learning/learn-flags.ts";
+import { readsFlag } from "../learning/learn-flags.ts";
 import { JSON_FLAG, path } from "../shared/flags.ts";
-import { INPUT_FLAGS, SERVER_OPERAND, sessionPaths } from "../shared/inputs.ts";
+import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
 import { redactionInWords } from "./redact-text.ts";
 
 const DEFAULT_KEEP_SHARED = 3;
@@ -32,7 +34,7 @@ command.action(async (name, flags) => {
   const out = expandPath(flags.out);
   const redaction = await redact({
     salt: salt(),
-    paths: sessionPaths(name, flags),
+    paths: sessionPaths(inputOf(name, flags)),
     out,
     rules: { keepShared, hashFields, countBy },
     tools,
@@ -49,14 +51,9 @@ function teacher({ tools, reads, server }: Flags): Teacher {
   return async (sessions, side) => {
     // The copy holds one server's calls already.
     const picked = side === "the originals" ? server : undefined;
-    const { sample, options } = await readTraining(undefined, {
-      sessions,
-      tools,
-      reads,
-      server: picked,
-      features: true,
-    });
-    return learnFlow(sample, showingProgress(`Learning from ${side}`, options)).flow;
+    const input = inputOf(undefined, { sessions, tools, reads, server: picked });
+    const { sample, options } = await readTraining(input, `Learning from ${side}`);
+    return learnFlow(sample, options).flow;
   };
 }
 

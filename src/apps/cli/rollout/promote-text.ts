@@ -1,7 +1,7 @@
-import type { LookupVerdict, Promotion } from "../../../core/evaluate/promote/promote.ts";
+import type { LookupVerdict } from "../../../core/evaluate/promote/promote.ts";
 import { timesUsed } from "../../../core/review/wording.ts";
-import type { Replaced } from "../../../storage/formats/save-flow.ts";
 import { percent, plural } from "../../../util/text.ts";
+import type { PromotionReport } from "../../../workflows/promote.ts";
 import { replacedInWords } from "../shared/flows.ts";
 
 const HEADINGS = [
@@ -10,11 +10,6 @@ const HEADINGS = [
   { verdict: "needs-more-sessions", inFlow: true, heading: "Needs more sessions (left in for now)" },
   { verdict: "needs-more-sessions", inFlow: false, heading: "Needs more sessions (left out for now)" },
 ];
-
-interface PromotionReport extends Omit<Promotion, "flow"> {
-  out?: string;
-  replaced?: Replaced;
-}
 
 export function promotionInWords(report: PromotionReport): string {
   const { sessions, servedSessions, lookups, out, replaced } = report;

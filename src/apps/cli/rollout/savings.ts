@@ -1,11 +1,11 @@
-import { type Savings, savingsOf } from "../../../core/evaluate/savings/savings.ts";
-import { type Usage, usageOf } from "../../../core/evaluate/savings/usage.ts";
+import type { Savings } from "../../../core/evaluate/savings/savings.ts";
 import { amount, wholeNumber } from "../../../util/flag.ts";
+import { runSavings } from "../../../workflows/savings.ts";
 import { SUGGESTED_HOLDOUT } from "../../../workflows/setup/next-step.ts";
 import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
-import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../shared/inputs.ts";
+import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
 import { commandLine, nextStep, SOME_SERVER } from "../shared/next.ts";
 import { savingsInWords } from "./savings-text.ts";
 
@@ -16,11 +16,9 @@ export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
 type Flags = FlagsOf<typeof command>;
 
 command.action(async (name, flags) => {
-  const usages: Usage[] = [];
-  await scanInputs(name, flags, ({ episode }) => void usages.push(usageOf(episode)));
-  const savings = savingsOf(usages, flags);
+  const { report: savings, server = SOME_SERVER } = await runSavings(inputOf(name, flags));
   report(flags, savings, savingsInWords);
-  nextStep(flags, ...stepAfter(savings, name ?? usages.at(-1)?.domain ?? SOME_SERVER, flags));
+  nextStep(flags, ...stepAfter(savings, server, flags));
 });
 
 function stepAfter({ verdict }: Savings, server: string, { sessions }: Flags): [string, string] {

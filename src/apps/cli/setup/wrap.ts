@@ -4,11 +4,11 @@ import { parseFlag } from "../../../host-config/launch.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import type { Reader } from "../../../util/flag.ts";
+import { isPath } from "../../../workflows/inputs/flows.ts";
 import { planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { CHANGE_FLAGS } from "../shared/flags.ts";
-import { isPath } from "../shared/flows.ts";
 import { commandLine, nextInWords } from "../shared/next.ts";
 import { carryOut } from "./carry-out.ts";
 import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND } from "./flags.ts";
@@ -25,7 +25,7 @@ export const command = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, MODE_FLAGS)
   .addOption(new Option("--record-only", "stop using a flow").conflicts(["flow", "shadow", "holdout"]));
 
 command.action(async (servers, flags) => {
-  if (typeof flags.flow === "string" && !isPath(flags.flow) && servers.length === 0) {
+  if (typeof flags.flow === "string" && !isPath(flags.flow, dataLayout()) && servers.length === 0) {
     const next = `If that is a server's name, put it first: ${commandLine("wrap", flags.flow, "--flow")}`;
     throw new StrettoError(`there is no flow file ${flags.flow}`, next);
   }

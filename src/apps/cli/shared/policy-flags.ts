@@ -1,10 +1,10 @@
 // The proxy's flags that shape lookups, for commands that replay what it would do.
 
-import type { ReplayOptions } from "../../../core/replay/setup.ts";
 import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
+import type { ReplayInput } from "../../../workflows/inputs/flows.ts";
 import { commandWith, type FlagsOf, proxyOption } from "../../terminal/command.ts";
 
-export const POLICY_HEADING = "As the proxy would run:";
+export const POLICY_HEADING = "As the proxy would run (with NAME, the defaults are those of its policy):";
 
 export const POLICY_FLAGS = commandWith()
   .optionsGroup(POLICY_HEADING)
@@ -16,7 +16,7 @@ export const POLICY_FLAGS = commandWith()
   .addOption(proxyOption("--flow-max-chars <N>", PROXY.flowMaxChars))
   .option("--no-context", "replay as if the proxy were not given the conversation");
 
-export function policyOf(flags: FlagsOf<typeof POLICY_FLAGS>): ReplayOptions {
+export function limitsOf(flags: FlagsOf<typeof POLICY_FLAGS>): ReplayInput["limits"] {
   return {
     threshold: flags.flowThreshold,
     only: flags.flowTools,

@@ -8,12 +8,13 @@ import {
 import { DEFAULT_CONFIRM_THRESHOLD } from "../../../integrations/system-one/confirm/threshold.ts";
 import type { Survey, SurveyCounts } from "../../../integrations/system-one/model/survey.ts";
 import { percent, plural } from "../../../util/text.ts";
+import { readEpisodes } from "../../../workflows/inputs/sessions.ts";
 import { asksModel, runSurvey } from "../../../workflows/system-one/survey.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
-import { INPUT_FLAGS, readInputs, SERVER_OPERAND } from "../shared/inputs.ts";
+import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
 import { asking, oracleFlags } from "./flags.ts";
 import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
 
@@ -31,7 +32,7 @@ export const command = commandWith(
   .addOption(proxyOption("--confirm-threshold <P>", PROXY.confirmThreshold));
 
 command.action(async (name, flags) => {
-  const { episodes, tools } = await readInputs(name, flags);
+  const { episodes, tools } = await readEpisodes(inputOf(name, flags));
   const options = {
     isJudged: writeTest(tools, flags.confirmTools),
     threshold: flags.confirmThreshold ?? DEFAULT_CONFIRM_THRESHOLD,

@@ -4,28 +4,31 @@ import { writeArbiterFile } from "../../../integrations/system-one/arbiter/arbit
 import { flowLogsBeside, refit } from "../../../integrations/system-one/offline/refit.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { plural, shellWord } from "../../../util/text.ts";
+import { flowPath } from "../../../workflows/inputs/flows.ts";
+import { openSessions } from "../../../workflows/inputs/sessions.ts";
 import { arbiterOf } from "../../../workflows/system-one/arbiter.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report, warn } from "../../terminal/output.ts";
 import { JSON_FLAG, paths } from "../shared/flags.ts";
-import { flowFlag, flowPath } from "../shared/flows.ts";
-import { INPUT_FLAGS, SERVER_OPERAND, scanInputs } from "../shared/inputs.ts";
+import { flowFlag } from "../shared/flows.ts";
+import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
 import { arbiterPathFor, outArbiter } from "./arbiter-of.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
   .description("It asks the model nothing.")
   .addArgument(SERVER_OPERAND)
-  .addOption(flowFlag("flow"))
+  .addOption(flowFlag("inUse"))
   .option("--flow-log <FILE...>", "where decisions were logged (default: beside the session logs)", paths)
   .addOption(outArbiter);
 
 command.action(async (name, flags) => {
-  const path = flowPath(name, flags, "flow");
+  const input = inputOf(name, flags);
+  const path = await flowPath(input, "inUse");
   const flow = await readFlowFile(path);
   const { predicates } = arbiterOf(flow, path);
   const episodes: Episode[] = [];
   const files: string[] = [];
-  await scanInputs(name, flags, ({ episode, file }) => {
+  await (await openSessions(input)).scan(({ episode, file }) => {
     episodes.push(episode);
     files.push(file);
   });

@@ -51,10 +51,6 @@ export class Phase0 {
     for (const part of [this.sample, this.#census, this.#origins, this.#runs]) part.add(episode);
   }
 
-  calledTools(): string[] {
-    return this.#census.tools().map(({ name }) => name);
-  }
-
   report(options: LearnOptions): Phase0Report {
     const census = this.#census;
     const kindOf = toolKinds(options);

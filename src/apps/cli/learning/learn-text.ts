@@ -1,58 +1,18 @@
-import { describeSource, lookupsOf, slotName, slotsOf } from "../../../core/flows/bindings.ts";
-import { netTurns, thresholdOf } from "../../../core/flows/costs.ts";
 import { flagsInWords } from "../../../core/learn/choose.ts";
-import type { Estimate } from "../../../core/learn/cross-validate.ts";
-import type { Learned } from "../../../core/learn/learn.ts";
 import { percent, plural } from "../../../util/text.ts";
+import type { LearnReport } from "../../../workflows/learn.ts";
+import { replacedInWords } from "../shared/flows.ts";
+import { arbiterInWords } from "../system-one/text.ts";
 
 const MAX_LOOKUPS_LISTED = 8;
 const MAX_SUGGESTIONS_LISTED = 3;
 
-export type LearnSummary = ReturnType<typeof learnSummary>;
-
-/** What `--json` prints. Shares are from 0 to 1. */
-export function learnSummary(
-  { flow, sessions, servedSessions, estimates, dropped, suggestions, shortfall }: Learned,
-  out: string,
-) {
-  const shares = (estimate?: Estimate) =>
-    estimate && {
-      turns: estimate.turns,
-      savedTurns: estimate.saved,
-      detours: estimate.detours,
-      saved: estimate.saved / (estimate.turns || 1),
-      net: netTurns(flow.costs, estimate.saved, estimate.detours) / (estimate.turns || 1),
-    };
-  const lookups = lookupsOf(flow).map(({ site, name, lookup }) => {
-    const scoring = lookup.with_conversation ?? lookup.without_conversation;
-    const sources = slotsOf(lookup.args).map((slot) => `${slotName(slot)} ← ${describeSource(slot.source, site)}`);
-    return {
-      site,
-      tool: lookup.tool,
-      binding: name,
-      sources,
-      sessions: lookup.sessions,
-      made: scoring?.made ?? 0,
-      used: scoring?.used ?? 0,
-    };
-  });
-  return {
-    out,
-    sessions,
-    sampledSessions: flow.trained_on.sessions,
-    servedSessions,
-    tasks: flow.trained_on.tasks,
-    threshold: thresholdOf(flow.costs),
-    lookups: lookups.sort((a, b) => b.used - a.used),
-    dropped,
-    suggestions,
-    shortfall,
-    estimate: shares(estimates.with_conversation ?? estimates.without_conversation),
-    estimateWithoutConversation: estimates.with_conversation && shares(estimates.without_conversation),
-  };
-}
-
-export function learnSummaryInWords(summary: LearnSummary): string {
+/** `scores` are lines to put after the estimate. */
+export function learnInWords(
+  summary: LearnReport,
+  flags: Parameters<typeof arbiterInWords>[1] = {},
+  scores: string[] = [],
+): string {
   const { sessions, sampledSessions, servedSessions, tasks, lookups, dropped, shortfall, out } = summary;
   const sample = sampledSessions < sessions ? `an even sample of ${sampledSessions.toLocaleString("en-US")} of ` : "";
   const from = `from ${sample}${plural(sessions, "session")} (${plural(tasks, "distinct task")})`;
@@ -86,5 +46,7 @@ export function learnSummaryInWords(summary: LearnSummary): string {
     lines.push(`Estimate, cross-validated by task: ${figures(estimate)}.`);
     if (unheard) lines.push(`If the proxy is not given the conversation: ${figures(unheard)}.`);
   }
-  return lines.join("\n");
+  return [...lines, ...scores, ...arbiterInWords(summary.arbiter, flags), ...replacedInWords(summary.replaced)].join(
+    "\n",
+  );
 }

@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { visit, writeLog, writeVisits } from "../../../test/console/support/logs.ts";
+import { scratch } from "../../../test/support/programs.ts";
+import { dataLayout } from "../files/home.ts";
+import { SessionIndex } from "./session-index.ts";
+import { allEpisodes, fileStore, type SessionStore } from "./store.ts";
+import { summariseLogs } from "./summary.ts";
+
+const options = { onWarning: expect.fail, summarise: summariseLogs };
+
+const STORES: Record<string, (home: string) => Promise<SessionStore>> = {
+  files: async (home) => fileStore([join(home, "logs/library")], options),
+  async index(home) {
+    const index = new SessionIndex(dataLayout(home), options);
+    await index.refresh();
+    return index.of("library");
+  },
+};
+
+describe.each(Object.entries(STORES))("the store over %s", (_, open) => {
+  const home = scratch();
+  writeVisits(home, 7);
+  writeLog(home, "library/idle", {});
+  writeLog(home, "library/oldest", { startedUnixMs: 1, calls: [{ tool: "unlisted", args: {}, result: "" }] });
+  writeLog(home, "shop/other", { calls: visit(1) });
+
+  test("only the stream has the sessions in which nothing happened", async () => {
+    const store = await open(home);
+    const ids: string[] = [];
+    for await (const { episode } of store.stream()) ids.push(episode.id);
+    expect(ids).toHaveLength(9);
+    const { episodes } = await allEpisodes(store);
+    expect(episodes.map(({ id }) => id)).toEqual(ids.filter((id) => id !== "library/idle"));
+    expect((await store.sample()).sample.offered).toBe(8);
+    expect((await store.usages()).map(({ toolCalls }) => toolCalls)).toEqual([1, 2, 2, 2, 2, 2, 2, 2]);
+  });
+
+  test("the newest sessions come oldest first, with the tools of all", async () => {
+    const { episodes, tools, called } = await (await open(home)).newest(2);
+    expect(episodes.map(({ id }) => id)).toEqual(["library/s5", "library/s6"]);
+    expect(tools.map(({ name }) => name)).toEqual(["get_loan", "get_member", "renew_loan"]);
+    expect(called).toEqual(new Set(["unlisted", "get_member", "get_loan"]));
+  });
+});

@@ -1,0 +1,61 @@
+import { describeSource, lookupsOf, slotName, slotsOf } from "../core/flows/bindings.ts";
+import { thresholdOf } from "../core/flows/costs.ts";
+import { type Learned, learnFlow } from "../core/learn/learn.ts";
+import { saveFlow, stamped } from "../storage/formats/save-flow.ts";
+import { outPath } from "./inputs/flows.ts";
+import { estimatesOf, readTraining, type TrainingInput } from "./inputs/training.ts";
+import { type ArbiterOptions, withArbiter } from "./system-one/arbiter.ts";
+
+export interface LearnInput extends TrainingInput, ArbiterOptions {
+  out?: string;
+}
+
+export type LearnReport = Awaited<ReturnType<typeof runLearn>>;
+
+/** Learns a flow from the sessions, gives it an arbiter if one is asked for, and writes it. */
+export async function runLearn(input: LearnInput) {
+  const out = outPath(input);
+  const { sample, options } = await readTraining(input);
+  const learned = learnFlow(sample, options);
+  return saveLearned(out, learned, await withArbiter(learned.flow, sample.episodes(), options, input));
+}
+
+export async function saveLearned(
+  out: string,
+  learned: Learned,
+  { flow, summary }: Awaited<ReturnType<typeof withArbiter>>,
+) {
+  return { ...learnSummary(learned, out), arbiter: summary, replaced: await saveFlow(out, stamped(flow)) };
+}
+
+function learnSummary(
+  { flow, sessions, servedSessions, estimates, dropped, suggestions, shortfall }: Learned,
+  out: string,
+) {
+  const lookups = lookupsOf(flow).map(({ site, name, lookup }) => {
+    const scoring = lookup.with_conversation ?? lookup.without_conversation;
+    const sources = slotsOf(lookup.args).map((slot) => `${slotName(slot)} ← ${describeSource(slot.source, site)}`);
+    return {
+      site,
+      tool: lookup.tool,
+      binding: name,
+      sources,
+      sessions: lookup.sessions,
+      made: scoring?.made ?? 0,
+      used: scoring?.used ?? 0,
+    };
+  });
+  return {
+    out,
+    sessions,
+    sampledSessions: flow.trained_on.sessions,
+    servedSessions,
+    tasks: flow.trained_on.tasks,
+    threshold: thresholdOf(flow.costs),
+    lookups: lookups.sort((a, b) => b.used - a.used),
+    dropped,
+    suggestions,
+    shortfall,
+    ...estimatesOf({ flow, estimates }),
+  };
+}

@@ -1,0 +1,66 @@
+import { replayPage } from "../core/evaluate/page/page.ts";
+import {
+  type ReplayReport,
+  replay,
+  replayReport,
+  SWEEP_THRESHOLDS,
+  type SweepPoint,
+  sweep,
+} from "../core/evaluate/replay.ts";
+import type { Flow } from "../core/flows/format.ts";
+import { trainedOn } from "../core/learn/sample.ts";
+import type { ReplayOptions } from "../core/replay/setup.ts";
+import type { Episode } from "../core/sessions/episode.ts";
+import type { Policy } from "../runtime/policy.ts";
+import { writeFileAtomically } from "../storage/files/atomic.ts";
+import { claimOutput } from "../storage/files/output-file.ts";
+import { readFlowFile } from "../storage/formats/flow-file.ts";
+import { flowPath, type ReplayInput, replayLimits } from "./inputs/flows.ts";
+import { type Listener, readEpisodes } from "./inputs/sessions.ts";
+import { arbiterOf, replayByArbiter } from "./system-one/arbiter.ts";
+import type { AskOptions } from "./system-one/survey.ts";
+
+const PAGE = { title: "a replay's page", opening: /^<!doctype html>.*<title>Replay of /s };
+
+export interface ReplayRequest extends ReplayInput, AskOptions {
+  /** By default the arbiter if an oracle is named, and else reach. */
+  decider?: Policy["decider"];
+  /** Also writes the report there, as one page with plots. */
+  html?: string;
+}
+
+/** Scores the candidate on the sessions, at its own threshold and at others. */
+export async function runReplay(input: ReplayRequest): Promise<ReplayReport> {
+  const { decider = input.oracle && "arbiter", html, onWarning } = input;
+  const file = await flowPath(input, "candidate");
+  const flow = await readFlowFile(file);
+  const arbiter = decider === "arbiter" ? arbiterOf(flow, file) : undefined;
+  if (flow.arbiter && !decider) {
+    input.onNote?.("This replay decides by reach. To ask the model, add --flow-decider arbiter.");
+  }
+  const page = html && (await claimOutput(html, PAGE));
+  const limits = await replayLimits(input);
+  const { episodes, tools } = await readEpisodes(input);
+  if (episodes.some((episode) => trainedOn(flow, episode))) {
+    onWarning("some of these sessions trained the flow, so the figures flatter it");
+  }
+  if (episodes.some(({ mode }) => mode === "serve")) {
+    onWarning("some sessions were served; the turns that were saved in them are not counted again");
+  }
+  const options = { ...limits, tools, decider: decider === "arbiter" ? undefined : decider };
+  const report = arbiter
+    ? await replayByArbiter(flow, arbiter, episodes, options, input)
+    : byCounts(flow, episodes, options, input);
+  if (page) await writeFileAtomically(page, replayPage(report, flow.domain));
+  return report;
+}
+
+function byCounts(flow: Flow, episodes: Episode[], options: ReplayOptions, { onProgress }: Listener): ReplayReport {
+  const score = replay(flow, episodes, options);
+  const points: SweepPoint[] = [];
+  for (const point of sweep(flow, episodes, options)) {
+    points.push(point);
+    onProgress?.("Trying thresholds", points.length, SWEEP_THRESHOLDS.length);
+  }
+  return replayReport(flow, options, score, points);
+}
