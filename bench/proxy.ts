@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { DEFAULT_FLOW_DEADLINE_MS } from "../src/integrations/proxy/flags.ts";
+import { DEFAULT_DEADLINE_MS } from "../src/runtime/policy.ts";
 import { type Matchup, startMatchups } from "./proxy/contenders.ts";
 import { LARGE, type Pair, roundTrip, SMALL, startAndMemory } from "./proxy/measure.ts";
 import { learnFlow, servedCall, slowestAwkwardCall } from "./proxy/served.ts";
@@ -44,7 +44,7 @@ try {
     console.error("Timing a served call...");
     const flow = await learnFlow(home);
     const served = await servedCall(home, flow);
-    const awkward: Pair = [await slowestAwkwardCall(home, flow), DEFAULT_FLOW_DEADLINE_MS];
+    const awkward: Pair = [await slowestAwkwardCall(home, flow), DEFAULT_DEADLINE_MS];
     rows.push(
       row("A 50 ms call served with eight lookups", "the bare call", served, "ms", SERVED_TARGET),
       row("The slowest call served on awkward text of up to 4 MiB", "the deadline", awkward, "ms", 1),

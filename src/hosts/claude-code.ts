@@ -7,6 +7,11 @@ export const claudeCode: Host = {
   id: "claude-code",
   title: "Claude Code",
   clientName: "claude-code",
+  results: {
+    budget: { size: 30_000, unit: "characters", shows: "structure" },
+    client: /^claude-code/i,
+    metaKey: "claudecode/toolUseId",
+  },
   syntax: "json",
   userConfig: () => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"),
   projectConfig: ".mcp.json",

@@ -10,6 +10,11 @@ export const codex: Host = {
   id: "codex",
   title: "Codex",
   clientName: "codex-mcp-client",
+  results: {
+    budget: { size: 11_000, unit: "bytes", shows: "structure" },
+    client: /^codex/i,
+    metaKey: "x-codex-turn-metadata",
+  },
   syntax: "toml",
   userConfig: () => join(codexHome(), "config.toml"),
   projectConfig: join(".codex", "config.toml"),

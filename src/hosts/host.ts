@@ -1,5 +1,7 @@
 // The hook program loads every host's file, so they hold descriptions and import nothing heavy.
 
+import type { HostBudget } from "../core/sessions/budget.ts";
+
 export const HOST_IDS = ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini"] as const;
 export type HostId = (typeof HOST_IDS)[number];
 
@@ -21,6 +23,8 @@ export interface Host {
   title: string;
   /** The name that it gives in `clientInfo`. */
   clientName: string;
+  /** What it shows of one result, and how a call is known as its own: by `clientInfo`, or by a key in `_meta`. */
+  results?: { budget: HostBudget; client: RegExp; metaKey: string };
   syntax: SyntaxName;
   /** The file that applies everywhere. */
   userConfig(): string;

@@ -6,6 +6,11 @@ export const vscode: Host = {
   id: "vscode",
   title: "VS Code",
   clientName: "Visual Studio Code",
+  results: {
+    budget: { size: 8000, unit: "bytes", shows: "structure" },
+    client: /^(?:visual studio code|code - |vs ?code)/i,
+    metaKey: "vscode.requestId",
+  },
   syntax: "jsonc",
   userConfig: () => join(applicationsFolder(), "Code", "User", "mcp.json"),
   projectConfig: join(".vscode", "mcp.json"),

@@ -74,10 +74,7 @@ export abstract class LineSide implements Side {
       lines.end();
       ended();
     };
-    this.input.on("data", (chunk: Buffer) => {
-      this.#tap?.(chunk, chunk[chunk.length - 1] === NEWLINE);
-      lines.push(chunk);
-    });
+    this.input.on("data", (chunk: Buffer) => lines.push(chunk, this.#tap));
     this.input.on("end", end).on("close", end).on("error", end);
     // A broken output never drains, and whoever waits for it must go on.
     this.output.on("drain", () => receiver.drain()).on("close", () => receiver.drain());

@@ -18,11 +18,14 @@ export class LineSplitter {
     this.#maxBytes = maxBytes;
   }
 
-  push(chunk: Buffer): void {
+  /** `tap` gets the bytes of each line ahead of its frame. */
+  push(chunk: Buffer, tap?: (bytes: Buffer, endsLine: boolean) => void): void {
     for (let start = 0; start < chunk.length; ) {
       const newline = chunk.indexOf(NEWLINE, start);
       const end = newline < 0 ? chunk.length : newline + 1;
-      this.#take(end - start === chunk.length ? chunk : chunk.subarray(start, end), newline >= 0);
+      const bytes = end - start === chunk.length ? chunk : chunk.subarray(start, end);
+      tap?.(bytes, newline >= 0);
+      this.#take(bytes, newline >= 0);
       start = end;
     }
   }

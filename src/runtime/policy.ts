@@ -33,3 +33,9 @@ export type ServerMode = (typeof SERVER_MODES)[number];
 export function modeOfPolicy({ serve, shadow }: Policy<unknown>): ServerMode {
   return serve ? "serve" : shadow ? "shadow" : "record";
 }
+
+/** What a flow does under a policy. Shadow comes first, so that it decides before the served flow delivers. */
+export const ROLES = ["shadow", "serve"] as const;
+export type Role = (typeof ROLES)[number];
+
+export const DEFAULT_DEADLINE_MS = 2000;

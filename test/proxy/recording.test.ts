@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeF
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { callsOf } from "../../src/core/sessions/episode.ts";
-import { IDLE_GAP_MS } from "../../src/integrations/proxy/conversations.ts";
+import { IDLE_GAP_MS } from "../../src/runtime/conversations.ts";
 import { readSessions } from "../../src/storage/importers/sessions.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import { type Peer, textResult } from "./support/peer.ts";

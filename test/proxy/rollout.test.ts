@@ -130,7 +130,7 @@ test.each<[string, (flow: any) => unknown]>([
     "the user's word that get_loan only reads",
     (flow) => withoutBooks(flow) && Object.assign(flow.tools.get_loan, { read_by: "user" }),
   ],
-])("a flow that adds %s waits for a restart", async (addition, edit) => {
+])("without a policy file, a flow that adds %s is served without it", async (addition, edit) => {
   const path = flowFile(withoutBooks);
   const { member } = await served(["--flow", path]);
   flowFile(edit, path);

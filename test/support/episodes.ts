@@ -1,6 +1,7 @@
 import type { Flow } from "../../src/core/flows/format.ts";
 import { stringifyJson } from "../../src/core/json/json.ts";
 import { type LearnOptions, learnFlow } from "../../src/core/learn/learn.ts";
+import { NO_SPACE } from "../../src/core/predict/delivery.ts";
 import { Speculator, type SpeculatorOptions } from "../../src/core/predict/speculator.ts";
 import type { AgentCall, Episode, Step } from "../../src/core/sessions/episode.ts";
 import type { Tool } from "../../src/core/sessions/tool.ts";
@@ -65,7 +66,10 @@ export function serving(
 ) {
   const speculator = new Speculator(flow, { toolOf: (name) => tools.find((tool) => tool.name === name), ...options });
   const start = (tool: string, args: any, maxChars = 30_000) =>
-    speculator.returned(speculator.called({ tool, args }), resultOf(server(tool, args)), { maxChars });
+    speculator.returned(speculator.called({ tool, args }), resultOf(server(tool, args)), {
+      ...NO_SPACE,
+      size: maxChars,
+    });
   /** Makes one of the agent's calls, and returns the lookups that ride on it. */
   const ask = (tool: string, args: any, maxChars?: number): string[] => {
     const run = start(tool, args, maxChars);

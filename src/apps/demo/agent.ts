@@ -2,7 +2,7 @@ import { type Json, type JsonObject, parseJson } from "../../core/json/json.ts";
 import { labelAt, listAt, stringAt } from "../../core/json/members.ts";
 import { type Call, callKey, type ToolResult } from "../../core/sessions/episode.ts";
 import { takeOffAppendix } from "../../core/sessions/read-appendix.ts";
-import type { ContextLine } from "../../storage/formats/context-file.ts";
+import type { ContextLine } from "../../runtime/conversation.ts";
 
 export interface CustomerRequest {
   email: string;

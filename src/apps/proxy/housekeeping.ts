@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Options } from "../../integrations/proxy/options.ts";
-import { warnOnce } from "../../integrations/proxy/stderr.ts";
+import { warnOnce } from "../../mcp/stderr.ts";
 import { dataLayout } from "../../storage/files/home.ts";
 import { rememberPlaces } from "../../storage/formats/places.ts";
 import { within } from "../../util/wait.ts";

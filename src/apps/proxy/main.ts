@@ -2,8 +2,8 @@
 
 import { type Options, parseProxyArgs } from "../../integrations/proxy/options.ts";
 import { serverEnvironment } from "../../integrations/proxy/server-environment.ts";
-import { warn } from "../../integrations/proxy/stderr.ts";
 import { EXIT_CANNOT_START, spawnServer } from "../../mcp/child.ts";
+import { warn } from "../../mcp/stderr.ts";
 import { StrettoError } from "../../util/errors.ts";
 import type { ServerOpener } from "./run.ts";
 
@@ -21,14 +21,13 @@ export async function main(argv: string[]): Promise<number> {
     if (options.oracleOmit)
       (await import("../../integrations/system-one/model/fields.ts")).checkOmitted(options.oracleOmit);
     const openServer = await serverOpener(options);
-    const listening =
-      options.listen && (await import("../../mcp/listen/options.ts")).listenOptions(options.listen, options);
+    const listening = options.listen && (await import("./listen-options.ts")).listenOptions(options.listen, options);
     statusOnFailure = EXIT_CANNOT_START;
     const stopped = new Promise<NodeJS.Signals>((resolve) => {
       for (const signal of STOP_SIGNALS) process.on(signal, resolve);
     });
-    // A flow or a judge could still be refused, and then no server should have been started.
-    const early = listening || options.flow || options.confirmJudge ? undefined : openServer(false);
+    // A flow or a judge could still be refused, and a policy decides whether the server may see the model's key.
+    const early = listening || options.flow || options.policy || options.confirmJudge ? undefined : openServer(false);
     const { run } = await import("./run.ts");
     return await run(options, {
       openServer: early ? () => early : openServer,

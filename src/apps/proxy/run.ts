@@ -1,7 +1,7 @@
 import type { Options } from "../../integrations/proxy/options.ts";
-import { startSession } from "../../integrations/proxy/session.ts";
+import { ProxySession } from "../../integrations/proxy/session.ts";
 import { ChildServer } from "../../mcp/child.ts";
-import type { ListenOptions } from "../../mcp/listen/options.ts";
+import type { ListenOptions } from "../../mcp/listen/listen.ts";
 import type { Side } from "../../mcp/side.ts";
 import { StdioHost } from "../../mcp/stdio.ts";
 import { startHousekeeping } from "./housekeeping.ts";
@@ -26,8 +26,10 @@ export async function run(options: Options, surroundings: Surroundings): Promise
     if (!listening) return await serveStdio(settings, surroundings);
     const { listen } = await import("../../mcp/listen/listen.ts");
     const start = (host: Side, ordinal: number, hostSession?: string) =>
-      startSession(host, openServer(settings.asksModel), { ...settings, hostSession }, ordinal);
-    await listen(listening, start, stopped);
+      new ProxySession(host, openServer(settings.asksModel), { ...settings, hostSession }, ordinal);
+    const token =
+      options.listenTokenFile && (await (await import("./listen-options.ts")).readToken(options.listenTokenFile));
+    await listen({ ...listening, token }, start, stopped);
     return 0;
   } finally {
     await finishHousekeeping();
@@ -36,7 +38,7 @@ export async function run(options: Options, surroundings: Surroundings): Promise
 
 async function serveStdio(settings: Settings, { openServer, stopped }: Surroundings): Promise<number> {
   const server = openServer(settings.asksModel);
-  const session = startSession(new StdioHost(), server, settings);
+  const session = new ProxySession(new StdioHost(), server, settings);
   void stopped.then((signal) => {
     if (server instanceof ChildServer) server.signal(signal);
     session.stop();

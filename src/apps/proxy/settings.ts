@@ -1,30 +1,18 @@
-import type { Flow } from "../../core/flows/format.ts";
+import { join } from "node:path";
 import { scrubCommand, scrubUrl } from "../../core/redact/credentials.ts";
-import type { Assistant } from "../../integrations/proxy/assist/assistant.ts";
-import type { ContextSource } from "../../integrations/proxy/conversations.ts";
 import type { Options } from "../../integrations/proxy/options.ts";
-import type { ProxySession } from "../../integrations/proxy/session.ts";
-import { warn } from "../../integrations/proxy/stderr.ts";
-import type { Side } from "../../mcp/side.ts";
+import type { ProxySettings } from "../../integrations/proxy/session.ts";
+import { warn, warnOnce } from "../../mcp/stderr.ts";
+import type { PolicySource } from "../../runtime/active-flow.ts";
+import { StrettoError } from "../../util/errors.ts";
 
-/** What all the sessions of one process share. */
-export interface Settings {
-  options: Options;
-  /** For the log's header, without credentials. */
-  serverCommand: string[];
-  /** The session that started this process, where the host says so. */
-  hostSession?: string;
+export interface Settings extends ProxySettings {
   /** Whether the System-One model may be asked, with our key. */
   asksModel: boolean;
-  openContext?(startedUnixMs: number, hostSession: string | undefined): ContextSource;
-  openAssistant?(session: ProxySession, server: Side): Assistant;
 }
 
-/**
- * Loads what the flags need, and nothing else. Throws a `StrettoError` if a file that they name will not do.
- * A `flow` that is given stands in for the file that `options.flow` names.
- */
-export async function loadSettings(options: Options, flow?: Flow): Promise<Settings> {
+/** Loads what the flags need, and nothing else. Throws a `StrettoError` if a file that they name will not do. */
+export async function loadSettings(options: Options): Promise<Settings> {
   const { upstream, command, context, listen } = options;
   const hostSession = (listen === undefined && process.env.CLAUDE_CODE_SESSION_ID) || undefined;
   const serverCommand = upstream === undefined ? scrubCommand(command) : [scrubUrl(upstream)];
@@ -39,9 +27,47 @@ export async function loadSettings(options: Options, flow?: Flow): Promise<Setti
     }
     settings.openContext = (startedUnixMs, session) => new ContextFiles(context, startedUnixMs, session);
   }
-  if (options.flow !== undefined || options.confirmJudge !== undefined) {
-    const { loadAssistant } = await import("../../integrations/proxy/assist/load.ts");
-    return { ...settings, ...(await loadAssistant(options, flow)) };
+  const intercepts = [options.policy, options.flow, options.confirmJudge].some((flag) => flag !== undefined);
+  return intercepts ? { ...settings, ...(await loadInterceptor(options)) } : settings;
+}
+
+async function loadInterceptor(options: Options): Promise<Partial<Settings>> {
+  const [{ PolicyWatcher }, { policyOfFlags }, { Interceptor }, { FlowLogWriter }] = await Promise.all([
+    import("../../storage/formats/policy-watcher.ts"),
+    import("../../integrations/proxy/policy-flags.ts"),
+    import("../../integrations/proxy/interceptor.ts"),
+    import("../../storage/formats/flow-log-writer.ts"),
+  ]);
+  const policy = await PolicyWatcher.open(options.policy ?? policyOfFlags(options), warn);
+  checkFlags(options, policy);
+  const { serve, shadow } = policy.current;
+  // The model's key must be kept from the server as it starts, so a later policy cannot switch the arbiter on.
+  const arbitrates = serve?.decider === "arbiter" || shadow?.decider === "arbiter";
+  const plugIn =
+    arbitrates || options.confirmJudge
+      ? (await import("../../integrations/system-one/live/plug-in.ts")).systemOne(options, policy, arbitrates)
+      : undefined;
+  const parts = { policy, followsFile: options.policy !== undefined, plugIn };
+  return {
+    policy,
+    asksModel: plugIn !== undefined && options.oracle !== "replay",
+    openInterceptor: (connection, server) => new Interceptor(connection, server, parts),
+    openSinks(session) {
+      const path = options.flowLog ?? (options.record && join(options.record, `${session}.flow.jsonl`));
+      return [path ? new FlowLogWriter(path, session, warnOnce) : undefined, plugIn?.sink];
+    },
+  };
+}
+
+/** Refuses flags that the flow cannot follow, and says which will have no effect. */
+function checkFlags(options: Options, { current }: PolicySource): void {
+  if (options.flowDecider === "arbiter" && !(current.serve ?? current.shadow)?.flow.arbiter) {
+    throw new StrettoError(
+      `cannot use --flow-decider arbiter: ${options.flow} has no arbiter`,
+      "Learn with --oracle, or use reach.",
+    );
   }
-  return settings;
+  if (options.record !== undefined) return;
+  if (current.holdout) warn("--flow-holdout measures nothing without --record");
+  if (current.shadow && !options.flowLog) warn("--flow-shadow leaves no trace without --record or --flow-log");
 }

@@ -29,8 +29,8 @@ export function missesOf({ played, decisions }: Simulation, underCeiling: Map<nu
   for (const { decision, epoch } of decisions) {
     for (const { key, verdict } of decision.offers) lastVerdict.set(inEpoch(epoch, key), verdict);
   }
-  return played.flatMap(({ entry, remaining }) => {
-    if (!underCeiling.get(entry)) return [];
+  return played.flatMap(({ position, remaining }) => {
+    if (!underCeiling.get(position)) return [];
     const misses = remaining.map(({ tool, key, epoch }): Miss => {
       const verdict = lastVerdict.get(inEpoch(epoch, key));
       return { tool, reason: verdict ? REASON_OF[verdict] : "noSource" };

@@ -63,14 +63,14 @@ export function train(setup: TrainingSetup): Trained {
 /** For habit: when the agent did go on to call the tool, how often a new offer was the very call. */
 function tallyPicks(picks: Trained["picks"], session: TrainingSession, { decisions, played }: Simulation): void {
   const lastCalled = new Map<string, number>();
-  for (const { entry, calls } of played) {
-    for (const { epoch, tool, fresh } of calls) if (fresh) lastCalled.set(inEpoch(epoch, tool), entry);
+  for (const { position, calls } of played) {
+    for (const { epoch, tool, fresh } of calls) if (fresh) lastCalled.set(inEpoch(epoch, tool), position);
   }
   const seen = new Set<string>();
-  for (const { decision, entry, epoch, wanted } of decisions) {
+  for (const { decision, position, epoch, wanted } of decisions) {
     for (const offer of decision.offers) {
       const place = inEpoch(epoch, offer.key);
-      const calledLater = (lastCalled.get(inEpoch(epoch, offer.tool)) ?? -1) > entry;
+      const calledLater = (lastCalled.get(inEpoch(epoch, offer.tool)) ?? -1) > position;
       if (!offer.basis || !calledLater || seen.has(place) || session.given.has(place)) continue;
       seen.add(place);
       const byPick = entryOf(picks, offer.binding, (): FlowLookup["picks"] => ({}));

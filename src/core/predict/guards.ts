@@ -23,10 +23,15 @@ const CREDENTIAL_PLACES = /^(?:credentials|secrets|shadow|environ)$/;
 
 /** Keeps lookups, which pass no permission prompt, away from hidden and credential-like paths. */
 export class PathGuard {
-  readonly #isExcluded: (path: string) => boolean;
+  #isExcluded: (path: string) => boolean = () => false;
   readonly #agentsFolders = new Set<string>();
 
-  constructor(excludes: readonly string[] = []) {
+  constructor(excludes?: readonly string[]) {
+    this.exclude(excludes);
+  }
+
+  /** Replaces the globs of paths that the user has excluded. */
+  exclude(excludes: readonly string[] = []): void {
     const globs = excludes.map(asValuesAreSplit).filter(Boolean);
     // As in .gitignore, a pattern matches at any depth, and a folder stands for all that is in it.
     const anywhere = globs.flatMap((glob) => [`**/${glob}`, `**/${glob}/**`]);

@@ -1,3 +1,4 @@
+import { appendixText } from "../sessions/appendix.ts";
 import type { Call, ToolResult } from "../sessions/episode.ts";
 import type { ArgumentOrigin } from "./binding/bind.ts";
 
@@ -62,9 +63,14 @@ export interface Delivered {
 }
 
 /** Why a lookup that was made does not go to the agent. */
-export type Omission = "failed" | "unanswered" | "too-large" | "overtaken" | "asked-meanwhile";
+export type Omission = "failed" | "unanswered" | "not-text" | "too-large" | "overtaken" | "asked-meanwhile";
 
 export interface Outcome {
   delivered: Delivered[];
   omitted: { offer: Offer; why: Omission }[];
+}
+
+/** The block that carries these lookups to the agent. */
+export function blockOf(lookups: Delivered[]): string {
+  return appendixText(lookups.map(({ offer, result }) => ({ call: offer, text: result.text })));
 }

@@ -1,34 +1,49 @@
+import type { Random } from "../../util/random.ts";
 import { APPENDIX_MARKER, appendixEntry } from "../sessions/appendix.ts";
 import type { ToolResult } from "../sessions/episode.ts";
+import type { Tool } from "../sessions/tool.ts";
+import type { Space } from "./delivery.ts";
 import type { Situation } from "./evidence/facts.ts";
 import type { Decision, HandBack, JudgedOffer, Offer, Omission, Outcome, Verdict } from "./offer.ts";
-import { scoreListing, scoringModeOf } from "./score.ts";
-import type { SpeculatorOptions } from "./speculator.ts";
+import { type Decider, scoreListing, scoringModeOf } from "./score.ts";
 import type { CompiledFlow } from "./state/compiled-flow.ts";
 import type { Holding, Memory } from "./state/memory.ts";
 
 const MAX_ROUNDS = 12;
 const MAX_OFFERS = 400;
+const DEFAULT_PER_CALL = 12;
+const DEFAULT_PER_SESSION = 60;
+
+export interface SpeculatorOptions {
+  /** The tool as the server lists it now. */
+  toolOf(name: string): Tool | undefined;
+  decider?: Decider;
+  /** Replaces the threshold that the flow's costs give. */
+  threshold?: number;
+  perCall?: number;
+  perSession?: number;
+  /** Narrows the tools that may be looked up. */
+  only?: readonly string[];
+  /** Globs of paths that are never passed, beyond the hidden and credential-like ones. */
+  excludes?: readonly string[];
+  isResting?(tool: string): boolean;
+  explore?: { epsilon: number; random: Random };
+}
 
 /** What the runs of one conversation share. */
-export interface RunHost {
+export interface ConversationState {
   plan: CompiledFlow;
   readonly memory: Memory;
   /** Lookups since the last write that the agent does not hold: under way, failed or too large. None is made twice. */
   readonly claimed: Map<string, Holding>;
-  readonly options: SpeculatorOptions;
-  readonly perCall: number;
-  lookupsLeft: number;
+  options: SpeculatorOptions;
+  lookupsMade: number;
   writeInFlight(): boolean;
   objection(offer: Offer): Verdict | undefined;
 }
 
-/** How much a run may add to the agent's result. */
-export interface SpaceLeft {
-  maxChars: number;
-  /** The size of a text as the host counts it. By default, its length. */
-  measure?: (text: string) => number;
-}
+/** Where the round loop waits for its driver: to have offers ranked, or to have a decision's lookups made and settled. */
+export type Rounds = Generator<{ offers: Offer[] } | { decision: Decision }, undefined, Offer[] | undefined>;
 
 interface Attempt {
   offer: JudgedOffer;
@@ -38,35 +53,44 @@ interface Attempt {
 
 /** The lookups that ride on one of the agent's results, decided in rounds, since each round's results feed the next. */
 export class Run {
-  readonly #host: RunHost;
+  readonly #state: ConversationState;
   readonly #site: string;
   readonly #callFailed: boolean;
   readonly #writesAtStart: number;
   readonly #attempts: Attempt[] = [];
   readonly #measure: (text: string) => number;
-  #roomChars: number;
+  #spaceLeft: number;
   #round = 0;
   #made = 0;
 
-  constructor(
-    host: RunHost,
-    site: string,
-    callFailed: boolean,
-    { maxChars, measure = (text) => text.length }: SpaceLeft,
-  ) {
-    this.#host = host;
+  constructor(state: ConversationState, site: string, callFailed: boolean, { size, measure }: Space) {
+    this.#state = state;
     this.#site = site;
     this.#callFailed = callFailed;
-    this.#writesAtStart = host.memory.writes;
+    this.#writesAtStart = state.memory.writes;
     this.#measure = measure;
-    this.#roomChars = maxChars - measure(APPENDIX_MARKER);
+    this.#spaceLeft = size - measure(APPENDIX_MARKER);
+  }
+
+  /**
+   * The round loop. The runner drives it in real time and replay from a recording, so both make the same lookups.
+   * A stop with offers may be answered with the same offers at other chances.
+   */
+  *rounds(): Rounds {
+    for (;;) {
+      const offers = this.offers();
+      const ranked = offers.length > 0 ? yield { offers } : undefined;
+      const decision = this.decide(ranked ?? offers);
+      yield { decision };
+      if (decision.lookups.length === 0) return undefined;
+    }
   }
 
   /** The calls that the flow could make now: the newest source's first, each list in its own order. */
   offers(): Offer[] {
     this.#takeInAnswers();
     if (this.#obstacle()) return [];
-    const { plan, memory, claimed, options } = this.#host;
+    const { plan, memory, claimed, options } = this.#state;
     const situation: Situation = {
       memory,
       heard: scoringModeOf(plan.flow, memory.user.messages > 0) === "with_conversation",
@@ -93,7 +117,7 @@ export class Run {
     // An arbiter may have taken a while, in which the agent or another run can have asked for the same calls.
     const open = obstacle
       ? []
-      : offers.filter(({ key }) => !this.#host.memory.current(key) && !this.#host.claimed.has(key));
+      : offers.filter(({ key }) => !this.#state.memory.current(key) && !this.#state.claimed.has(key));
     for (const offer of open.toSorted(likeliestFirst)) {
       const verdict =
         offer.chance < offer.threshold ? "below-threshold" : (this.#limit(offer, expectedChars) ?? "make");
@@ -121,17 +145,22 @@ export class Run {
     const attempt = this.#attempts.find(({ offer, state }) => offer.key === lookup.key && state === "sent");
     if (!attempt) return;
     attempt.result = result;
-    attempt.state = !result ? "unanswered" : result.failed ? "failed" : "answered";
+    // The agent is told not to repeat the call, so the text must be all that it would have got.
+    const usable = result?.attached === undefined ? "answered" : "not-text";
+    attempt.state = !result ? "unanswered" : result.failed ? "failed" : usable;
   }
 
   /** Ends the run. The agent is taken to hold what this returns as delivered, so send it at once. */
   finish(): Outcome {
     this.#takeInAnswers();
-    const { memory, claimed } = this.#host;
+    const { memory, claimed } = this.#state;
     const outcome: Outcome = { delivered: [], omitted: [] };
     for (const { offer, state, result } of this.#attempts.splice(0)) {
       if (state !== "kept" || !result) {
-        outcome.omitted.push({ offer, why: state === "failed" || state === "too-large" ? state : "unanswered" });
+        outcome.omitted.push({
+          offer,
+          why: state === "sent" || state === "answered" || state === "kept" ? "unanswered" : state,
+        });
       } else if (this.#overtaken()) {
         outcome.omitted.push({ offer, why: "overtaken" });
       } else if (memory.current(offer.key)) {
@@ -149,17 +178,17 @@ export class Run {
 
   /** Ends the run with nothing delivered. Its lookups may be offered again. */
   abandon(): void {
-    for (const { offer } of this.#attempts.splice(0)) this.#host.claimed.delete(offer.key);
-    this.#host.memory.release(this, new Set());
+    for (const { offer } of this.#attempts.splice(0)) this.#state.claimed.delete(offer.key);
+    this.#state.memory.release(this, new Set());
   }
 
   /** Ends a run in shadow, where the lookups were decided and not made. They are not offered again before a write. */
-  pretend(): void {
+  endInShadow(): void {
     this.#attempts.length = 0;
   }
 
   #overtaken(): boolean {
-    return this.#host.memory.writes !== this.#writesAtStart || this.#host.writeInFlight();
+    return this.#state.memory.writes !== this.#writesAtStart || this.#state.writeInFlight();
   }
 
   #obstacle(): HandBack | undefined {
@@ -169,28 +198,29 @@ export class Run {
   }
 
   #limit(offer: Offer, expectedChars: number): Verdict | undefined {
-    const objection = this.#host.objection(offer);
+    const objection = this.#state.objection(offer);
     if (objection) return objection;
-    if (this.#made >= this.#host.perCall) return "over-call-limit";
-    if (this.#host.lookupsLeft <= 0) return "over-session-limit";
-    return expectedChars + this.#expectedChars(offer) > this.#roomChars ? "over-size-budget" : undefined;
+    const { perCall = DEFAULT_PER_CALL, perSession = DEFAULT_PER_SESSION } = this.#state.options;
+    if (this.#made >= perCall) return "over-call-limit";
+    if (this.#state.lookupsMade >= perSession) return "over-session-limit";
+    return expectedChars + this.#expectedChars(offer) > this.#spaceLeft ? "over-size-budget" : undefined;
   }
 
   /** On the low side, so that a lookup that might fit is still tried. */
   #expectedChars(offer: Offer): number {
-    const typical = this.#host.plan.rules.get(offer.binding)?.lookup.result_chars ?? 0;
+    const typical = this.#state.plan.rules.get(offer.binding)?.lookup.result_chars ?? 0;
     return appendixEntry(offer, "").length + typical / 2;
   }
 
   #claim(offer: Offer): void {
     this.#made++;
-    this.#host.claimed.set(offer.key, { by: "lookup", writes: this.#writesAtStart });
-    this.#host.lookupsLeft--;
+    this.#state.claimed.set(offer.key, { by: "lookup", writes: this.#writesAtStart });
+    this.#state.lookupsMade++;
   }
 
   /** Now and then makes one of the offers that only the threshold held back, so that its chance can be checked. */
   #explore(judged: JudgedOffer[], expectedChars: number): void {
-    const { explore } = this.#host.options;
+    const { explore } = this.#state.options;
     if (!explore?.epsilon) return;
     const eligible = judged.filter(
       (offer) => offer.verdict === "below-threshold" && !this.#limit(offer, expectedChars),
@@ -204,14 +234,14 @@ export class Run {
 
   /** In the order of deciding, not of arrival, so that the outcome does not depend on the server's timing. */
   #takeInAnswers(): void {
-    const { plan, memory, claimed } = this.#host;
+    const { plan, memory, claimed } = this.#state;
     for (const attempt of this.#attempts) {
       const { offer, state, result } = attempt;
       if (state !== "answered" || !result) continue;
       const chars = this.#measure(appendixEntry(offer, result.text));
-      attempt.state = chars > this.#roomChars ? "too-large" : "kept";
+      attempt.state = chars > this.#spaceLeft ? "too-large" : "kept";
       if (attempt.state === "too-large" || this.#overtaken()) continue;
-      this.#roomChars -= chars;
+      this.#spaceLeft -= chars;
       const observation = memory.observe(plan, offer, result, { owner: this, chance: offer.chance });
       const claim = claimed.get(offer.key);
       if (claim) claim.phrases = observation?.phrases;

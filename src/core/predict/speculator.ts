@@ -1,35 +1,13 @@
-import type { Random } from "../../util/random.ts";
 import type { Flow } from "../flows/format.ts";
 import { type Call, callKey, type ToolResult } from "../sessions/episode.ts";
 import { readVoucher, type Tool } from "../sessions/tool.ts";
 import { fitsSchema } from "./binding/fits-schema.ts";
+import { NO_SPACE, type Space } from "./delivery.ts";
 import { PathGuard } from "./guards.ts";
 import type { Offer, Verdict } from "./offer.ts";
-import { Run, type RunHost, type SpaceLeft } from "./run.ts";
-import type { Decider } from "./score.ts";
+import { type ConversationState, Run, type SpeculatorOptions } from "./run.ts";
 import { type CompiledFlow, compileFlow } from "./state/compiled-flow.ts";
 import { Memory } from "./state/memory.ts";
-
-const DEFAULT_PER_CALL = 12;
-const DEFAULT_PER_SESSION = 60;
-/** What most hosts show of one result. */
-export const DEFAULT_MAX_CHARS = 30_000;
-
-export interface SpeculatorOptions {
-  /** The tool as the server lists it now. */
-  toolOf(name: string): Tool | undefined;
-  decider?: Decider;
-  /** Replaces the threshold that the flow's costs give. */
-  threshold?: number;
-  perCall?: number;
-  perSession?: number;
-  /** Narrows the tools that may be looked up. */
-  only?: Iterable<string>;
-  /** Globs of paths that are never passed, beyond the hidden and credential-like ones. */
-  excludes?: readonly string[];
-  isResting?(tool: string): boolean;
-  explore?: { epsilon: number; random: Random };
-}
 
 /** One of the agent's calls, from when it is sent until it ends. */
 export interface Ticket extends Call {
@@ -61,49 +39,46 @@ export function isRead(flow: Flow, name: string, live: Tool | undefined): boolea
  * drive this class, so a replayed figure is what the proxy would have done.
  */
 export class Speculator {
-  readonly #options: SpeculatorOptions;
-  readonly #only: ReadonlySet<string> | undefined;
   readonly #guard: PathGuard;
   readonly #pending = new Set<Ticket>();
-  readonly #host: RunHost;
+  readonly #state: ConversationState;
 
   constructor(flow: Flow, options: SpeculatorOptions) {
-    this.#options = options;
-    this.#only = options.only && new Set(options.only);
     this.#guard = new PathGuard(options.excludes);
-    this.#host = {
+    this.#state = {
       plan: compileFlow(flow),
       memory: new Memory(),
       claimed: new Map(),
       options,
-      perCall: options.perCall ?? DEFAULT_PER_CALL,
-      lookupsLeft: options.perSession ?? DEFAULT_PER_SESSION,
+      lookupsMade: 0,
       writeInFlight: () => [...this.#pending].some((ticket) => ticket.write),
       objection: (offer) => this.#objection(offer),
     };
   }
 
-  /** Changes the flow. What the agent holds is remembered; the old flow's offers are withdrawn. */
-  useFlow(flow: Flow): void {
+  /** Changes the flow and the options. What the agent holds is remembered; another flow's offers are withdrawn. */
+  use(flow: Flow, options: SpeculatorOptions): void {
+    this.#state.options = options;
+    this.#guard.exclude(options.excludes);
     const plan: CompiledFlow = compileFlow(flow);
-    if (plan === this.#host.plan) return;
-    this.#host.plan = plan;
-    this.#host.memory.listings = [];
+    if (plan === this.#state.plan) return;
+    this.#state.plan = plan;
+    this.#state.memory.listings = [];
   }
 
   hear(role: "user" | "assistant", text: string): void {
-    this.#host.memory.hear(role, text);
+    this.#state.memory.hear(role, text);
   }
 
   /** Something passed unread. It may have been a write. */
   gap(): void {
     this.#noteWrite();
-    this.#host.memory.steps = [];
+    this.#state.memory.steps = [];
   }
 
   called({ tool, args }: Call): Ticket {
-    const { memory, plan } = this.#host;
-    const write = !isRead(plan.flow, tool, this.#options.toolOf(tool));
+    const { memory, plan } = this.#state;
+    const write = !isRead(plan.flow, tool, this.#state.options.toolOf(tool));
     const ticket = { tool, args, key: callKey({ tool, args }), write };
     if (this.#pending.size > 0) memory.batches = true;
     memory.countCall(tool);
@@ -119,15 +94,20 @@ export class Speculator {
     this.#pending.delete(ticket);
   }
 
-  /** Takes in a call's result. The run that this starts may add a block to it, within `room`. */
-  returned(ticket: Ticket, result: ToolResult, room: SpaceLeft): Run {
+  /** Takes in a call's result. The run that this starts may add a block to it, within `space`. */
+  returned(ticket: Ticket, result: ToolResult, space: Space): Run {
     this.#pending.delete(ticket);
-    this.#host.memory.observe(this.#host.plan, ticket, result);
-    return new Run(this.#host, ticket.tool, result.failed, room);
+    this.#state.memory.observe(this.#state.plan, ticket, result);
+    return new Run(this.#state, ticket.tool, result.failed, space);
+  }
+
+  /** The agent was given this result without asking for it, and not by this speculator. */
+  given(call: Call, result: ToolResult): void {
+    this.returned(this.called(call), result, NO_SPACE).abandon();
   }
 
   #noteWrite(): void {
-    const { memory, claimed } = this.#host;
+    const { memory, claimed } = this.#state;
     memory.writes++;
     claimed.clear();
     // Reads of the same turn are on their way to the agent, whichever side of the write they fall on.
@@ -135,11 +115,11 @@ export class Speculator {
   }
 
   #objection({ tool, args }: Offer): Verdict | undefined {
-    const live = this.#options.toolOf(tool);
-    const narrowedOut = this.#only?.has(tool) === false || this.#options.isResting?.(tool);
-    if (narrowedOut || refusalOf(this.#host.plan.flow, tool, live)) return "not-allowed";
+    const live = this.#state.options.toolOf(tool);
+    const narrowedOut = this.#state.options.only?.includes(tool) === false || this.#state.options.isResting?.(tool);
+    if (narrowedOut || refusalOf(this.#state.plan.flow, tool, live)) return "not-allowed";
     if (!this.#guard.allows(args)) return "excluded-path";
-    return fitsSchema(args, live?.inputSchema, this.#host.plan.flow.tools[tool]?.omitted)
+    return fitsSchema(args, live?.inputSchema, this.#state.plan.flow.tools[tool]?.omitted)
       ? undefined
       : "invalid-arguments";
   }

@@ -24,7 +24,7 @@ export interface Recording {
   entries: RecordingEntry[];
   /** The agent's calls, and the lookups that it was given. */
   calls: RecordedCall[];
-  /** By epoch and call: the beat in which the agent first asks for it. */
+  /** By epoch and call: the position of the turn in which the agent first asks for it. */
   wantedAt: Map<string, number>;
   /** By epoch and call. */
   given: Set<string>;

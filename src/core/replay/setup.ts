@@ -9,13 +9,13 @@ import type { SimulationOptions } from "./simulate.ts";
 export interface ReplayOptions
   extends Pick<
     SimulationOptions,
-    "decider" | "threshold" | "only" | "excludes" | "perCall" | "perSession" | "maxChars" | "conversation"
+    "decider" | "threshold" | "only" | "excludes" | "perCall" | "perSession" | "maxChars" | "delivery" | "conversation"
   > {
   /** The server's tools. One that is not here is taken to be as the flow knew it. */
   tools?: Tool[];
 }
 
-/** All that `rehearse` and `rehearsal` need to play these episodes. */
+/** All that `simulate` needs to play these episodes. */
 export interface ReplaySetup {
   recordings: Recording[];
   options: SimulationOptions;

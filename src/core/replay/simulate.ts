@@ -1,7 +1,9 @@
 import type { Flow } from "../flows/format.ts";
+import { type Delivery, NO_SPACE, type Space, spaceIn, toleranceOnceDeclared } from "../predict/delivery.ts";
 import type { Decision, JudgedOffer, Offer } from "../predict/offer.ts";
-import type { Run } from "../predict/run.ts";
-import { DEFAULT_MAX_CHARS, Speculator, type SpeculatorOptions } from "../predict/speculator.ts";
+import type { Rounds, Run, SpeculatorOptions } from "../predict/run.ts";
+import { Speculator } from "../predict/speculator.ts";
+import { DEFAULT_BUDGET } from "../sessions/budget.ts";
 import type { ToolResult } from "../sessions/episode.ts";
 import { EMPTY_RESULT, type RecordedResults } from "./recorded-results.ts";
 import { inEpoch, type RecordedCall, type Recording } from "./recording.ts";
@@ -10,8 +12,9 @@ export interface SimulationOptions extends SpeculatorOptions {
   results: RecordedResults;
   /** False plays the episode as a host without hooks would: the proxy hears nothing. */
   conversation?: boolean;
-  /** The most that a host shows of one result. */
+  /** Replaces the size in each episode's own budget. */
   maxChars?: number;
+  delivery?: Delivery;
   /** Ends a chain at its second stand-in result, so that made-up results teach little. */
   shortStandIns?: boolean;
 }
@@ -32,8 +35,8 @@ export interface DecisionPoint {
 export interface SimulatedLookup {
   offer: JudgedOffer;
   epoch: number;
-  /** The beat whose result carried it. */
-  entry: number;
+  /** The position, in the recording, of the turn that carried it. */
+  position: number;
   chars: number;
   delivered: boolean;
   /** The share of a saved turn that it earned; 0 if the agent still needed that turn for another call. */
@@ -47,8 +50,14 @@ export interface Simulation {
   saved: number;
   lookups: SimulatedLookup[];
   /** Each turn of calls, with those that no lookup had answered. */
-  played: { entry: number; calls: RecordedCall[]; remaining: RecordedCall[] }[];
-  decisions: { decision: Decision; entry: number; epoch: number; wanted: DecisionPoint["wanted"] }[];
+  played: { position: number; calls: RecordedCall[]; remaining: RecordedCall[] }[];
+  decisions: { decision: Decision; position: number; epoch: number; wanted: DecisionPoint["wanted"] }[];
+}
+
+interface SimulatedRun {
+  site: string;
+  run: Run;
+  rounds: Rounds;
 }
 
 /**
@@ -68,8 +77,8 @@ export function* simulateStepwise(
   const stoodIn = new Set<string>();
   let epoch = 0;
 
-  /** Sends a turn's calls together, and returns a run for each result. */
-  function* send(calls: RecordedCall[]): Generator<{ site: string; run: Run }> {
+  /** Sends a turn's calls together, and starts a run for each result that can carry lookups. */
+  function* send(calls: RecordedCall[]): Generator<SimulatedRun> {
     const tickets = calls.map((call) => ({ call, ticket: speculator.called(call) }));
     epoch += calls.filter((call) => call.write).length;
     for (const { call, ticket } of tickets) {
@@ -78,42 +87,51 @@ export function* simulateStepwise(
         speculator.abandoned(ticket);
         continue;
       }
-      const maxChars = (options.maxChars ?? DEFAULT_MAX_CHARS) - call.result.text.length;
-      yield { site: call.tool, run: speculator.returned(ticket, call.result, { maxChars }) };
+      const space = spaceFor(call.tool, call.result);
+      const run = speculator.returned(ticket, call.result, space ?? NO_SPACE);
+      if (space) yield { site: call.tool, run, rounds: run.rounds() };
     }
+  }
+
+  function spaceFor(tool: string, result: ToolResult): Space | undefined {
+    const { budget = DEFAULT_BUDGET } = recording.episode;
+    const { maxChars: size = budget.size, delivery, toolOf } = options;
+    if (size === Number.POSITIVE_INFINITY) return { ...NO_SPACE, size };
+    const schema = delivery === "unstructured" ? undefined : toolOf(tool)?.outputSchema;
+    return spaceIn(result, { ...budget, size }, toleranceOnceDeclared(schema), delivery);
   }
 
   /** Runs take turns, round by round, as they do when a server answers each round at once. */
   function* lookUp(
     calls: RecordedCall[],
-    entry: number,
+    position: number,
     step: number,
   ): Generator<DecisionPoint, void, Offer[] | undefined> {
-    let runs: Iterable<{ site: string; run: Run }> = send(calls);
     const made: SimulatedLookup[] = [];
-    for (let again = true; again; ) {
-      const going: { site: string; run: Run }[] = [];
-      for (const { site, run } of runs) {
+    for (let runs: Iterable<SimulatedRun> | undefined = send(calls); runs; ) {
+      const going: SimulatedRun[] = [];
+      for (const simulated of runs) {
+        const { site, run, rounds } = simulated;
         const at = epoch;
         const wanted = ({ key }: Offer) =>
-          recording.given.has(inEpoch(at, key)) ? undefined : (recording.wantedAt.get(inEpoch(at, key)) ?? -1) > entry;
-        const offers = run.offers();
-        const decision = run.decide(
-          (offers.length > 0 && (yield { site, step, offers, wanted, said, seen })) || offers,
-        );
-        outcome.decisions.push({ decision, entry, epoch, wanted });
-        for (const offer of decision.lookups) {
+          recording.given.has(inEpoch(at, key))
+            ? undefined
+            : (recording.wantedAt.get(inEpoch(at, key)) ?? -1) > position;
+        let stop = rounds.next().value;
+        while (stop && "offers" in stop)
+          stop = rounds.next(yield { site, step, offers: stop.offers, wanted, said, seen }).value;
+        if (stop) outcome.decisions.push({ decision: stop.decision, position, epoch, wanted });
+        for (const offer of stop?.decision.lookups ?? []) {
           const result = answerTo(offer);
           run.settle(offer, result);
           seen.push({ tool: offer.tool, args: offer.args, result });
           const use = wanted(offer) === undefined ? "unknown" : "detour";
-          made.push({ offer, epoch, entry, chars: result.text.length, delivered: false, credit: 0, use });
+          made.push({ offer, epoch, position, chars: result.text.length, delivered: false, credit: 0, use });
         }
-        if (decision.lookups.length > 0) going.push({ site, run });
+        if (stop?.decision.lookups.length) going.push(simulated);
         else for (const { offer } of run.finish().delivered) deliver(made.find((lookup) => lookup.offer === offer));
       }
-      runs = going;
-      again = going.length > 0;
+      runs = going.length > 0 ? going : undefined;
     }
     outcome.lookups.push(...made);
   }
@@ -148,7 +166,7 @@ export function* simulateStepwise(
         if (answer) Object.assign(answer, { use: "used", credit: saved ? 1 / answers.length : 0 });
       }
       if (saved) outcome.saved++;
-      outcome.played.push({ entry: index, calls: entry.calls, remaining });
+      outcome.played.push({ position: index, calls: entry.calls, remaining });
       yield* lookUp(remaining, index, entry.step);
     } else {
       if (entry.kind === "reply") outcome.turns++;

@@ -3,8 +3,10 @@ import { logOdds, ROUNDING } from "../../util/odds.ts";
 import { describeSource, type lookupsOf, slotName, slotsOf } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
 import type { Flow, FlowLookup, Scoring, ScoringMode } from "../flows/format.ts";
+import { NO_SPACE } from "../predict/delivery.ts";
 import { scoringModeOf } from "../predict/score.ts";
-import { DEFAULT_MAX_CHARS, Speculator } from "../predict/speculator.ts";
+import { Speculator } from "../predict/speculator.ts";
+import { DEFAULT_BUDGET } from "../sessions/budget.ts";
 
 const PROBED_LIST_SIZES = [1, 3, 10];
 /** How far above the threshold, in log-odds, the weights must put every probe before they overrule the counts. */
@@ -38,7 +40,7 @@ export function standingOf(flow: Flow, placed: Placed, userHasSpoken: boolean): 
     weights: { ...flow.shared_weights[scoringMode], ...scoring.weights },
     chance: overruled ? probed : scoring.chance,
     threshold,
-    made: (counted || overruled) && lookup.result_chars < 2 * DEFAULT_MAX_CHARS,
+    made: (counted || overruled) && lookup.result_chars < 2 * DEFAULT_BUDGET.size,
   };
 }
 
@@ -55,7 +57,7 @@ function lowestFirstChance(flow: Flow, { site, lookup }: Placed, userHasSpoken: 
     if (userHasSpoken) speculator.hear("user", "hello");
     const text = JSON.stringify(Array.from({ length }, (_, i) => `item-${i}`));
     const ticket = speculator.called({ tool: site, args: {} });
-    return speculator.returned(ticket, { text, failed: false }, { maxChars: 0 }).offers()[0]?.chance ?? 0;
+    return speculator.returned(ticket, { text, failed: false }, NO_SPACE).offers()[0]?.chance ?? 0;
   });
   return Math.min(...chances);
 }

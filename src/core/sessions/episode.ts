@@ -1,4 +1,5 @@
 import { canonicalJson, type Json, type JsonObject } from "../json/json.ts";
+import type { HostBudget } from "./budget.ts";
 import type { Tool } from "./tool.ts";
 
 export interface Call {
@@ -13,6 +14,8 @@ export interface ToolResult {
   structured?: Json;
   /** The URIs of the result's resource links. */
   resources?: string[];
+  /** Present if it holds more than text for the model, such as an image. It is the text of its embedded resources. */
+  attached?: string;
 }
 
 /** A call that the proxy made on the agent's behalf. */
@@ -67,6 +70,8 @@ export interface Episode {
   /** The chance that the conversation had of being held out. */
   holdoutShare?: number;
   startedUnixMs?: number;
+  /** What its host showed of one result, where that is known. */
+  budget?: HostBudget;
 }
 
 /** The same text for two calls exactly when they are the same call. */

@@ -1,6 +1,6 @@
 import { emptyIfTooDeep } from "../json/depth.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../json/json.ts";
-import { objectAt, objectsAt, stringAt } from "../json/members.ts";
+import { listAt, objectAt, objectsAt, stringAt } from "../json/members.ts";
 import type { ToolResult } from "./episode.ts";
 import { HOST_ARGUMENT } from "./host-argument.ts";
 import type { Tool } from "./tool.ts";
@@ -13,13 +13,20 @@ export function toolResultOf(mcpResult: Json): ToolResult {
     blocks.flatMap((block) => (block.type === type ? (stringAt(block, key) ?? []) : []));
   const texts = stringsOf("text", "text");
   const resources = stringsOf("resource_link", "uri");
+  const others = blocks.filter((block) => block.type !== "text" || !isForTheModel(block));
+  const attached = others.flatMap((block) => stringAt(block, "resource", "text") ?? []).join("\n");
   const hasStructure = structured !== undefined && structured !== null;
   return {
     text: texts.length === 0 && hasStructure ? structureAsText(structured) : texts.join("\n"),
     failed: isError === true,
     ...(hasStructure && { structured }),
     ...(resources.length > 0 && { resources }),
+    ...(others.length > 0 && { attached }),
   };
+}
+
+function isForTheModel(block: JsonObject): boolean {
+  return listAt(block, "annotations", "audience")?.includes("assistant") ?? true;
 }
 
 function structureAsText(structured: Json): string {

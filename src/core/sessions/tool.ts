@@ -31,3 +31,12 @@ export function readVoucher(tool: Tool | undefined, userVouches: boolean): Vouch
   if (mark === true) return "server";
   return userVouches && (mark === undefined || mark === null) ? "user" : undefined;
 }
+
+/** Adds a tool to a list. Of two entries under one name, the one that promises less stays. Returns whether this does. */
+export function addTool(tools: Map<string, Tool>, tool: Tool): boolean {
+  const promiseOf = ({ annotations }: Tool) => [false, undefined, true].indexOf(annotations?.readOnlyHint);
+  const twin = tools.get(tool.name);
+  if (twin && promiseOf(twin) <= promiseOf(tool)) return false;
+  tools.set(tool.name, tool);
+  return true;
+}

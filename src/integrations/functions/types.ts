@@ -78,6 +78,11 @@ export type CallTool<Value> = (
   options: { signal: AbortSignal },
 ) => Value | PromiseLike<Value>;
 
+/** `console` is one, and so are most logging libraries' loggers. */
+export interface Logger {
+  warn(message: string): void;
+}
+
 export interface WrapOptions {
   tools: readonly ToolDefinition[];
   /** A folder for the session's log. Without it nothing is written. */
@@ -94,6 +99,10 @@ export interface WrapOptions {
   deadlineMs?: number;
   /** The largest `text`, lookups included. 30,000 by default. */
   maxChars?: number;
+  /** The same limit in UTF-8 bytes. */
+  maxBytes?: number;
+  /** Told once of each thing that goes wrong on our side. By default it goes to stderr. */
+  logger?: Logger;
 }
 
 export interface ToolOutcome<Value> {

@@ -1,5 +1,6 @@
 // Between a program's own values and JSON. An integer too large for a double is a bigint on the program's side.
 import { stringify } from "lossless-json";
+import { emptyIfTooDeep } from "../../core/json/depth.ts";
 import {
   ExactNumber,
   isJsonObject,
@@ -9,6 +10,7 @@ import {
   stringifyJson,
 } from "../../core/json/json.ts";
 import { listAt, objectAt, stringAt } from "../../core/json/members.ts";
+import type { ToolResult } from "../../core/sessions/episode.ts";
 import { toolResultOf } from "../../core/sessions/mcp.ts";
 import { causeOf } from "../../util/errors.ts";
 
@@ -30,12 +32,12 @@ function plainValue(value: Json): unknown {
   return isJsonObject(value) ? fromJson(value) : value;
 }
 
-/** A call's arguments as JSON text. Where JSON cannot hold them, the proxy must still hear of the call. */
-export function argumentsText(args: unknown): string {
+/** A call's arguments. Where JSON cannot hold them, the runner must still hear of the call. */
+export function jsonArguments(args: unknown): JsonObject {
   try {
-    return stringifyJson(toJson(args));
+    return emptyIfTooDeep(objectAt(toJson(args)) ?? {});
   } catch {
-    return "{}";
+    return {};
   }
 }
 
@@ -43,12 +45,14 @@ export function argumentsText(args: unknown): string {
 export interface WrittenResult {
   /** The result that an MCP server would have sent. */
   json: string;
-  /** What the model is shown of it. */
-  text: string;
+  result: ToolResult;
 }
 
 function textResult(text: string, isError?: true): WrittenResult {
-  return { json: JSON.stringify({ content: [{ type: "text", text }], isError }), text };
+  return {
+    json: JSON.stringify({ content: [{ type: "text", text }], isError }),
+    result: { text, failed: isError === true },
+  };
 }
 
 /** What a tool returned. All that can fail on a program's own value is done here, so that it cannot fail later. */
@@ -57,7 +61,7 @@ export function mcpResultOf(value: unknown): WrittenResult {
     if (typeof value === "string" || value === undefined) return textResult(value ?? "");
     const parsed = toJson(value);
     const json = stringifyJson(parsed);
-    return isPlainlyMcpResult(parsed) ? { json, text: toolResultOf(parsed).text } : textResult(json);
+    return isPlainlyMcpResult(parsed) ? { json, result: toolResultOf(parsed) } : textResult(json);
   } catch {
     return textResult("The tool's result cannot be written as JSON.", true);
   }

@@ -170,3 +170,17 @@ test("learn says why it learned nothing", async () => {
   const { shortfall, estimate } = await learn([]);
   expect([shortfall?.reason, estimate]).toEqual(["the sessions hold no tool calls", { saved: 0, net: 0 }]);
 });
+
+test("warnings go to the logger, each once, and a logger that throws costs nothing", async () => {
+  const warnings: string[] = [];
+  const logger = {
+    warn(message: string) {
+      warnings.push(message);
+      throw new Error("the log is full");
+    },
+  };
+  for (const _ of [1, 2]) {
+    expect((await findOnce(functions, { tools: [tools[0], marked("open")], logger })).value).toEqual({ key: BIG });
+  }
+  expect(warnings).toEqual([expect.stringContaining("so not open")]);
+});

@@ -1,61 +1,76 @@
-import { loadSettings } from "../../apps/proxy/settings.ts";
-import { stringifyJson } from "../../core/json/json.ts";
-import type { Delivered } from "../../core/predict/offer.ts";
-import { appendixText } from "../../core/sessions/appendix.ts";
+import { approvalsOf } from "../../core/flows/bindings.ts";
+import { DEFAULT_BUDGET, type HostBudget } from "../../core/sessions/budget.ts";
+import { ActiveFlow } from "../../runtime/active-flow.ts";
+import type { Policy } from "../../runtime/policy.ts";
 import { expandPath } from "../../storage/files/home.ts";
-import type { Options } from "../proxy/options.ts";
+import { printable } from "../../util/text.ts";
+import { withoutRepeats } from "../../util/warnings.ts";
 import { checkedFlow, checkedNumber, checkedTools } from "./checks.ts";
-import { FunctionServer, settled, started } from "./function-server.ts";
-import { MemoryContext } from "./memory-context.ts";
-import { MemoryHost } from "./memory-host.ts";
-import type { CallTool, ToolOutcome, ToolSession, WrapOptions } from "./types.ts";
-import { argumentsText, fromJson, toJson } from "./values.ts";
+import { FunctionSession } from "./session.ts";
+import type { CallTool, Logger, ToolSession, WrapOptions } from "./types.ts";
 
-/**
- * Starts one conversation with your tools. It is the proxy itself, run in this process: it writes the same logs, and
- * makes the same lookups under the same rule on reads.
- */
+const STDERR: Logger = { warn: (text) => console.warn(`stretto: ${printable(text)}`) };
+
+/** A program starts a session for each conversation, and each would repeat the same warnings. */
+const warners = new WeakMap<Logger, (text: string) => void>();
+
+/** Starts one conversation with your tools. It writes the same logs as the proxy, and makes the same lookups. */
 export async function wrapCallTool<Value>(
   callTool: CallTool<Value>,
   options: WrapOptions,
 ): Promise<ToolSession<Value>> {
-  const server = new FunctionServer(callTool, stringifyJson(toJson(checkedTools(options.tools))));
-  const context = new MemoryContext();
-  const host = new MemoryHost(server, { ...(await settingsOf(options)), openContext: () => context });
+  const warn = warnerOf(options.logger ?? STDERR);
+  const tools = checkedTools(options.tools);
+  const record = options.record === undefined ? undefined : expandPath(options.record);
+  const session = new FunctionSession(callTool, {
+    tools,
+    record,
+    warn,
+    policy: policyOf(options, warn),
+    budget: budgetOf(options),
+  });
+  // Plain functions, so that they may be passed on by themselves.
   return {
-    async callTool(name, args = {}) {
-      const params = `{"name":${JSON.stringify(String(name))},"arguments":${argumentsText(args)}}`;
-      await host.ready();
-      const value = started(callTool, name, args);
-      const result = settled(value);
-      const delivered = await host.ask("tools/call", params, result);
-      return outcomeOf(await value, (await result).text, delivered);
-    },
-    hear: (role, content) => context.hear(role, content),
-    endTurn: () => context.endTurn(),
-    close: () => host.close(),
+    callTool: (name, args) => session.callTool(name, args),
+    hear: (role, text) => session.hear(role, text),
+    endTurn: () => session.endTurn(),
+    close: () => session.close(),
   };
 }
 
-async function settingsOf({ record, flow, shadow, holdout, threshold, deadlineMs, maxChars }: WrapOptions) {
-  const options: Options = {
-    command: [],
-    record: record === undefined ? undefined : expandPath(record),
-    // The proxy calls a flow by this name in its warnings.
-    flow: flow === undefined ? undefined : "the flow",
-    flowDecider: "reach",
-    flowDelivery: "text",
-    flowShadow: shadow,
-    flowHoldout: checkedNumber("holdout", holdout, 0, 1),
-    flowThreshold: checkedNumber("threshold", threshold, 0, 1),
-    flowDeadline: checkedNumber("deadlineMs", deadlineMs),
-    flowMaxChars: checkedNumber("maxChars", maxChars),
-  };
-  return loadSettings(options, flow === undefined ? undefined : checkedFlow(flow));
+function warnerOf(logger: Logger): (text: string) => void {
+  const warn =
+    warners.get(logger) ??
+    withoutRepeats((text) => {
+      try {
+        logger.warn(text);
+      } catch {
+        // A logger that fails must not cost the agent its call.
+      }
+    });
+  warners.set(logger, warn);
+  return warn;
 }
 
-function outcomeOf<Value>(value: Value, ownText: string, delivered: Delivered[]): ToolOutcome<Value> {
-  const entries = delivered.map(({ offer, result }) => ({ call: offer, text: result.text }));
-  const lookups = entries.map(({ call, text }) => ({ name: call.tool, args: fromJson(call.args), text }));
-  return { value, text: entries.length > 0 ? `${ownText}\n${appendixText(entries)}` : ownText, lookups };
+function policyOf(options: WrapOptions, warn: (text: string) => void): Policy<ActiveFlow> {
+  const settings = {
+    decider: "reach",
+    holdout: checkedNumber("holdout", options.holdout, 0, 1),
+    threshold: checkedNumber("threshold", options.threshold, 0, 1),
+    deadline_ms: checkedNumber("deadlineMs", options.deadlineMs),
+  } as const;
+  if (options.flow === undefined) return settings;
+  const flow = checkedFlow(options.flow);
+  const active = new ActiveFlow(flow, { ...settings, ...approvalsOf(flow) });
+  active.notices("the flow").forEach(warn);
+  if (options.record === undefined && (options.holdout || options.shadow)) {
+    warn("`holdout` and `shadow` measure nothing without `record`");
+  }
+  return { ...settings, [options.shadow ? "shadow" : "serve"]: active };
+}
+
+function budgetOf({ maxChars, maxBytes }: WrapOptions): HostBudget {
+  const [chars, bytes] = [checkedNumber("maxChars", maxChars), checkedNumber("maxBytes", maxBytes)];
+  if (bytes === undefined) return { size: chars ?? DEFAULT_BUDGET.size, unit: "characters", shows: "text" };
+  return { size: Math.min(bytes, chars ?? bytes), unit: "bytes", shows: "text" };
 }

@@ -1,3 +1,4 @@
+import { DEFAULT_DEADLINE_MS } from "../../runtime/policy.ts";
 import { expandPath } from "../../storage/files/home.ts";
 import { BadValue, days, list, number, type Reader, repeated, share, text, wholeNumber } from "../../util/flag.ts";
 
@@ -34,7 +35,6 @@ const path = (value: string) => expandPath(text(value));
 const count = wholeNumber(0);
 const milliseconds = number("a number of milliseconds, 0 or more", (value) => value >= 0 && value <= MAX_TIMER_MS);
 
-export const DEFAULT_FLOW_DEADLINE_MS = 2000;
 export const ORACLE_HEADING = "The System-One model";
 
 const RECORDING = {
@@ -71,11 +71,7 @@ const SERVING = {
   flowLog: flag("FILE", path, "where decisions are logged (default: beside the session log)"),
   flowPerCall: flag("N", count, "the most lookups in one result (default: 12)"),
   flowPerSession: flag("N", count, "the most lookups in one conversation (default: 60)"),
-  flowDeadline: flag(
-    "MS",
-    milliseconds,
-    `how long a result may wait for lookups (default: ${DEFAULT_FLOW_DEADLINE_MS})`,
-  ),
+  flowDeadline: flag("MS", milliseconds, `how long a result may wait for lookups (default: ${DEFAULT_DEADLINE_MS})`),
   flowMaxChars: flag("N", count, "the largest result, lookups included (default: by host, at most 30000)"),
   flowDelivery: choice(
     ["both", "text", "unstructured"],

@@ -1,48 +1,61 @@
-import type { Settings } from "../../apps/proxy/settings.ts";
-import type { Delivered } from "../../core/predict/offer.ts";
 import type { Frame } from "../../mcp/frame.ts";
 import { singleLine } from "../../mcp/lines.ts";
-import type { Message, Request, RequestId } from "../../mcp/message.ts";
+import { fieldsOf, type Message, type Request, textOf } from "../../mcp/message.ts";
+import { Relay, type RelayHooks } from "../../mcp/relay.ts";
 import { DISCOVER } from "../../mcp/revision.ts";
 import type { Ending, Side } from "../../mcp/side.ts";
-import { type EntryTags, type Sender, SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
-import type { Assistant } from "./assist/assistant.ts";
-import type { Conversation } from "./conversation.ts";
-import { Conversations } from "./conversations.ts";
-import { Relay, type RelayHooks } from "./relay.ts";
-import { guarded, warnOnce } from "./stderr.ts";
+import { guarded, warnOnce } from "../../mcp/stderr.ts";
+import type { PolicySource } from "../../runtime/active-flow.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import { Conversations } from "../../runtime/conversations.ts";
+import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from "../../runtime/events.ts";
+import { SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
+import type { Connection } from "./connection.ts";
+import type { ContextFiles } from "./context-files.ts";
+import type { Interceptor } from "./interceptor.ts";
+import type { Options } from "./options.ts";
 
-export const isToolCall = (message: Message): message is Request & { method: "tools/call" } =>
-  message.kind === "request" && message.method === "tools/call";
+/** Where in `_meta` Codex and VS Code name a call's conversation. */
+const NAME_PATHS = [["threadId"], ["vscode.conversationId"], ["sessionId"], ["x-codex-turn-metadata", "session_id"]];
 
-/** Starts relaying. `ordinal` tells apart the sessions of one process. */
-export function startSession(host: Side, server: Side, settings: Settings, ordinal?: number): ProxySession {
-  const session = new ProxySession(host, server, settings, ordinal);
-  session.relay.start();
-  return session;
+/** What all the sessions of one process share. The optional parts are loaded only when a flag needs them. */
+export interface ProxySettings {
+  options: Options;
+  /** For the log's header, without credentials. */
+  serverCommand: string[];
+  /** The session that started this process, where the host says so. */
+  hostSession?: string;
+  policy?: PolicySource;
+  /** The sinks beside the session log. */
+  openSinks?(session: string): (Sink | undefined)[];
+  openContext?(startedUnixMs: number, hostSession: string | undefined): ContextFiles;
+  openInterceptor?(connection: Connection, server: Side): Interceptor;
 }
 
-/** One host connection with its server, its conversations and its log. */
-export class ProxySession {
+const isToolCall = (message: Message): message is Request =>
+  message.kind === "request" && message.method === "tools/call";
+
+/** One host connection with its server, its conversations and its log. It starts relaying at once. */
+export class ProxySession implements Connection {
   readonly id: string;
   readonly relay: Relay;
-  readonly conversations: Conversations;
-  /** Whether its requests may come from several hosts. */
+  readonly sink: Required<Sink>;
   readonly shared: boolean;
   /** The server's ending, once both sides are closed and the logs are written. Never rejects. */
   readonly done: Promise<Ending>;
-  /** Told of the lookups that have just gone to the host with the answer to a request. */
-  onDelivery: ((request: RequestId, lookups: Delivered[]) => void) | undefined;
-  readonly #log: SessionLogWriter | undefined;
-  readonly #holdoutShare: number | undefined;
-  readonly #modeIsLogged = new WeakSet<Conversation>();
+  readonly #records: boolean;
+  readonly #policy: PolicySource | undefined;
+  readonly #context: ContextFiles | undefined;
+  readonly #conversations: Conversations;
+  readonly #byRequest = new WeakMap<Request, Conversation>();
 
-  constructor(host: Side, server: Side, settings: Settings, ordinal?: number) {
+  /** `ordinal` tells apart the sessions of one process. */
+  constructor(host: Side, server: Side, settings: ProxySettings, ordinal?: number) {
     const { options, hostSession } = settings;
     const startedUnixMs = Date.now();
     this.id = sessionId(startedUnixMs, ordinal);
     this.shared = host.shared === true;
-    this.#holdoutShare = options.flowHoldout;
+    this.#policy = settings.policy;
     const header = {
       session: this.id,
       started_unix_ms: startedUnixMs,
@@ -52,17 +65,21 @@ export class ProxySession {
       host_session: hostSession,
       server_name: options.serverName,
     };
-    this.#log = options.record === undefined ? undefined : new SessionLogWriter(options.record, header, warnOnce);
-    const context = settings.openContext?.(startedUnixMs, hostSession);
-    this.conversations = new Conversations(options, this.shared, context, this.#log);
-    const assistant = settings.openAssistant?.(this, server);
-    this.relay = new Relay(host, assistant?.server ?? server, this.#hooks(assistant));
+    const log = options.record === undefined ? undefined : new SessionLogWriter(options.record, header, warnOnce);
+    this.#records = log !== undefined;
+    this.sink = allSinks(log, warningSink(warnOnce), ...(settings.openSinks?.(this.id) ?? []));
+    this.#context = settings.openContext?.(startedUnixMs, hostSession);
+    const readNew = (name: string | undefined) => this.#context?.readNew(name) ?? [];
+    this.#conversations = new Conversations({ sink: this.sink, shared: this.shared, readNew });
+    const interceptor = settings.openInterceptor?.(this, server);
+    this.relay = new Relay(host, interceptor?.server ?? server, this.#hooks(interceptor));
     this.done = this.relay.done.then(async (ending) => {
       if (ending.advice) warnOnce(`${ending.reason}. ${ending.advice}`);
-      guarded("reading the conversation", () => this.conversations.close());
-      await Promise.all([assistant?.close(), this.#log?.close()]);
+      guarded("reading the conversation", () => this.#conversations.close());
+      await this.sink.close();
       return ending;
     });
+    this.relay.start();
   }
 
   /** Ends the session without waiting for answers. */
@@ -70,55 +87,71 @@ export class ProxySession {
     this.relay.stop();
   }
 
-  record(from: Sender, frame: Frame, tags?: EntryTags): void {
-    if (!this.#log) return;
-    const line = singleLine(frame.bytes);
-    if (frame.isJson) this.#log.message(from, line, tags);
-    else if (line.length > 0) this.#log.raw(from, line);
+  conversationOf(frame: Frame, call: Request): Conversation {
+    let conversation = this.#byRequest.get(call);
+    if (conversation) return conversation;
+    this.#policy?.refresh?.();
+    const given = nameOnTheWire(frame, call);
+    const name = this.#context?.hookedName(call, given === undefined && !this.shared) ?? given;
+    conversation = this.#conversations.of({ name, credential: frame.context.credential });
+    this.#byRequest.set(call, conversation);
+    return conversation;
   }
 
-  #hooks(assistant: Assistant | undefined): RelayHooks {
+  record(from: Sender, frame: Frame, tags?: EntryTags, incidental = from !== "client"): void {
+    if (!this.#records) return;
+    const line = singleLine(frame.bytes);
+    if (frame.isJson) this.sink.emit({ type: "message", from, json: line, tags, incidental });
+    else if (line.length > 0) this.sink.emit({ type: "raw", from, line, incidental });
+  }
+
+  #hooks(interceptor: Interceptor | undefined): RelayHooks {
     return {
-      alters: assistant?.alters === true,
+      alters: () => interceptor?.alters === true,
       fromHost: (frame) => {
         guarded("recording a message", () => this.#recordHost(frame));
-        if (assistant) guarded("following a call", () => assistant.fromHost(frame));
+        if (interceptor) guarded("following a call", () => interceptor.fromHost(frame));
       },
-      fromServer: (frame) => {
+      fromServer: (frame, isSent) => {
         guarded("recording a message", () => this.#recordServer(frame));
-        return (assistant && guarded("adding lookups", () => assistant.fromServer(frame))) === true;
+        return (interceptor && guarded("adding lookups", () => interceptor.fromServer(frame, isSent))) === true;
       },
       answered: (frame) => this.record("proxy", frame),
       unread: (from, id) => {
         warnOnce("a message is over the limit of 64 MiB, so it passes unread and the log has a gap there");
-        this.#log?.begin();
-        this.#log?.gap();
-        guarded("following a call", () => assistant?.unread(from, id));
+        this.sink.emit({ type: "gap" });
+        guarded("following a call", () => interceptor?.unread(from, id));
       },
-      isOwn: (message) => assistant?.isOwn(message) === true,
-      release: () => guarded("adding lookups", () => assistant?.release()),
+      isOwn: (message) => interceptor?.isOwn(message) === true,
+      release: () => guarded("adding lookups", () => interceptor?.release()),
     };
   }
 
   #recordHost(frame: Frame): void {
-    if (!this.#log) return;
+    if (!this.#records) return;
     const [first] = frame.messages;
-    // Some hosts start a second process only to ask which revisions the server speaks.
-    if (first?.kind !== "request" || first.method !== DISCOVER) this.#log.begin();
     const call = frame.messages.find(isToolCall);
-    this.record("client", frame, call && this.#tagsOf(this.conversations.of(frame, call)));
+    const conversation = call && this.conversationOf(frame, call);
+    // While a new policy is being read the mode is not known. The runner logs it then.
+    const { current = {}, loading } = this.#policy ?? {};
+    const tags = loading ? { conversation: conversation?.label } : conversation?.tagsUnder(current);
+    // Some hosts start a second process only to ask which revisions the server speaks.
+    this.record("client", frame, tags, first?.kind === "request" && first.method === DISCOVER);
   }
 
   #recordServer(frame: Frame): void {
     const [first] = frame.messages;
-    if (first?.kind === "response" && "content" in (first.result ?? {})) this.conversations.noteResult();
+    if (first?.kind === "response" && "content" in (first.result ?? {})) this.#conversations.noteResult();
     this.record(frame.context.own ? "proxy" : "server", frame);
   }
+}
 
-  #tagsOf(conversation: Conversation): EntryTags {
-    const { label, mode } = conversation;
-    if (mode === "record" || this.#modeIsLogged.has(conversation)) return { conversation: label };
-    this.#modeIsLogged.add(conversation);
-    return { conversation: label, mode, holdoutShare: mode === "shadow" ? undefined : this.#holdoutShare };
-  }
+function nameOnTheWire(frame: Frame, call: Request): string | undefined {
+  if (call.params._meta === undefined) return undefined;
+  const nameAt = (path: string[]) => {
+    const value = path.reduce<unknown>((at, key) => fieldsOf(at)[key], call.params._meta);
+    // Two large numbers can round to one, so the digits are taken as written.
+    return typeof value === "number" ? frame.textAt(call, ["params", "_meta", ...path]) : textOf(value);
+  };
+  return NAME_PATHS.map(nameAt).find(Boolean);
 }

@@ -1,10 +1,10 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import { warn } from "../../integrations/proxy/stderr.ts";
 import { causeOf } from "../../util/errors.ts";
 import type { Frame } from "../frame.ts";
 import { SESSION_HEADER, standardHeaders, VERSION_HEADER } from "../http/mirror.ts";
 import { INTERNAL_ERROR, INVALID_PARAMS, type RequestId, textOf } from "../message.ts";
 import { FIRST_STATELESS_REVISION, PROTOCOL_VERSION_KEY, statelessRevision } from "../revision.ts";
+import { warn } from "../stderr.ts";
 import type { Guard } from "./guard.ts";
 import type { HttpHost } from "./host.ts";
 import { Intake } from "./intake.ts";

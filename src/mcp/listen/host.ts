@@ -1,9 +1,9 @@
 import type { ServerResponse } from "node:http";
-import { warnOnce } from "../../integrations/proxy/stderr.ts";
 import { errorFrame, type Frame } from "../frame.ts";
 import { oversizeRefuser } from "../http/oversize.ts";
 import type { RequestId } from "../message.ts";
 import type { Receiver, Side } from "../side.ts";
+import { warnOnce } from "../stderr.ts";
 import { busy } from "./rejection.ts";
 
 /** How long a POST waits for a server that has stopped reading its input. */

@@ -1,12 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { warn, warnOnce } from "../../integrations/proxy/stderr.ts";
 import { causeOf, StrettoError } from "../../util/errors.ts";
 import { within } from "../../util/wait.ts";
-import { formatAddress, isLoopback } from "./address.ts";
+import { warn, warnOnce } from "../stderr.ts";
+import { type Address, formatAddress, isLoopback } from "./address.ts";
 import { endpoint, MCP_PATH } from "./endpoint.ts";
 import { makeGuard } from "./guard.ts";
-import { type ListenOptions, readToken } from "./options.ts";
 import { type SessionStarter, SessionTable } from "./sessions.ts";
 
 /** Longer than clients and load balancers keep an idle connection, so that none sends a call into one that is closing. */
@@ -15,10 +14,16 @@ const CONNECTION_BACKLOG = 1024;
 /** How long the last answers may take to leave, at shutdown. */
 const FLUSH_MS = 1000;
 
+export interface ListenOptions {
+  address: Address;
+  idleMs: number;
+  /** The bearer token that every request must have. */
+  token?: string;
+}
+
 /** Serves Streamable HTTP until `stopped` resolves, and then ends every session. */
 export async function listen(options: ListenOptions, start: SessionStarter, stopped: Promise<unknown>): Promise<void> {
-  const { address, tokenFile, idleMs } = options;
-  const token = tokenFile === undefined ? undefined : await readToken(tokenFile);
+  const { address, token, idleMs } = options;
   const sessions = new SessionTable(start, idleMs);
   const server = createServer(
     { keepAliveTimeout: IDLE_CONNECTION_MS },

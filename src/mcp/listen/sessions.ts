@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { ProxySession } from "../../integrations/proxy/session.ts";
 import { within } from "../../util/wait.ts";
 import type { Side } from "../side.ts";
 import type { HostOptions, HttpHost } from "./host.ts";
@@ -11,8 +10,13 @@ const MAX_SESSIONS = 256;
 /** How long the calls under way may still take at shutdown. */
 const LAST_ANSWERS_MS = 2000;
 
+interface RunningSession {
+  done: Promise<unknown>;
+  stop(): void;
+}
+
 /** Gives a host its own server and log. `ordinal` counts the sessions of this process from 1. `id` is the one the host is given. */
-export type SessionStarter = (host: Side, ordinal: number, id?: string) => ProxySession;
+export type SessionStarter = (host: Side, ordinal: number, id?: string) => RunningSession;
 
 type Credential = string | undefined;
 
@@ -23,7 +27,7 @@ export class SessionTable {
   readonly #stateful = new Map<string, { host: StatefulHost; credential: Credential }>();
   readonly #stateless = new Map<Credential, StatelessHost>();
   /** Also holds the sessions that take no more requests, until their server and log have closed. */
-  readonly #running = new Map<HttpHost, ProxySession>();
+  readonly #running = new Map<HttpHost, RunningSession>();
   #started = 0;
   #stopping = false;
 

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { isJsonObject } from "../../core/json/json.ts";
+import type { ContextLine } from "../../runtime/conversation.ts";
 import { causeOf, errorCode } from "../../util/errors.ts";
 import { lostLetters, PieceDecoder } from "../files/encoding.ts";
 import { roleNamed } from "./roles.ts";
@@ -9,13 +10,6 @@ export const SESSION_PLACEHOLDER = "{session}";
 
 /** The most that is read at once. Of a longer backlog only the end is read, and a longer line is skipped. */
 const MAX_READ_BYTES = 4 * 2 ** 20;
-
-export interface Utterance {
-  role: "user" | "assistant";
-  content: string;
-}
-
-export type ContextLine = (Utterance | { role?: undefined; event: "turn" }) & { unix_ms?: number };
 
 /** Follows a file to which a host or its hook appends the conversation. */
 export class ContextFile {

@@ -1,15 +1,11 @@
 import { z } from "zod";
 import { type ExactNumber, isJsonObject, isNumber, type JsonObject, stringifyJson } from "../../core/json/json.ts";
 import type { HandBack, Omission, Verdict } from "../../core/predict/offer.ts";
+import type { Obstacle } from "../../runtime/events.ts";
 import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
 import { readSideLog } from "./side-log.ts";
 
 const { stretto_flow_log } = FORMAT_VERSIONS;
-
-/** Why the proxy, rather than the flow, made no lookup after a call. */
-export type Obstacle = "no-tool-list" | "not-initialized" | "result-cannot-carry" | "result-too-large";
-/** Why the proxy, rather than the flow, left out a lookup that was made. */
-export type Loss = "cancelled" | "not-text";
 
 const object = z.custom<JsonObject>(isJsonObject);
 /** A line is read with every digit kept, for its arguments, so a figure such as `1.0` is not yet a plain number. */
@@ -79,7 +75,7 @@ const run = z.object({
       round: figure,
       chance: figure,
       delivered: z.boolean(),
-      why: word<Omission | Loss>().optional(),
+      why: word<Omission | "cancelled">().optional(),
       chars: figure.optional(),
       ms: figure.optional(),
     }),

@@ -8,7 +8,6 @@ function open(folder: string) {
   const failures: string[] = [];
   const header = { session: "s", started_unix_ms: 0, server_command: [], domain: null, agent_model: null };
   const log = new SessionLogWriter(folder, header, (failure) => failures.push(failure));
-  log.begin();
   const entries = () =>
     readFileSync(join(folder, "s.jsonl"), "utf8")
       .trim()
@@ -26,12 +25,12 @@ test("when the disk recovers, the log goes on after a marked gap", async () => {
   const folder = join(scratch(), "logs");
   writeFileSync(folder, "");
   const { log, failures, entries } = open(folder);
-  log.message("client", Buffer.from("1"));
+  log.emit({ type: "message", from: "client", json: Buffer.from("1") });
   await vi.waitFor(() => expect(failures).toHaveLength(1), 60_000);
-  log.message("client", Buffer.from("2"));
+  log.emit({ type: "message", from: "client", json: Buffer.from("2") });
   rmSync(folder);
   await vi.waitFor(() => {
-    log.message("client", Buffer.from("3"));
+    log.emit({ type: "message", from: "client", json: Buffer.from("3") });
     expect(entries().length).toBeGreaterThan(2);
   }, 60_000);
   await log.close();
@@ -45,7 +44,7 @@ test("when the disk recovers, the log goes on after a marked gap", async () => {
 test("records that come faster than the disk takes them are dropped, and the gap is marked", async () => {
   const { log, failures, entries } = open(scratch());
   const megabyte = Buffer.from(`"${"x".repeat(2 ** 20)}"`);
-  for (let i = 0; i < 40; i++) log.message("server", megabyte);
+  for (let i = 0; i < 40; i++) log.emit({ type: "message", from: "server", json: megabyte });
   await log.close();
   expect(entries().map(({ event }) => event)).toEqual([...Array(32), "gap"]);
   expect(failures[0]).toContain("not keeping up");
@@ -54,7 +53,7 @@ test("records that come faster than the disk takes them are dropped, and the gap
 test("a long raw line keeps a character that straddles two slices", async () => {
   const { log, entries } = open(scratch());
   const line = `${"\0".repeat(2 ** 20 - 1)}😀"`;
-  log.raw("server", Buffer.from(line));
+  log.emit({ type: "raw", from: "server", line: Buffer.from(line) });
   await log.close();
   expect(entries()[0].raw === line).toBe(true);
 });

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
-import type { Mode } from "../../core/sessions/episode.ts";
+import type { HostBudget } from "../../core/sessions/budget.ts";
+import type { EntryTags, RunnerEvent, Sender, Sink } from "../../runtime/events.ts";
 import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
 import { timeStamp } from "../../util/text.ts";
 import { AppendLog } from "../files/append-log.ts";
@@ -23,19 +24,11 @@ export interface SessionHeader {
   agent_model: string | null;
   host_session?: string;
   server_name?: string;
+  /** Where no MCP client names itself in the log. */
+  budget?: HostBudget;
 }
 
-export type Sender = "client" | "server" | "proxy" | "context";
-
-/** The fields of an entry beside its message. */
-export interface EntryTags {
-  conversation?: string;
-  mode?: Mode;
-  /** Beside `mode`, where it was drawn by lot: the chance of `holdout`. */
-  holdoutShare?: number;
-  /** On a lookup: the id of the agent's call that carries it, as JSON text. */
-  for?: string;
-}
+type Origin = Sender | "context";
 
 /** The UTC start, the process, and under `--listen` the session's number. */
 export function sessionId(startedUnixMs: number, ordinal?: number): string {
@@ -43,7 +36,7 @@ export function sessionId(startedUnixMs: number, ordinal?: number): string {
   return `${start}-${process.pid}${ordinal === undefined ? "" : `-${ordinal}`}`;
 }
 
-export class SessionLogWriter {
+export class SessionLogWriter implements Sink {
   readonly #log: AppendLog;
   readonly #startedMs = performance.now();
   /** What waits for `begin`. Undefined once the file has been asked for. */
@@ -55,19 +48,37 @@ export class SessionLogWriter {
     this.#prelude = Buffer.from(`${JSON.stringify({ stretto_mcp_log, ...header })}\n`);
   }
 
-  /** Says that the session is worth a file. Until then its entries are only held. */
-  begin(): void {
+  emit(event: RunnerEvent): void {
+    if (event.type === "message" || event.type === "raw") {
+      if (!event.incidental) this.#begin();
+      if (event.type === "raw") this.#raw(event.from, event.line);
+      else this.#message(event.from, event.json, event.tags);
+    } else if (event.type === "said" || event.type === "turn") {
+      const tags = { conversation: event.conversation.label };
+      if (event.type === "turn") this.#append("context", tags, [',"event":"turn"}\n']);
+      else this.#message("context", Buffer.from(JSON.stringify(event.utterance)), tags);
+    } else if (event.type === "mode") {
+      this.#append("proxy", event.tags, [',"event":"mode"}\n']);
+    } else if (event.type === "gap") {
+      this.#begin();
+      this.#dropped = false;
+      this.#append("proxy", undefined, [GAP]);
+    }
+  }
+
+  /** The session is worth a file. Until then its entries are only held. */
+  #begin(): void {
     if (this.#prelude) this.#log.append(this.#prelude);
     this.#prelude = undefined;
   }
 
   /** `json` must be valid JSON on one line. It is embedded as it is, except that bytes which are not UTF-8 are replaced. */
-  message(from: Sender, json: Buffer, tags?: EntryTags): void {
+  #message(from: Origin, json: Buffer, tags?: EntryTags): void {
     this.#append(from, tags, [',"message":', isUtf8(json) ? json : json.toString(), ENTRY_END]);
   }
 
   /** A line that is not JSON. It is escaped slice by slice, since escapes can make it six times as long. */
-  raw(from: Sender, line: Buffer): void {
+  #raw(from: Sender, line: Buffer): void {
     const decoder = new StringDecoder();
     const escaped = (text: string) => Buffer.from(JSON.stringify(text).slice(1, -1));
     const slices: Buffer[] = [];
@@ -75,17 +86,6 @@ export class SessionLogWriter {
       slices.push(escaped(decoder.write(line.subarray(at, at + RAW_SLICE_BYTES))));
     }
     this.#append(from, undefined, [',"raw":"', ...slices, escaped(decoder.end()), '"}\n']);
-  }
-
-  /** The end of an LLM turn, as a hook marked it. */
-  turn(tags?: EntryTags): void {
-    this.#append("context", tags, [',"event":"turn"}\n']);
-  }
-
-  /** Something passed that is not in the log. */
-  gap(): void {
-    this.#dropped = false;
-    this.#append("proxy", undefined, [GAP]);
   }
 
   close(): Promise<void> {
@@ -96,20 +96,20 @@ export class SessionLogWriter {
     return Math.floor(performance.now() - this.#startedMs);
   }
 
-  #append(from: Sender, tags: EntryTags | undefined, rest: (Buffer | string)[]): void {
+  #append(from: Origin, tags: EntryTags | undefined, rest: (Buffer | string)[]): void {
     const atMs = this.#elapsedMs();
     const gap = this.#dropped ? opening(atMs, "proxy") + GAP : "";
     const parts = [gap + opening(atMs, from, tags), ...rest];
     if (this.#prelude) {
       this.#prelude = Buffer.concat([this.#prelude, ...parts.map((part) => Buffer.from(part))]);
-      if (this.#prelude.length > MAX_PRELUDE_BYTES) this.begin();
+      if (this.#prelude.length > MAX_PRELUDE_BYTES) this.#begin();
     } else {
       this.#dropped = !this.#log.append(...parts);
     }
   }
 }
 
-function opening(atMs: number, from: Sender, tags?: EntryTags): string {
+function opening(atMs: number, from: Origin, tags?: EntryTags): string {
   let text = `{"t_ms":${atMs},"from":"${from}"`;
   if (tags?.conversation !== undefined) text += `,"conversation":${JSON.stringify(tags.conversation)}`;
   if (tags?.mode) text += `,"mode":"${tags.mode}"`;

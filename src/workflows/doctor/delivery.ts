@@ -1,7 +1,7 @@
 import { lookupsOf } from "../../core/flows/bindings.ts";
+import { toleranceOnceDeclared } from "../../core/predict/delivery.ts";
 import type { Tool } from "../../core/sessions/tool.ts";
-import { hostProfile } from "../../integrations/proxy/delivery/host-profile.ts";
-import { toleranceOf } from "../../integrations/proxy/delivery/output-schemas.ts";
+import { budgetOf } from "../../hosts/budget.ts";
 import { shellWord } from "../../util/text.ts";
 import { SUGGESTED_HOLDOUT } from "../setup/next-step.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
@@ -9,14 +9,14 @@ import type { LiveServer } from "./lookups.ts";
 
 /** Whether this host will show its model the lookups that ride on this server's results. */
 export function checkDelivery({ host, entry, tools, options, flow }: LiveServer): Finding[] {
-  const { structuredFirst, maxChars: hostLimit } = hostProfile(host.clientName);
+  const { shows, size: hostLimit } = budgetOf(host.clientName);
   const { flowDelivery = "both", flowMaxChars: limit = hostLimit } = options;
   const wrap = (flags: string) => `\`stretto wrap ${shellWord(entry.name)} ${flags}\``;
   const findings: Finding[] = [];
 
   const carriers = tools.filter((tool) => tool.outputSchema && (!flow || Object.hasOwn(flow.sites, tool.name)));
   const hidden = { text: carriers, both: carriers.filter(refusesOurKey), unstructured: [] }[flowDelivery];
-  if (structuredFirst && hidden.length > 0) {
+  if (shows === "structure" && hidden.length > 0) {
     const names = hidden.map((tool) => tool.name).join(", ");
     const detail = `${host.title} shows only structuredContent, and that of ${names} will not carry lookups`;
     const flags = flowDelivery === "text" ? "--unset flow-delivery" : "--set flow-delivery=unstructured";
@@ -44,5 +44,5 @@ export function checkDelivery({ host, entry, tools, options, flow }: LiveServer)
 
 /** The proxy declares its key in a closed schema, so only the schema's other rules can stand in the way. */
 function refusesOurKey({ outputSchema }: Tool): boolean {
-  return toleranceOf({ ...outputSchema, additionalProperties: true, unevaluatedProperties: true }) === "nothing";
+  return toleranceOnceDeclared(outputSchema) === "nothing";
 }

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { loadSettings } from "../../../src/apps/proxy/settings.ts";
 import { parseProxyArgs } from "../../../src/integrations/proxy/options.ts";
-import { startSession } from "../../../src/integrations/proxy/session.ts";
+import { ProxySession } from "../../../src/integrations/proxy/session.ts";
 import { LineSide } from "../../../src/mcp/line-side.ts";
 import type { Receiver } from "../../../src/mcp/side.ts";
 import { PROXY, scratch } from "../../support/programs.ts";
@@ -81,7 +81,11 @@ export async function memoryRig(flags: string[] = [], { shared = false } = {}) {
   const hostSide = new PipeSide({ reason: "the host closed the connection", status: 0, stillReading: true });
   const serverSide = new PipeSide({ reason: "the server hung up", status: 1 });
   hostSide.shared = shared;
-  const session = startSession(hostSide, serverSide, await loadSettings(parseProxyArgs([...flags, "--", "server"])));
+  const session = new ProxySession(
+    hostSide,
+    serverSide,
+    await loadSettings(parseProxyArgs([...flags, "--", "server"])),
+  );
   const close = async () => {
     session.stop();
     return (await session.done).status;

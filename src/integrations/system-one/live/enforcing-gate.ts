@@ -5,7 +5,7 @@ import { OversizedMessage } from "../../../mcp/oversized.ts";
 import { statelessRevision } from "../../../mcp/revision.ts";
 import type { Receiver } from "../../../mcp/side.ts";
 import { childrenOf, rootSpan } from "../../../mcp/spans.ts";
-import { guarded, warnOnce } from "../../proxy/stderr.ts";
+import { guarded, warnOnce } from "../../../mcp/stderr.ts";
 import { BatchAnswers } from "./batch-answers.ts";
 import type { Arrival, WriteVerdict } from "./judge.ts";
 import { WatchingGate } from "./watching-gate.ts";

@@ -5,13 +5,13 @@ import type { Call } from "../../../core/sessions/episode.ts";
 import { readVoucher } from "../../../core/sessions/tool.ts";
 import type { Frame } from "../../../mcp/frame.ts";
 import { type Message, type Request, textOf } from "../../../mcp/message.ts";
+import { guarded, warnOnce } from "../../../mcp/stderr.ts";
 import { AppendLog } from "../../../storage/files/append-log.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { within } from "../../../util/wait.ts";
-import type { SessionView } from "../../proxy/extensions.ts";
 import type { Options } from "../../proxy/options.ts";
-import { guarded, warnOnce } from "../../proxy/stderr.ts";
+import type { SessionView } from "../../proxy/plug-in.ts";
 import { type Confirmation, confirmLine } from "../confirm/confirm-log.ts";
 import { checkProposal } from "../confirm/proposal.ts";
 import { chanceConfirmed, confirmationQuery } from "../confirm/question.ts";
@@ -19,7 +19,7 @@ import { DEFAULT_CONFIRM_THRESHOLD } from "../confirm/threshold.ts";
 import { assents } from "../confirm/word-list.ts";
 import type { Oracle } from "../model/oracle.ts";
 import { exchangeOf, type History } from "../model/state.ts";
-import { historyOf } from "./open.ts";
+import type { Histories } from "./history.ts";
 
 /** Under the 5 s that the least patient hosts give a whole call. */
 const ANSWER_WAIT_MS = 4000;
@@ -48,6 +48,7 @@ export interface WriteVerdict {
 export interface JudgeSetup {
   options: Options;
   oracle: Oracle;
+  histories: Histories;
   /** Whether the user vouches that an unmarked tool only reads. */
   vouchedFor(tool: string): boolean;
 }
@@ -80,7 +81,16 @@ export class Judge {
       if (!this.#isJudged(frame, tool) && this.#isRead(frame, tool)) return [];
       const request: Request = message.kind === "request" ? message : { ...message, kind: "request", id: "null" };
       const conversation = this.#session.conversationOf(frame, request);
-      return [{ frame, message, request, tool, conversation: conversation.label, history: historyOf(conversation) }];
+      return [
+        {
+          frame,
+          message,
+          request,
+          tool,
+          conversation: conversation.label,
+          history: this.#setup.histories.of(conversation),
+        },
+      ];
     });
   }
 

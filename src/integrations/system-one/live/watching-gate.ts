@@ -1,6 +1,6 @@
 import type { Frame } from "../../../mcp/frame.ts";
 import type { Receiver, Side } from "../../../mcp/side.ts";
-import { guarded } from "../../proxy/stderr.ts";
+import { guarded } from "../../../mcp/stderr.ts";
 import type { Judge } from "./judge.ts";
 
 /** `--confirm-judge log`: everything goes to the server at once, and writes are judged afterwards. */

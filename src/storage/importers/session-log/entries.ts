@@ -1,5 +1,6 @@
 import { isJsonObject, type Json } from "../../../core/json/json.ts";
 import { memberAt, numberAt, stringAt } from "../../../core/json/members.ts";
+import type { HostBudget } from "../../../core/sessions/budget.ts";
 import { refuseNewer } from "../../../util/format-versions.ts";
 import { Damage, type FileRecord, notJson } from "../records/format.ts";
 
@@ -14,6 +15,7 @@ export interface LogHeader {
   agent_model?: string;
   host_session?: string;
   server_name?: string;
+  budget?: HostBudget;
 }
 
 /** Any later line. It holds one of `message`, `raw` and `event`. */
@@ -26,7 +28,7 @@ export interface LogEntry {
   raw?: string;
   /** `gap` or `turn`. Others mean nothing to a reader of sessions. */
   event?: string;
-  /** How the proxy treats this entry's conversation. It is stated once. */
+  /** How the proxy treats this entry's conversation. It is stated when it changes. */
   mode?: string;
   /** Beside `mode`: the chance that the conversation had of being held out. */
   holdout_share?: number;
@@ -57,7 +59,15 @@ export function headerOf({ value, line }: FileRecord): LogHeader {
     agent_model: stringAt(value, "agent_model"),
     host_session: stringAt(value, "host_session"),
     server_name: stringAt(value, "server_name"),
+    budget: budgetIn(value),
   };
+}
+
+/** The library states its budget, and always shows text. */
+function budgetIn(header: Json): HostBudget | undefined {
+  const size = numberAt(header, "budget", "size");
+  const unit = stringAt(header, "budget", "unit") === "bytes" ? "bytes" : "characters";
+  return size === undefined ? undefined : { size, unit, shows: "text" };
 }
 
 export function logEntryOf({ value, line }: FileRecord): LogEntry {

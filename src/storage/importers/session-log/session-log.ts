@@ -1,6 +1,8 @@
-import { objectsAt, stringAt } from "../../../core/json/members.ts";
+import { objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
+import type { HostBudget } from "../../../core/sessions/budget.ts";
 import { type Episode, MODES, type Mode } from "../../../core/sessions/episode.ts";
 import { withoutHostArguments } from "../../../core/sessions/mcp.ts";
+import { budgetOf } from "../../../hosts/budget.ts";
 import type { Format } from "../records/format.ts";
 import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEntryOf } from "./entries.ts";
 import { Exchanges } from "./exchanges.ts";
@@ -32,6 +34,7 @@ interface Conversation {
   happenings: Happening[];
   mode?: Mode;
   holdoutShare?: number;
+  budget?: HostBudget;
 }
 
 class SessionLog {
@@ -40,6 +43,8 @@ class SessionLog {
   readonly #exchanges = new Exchanges();
   readonly #conversations = new Map<string, Conversation>([[UNNAMED, { happenings: [] }]]);
 
+  #client: string | undefined;
+
   constructor(header: LogHeader, fileName: string) {
     this.#header = header;
     this.#session = header.session ?? fileName;
@@ -47,7 +52,7 @@ class SessionLog {
 
   add(entry: LogEntry, line: number): void {
     const mode = MODES.find((mode) => mode === entry.mode);
-    if (mode) Object.assign(this.#conversationOf(entry), { mode, holdoutShare: entry.holdout_share });
+    if (mode) noteMode(this.#conversationOf(entry), mode, entry);
     if (entry.event !== undefined) {
       this.#event(entry);
     } else if (entry.from === "context") {
@@ -58,7 +63,15 @@ class SessionLog {
     } else {
       for (const message of objectsAt([entry.message ?? null].flat())) {
         const tracked = this.#exchanges.take(message, entry, { ms: entry.t_ms, order: line });
-        if (tracked) this.#conversationOf(entry).happenings.push({ kind: "call", tracked });
+        if (entry.from === "client") this.#client = stringAt(message, "params", "clientInfo", "name") ?? this.#client;
+        if (!tracked) continue;
+        const conversation = this.#conversationOf(entry);
+        conversation.happenings.push({ kind: "call", tracked });
+        const meta = objectAt(message, "params", "_meta");
+        conversation.budget ??= budgetOf(
+          stringAt(meta, "io.modelcontextprotocol/clientInfo", "name") ?? this.#client,
+          meta,
+        );
       }
     }
   }
@@ -68,7 +81,7 @@ class SessionLog {
     const all = [...this.#conversations];
     const active = all.filter(([, { happenings }]) => happenings.some(({ kind }) => kind === "call"));
     const tools = new Map(this.#exchanges.catalog.tools().map((tool) => [tool.name, tool]));
-    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { happenings, mode, holdoutShare }]) => {
+    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { happenings, mode, holdoutShare, budget }]) => {
       const calls = happenings.flatMap((happening) => (happening.kind === "call" ? [happening.tracked.call] : []));
       for (const call of calls) call.args = withoutHostArguments(call.args, tools.get(call.tool));
       return {
@@ -79,6 +92,7 @@ class SessionLog {
         agent: this.#header.agent_model,
         mode: mode ?? (calls.some((call) => call.lookups) ? "serve" : "record"),
         holdoutShare,
+        budget: this.#header.budget ?? budget,
         startedUnixMs: this.#header.started_unix_ms,
       };
     });
@@ -97,4 +111,21 @@ class SessionLog {
     this.#conversations.set(key, conversation);
     return conversation;
   }
+}
+
+/** A conversation whose mode changed on the way belongs to neither side of a holdout, so it loses its share. */
+function noteMode(conversation: Conversation, mode: Mode, entry: LogEntry): void {
+  if (mode === conversation.mode && entry.holdout_share === conversation.holdoutShare) return;
+  const calls = conversation.happenings.filter(({ kind }) => kind === "call").length;
+  // As an event of its own, a mode follows the call that it applies to.
+  const isFirst = conversation.mode === undefined && calls <= (entry.event === undefined ? 0 : 1);
+  const modes = [conversation.mode, mode];
+  conversation.mode = isFirst
+    ? mode
+    : modes.includes("serve")
+      ? "serve"
+      : modes.includes("shadow")
+        ? "shadow"
+        : "record";
+  conversation.holdoutShare = isFirst ? entry.holdout_share : undefined;
 }

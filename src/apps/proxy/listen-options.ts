@@ -1,0 +1,36 @@
+import type { Options } from "../../integrations/proxy/options.ts";
+import { isLoopback, parseAddress } from "../../mcp/listen/address.ts";
+import type { ListenOptions } from "../../mcp/listen/listen.ts";
+import { readText } from "../../storage/files/text-file.ts";
+import { StrettoError } from "../../util/errors.ts";
+
+const DEFAULT_IDLE_SECONDS = 600;
+/** The longest that a timer can wait. */
+const MAX_IDLE_SECONDS = 2_000_000;
+const MAX_TOKEN_FILE_CHARS = 2 ** 20;
+
+/** Throws a `StrettoError` on bad usage. */
+export function listenOptions(address: string, { listenIdle, listenTokenFile }: Options): ListenOptions {
+  const idleSeconds = Number(listenIdle ?? DEFAULT_IDLE_SECONDS);
+  if (!(idleSeconds > 0 && idleSeconds <= MAX_IDLE_SECONDS)) {
+    throw new StrettoError(
+      `--listen-idle cannot be "${listenIdle}"`,
+      `Give seconds, above 0 and up to ${MAX_IDLE_SECONDS}.`,
+    );
+  }
+  const options = { address: parseAddress(address), idleMs: idleSeconds * 1000 };
+  if (listenTokenFile !== undefined || isLoopback(options.address.host)) return options;
+  throw new StrettoError(
+    `cannot listen on ${address} without a token: other machines could call every tool`,
+    "Add --listen-token-file FILE, or listen on 127.0.0.1.",
+  );
+}
+
+export async function readToken(path: string): Promise<string> {
+  const token = (await readText(path, "the token file", MAX_TOKEN_FILE_CHARS)).trim();
+  if (/^[!-~]+$/.test(token)) return token;
+  throw new StrettoError(
+    `cannot use the token file ${path}: ${token ? "it holds more than one word of ASCII" : "it is empty"}`,
+    "Put one long random word in it, such as the output of openssl rand -hex 32.",
+  );
+}

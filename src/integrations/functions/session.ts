@@ -1,0 +1,168 @@
+import { join } from "node:path";
+import { stringifyJson } from "../../core/json/json.ts";
+import { spaceIn } from "../../core/predict/delivery.ts";
+import { blockOf, type Delivered } from "../../core/predict/offer.ts";
+import type { HostBudget } from "../../core/sessions/budget.ts";
+import type { Call } from "../../core/sessions/episode.ts";
+import { addTool, type Tool } from "../../core/sessions/tool.ts";
+import type { ActiveFlow } from "../../runtime/active-flow.ts";
+import type { LookupAnswer, SentLookup, ToolList } from "../../runtime/adapter.ts";
+import type { ContextLine } from "../../runtime/conversation.ts";
+import { Conversations } from "../../runtime/conversations.ts";
+import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from "../../runtime/events.ts";
+import type { Policy } from "../../runtime/policy.ts";
+import { Runner } from "../../runtime/runner.ts";
+import { FlowLogWriter } from "../../storage/formats/flow-log-writer.ts";
+import { SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
+import { guardOf } from "../../util/warnings.ts";
+import type { CallTool, ToolOutcome, ToolSession } from "./types.ts";
+import { failureResultOf, fromJson, jsonArguments, mcpResultOf, toJson, type WrittenResult } from "./values.ts";
+
+/** Of what is said between two calls, only the latest lines are kept. */
+const MAX_UNREAD_LINES = 1024;
+
+let sessionCount = 0;
+
+export interface FunctionSettings {
+  tools: Tool[];
+  policy: Policy<ActiveFlow>;
+  budget: HostBudget;
+  record: string | undefined;
+  warn(text: string): void;
+}
+
+/** The library's adapter to the runner: one conversation with tools that are plain functions. */
+export class FunctionSession<Value> implements ToolSession<Value> {
+  readonly #callTool: CallTool<Value>;
+  readonly #settings: FunctionSettings;
+  readonly #tools: ToolList;
+  readonly #sink: Required<Sink>;
+  readonly #runner: Runner;
+  readonly #conversations: Conversations;
+  readonly #unread: ContextLine[] = [];
+  #requests = 0;
+  #closing: Promise<void> | undefined;
+
+  constructor(callTool: CallTool<Value>, settings: FunctionSettings) {
+    const { tools, policy, budget, record, warn } = settings;
+    this.#callTool = callTool;
+    this.#settings = settings;
+    const byName = new Map<string, Tool>();
+    for (const tool of tools) addTool(byName, tool);
+    this.#tools = { known: true, get: (name) => byName.get(name) };
+    const started_unix_ms = Date.now();
+    const session = sessionId(started_unix_ms, ++sessionCount);
+    const header = { session, started_unix_ms, server_command: [], domain: null, agent_model: null, budget };
+    const logs = (folder: string) => [
+      new SessionLogWriter(folder, header, warn),
+      new FlowLogWriter(join(folder, `${session}.flow.jsonl`), session, warn),
+    ];
+    this.#sink = allSinks(warningSink(warn), ...(record === undefined ? [] : logs(record)));
+    this.#runner = new Runner({ current: policy }, this.#sink);
+    this.#runner.checkTools(this.#tools);
+    this.#conversations = new Conversations({ sink: this.#sink, readNew: () => this.#unread.splice(0) });
+  }
+
+  async callTool(name: string, args: Record<string, unknown> = {}): Promise<ToolOutcome<Value>> {
+    const guarded = guardOf(this.#settings.warn);
+    // Taken first, since the function may change its arguments.
+    const call = { tool: String(name), args: jsonArguments(args) };
+    const value = this.#run(name, args, new AbortController());
+    const finish = this.#closing ? undefined : guarded("following a call", () => this.#follow(call));
+    const written = await value.then(mcpResultOf, failureResultOf);
+    const delivered = (await guarded("adding lookups", () => finish?.(written))) ?? [];
+    const lookups = delivered.map(({ offer, result }) => ({
+      name: offer.tool,
+      args: fromJson(offer.args),
+      text: result.text,
+    }));
+    const { text } = written.result;
+    return { value: await value, text: delivered.length > 0 ? `${text}\n${blockOf(delivered)}` : text, lookups };
+  }
+
+  /** Model APIs also give `null` or a list of parts as a message's content, and neither may cost the agent its turn. */
+  hear(role: "user" | "assistant", content: string): void {
+    if ((role === "user" || role === "assistant") && typeof content === "string") this.#queue({ role, content });
+    else this.#settings.warn('skipped a message: hear takes "user" or "assistant", and a string.');
+  }
+
+  endTurn(): void {
+    this.#queue({ event: "turn" });
+  }
+
+  close(): Promise<void> {
+    if (this.#closing) return this.#closing;
+    this.#runner.release();
+    this.#conversations.close();
+    this.#closing = this.#sink.close();
+    return this.#closing;
+  }
+
+  #queue(line: ContextLine): void {
+    if (this.#unread.push(line) > MAX_UNREAD_LINES) this.#unread.shift();
+  }
+
+  /** A function that throws at once rejects like any other. */
+  async #run(name: string, args: Record<string, unknown>, { signal }: AbortController): Promise<Value> {
+    return this.#callTool(name, args, { signal });
+  }
+
+  /** Tells the runner of the agent's call. Give its result to the function that this returns, to get its lookups. */
+  #follow(call: Call): (written: WrittenResult) => Promise<Delivered[]> | undefined {
+    const { tools, policy, budget } = this.#settings;
+    if (this.#requests === 0) {
+      this.#log("client", String(++this.#requests), () => '"method":"tools/list"');
+      this.#log("server", "1", () => `"result":${stringifyJson(toJson({ tools }))}`);
+    }
+    const id = String(++this.#requests);
+    const conversation = this.#conversations.of({});
+    this.#log("client", id, () => requestOf(call), conversation.tagsUnder(policy));
+    const tags = { conversation: conversation.label, for: id };
+    const callTool = (lookup: Call, onAnswer: (answer: LookupAnswer) => void) => this.#lookUp(lookup, tags, onAnswer);
+    const pending = this.#runner.called({
+      id,
+      call,
+      conversation,
+      server: { tools: this.#tools, ready: true, callTool },
+    });
+    return ({ json, result }) => {
+      this.#conversations.noteResult();
+      this.#log("server", id, () => `"result":${json}`);
+      let send: (lookups: Delivered[]) => void = () => {};
+      const delivered = new Promise<Delivered[]>((resolve) => {
+        send = (lookups) => {
+          const content = () => [result.text, blockOf(lookups)].map((text) => ({ type: "text", text }));
+          if (lookups.length > 0) this.#log("proxy", id, () => `"result":${JSON.stringify({ content: content() })}`);
+          resolve(lookups);
+        };
+      });
+      return pending.returned({ result, space: () => spaceIn(result, budget, "anything"), send })
+        ? delivered
+        : undefined;
+    };
+  }
+
+  #lookUp(call: Call, tags: EntryTags, onAnswer: (answer: LookupAnswer) => void): SentLookup {
+    const id = `"stretto-${++this.#requests}"`;
+    const abort = new AbortController();
+    let isAnswered = false;
+    this.#log("proxy", id, () => requestOf(call), tags);
+    void this.#run(call.tool, fromJson(call.args), abort)
+      .then(mcpResultOf, failureResultOf)
+      .then(({ json, result }) => {
+        isAnswered = true;
+        this.#log("server", id, () => `"result":${json}`);
+        if (!abort.signal.aborted) onAnswer(result);
+      });
+    return { id, cancel: () => isAnswered || abort.abort() };
+  }
+
+  /** A session log holds JSON-RPC, so each call is written as the messages that a server would have exchanged. */
+  #log(from: Sender, id: string, members: () => string, tags?: EntryTags): void {
+    if (this.#settings.record === undefined) return;
+    this.#sink.emit({ type: "message", from, json: Buffer.from(`{"jsonrpc":"2.0","id":${id},${members()}}`), tags });
+  }
+}
+
+const requestOf = ({ tool, args }: Call) =>
+  `"method":"tools/call","params":${stringifyJson({ name: tool, arguments: args })}`;

@@ -1,0 +1,41 @@
+// What a server's answer to a `tools/call` means.
+import type { ToolResult } from "../../core/sessions/episode.ts";
+import { failureOf, toolResultOf } from "../../core/sessions/mcp.ts";
+import type { Frame } from "../../mcp/frame.ts";
+import { fieldsOf, type Message, type Response, textOf } from "../../mcp/message.ts";
+import { exactValueAt } from "./exact.ts";
+
+const BAD_GATEWAY = 502;
+const GATEWAY_TIMEOUT = 504;
+const FINAL_TASK_STATES = new Set<unknown>(["completed", "failed", "cancelled"]);
+
+export interface Answer {
+  frame: Frame;
+  response: Response;
+}
+
+/** What a tool gave, unless the answer is only a step toward that, or is too large to be searched for values. */
+export function finalResultOf({ frame, response }: Answer): ToolResult | undefined {
+  if (!response.result) return failureOf(exactValueAt(frame, response, ["error"]));
+  const { resultType = "complete", task, content } = response.result;
+  if (resultType !== "complete" || (task !== undefined && content === undefined)) return undefined;
+  const result = exactValueAt(frame, response, ["result"]);
+  return result === undefined ? undefined : toolResultOf(result);
+}
+
+/** Whether the connection or a gateway gave up on a request, which the server may still be carrying out. */
+export function wasCutOff({ frame }: Answer): boolean {
+  return frame.context.status === BAD_GATEWAY || frame.context.status === GATEWAY_TIMEOUT;
+}
+
+/** The id of the unfinished task that a server gave in place of a result, in either revision's shape. */
+export function startedTask({ response: { result = {} } }: Answer): string | undefined {
+  const task = result.task === undefined && result.resultType === "task" ? result : fieldsOf(result.task);
+  return FINAL_TASK_STATES.has(task.status) ? undefined : textOf(task.taskId);
+}
+
+/** The id of the task that this message says has ended. */
+export function endedTask(message: Message): unknown {
+  const fields = message.kind === "response" ? message.result : message.params;
+  return FINAL_TASK_STATES.has(fields?.status) ? fields?.taskId : undefined;
+}

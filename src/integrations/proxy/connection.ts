@@ -1,0 +1,17 @@
+import type { Frame } from "../../mcp/frame.ts";
+import type { Request } from "../../mcp/message.ts";
+import type { Relay } from "../../mcp/relay.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import type { EntryTags, Sender, Sink } from "../../runtime/events.ts";
+
+/** What the parts of a proxy's session may use of it. */
+export interface Connection {
+  readonly id: string;
+  readonly relay: Relay;
+  readonly sink: Sink;
+  /** Whether its requests may come from several hosts. */
+  readonly shared: boolean;
+  /** The conversation that makes a call, having heard all that was said before it. */
+  conversationOf(frame: Frame, call: Request): Conversation;
+  record(from: Sender, frame: Frame, tags?: EntryTags): void;
+}

@@ -1,0 +1,267 @@
+import { withoutHostArguments } from "../../core/sessions/mcp.ts";
+import { budgetOf } from "../../hosts/budget.ts";
+import { cancelledId, errorFrame, type Frame } from "../../mcp/frame.ts";
+import {
+  fieldsOf,
+  INITIALIZED,
+  INVALID_REQUEST,
+  type Message,
+  type Request,
+  type RequestId,
+  textOf,
+} from "../../mcp/message.ts";
+import type { OversizedMessage } from "../../mcp/oversized.ts";
+import { CLIENT_INFO_KEY, statelessRevision } from "../../mcp/revision.ts";
+import type { Side } from "../../mcp/side.ts";
+import { guarded } from "../../mcp/stderr.ts";
+import type { PolicySource } from "../../runtime/active-flow.ts";
+import type { OpenCall } from "../../runtime/adapter.ts";
+import { Runner } from "../../runtime/runner.ts";
+import { RecentMap } from "../../util/recent-map.ts";
+import { type Answer, endedTask, finalResultOf, startedTask, wasCutOff } from "./answers.ts";
+import type { Connection } from "./connection.ts";
+import { Deliverer } from "./deliverer.ts";
+import { exactParam } from "./exact.ts";
+import { LiveTools } from "./live-tools.ts";
+import { OwnRequests } from "./own-requests.ts";
+import type { PlugIn } from "./plug-in.ts";
+
+const MAX_CREDENTIALS = 64;
+const MAX_FOLLOWED_REQUESTS = 4096;
+const ASKS_THE_USER = new Set(["elicitation/create", "sampling/createMessage"]);
+
+export interface InterceptorParts {
+  policy: PolicySource;
+  /** Whether a policy file may start serving at any time. */
+  followsFile: boolean;
+  plugIn?: PlugIn;
+}
+
+/** One of the host's open requests. */
+interface Awaited {
+  /** Returns true to keep the answer from the host. Undefined stands for an answer that cannot be used. */
+  take(answer: Answer | undefined, isSent: boolean): boolean;
+  /** The host no longer wants an answer. May return what to call should the server give one all the same. */
+  cancelled?(): (() => void) | undefined;
+  isListing?: boolean;
+}
+
+/** The proxy's adapter to the runner: it turns a session's MCP messages into calls, results and tool lists. */
+export class Interceptor {
+  readonly server: Side;
+  readonly #connection: Connection;
+  readonly #parts: InterceptorParts;
+  readonly #requests: OwnRequests;
+  readonly #runner: Runner;
+  readonly #deliverer: Deliverer;
+  readonly #tools = new RecentMap<string | undefined, LiveTools>(MAX_CREDENTIALS);
+  readonly #awaited = new Map<RequestId, Awaited>();
+  #client: string | undefined;
+  #initializing = false;
+  /** Whether the server has ever answered with a task, and so may be at work when no request is open. */
+  #usesTasks = false;
+
+  constructor(connection: Connection, server: Side, parts: InterceptorParts) {
+    const { policy, followsFile, plugIn } = parts;
+    this.#connection = connection;
+    this.#parts = parts;
+    this.#requests = new OwnRequests(connection);
+    this.#runner = new Runner(policy, connection.sink, plugIn?.ranker);
+    this.#deliverer = new Deliverer(connection, policy, followsFile);
+    this.server =
+      plugIn?.gate?.(server, {
+        id: connection.id,
+        conversationOf: (frame, call) => connection.conversationOf(frame, call),
+        toolOf: (frame, name) => this.#toolsOf(frame).get(name),
+        toolsKnown: (frame, request) =>
+          this.#mayAsk(request) ? this.#toolsOf(frame).fetch({ frame, request }) : undefined,
+      }) ?? server;
+  }
+
+  /** Whether the next message may have to be held, changed or kept from the host. */
+  get alters(): boolean {
+    const { policy, followsFile, plugIn } = this.#parts;
+    if (plugIn?.gate || policy.current.serve || this.#requests.anySent) return true;
+    return followsFile && (policy.loading !== undefined || [...this.#awaited.values()].some((open) => open.isListing));
+  }
+
+  fromHost(frame: Frame): void {
+    for (const message of frame.messages) {
+      if (message.kind === "request") this.#asked(frame, message);
+      else if (message.kind === "notification") {
+        if (message.method === INITIALIZED) this.#initializing = false;
+        this.#cancelled(cancelledId(frame, message));
+      }
+    }
+  }
+
+  /** Returns true to take the frame over. */
+  fromServer(frame: Frame, isSent: boolean): boolean {
+    if (frame.context.renewed) this.#toolsChanged();
+    const left = frame.messages.filter((message) => !this.#take(frame, message, isSent));
+    if (left.length === frame.messages.length) return false;
+    // A server may batch its answers to the host with those to us.
+    if (left.length > 0) this.#connection.relay.toHost(frame.batchOf(left));
+    return true;
+  }
+
+  unread(from: "host" | "server", id: RequestId | undefined): void {
+    if (from === "host") {
+      const ended = this.#runner.unreadRequest();
+      if (id === undefined) ended();
+      else this.#onAnyAnswer(id, ended);
+    } else if (id !== undefined) {
+      if (this.#requests.isOwn(id)) this.#requests.answer(id, undefined);
+      else this.#answer(id, undefined);
+    }
+  }
+
+  isOwn(message: OversizedMessage): boolean {
+    if (!message.isResponse) return false;
+    if (message.leadingId !== undefined) return this.#requests.isOwn(message.leadingId);
+    return this.#requests.anySent && !this.#hostAwaitsServer();
+  }
+
+  /** Whatever is held must be sent now. */
+  release(): void {
+    this.#runner.release();
+  }
+
+  #asked(frame: Frame, request: Request): void {
+    const { shared } = this.#connection;
+    if (request.method === "tools/call") this.#called(frame, request);
+    else if (request.method === "initialize") {
+      this.#initializing = !shared;
+      if (!shared) this.#client = textOf(fieldsOf(request.params.clientInfo).name);
+    } else if (request.method === "tools/list") {
+      const tools = this.#toolsOf(frame);
+      const addPage = tools.hostAsks(request);
+      const take: Awaited["take"] = (answer, isSent) => {
+        if (!answer) return false;
+        addPage(answer);
+        this.#runner.checkTools(tools);
+        return !isSent && this.#deliverer.listed(answer);
+      };
+      this.#await(request.id, { take, isListing: true });
+    } else if (request.method === "tasks/result") {
+      this.#onAnyAnswer(request.id, () => this.#runner.writes.taskEnded(request.params.taskId));
+    }
+  }
+
+  #called(frame: Frame, request: Request): void {
+    const tools = this.#toolsOf(frame);
+    const tool = textOf(request.params.name) ?? "";
+    const trigger = { frame, request };
+    const conversation = this.#connection.conversationOf(frame, request);
+    const open: OpenCall = {
+      id: request.id,
+      call: { tool, args: withoutHostArguments(exactParam(frame, request, "arguments"), tools.get(tool)) },
+      conversation,
+      server: {
+        tools,
+        ready: this.#mayAsk(request),
+        fetchTools: () => tools.fetch(trigger),
+        callTool: (call, onAnswer) => this.#requests.lookUp(trigger, conversation.label, call, onAnswer),
+      },
+    };
+    const meta = fieldsOf(request.params._meta);
+    const client = textOf(fieldsOf(meta[CLIENT_INFO_KEY]).name) ?? this.#client;
+    const pending = this.#runner.called(open);
+    const take: Awaited["take"] = (answer, isSent) => {
+      const task = answer && startedTask(answer);
+      this.#usesTasks ||= task !== undefined;
+      if (pending.isWrite && (task !== undefined || !answer || wasCutOff(answer))) {
+        pending.lost(task);
+        return false;
+      }
+      const result = answer && (pending.needsResult || this.#parts.plugIn) ? finalResultOf(answer) : undefined;
+      if (answer && result) {
+        return pending.returned(this.#deliverer.carrierOf(open, budgetOf(client, meta), answer, result, isSent));
+      }
+      pending.ended(answer?.frame.isSkimmed ? "result-too-large" : undefined);
+      return false;
+    };
+    this.#await(request.id, { take, cancelled: () => pending.lost() });
+  }
+
+  #await(id: RequestId, awaited: Awaited): void {
+    // Under one id twice, the answers could be taken for each other's, so neither is used.
+    const twice = this.#awaited.has(id);
+    if (twice) this.#answer(id, undefined);
+    this.#awaited.set(id, twice ? { ...awaited, take: () => awaited.take(undefined, true) } : awaited);
+    const [oldest] = this.#awaited.keys();
+    if (oldest !== undefined && this.#awaited.size > MAX_FOLLOWED_REQUESTS) this.#answer(oldest, undefined);
+  }
+
+  #onAnyAnswer(id: RequestId, listener: () => void): void {
+    this.#await(id, {
+      take() {
+        listener();
+        return false;
+      },
+    });
+  }
+
+  #answer(id: RequestId, answer: Answer | undefined, isSent = true): boolean {
+    const awaited = this.#awaited.get(id);
+    this.#awaited.delete(id);
+    return awaited?.take(answer, isSent) === true;
+  }
+
+  #cancelled(id: RequestId | undefined): void {
+    if (id === undefined) return;
+    const onLateAnswer = this.#awaited.get(id)?.cancelled?.();
+    this.#awaited.delete(id);
+    if (onLateAnswer) this.#onAnyAnswer(id, onLateAnswer);
+    this.#runner.cancel(id);
+  }
+
+  #take(frame: Frame, message: Message, isSent: boolean): boolean {
+    this.#runner.writes.taskEnded(endedTask(message));
+    if (message.kind === "request") return this.#refusesForLookup(frame, message);
+    if (message.kind === "notification") {
+      if (message.method === "notifications/tools/list_changed") this.#toolsChanged();
+      return false;
+    }
+    const answer = { frame, response: message };
+    if (!this.#requests.isOwn(message.id)) return this.#answer(message.id, answer, isSent);
+    guarded("reading the answer to a lookup", () => this.#requests.answer(message.id, answer));
+    return true;
+  }
+
+  /** The user must not be asked something on account of a call that the agent never made. */
+  #refusesForLookup(frame: Frame, request: Request): boolean {
+    if (!ASKS_THE_USER.has(request.method) || frame.isBatch) return false;
+    const { related, credential } = frame.context;
+    const lookups = [...this.#requests.open].filter(
+      ([id, { method }]) => method === "tools/call" && (related ?? id) === id,
+    );
+    // Over stdio nothing ties a request to a call, but when only lookups are under way it can have no other cause.
+    const onlyLookups = lookups.length > 0 && !this.#usesTasks && !this.#hostAwaitsServer();
+    if (!(related === undefined ? onlyLookups : this.#requests.isOwn(related))) return false;
+    const why = "This call is an automatic lookup, so nobody can be asked.";
+    const refusal = errorFrame(request.id, why, INVALID_REQUEST, { own: true, credential });
+    this.#connection.relay.toServer(refusal);
+    this.#connection.record("proxy", refusal);
+    for (const [, lookup] of lookups) lookup.onInterruption?.();
+    return true;
+  }
+
+  #hostAwaitsServer(): boolean {
+    return this.#connection.relay.awaited.some((id) => !this.#runner.holds(id));
+  }
+
+  #mayAsk(request: Request): boolean {
+    return !this.#initializing || statelessRevision(request.params) !== undefined;
+  }
+
+  #toolsChanged(): void {
+    for (const tools of this.#tools.values()) tools.changed();
+  }
+
+  #toolsOf({ context: { credential } }: Frame): LiveTools {
+    const tools = this.#tools.get(credential) ?? new LiveTools(this.#requests);
+    this.#tools.set(credential, tools);
+    return tools;
+  }
+}

@@ -1,0 +1,130 @@
+// The flow engine is loaded with this file. The runner takes only its types, so that recording does not wait for it.
+import { toolsLookedUp } from "../core/flows/bindings.ts";
+import type { Flow } from "../core/flows/format.ts";
+import type { SpeculatorOptions } from "../core/predict/run.ts";
+import { isRead, type ReadRefusal, refusalOf, Speculator } from "../core/predict/speculator.ts";
+import { viewsOf } from "../core/results/views.ts";
+import type { ToolResult } from "../core/sessions/episode.ts";
+import type { Tool } from "../core/sessions/tool.ts";
+import { entryOf } from "../util/collections.ts";
+import { closest } from "../util/spelling.ts";
+import type { Policy } from "./policy.ts";
+
+const REFUSALS: Record<ReadRefusal, (tools: string[]) => string> = {
+  "not-in-flow": () => "the flow does not hold it as a read",
+  "not-listed": () => "the server does not list it",
+  "marked-as-write": () => "the server marks it readOnlyHint: false",
+  unmarked: (tools) =>
+    `the server does not mark it readOnlyHint: true; if it only reads, learn again with --reads ${tools.join(",")}`,
+  "needs-tasks": () => "it only runs as a task",
+};
+
+/** The policy in force, which an adapter gives the runner. */
+export interface PolicySource {
+  readonly current: Policy<ActiveFlow>;
+  /** Set while a change is being read. It never rejects. */
+  readonly loading?: Promise<void>;
+  /** Looks for a change. */
+  refresh?(): void;
+}
+
+/** A flow under a policy. */
+export class ActiveFlow {
+  readonly flow: Flow;
+  readonly decider: NonNullable<Policy["decider"]>;
+  /** What the flow asks for and the policy does not approve, in words. */
+  readonly unapproved: string[];
+  readonly #policy: Policy<unknown>;
+  readonly #lookedUp: string[];
+  readonly #allowed: string[];
+
+  constructor(flow: Flow, policy: Policy<unknown>) {
+    const { approved_tools: approved = [], vouched_tools: vouched = [], tools, decider = "arbiter" } = policy;
+    this.decider = decider === "arbiter" && !flow.arbiter ? "reach" : decider;
+    this.#policy = policy;
+    this.#lookedUp = toolsLookedUp(flow);
+    const wanted = this.#lookedUp.filter((tool) => tools?.includes(tool) ?? true);
+    this.#allowed = wanted.filter((tool) => approved.includes(tool));
+    const unvouched = this.#allowed.filter((tool) => flow.tools[tool]?.read_by === "user" && !vouched.includes(tool));
+    this.flow = unvouched.length > 0 ? needingServersMark(flow, unvouched) : flow;
+    this.unapproved = [
+      ...wanted.filter((tool) => !approved.includes(tool)).map((tool) => `the tool ${tool}`),
+      ...unvouched.map((tool) => `the user's word that ${tool} only reads`),
+    ];
+  }
+
+  /** What in the flow or the policy will have no effect. `name` is what to call the flow. */
+  notices(name: string): string[] {
+    const strangers = this.#policy.tools?.filter((tool) => !this.#lookedUp.includes(tool)) ?? [];
+    const notices = strangers.map((tool) => {
+      const near = closest(tool, this.#lookedUp);
+      return `--flow-tools can only narrow, and the flow never looks up ${tool}${near ? `. Did you mean ${near}?` : ""}`;
+    });
+    return this.#lookedUp.length > 0 ? notices : [`${name} holds no lookups, so results pass unchanged`, ...notices];
+  }
+
+  /** Makes a speculator follow this flow and policy, or starts one that does. */
+  speculator(server: Pick<SpeculatorOptions, "toolOf" | "isResting">, existing?: Speculator): Speculator {
+    const { threshold, per_call, per_session, exclude, explore } = this.#policy;
+    const options: SpeculatorOptions = {
+      ...server,
+      decider: this.decider === "habit" ? "habit" : "reach",
+      threshold,
+      perCall: per_call,
+      perSession: per_session,
+      only: this.#allowed,
+      excludes: exclude,
+      explore: explore ? { epsilon: explore, random: Math.random } : undefined,
+    };
+    existing?.use(this.flow, options);
+    return existing ?? new Speculator(this.flow, options);
+  }
+
+  isRead(name: string, live: Tool | undefined): boolean {
+    return isRead(this.flow, name, live);
+  }
+
+  /** Whether the user, and not the server, said that this tool only reads. */
+  vouchesFor(tool: string): boolean {
+    return this.flow.tools[tool]?.read_by === "user";
+  }
+
+  /** A tool as the flow knew it. */
+  recorded(name: string): Tool | undefined {
+    return Object.hasOwn(this.flow.tools, name) ? { name, annotations: { readOnlyHint: true } } : undefined;
+  }
+
+  /** A tool that is looked up counts too: once the agent has read one item of a list, that result may bring the rest. */
+  carriesLookups(tool: string): boolean {
+    return this.#isSite(tool) || this.#lookedUp.includes(tool);
+  }
+
+  /** Whether lookups should follow this result, and cannot because it nests too deep to be searched. */
+  isTooDeep(tool: string, result: ToolResult): boolean {
+    const isBlank = result.structured === undefined && !/[[{]/.test(result.text);
+    return this.#isSite(tool) && !isBlank && Object.keys(viewsOf(result)).length === 0;
+  }
+
+  /** One line on which of the flow's lookups the rule on reads forbids on this server, if any. */
+  refusalNotice(live: (name: string) => Tool | undefined): string | undefined {
+    const refused = new Map<ReadRefusal, string[]>();
+    for (const tool of this.#allowed) {
+      const refusal = refusalOf(this.flow, tool, live(tool));
+      if (refusal) entryOf(refused, refusal, () => []).push(tool);
+    }
+    const parts = [...refused].map(([refusal, names]) => `${names.join(" or ")} (${REFUSALS[refusal](names)})`);
+    return parts.length > 0 ? `only read-only tools are looked up, so not ${parts.join(", nor ")}` : undefined;
+  }
+
+  #isSite(tool: string): boolean {
+    return Object.hasOwn(this.flow.sites, tool) && this.flow.sites[tool]?.length !== 0;
+  }
+}
+
+function needingServersMark(flow: Flow, names: string[]): Flow {
+  const tools = Object.entries(flow.tools).map(([name, tool]) => [
+    name,
+    names.includes(name) ? { ...tool, read_by: "server" } : tool,
+  ]);
+  return { ...flow, tools: Object.fromEntries(tools) };
+}

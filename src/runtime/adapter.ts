@@ -1,0 +1,69 @@
+// What an adapter, such as the proxy or the library, gives the runner.
+
+import type { Flow } from "../core/flows/format.ts";
+import type { JsonObject } from "../core/json/json.ts";
+import type { Space } from "../core/predict/delivery.ts";
+import type { Delivered, Offer } from "../core/predict/offer.ts";
+import type { Call, ToolResult } from "../core/sessions/episode.ts";
+import type { Tool } from "../core/sessions/tool.ts";
+import type { Conversation } from "./conversation.ts";
+import type { CallRef } from "./events.ts";
+import type { Role } from "./policy.ts";
+
+export interface ToolList {
+  /** Whether the whole list is in hand and current. */
+  readonly known: boolean;
+  get(name: string): Tool | undefined;
+}
+
+/** A lookup's result, or why it has none. `needs-user` says that the server tried to ask the user something. */
+export type LookupAnswer = ToolResult | "unanswered" | "too-large" | "needs-user";
+
+export interface SentLookup {
+  /** Its request's id in the session log, as JSON text. */
+  id: string;
+  /** Does nothing once it is answered. */
+  cancel(reason: string): void;
+}
+
+/** The server, as one of the agent's calls reaches it. */
+export interface ToolServer {
+  tools: ToolList;
+  /** False while the server may not be sent requests of ours. */
+  ready: boolean;
+  /** Undefined if the list is known or cannot be had just now; else resolves when the attempt to fetch it is over. */
+  fetchTools?(): Promise<void> | undefined;
+  /** Makes a lookup as the same caller. `onAnswer` is called at most once, and never before this has returned. */
+  callTool(call: Call, onAnswer: (answer: LookupAnswer) => void): SentLookup;
+}
+
+/** One of the agent's calls, which the adapter has already sent. */
+export interface OpenCall extends CallRef {
+  conversation: Conversation;
+  server: ToolServer;
+}
+
+/** A result on its way to the agent. */
+export interface Carrier {
+  result: ToolResult;
+  /** True when the adapter made it up in the server's place. */
+  isOwn?: boolean;
+  /** Undefined if the model would not see lookups in it. */
+  space(role: Role): Space | undefined;
+  /** Sends it with these lookups, which may be none. Absent when it goes on without waiting. */
+  send?(lookups: Delivered[], space: Space | undefined): void;
+}
+
+export interface RankingInput {
+  flow: Flow;
+  offers: Offer[];
+  after: OpenCall;
+  result: ToolResult;
+  /** The lookups that have answered so far for this result. */
+  lookups: (Call & { result: ToolResult })[];
+  /** How long the result may still be held. */
+  leftMs: number;
+}
+
+/** Gives offers other chances, for a flow that has an arbiter. `log` goes into the flow log. It never rejects. */
+export type Ranker = (input: RankingInput) => Promise<{ offers: Offer[]; log?: JsonObject }>;

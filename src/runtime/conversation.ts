@@ -1,0 +1,68 @@
+import type { Mode } from "../core/sessions/episode.ts";
+import type { ConversationRef, EntryTags, Sink, Utterance } from "./events.ts";
+import { modeOfPolicy, type Policy } from "./policy.ts";
+
+const MAX_UTTERANCES = 64;
+/** Of a longer message the start and the end are kept. */
+const MAX_UTTERANCE_CHARS = 16_384;
+
+/** Something that was said, or the end of an LLM turn. */
+export type ContextLine = (Utterance | { role?: undefined; event: "turn" }) & { unix_ms?: number };
+
+export interface ConversationParts extends ConversationRef {
+  /** From 0 to 1. The conversation is held out when this is under the holdout's share. */
+  draw: number;
+  /** What has been said since the last time. */
+  readNew(): ContextLine[];
+  sink: Sink;
+}
+
+/** One conversation on a connection. */
+export class Conversation implements ConversationRef {
+  readonly label: string | undefined;
+  readonly isAnonymous: boolean;
+  /** What was said: the user's first message and the latest ones. */
+  readonly said: Utterance[] = [];
+  /** Told of each message from now on, in full. */
+  onHear: ((utterance: Utterance) => void) | undefined;
+  readonly #parts: ConversationParts;
+  #logged: EntryTags = { mode: "record" };
+
+  constructor(parts: ConversationParts) {
+    this.label = parts.label;
+    this.isAnonymous = parts.isAnonymous;
+    this.#parts = parts;
+  }
+
+  modeUnder(policy: Policy<unknown>): Mode {
+    return policy.serve && this.#parts.draw < (policy.holdout ?? 0) ? "holdout" : modeOfPolicy(policy);
+  }
+
+  /** The tags for its next log entry. They state the mode, unless the log already has it. */
+  tagsUnder(policy: Policy<unknown>): EntryTags {
+    const mode = this.modeUnder(policy);
+    const holdoutShare = policy.serve ? policy.holdout : undefined;
+    if (mode === this.#logged.mode && holdoutShare === this.#logged.holdoutShare) return { conversation: this.label };
+    this.#logged = { conversation: this.label, mode, holdoutShare };
+    return this.#logged;
+  }
+
+  /** Takes in what has been said since the last time. */
+  listen(): void {
+    const { readNew, sink } = this.#parts;
+    for (const line of readNew()) {
+      if (line.role === undefined) sink.emit({ type: "turn", conversation: this });
+      else this.#hear({ role: line.role, content: line.content });
+    }
+  }
+
+  #hear(utterance: Utterance): void {
+    this.#parts.sink.emit({ type: "said", conversation: this, utterance });
+    const { role, content } = utterance;
+    const half = MAX_UTTERANCE_CHARS / 2;
+    const kept = content.length > MAX_UTTERANCE_CHARS ? `${content.slice(0, half)}\n${content.slice(-half)}` : content;
+    this.said.push({ role, content: kept });
+    if (this.said.length > MAX_UTTERANCES) this.said.splice(this.said[0]?.role === "user" ? 1 : 0, 1);
+    this.onHear?.(utterance);
+  }
+}

@@ -1,0 +1,154 @@
+import type { JsonObject } from "../core/json/json.ts";
+import type { Space } from "../core/predict/delivery.ts";
+import type { Decision, Offer, Outcome } from "../core/predict/offer.ts";
+import type { Rounds, Run } from "../core/predict/run.ts";
+import type { Guard } from "../util/warnings.ts";
+import type { ActiveFlow } from "./active-flow.ts";
+import type { Carrier, LookupAnswer, OpenCall, Ranker, SentLookup } from "./adapter.ts";
+import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
+import type { Role } from "./policy.ts";
+
+/** `done` and `deadline` deliver what has come. With `overtaken`, a write has begun, so the result goes alone. */
+export type RunEnd = "done" | "deadline" | "overtaken" | "cancelled" | "fault";
+
+export interface StartedRun {
+  flow: ActiveFlow;
+  run: Run;
+  space: Space;
+}
+
+export interface LookupRunParts {
+  open: OpenCall;
+  role: Role;
+  carrier: Carrier;
+  waitMs: number;
+  sink: Sink;
+  guarded: Guard;
+  ranker: Ranker | undefined;
+  onDecision(decision: DecisionEvent["decision"], ms: number, ranking: JsonObject | undefined): void;
+  onNeedsUser(tool: string): void;
+  /** Called once, just before the result is sent. */
+  onEnd(how: RunEnd, lookups: LookupReport[]): void;
+}
+
+/**
+ * Drives the rounds of lookups for one of the agent's results, in real time. However that goes, a result that waits is
+ * sent exactly once and by the deadline, unless the host cancels it. In shadow the first round is decided and not made.
+ */
+export class LookupRun {
+  readonly open: OpenCall;
+  /** Whether its speculator has been given the result. */
+  started = false;
+  readonly #parts: LookupRunParts;
+  readonly #heldMs = performance.now();
+  readonly #timer: NodeJS.Timeout;
+  readonly #lookups: LookupReport[] = [];
+  readonly #sent: SentLookup[] = [];
+  #active: (StartedRun & { rounds: Rounds }) | undefined;
+  #rounds = 0;
+  #over = false;
+
+  constructor(parts: LookupRunParts) {
+    this.open = parts.open;
+    this.#parts = parts;
+    this.#timer = setTimeout(() => this.end("deadline"), parts.waitMs);
+  }
+
+  /** `start` gives undefined for a result that is to carry nothing. */
+  begin(start: () => StartedRun | undefined): void {
+    this.#step(() => {
+      const started = start();
+      this.started = true;
+      this.#active = started && { ...started, rounds: started.run.rounds() };
+      this.#advance();
+    });
+  }
+
+  end(how: RunEnd): void {
+    if (this.#over) return;
+    this.#over = true;
+    clearTimeout(this.#timer);
+    const { open, role, carrier, sink, guarded, onEnd } = this.#parts;
+    const outcome = guarded("adding lookups", () => this.#finish(how));
+    const delivered = outcome?.delivered ?? [];
+    for (const lookup of role === "serve" ? this.#lookups : []) {
+      lookup.delivered = delivered.some(({ offer }) => offer === lookup.offer);
+      lookup.why ??= outcome?.omitted.find(({ offer }) => offer === lookup.offer)?.why;
+      if (!lookup.delivered) lookup.why ??= how === "overtaken" || how === "cancelled" ? how : "unanswered";
+    }
+    guarded("adding lookups", () => onEnd(how, this.#lookups));
+    const space = this.#active?.space;
+    if (role === "serve" && how !== "cancelled") carrier.send?.(delivered, space);
+    guarded("logging lookups", () => {
+      for (const sent of this.#sent) sent.cancel("the result that was to carry it has gone");
+      if (this.#rounds === 0) return;
+      const delivery = delivered.length > 0 ? space?.delivery : undefined;
+      const heldMs = role === "serve" ? performance.now() - this.#heldMs : 0;
+      sink.emit({ type: "run", after: open, role, rounds: this.#rounds, lookups: this.#lookups, delivery, heldMs });
+    });
+  }
+
+  /** A fault in any step of ours ends the wait. */
+  #step(work: () => void): void {
+    if (!this.#over && this.#parts.guarded("adding lookups", () => [work()]) === undefined) this.end("fault");
+  }
+
+  /** Takes the round loop to its next stop. `ranked` answers a stop that asked for a ranking. */
+  #advance(ranked?: { offers: Offer[]; log?: JsonObject }, startedMs = performance.now()): void {
+    if (!this.#active) return void this.end("done");
+    if (!ranked) this.open.conversation.listen();
+    const stop = this.#active.rounds.next(ranked?.offers).value;
+    if (!stop) this.end("done");
+    else if ("decision" in stop) this.#make(stop.decision, performance.now() - startedMs, ranked?.log);
+    else this.#rank(this.#active.flow, stop.offers, startedMs);
+  }
+
+  #rank({ flow, decider }: ActiveFlow, offers: Offer[], startedMs: number): void {
+    const { ranker, open, carrier, waitMs } = this.#parts;
+    if (!ranker || decider !== "arbiter") return void this.#advance({ offers }, startedMs);
+    const lookups = this.#lookups.flatMap(({ offer: { tool, args }, result }) =>
+      result ? { tool, args, result } : [],
+    );
+    const leftMs = Math.max(0, this.#heldMs + waitMs - performance.now());
+    void ranker({ flow, offers, after: open, result: carrier.result, lookups, leftMs }).then((ranked) =>
+      this.#step(() => this.#advance(ranked, startedMs)),
+    );
+  }
+
+  #make(decision: Decision, ms: number, ranking: JsonObject | undefined): void {
+    const { role, onDecision } = this.#parts;
+    this.#rounds++;
+    for (const offer of decision.lookups) {
+      const lookup: LookupReport = { offer, round: decision.round, delivered: false };
+      this.#lookups.push(lookup);
+      if (role === "serve") this.#send(lookup);
+    }
+    onDecision(decision, ms, ranking);
+    if (role === "shadow" || decision.lookups.length === 0) this.end("done");
+  }
+
+  #send(lookup: LookupReport): void {
+    const sentMs = performance.now();
+    const sent = this.open.server.callTool(lookup.offer, (answer) => {
+      lookup.ms = performance.now() - sentMs;
+      if (answer === "needs-user") this.#parts.onNeedsUser(lookup.offer.tool);
+      this.#step(() => this.#settle(lookup, answer));
+    });
+    lookup.id = sent.id;
+    this.#sent.push(sent);
+    this.#parts.sink.emit({ type: "sent", id: sent.id, call: lookup.offer });
+  }
+
+  #settle(lookup: LookupReport, answer: LookupAnswer): void {
+    if (typeof answer !== "string") lookup.result = answer;
+    else if (answer === "too-large") lookup.why = answer;
+    this.#active?.run.settle(lookup.offer, lookup.result);
+    if (this.#lookups.every(({ ms }) => ms !== undefined)) this.#advance();
+  }
+
+  #finish(how: RunEnd): Outcome | undefined {
+    const run = this.#active?.run;
+    if (this.#parts.role === "shadow") return void run?.endInShadow();
+    return how === "done" || how === "deadline" ? run?.finish() : void run?.abandon();
+  }
+}

@@ -1,0 +1,270 @@
+import type { JsonObject } from "../core/json/json.ts";
+import { NO_SPACE } from "../core/predict/delivery.ts";
+import { type Call, callKey } from "../core/sessions/episode.ts";
+import { readVoucher } from "../core/sessions/tool.ts";
+import { type Guard, guardOf } from "../util/warnings.ts";
+import type { PolicySource } from "./active-flow.ts";
+import type { Carrier, OpenCall, Ranker, ToolList } from "./adapter.ts";
+import type { Conversation } from "./conversation.ts";
+import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
+import { LookupRun, type StartedRun } from "./lookup-run.ts";
+import { DEFAULT_DEADLINE_MS, ROLES, type Role } from "./policy.ts";
+import { Repeats } from "./repeats.ts";
+import { Resting } from "./resting.ts";
+import { Tracker } from "./tracker.ts";
+import { type Write, Writes } from "./writes.ts";
+
+/** However slow the agent's call was, lookups get this share of the deadline. */
+const LEAST_DEADLINE_SHARE = 1 / 8;
+
+/** How the adapter tells the runner what became of one of the agent's calls. It calls one of the methods, once. */
+export interface PendingCall {
+  readonly isWrite: boolean;
+  /** False when no flow would look at its result, so that the adapter may skip reading it. */
+  readonly needsResult: boolean;
+  /** Returns true if the runner will call `carrier.send`, and false if the adapter is to send the result itself. */
+  returned(carrier: Carrier): boolean;
+  /** It was answered with nothing that lookups could follow. */
+  ended(why?: "result-too-large"): void;
+  /** It was cancelled or cut off, or goes on as a task. For a write, gives what to call if its end is seen after all. */
+  lost(task?: string): (() => void) | undefined;
+}
+
+/** Makes the lookups for the conversations on one connection to a server. It knows no transport. */
+export class Runner {
+  readonly writes = new Writes();
+  readonly #policy: PolicySource;
+  readonly #sink: Sink;
+  readonly #ranker: Ranker | undefined;
+  readonly #warn = (text: string) => this.#sink.emit({ type: "warning", text });
+  readonly #guarded: Guard = guardOf(this.#warn);
+  readonly #resting = new Resting(this.#warn);
+  readonly #repeats = new Repeats(this.#warn);
+  readonly #trackers = new WeakMap<Conversation, Tracker>();
+  readonly #runs = new Map<LookupRun, Tracker>();
+  #gaps = 0;
+  #released = false;
+
+  constructor(policy: PolicySource, sink: Sink, ranker?: Ranker) {
+    this.#policy = policy;
+    this.#sink = sink;
+    this.#ranker = ranker;
+  }
+
+  called(open: OpenCall): PendingCall {
+    const { id, call } = open;
+    const sentMs = performance.now();
+    this.writes.expire();
+    const tracker = this.#trackerOf(open);
+    tracker.follow(this.#policy.current);
+    tracker.called(call, this.#gaps);
+    const write = this.#beginIfWrite(open, tracker);
+    this.#sink.emit({ type: "sent", id, call });
+    if (tracker.flowOf("serve")) {
+      this.#repeats.called(tracker, callKey(call), !this.#isRead(call, open.server.tools));
+      void this.#fetchTools(open);
+    }
+    const abandon = abandoner(tracker, call);
+    const policy = this.#policy;
+    return {
+      isWrite: write !== undefined,
+      get needsResult() {
+        return policy.loading !== undefined || tracker.roles.length > 0 || policy.current.serve !== undefined;
+      },
+      returned: (carrier) => {
+        if (write) this.writes.end(write);
+        if (!carrier.isOwn) this.#sink.emit({ type: "result", of: open, result: carrier.result });
+        return this.#startRuns(open, tracker, carrier, performance.now() - sentMs);
+      },
+      ended: (why) => {
+        if (write) this.writes.end(write);
+        abandon();
+        if (!why || tracker.roles.length === 0) return;
+        this.#warn(`a result of ${call.tool} is over the limit of 4 MiB, so no lookups are made from it`);
+        for (const role of tracker.roles) this.#handBack(open, tracker, role, why);
+      },
+      lost: (task) =>
+        write ? this.writes.detach(write, abandon, task === undefined ? "cut-off" : { task }) : void abandon(),
+    };
+  }
+
+  /** A request passed unread, and may be a write. Returns what to call when it is answered. */
+  unreadRequest(): () => void {
+    this.#gaps++;
+    return this.writes.detach(this.#beginWrite(undefined), () => {}, "unread");
+  }
+
+  /** Says which of the flows' lookups the rule on reads forbids, once the server's tools are known. */
+  checkTools(tools: ToolList): void {
+    for (const role of tools.known ? ROLES : []) {
+      const notice = this.#policy.current[role]?.refusalNotice((name) => tools.get(name));
+      if (notice) this.#warn(notice);
+    }
+  }
+
+  /** Whether the result of this call is waiting for lookups. */
+  holds(id: string): boolean {
+    return [...this.#runs.keys()].some(({ open }) => open.id === id);
+  }
+
+  /** The agent no longer wants the result of this call. */
+  cancel(id: string): void {
+    for (const run of this.#runs.keys()) if (run.open.id === id) run.end("cancelled");
+  }
+
+  /** Sends every result that is held, and holds none from now on. */
+  release(): void {
+    this.#released = true;
+    for (const run of this.#runs.keys()) run.end("done");
+  }
+
+  #trackerOf({ conversation, server }: OpenCall): Tracker {
+    const tracker =
+      this.#trackers.get(conversation) ??
+      new Tracker(conversation, server.tools, (tool) => this.#resting.isResting(tool));
+    if (!conversation.isAnonymous) this.#trackers.set(conversation, tracker);
+    return tracker;
+  }
+
+  #isRead({ tool }: Call, tools: ToolList): boolean {
+    const { serve, shadow } = this.#policy.current;
+    return (serve ?? shadow)?.isRead(tool, tools.get(tool)) ?? readVoucher(tools.get(tool), false) !== undefined;
+  }
+
+  #beginIfWrite({ call, server: { tools } }: OpenCall, owner: Tracker): Write | undefined {
+    const provesRead = () => this.#isRead(call, tools);
+    if (tools.known || tools.get(call.tool)) return provesRead() ? undefined : this.#beginWrite(owner);
+    if (!provesRead()) return this.#beginWrite(owner);
+    // Only the flow says that it reads, and the list that is on its way may say otherwise.
+    for (const run of this.#runs.keys()) if (run.started) run.end("overtaken");
+    return this.writes.begin({ owner: undefined, provesRead });
+  }
+
+  #beginWrite(owner: Tracker | undefined): Write {
+    // Conversations are apart, but the server's state is one.
+    for (const [run, tracker] of this.#runs) if (run.started || tracker !== owner) run.end("overtaken");
+    return this.writes.begin({ owner });
+  }
+
+  #fetchTools({ server }: OpenCall): Promise<void> | undefined {
+    const fetching = server.ready ? server.fetchTools?.() : undefined;
+    return fetching?.then(() => this.#guarded("checking the tools", () => this.checkTools(server.tools)));
+  }
+
+  #startRuns(open: OpenCall, tracker: Tracker, carrier: Carrier, tookMs: number): boolean {
+    const { loading, current } = this.#policy;
+    this.#follow(open, tracker);
+    // The policy that is being read may give either role a flow.
+    const roles = loading ? ROLES : tracker.roles;
+    if (roles.length === 0) tracker.abandoned(open.call);
+    const deadlineMs = current.deadline_ms ?? DEFAULT_DEADLINE_MS;
+    // Some hosts give up on a call after a few seconds.
+    const waitMs = Math.min(deadlineMs, Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - tookMs));
+    for (const role of roles) {
+      const run = this.#newRun(open, tracker, role, carrier, waitMs);
+      const begin = () => run.begin(() => this.#start(open, tracker, role, carrier));
+      const beginWithTools = () => {
+        this.#follow(open, tracker);
+        const needsTools = role === "serve" && tracker.flowOf(role) && !carrier.result.failed;
+        const fetching = needsTools ? this.#fetchTools(open) : undefined;
+        return fetching ? void fetching.then(begin) : begin();
+      };
+      if (this.#released) run.end("done");
+      else if (loading) void loading.then(() => this.#guarded("adding lookups", beginWithTools));
+      else beginWithTools();
+    }
+    return carrier.send !== undefined && roles.includes("serve");
+  }
+
+  #follow({ conversation }: OpenCall, tracker: Tracker): void {
+    if (this.#policy.loading) return;
+    tracker.follow(this.#policy.current);
+    const tags = conversation.tagsUnder(this.#policy.current);
+    if (tags.mode) this.#sink.emit({ type: "mode", tags });
+  }
+
+  #newRun(open: OpenCall, tracker: Tracker, role: Role, carrier: Carrier, waitMs: number): LookupRun {
+    const run: LookupRun = new LookupRun({
+      open,
+      role,
+      carrier,
+      waitMs,
+      sink: this.#sink,
+      guarded: this.#guarded,
+      ranker: this.#ranker,
+      onDecision: (decision, ms, ranking) => this.#decided(open, tracker, role, decision, ms, ranking),
+      onNeedsUser: (tool) => this.#resting.retire(tool),
+      onEnd: (how, lookups) => {
+        this.#runs.delete(run);
+        tracker.abandoned(open.call, [role]);
+        if (role === "serve" && (how === "done" || how === "deadline") && !this.#released)
+          this.#learnFrom(tracker, lookups);
+      },
+    });
+    this.#runs.set(run, tracker);
+    return run;
+  }
+
+  #start(open: OpenCall, tracker: Tracker, role: Role, carrier: Carrier): StartedRun | undefined {
+    const { call, conversation, server } = open;
+    const { result } = carrier;
+    const flow = tracker.flowOf(role);
+    if (!flow) return undefined;
+    conversation.listen();
+    const space = result.failed || (role === "serve" && !carrier.send) ? undefined : carrier.space(role);
+    const run = tracker.returned(role, call, result, space ?? NO_SPACE);
+    if (!run) return undefined;
+    if (!result.failed && flow.isTooDeep(call.tool, result)) {
+      this.#warn(`a result of ${call.tool} nests past the limit of 256 levels, so no lookups are made from it`);
+    }
+    const unready =
+      role === "shadow"
+        ? undefined
+        : !server.ready
+          ? "not-initialized"
+          : server.tools.known
+            ? undefined
+            : "no-tool-list";
+    const obstacle = result.failed ? "call-failed" : this.writes.anyBesides(tracker) ? "write-in-flight" : unready;
+    if (space && !obstacle) return { flow, run, space };
+    run.abandon();
+    this.#handBack(open, tracker, role, obstacle ?? "result-cannot-carry");
+    return undefined;
+  }
+
+  #learnFrom(tracker: Tracker, lookups: LookupReport[]): void {
+    for (const tool of new Set(lookups.map(({ offer }) => offer.tool))) {
+      const worked = lookups.some(
+        ({ offer, result, why }) => offer.tool === tool && result?.failed === false && why !== "not-text",
+      );
+      this.#resting.noteRun(tool, worked);
+    }
+    const delivered = lookups.flatMap(({ offer, result, delivered }) => (delivered && result ? { offer, result } : []));
+    for (const { offer } of delivered) this.#repeats.delivered(tracker, offer.key);
+    tracker.delivered(delivered);
+  }
+
+  #handBack(open: OpenCall, tracker: Tracker, role: Role, handBack: DecisionEvent["decision"]["handBack"]): void {
+    this.#decided(open, tracker, role, { round: 0, offers: [], lookups: [], handBack }, 0);
+  }
+
+  #decided(
+    after: OpenCall,
+    tracker: Tracker,
+    role: Role,
+    decision: DecisionEvent["decision"],
+    ms: number,
+    ranking?: JsonObject,
+  ): void {
+    const wanted = tracker.flowOf(role)?.decider ?? "reach";
+    const decider = wanted === "arbiter" && !this.#ranker ? "reach" : wanted;
+    if (decider !== wanted) this.#warn("the flow adds an arbiter. Restart the proxy to use it");
+    const explores = this.#policy.current.explore !== undefined;
+    this.#sink.emit({ type: "decision", after, role, decider, explores, decision, ranking, ms });
+  }
+}
+
+/** Made out here, so that a write which outlives its call does not keep the call's bytes. */
+function abandoner(tracker: Tracker, call: Call): () => void {
+  return () => tracker.abandoned(call);
+}

@@ -1,0 +1,100 @@
+import type { Space } from "../core/predict/delivery.ts";
+import type { Delivered } from "../core/predict/offer.ts";
+import type { Run } from "../core/predict/run.ts";
+import type { Speculator, Ticket } from "../core/predict/speculator.ts";
+import type { Call, ToolResult } from "../core/sessions/episode.ts";
+import type { ActiveFlow } from "./active-flow.ts";
+import type { ToolList } from "./adapter.ts";
+import type { Conversation } from "./conversation.ts";
+import { type Policy, ROLES, type Role } from "./policy.ts";
+
+interface Lane {
+  flow: ActiveFlow;
+  speculator: Speculator;
+  tickets: Map<Call, Ticket>;
+}
+
+/** Keeps a conversation's speculators up to date: one for the served flow, and one for the shadowed. */
+export class Tracker {
+  readonly #conversation: Conversation;
+  readonly #tools: ToolList;
+  readonly #isResting: (tool: string) => boolean;
+  readonly #lanes = new Map<Role, Lane>();
+  /** A speculator that a new policy starts must know of these, since one may be a write. */
+  readonly #open = new Set<Call>();
+  #gaps = 0;
+
+  constructor(conversation: Conversation, tools: ToolList, isResting: (tool: string) => boolean) {
+    this.#conversation = conversation;
+    this.#tools = tools;
+    this.#isResting = isResting;
+    if (conversation.isAnonymous) return;
+    conversation.onHear = ({ role, content }) => {
+      for (const { speculator } of this.#lanes.values()) speculator.hear(role, content);
+    };
+  }
+
+  get roles(): Role[] {
+    return ROLES.filter((role) => this.#lanes.has(role));
+  }
+
+  flowOf(role: Role): ActiveFlow | undefined {
+    return this.#lanes.get(role)?.flow;
+  }
+
+  /** Starts, changes and drops speculators to match the policy. */
+  follow(policy: Policy<ActiveFlow>): void {
+    for (const role of ROLES) {
+      const flow = role === "serve" && this.#conversation.modeUnder(policy) === "holdout" ? undefined : policy[role];
+      const lane = this.#lanes.get(role);
+      if (!flow) this.#lanes.delete(role);
+      else if (flow !== lane?.flow) this.#lanes.set(role, this.#laneFor(role, flow, lane));
+    }
+  }
+
+  /** `gaps` counts the requests that have passed unread on the connection. */
+  called(call: Call, gaps: number): void {
+    for (const { speculator, tickets } of this.#lanes.values()) {
+      if (gaps !== this.#gaps) speculator.gap();
+      tickets.set(call, speculator.called(call));
+    }
+    this.#gaps = gaps;
+    this.#open.add(call);
+  }
+
+  /** Undefined if no speculator in this role knows of the call. */
+  returned(role: Role, call: Call, result: ToolResult, space: Space): Run | undefined {
+    const lane = this.#lanes.get(role);
+    const ticket = lane?.tickets.get(call);
+    lane?.tickets.delete(call);
+    this.#open.delete(call);
+    return ticket && lane?.speculator.returned(ticket, result, space);
+  }
+
+  /** The call is over, and these speculators will get no result for it. */
+  abandoned(call: Call, roles: readonly Role[] = ROLES): void {
+    this.#open.delete(call);
+    for (const lane of roles.map((role) => this.#lanes.get(role))) {
+      const ticket = lane?.tickets.get(call);
+      if (ticket) lane?.speculator.abandoned(ticket);
+      lane?.tickets.delete(call);
+    }
+  }
+
+  /** The shadowed flow must not offer what the served one has given the agent. */
+  delivered(lookups: Delivered[]): void {
+    for (const { offer, result } of lookups) this.#lanes.get("shadow")?.speculator.given(offer, result);
+  }
+
+  #laneFor(role: Role, flow: ActiveFlow, lane: Lane | undefined): Lane {
+    const tools = this.#tools;
+    // Shadow may not ask for the list, and calls nothing, so until the host lists it takes the flow's word.
+    const toolOf = (name: string) =>
+      tools.get(name) ?? (role === "shadow" && !tools.known ? flow.recorded(name) : undefined);
+    const speculator = flow.speculator({ toolOf, isResting: this.#isResting }, lane?.speculator);
+    if (lane) return { ...lane, flow };
+    const { said, isAnonymous } = this.#conversation;
+    for (const { role, content } of isAnonymous ? [] : said) speculator.hear(role, content);
+    return { flow, speculator, tickets: new Map([...this.#open].map((call) => [call, speculator.called(call)])) };
+  }
+}

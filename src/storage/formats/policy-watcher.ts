@@ -1,0 +1,106 @@
+import { statSync } from "node:fs";
+import type { Flow } from "../../core/flows/format.ts";
+import type { ActiveFlow, PolicySource } from "../../runtime/active-flow.ts";
+import { type Policy, ROLES } from "../../runtime/policy.ts";
+import { causeOf } from "../../util/errors.ts";
+import { readPolicyFile } from "./policy-file.ts";
+
+/** Follows a policy and the flows that it names. Each file is looked at on `refresh`, and read again if it has changed. */
+export class PolicyWatcher implements PolicySource {
+  current: Policy<ActiveFlow> = {};
+  loading: Promise<void> | undefined;
+  readonly #source: string | Policy;
+  readonly #warn: (text: string) => void;
+  /** By path: each file as it was just before it was read. */
+  #stamps = new Map<string, string>();
+  #flows = new Map<string, Flow>();
+
+  /**
+   * `source` is a policy file, or the policy that a command line gives. That one approves the tools of its flow as it
+   * is now, and is refused if the flow cannot be read. A policy file never is: the server must start whatever it holds.
+   */
+  static async open(source: string | Policy, warn: (text: string) => void): Promise<PolicyWatcher> {
+    const watcher = new PolicyWatcher(source, warn);
+    const path = typeof source === "string" ? undefined : (source.serve ?? source.shadow);
+    if (path !== undefined) {
+      watcher.#stamps.set(path, stampOf(path));
+      const flow = await readFlow(path);
+      watcher.#flows.set(path, flow);
+      Object.assign(source, (await import("../../core/flows/bindings.ts")).approvalsOf(flow));
+    }
+    await watcher.#load();
+    return watcher;
+  }
+
+  private constructor(source: string | Policy, warn: (text: string) => void) {
+    this.#source = source;
+    this.#warn = warn;
+  }
+
+  refresh(): void {
+    if (this.loading || [...this.#stamps].every(([path, stamp]) => stampOf(path) === stamp)) return;
+    this.loading = this.#load().finally(() => {
+      this.loading = undefined;
+    });
+  }
+
+  async #load(): Promise<void> {
+    const source = this.#source;
+    const [stamps, flows] = [new Map<string, string>(), new Map<string, Flow>()];
+    let next: Policy<ActiveFlow> = {};
+    try {
+      if (typeof source === "string") stamps.set(source, stampOf(source));
+      const policy = typeof source === "string" ? await readPolicyFile(source) : source;
+      next = { ...policy, serve: undefined, shadow: undefined };
+      for (const role of ROLES) {
+        const path = policy[role];
+        if (path === undefined) continue;
+        const stamp = stampOf(path);
+        stamps.set(path, stamp);
+        const flow = await this.#flowAt(path, stamp);
+        if (!flow) continue;
+        flows.set(path, flow);
+        next[role] = await this.#activate(flow, path, policy);
+      }
+    } catch (error) {
+      this.#warn(`nothing is looked up: ${causeOf(error)}`);
+    }
+    [this.current, this.#stamps, this.#flows] = [next, stamps, flows];
+  }
+
+  /** A flow that is replaced by one that cannot be read stays in use. */
+  async #flowAt(path: string, stamp: string): Promise<Flow | undefined> {
+    const known = this.#flows.get(path);
+    if (this.#stamps.get(path) === stamp) return known;
+    try {
+      const flow = await readFlow(path);
+      if (known) this.#warn(`now serving the new ${path}`);
+      return flow;
+    } catch (error) {
+      this.#warn(`${known ? "keeping the old flow" : "going on without the flow"}: ${causeOf(error)}`);
+      return known;
+    }
+  }
+
+  async #activate(flow: Flow, path: string, policy: Policy): Promise<ActiveFlow> {
+    const active = new (await import("../../runtime/active-flow.ts")).ActiveFlow(flow, policy);
+    for (const notice of active.notices(path)) this.#warn(notice);
+    if (active.unapproved.length === 0) return active;
+    const remedy = typeof this.#source === "string" ? "Run `stretto wrap NAME --flow`" : "Restart the proxy";
+    this.#warn(`${path} adds ${active.unapproved.join(", ")}. ${remedy} to approve that; the rest is in use.`);
+    return active;
+  }
+}
+
+async function readFlow(path: string): Promise<Flow> {
+  return (await import("./flow-file.ts")).readFlowFile(path);
+}
+
+function stampOf(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "missing";
+  } catch {
+    return "unreadable";
+  }
+}
