@@ -2,6 +2,7 @@ import { REPLAY_CAVEAT, replayTables } from "../../../core/evaluate/tables.ts";
 import { amount, share, text } from "../../../util/flag.ts";
 import { plural } from "../../../util/text.ts";
 import { runCompile } from "../../../workflows/compile.ts";
+import { learnInWords } from "../../reports/learn.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
@@ -10,7 +11,6 @@ import { outFlow } from "../shared/flows.ts";
 import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 import { ARBITER_FLAGS } from "../system-one/flags.ts";
 import { LEARN_FLAGS, trainingInputOf } from "./learn-flags.ts";
-import { learnInWords } from "./learn-text.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG, LEARN_FLAGS, ARBITER_FLAGS)
   .addArgument(SERVER_OPERAND)

@@ -1,11 +1,11 @@
 import { runPhase0 } from "../../../workflows/phase0.ts";
+import { predictionsInWords } from "../../reports/system-one.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { paragraphs } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 import { oracleFlags } from "../system-one/flags.ts";
-import { predictionsInWords } from "../system-one/text.ts";
 import { LEARN_FLAGS, trainingInputOf } from "./learn-flags.ts";
 import { phase0InWords } from "./phase0-text.ts";
 

@@ -1,13 +1,12 @@
 import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
 import { runReplay } from "../../../workflows/replay.ts";
+import { printReplay } from "../../reports/replay.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
-import { note, report } from "../../terminal/output.ts";
 import { JSON_FLAG, path } from "../shared/flags.ts";
 import { flowFlag } from "../shared/flows.ts";
 import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
 import { limitsOf, POLICY_FLAGS, POLICY_HEADING } from "../shared/policy-flags.ts";
 import { oracleFlags } from "../system-one/flags.ts";
-import { replayInWords } from "./replay-text.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG, POLICY_FLAGS, oracleFlags("decide by the flow's arbiter"))
   .addArgument(SERVER_OPERAND)
@@ -21,7 +20,6 @@ export const command = commandWith(INPUT_FLAGS, JSON_FLAG, POLICY_FLAGS, oracleF
   );
 
 command.action(async (name, flags) => {
-  const replayed = await runReplay({ ...inputOf(name, flags), limits: limitsOf(flags), decider: flags.flowDecider });
-  report(flags, replayed, replayInWords);
-  if (flags.html) note(`Wrote ${flags.html}.`);
+  const input = { ...inputOf(name, flags), limits: limitsOf(flags), decider: flags.flowDecider };
+  printReplay(await runReplay(input), flags);
 });

@@ -3,11 +3,11 @@ import { diffInWords } from "../../../core/review/diff-text.ts";
 import { diffInMarkdown } from "../../../core/review/markdown.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { compareFlows } from "../../../workflows/review.ts";
+import { commandLine, nextStep } from "../../reports/next.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
-import { commandLine, nextStep } from "../shared/next.ts";
 
 export const command = commandWith(JSON_FLAG)
   .description("It exits with 1 if there is anything.")

@@ -5,11 +5,11 @@ import { flowInWords } from "../../../core/review/show-text.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { flowToShow } from "../../../workflows/review.ts";
 import { SUGGESTED_HOLDOUT } from "../../../workflows/setup/next-step.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../../reports/next.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { FLOW_OPERAND, flowFlag } from "../shared/flows.ts";
-import { commandLine, nextStep, SOME_SERVER } from "../shared/next.ts";
 
 export const command = commandWith(JSON_FLAG)
   .addArgument(FLOW_OPERAND)

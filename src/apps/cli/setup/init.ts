@@ -4,9 +4,9 @@ import { dataLayout } from "../../../storage/files/home.ts";
 import { list, text } from "../../../util/flag.ts";
 import { printConfig } from "../../../workflows/setup/init.ts";
 import { installFlow } from "../../../workflows/setup/mode.ts";
+import { commandLine, nextStep } from "../../reports/next.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { note, print } from "../../terminal/output.ts";
-import { commandLine, nextStep } from "../shared/next.ts";
 import { ADDRESS_FLAGS, ADDRESS_USAGE, COMMAND_OPERAND, host, MODE_FLAGS } from "./flags.ts";
 
 export const command = commandWith(ADDRESS_FLAGS, MODE_FLAGS)

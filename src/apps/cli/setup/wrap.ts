@@ -6,10 +6,10 @@ import { StrettoError } from "../../../util/errors.ts";
 import type { Reader } from "../../../util/flag.ts";
 import { isPath } from "../../../workflows/inputs/flows.ts";
 import { planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
+import { commandLine, nextInWords } from "../../reports/next.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { CHANGE_FLAGS } from "../shared/flags.ts";
-import { commandLine, nextInWords } from "../shared/next.ts";
 import { carryOut } from "./carry-out.ts";
 import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND } from "./flags.ts";
 

@@ -1,7 +1,5 @@
 // The flags that name a flow to read or write.
 import { Argument, Option } from "commander";
-import { diffInWords } from "../../../core/review/diff-text.ts";
-import type { Replaced } from "../../../storage/formats/save-flow.ts";
 import { outFile, path } from "./flags.ts";
 
 const PREFERRED = {
@@ -14,12 +12,3 @@ export const flowFlag = (prefer: keyof typeof PREFERRED) =>
 export const outFlow = outFile("the flow", "the server's candidate");
 
 export const FLOW_OPERAND = new Argument("[FLOW]", "a flow's file, or a server's name");
-
-/** The lines to add to the report of a command that wrote a flow. */
-export function replacedInWords(replaced: Replaced | undefined): string[] {
-  if (!replaced) return [];
-  const { previous, diff } = replaced;
-  return diff
-    ? ["", `The previous flow is kept as ${previous}. ${diffInWords(diff)}`]
-    : ["", `The file that was there is not a flow that stretto can use. It is kept as ${previous}.`];
-}

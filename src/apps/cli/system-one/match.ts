@@ -2,13 +2,13 @@ import { type MatchReport, matchRecords } from "../../../integrations/system-one
 import { plural } from "../../../util/text.ts";
 import { readEpisodes } from "../../../workflows/inputs/sessions.ts";
 import { runSurvey } from "../../../workflows/system-one/survey.ts";
+import { agreementTable } from "../../reports/system-one.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
 import { asking, oracleFlags } from "./flags.ts";
 import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
-import { agreementTable } from "./text.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG, JUDGED_TOOLS_FLAG, oracleFlags())
   .description("It scores the model's answers against the agent's choices.")

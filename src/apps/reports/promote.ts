@@ -1,8 +1,11 @@
-import type { LookupVerdict } from "../../../core/evaluate/promote/promote.ts";
-import { timesUsed } from "../../../core/review/wording.ts";
-import { percent, plural } from "../../../util/text.ts";
-import type { PromotionReport } from "../../../workflows/promote.ts";
-import { replacedInWords } from "../shared/flows.ts";
+import type { LookupVerdict } from "../../core/evaluate/promote/promote.ts";
+import { timesUsed } from "../../core/review/wording.ts";
+import { percent, plural } from "../../util/text.ts";
+import type { PromotionReport } from "../../workflows/promote.ts";
+import { SUGGESTED_HOLDOUT } from "../../workflows/setup/next-step.ts";
+import { report } from "../terminal/output.ts";
+import { commandLine, nextStep, SOME_SERVER } from "./next.ts";
+import { replacedInWords } from "./replaced.ts";
 
 const HEADINGS = [
   { verdict: "kept", inFlow: true, heading: "Kept" },
@@ -11,8 +14,24 @@ const HEADINGS = [
   { verdict: "needs-more-sessions", inFlow: false, heading: "Needs more sessions (left out for now)" },
 ];
 
-export function promotionInWords(report: PromotionReport): string {
-  const { sessions, servedSessions, lookups, out, replaced } = report;
+export function printPromotion(
+  { report: promotion, server = SOME_SERVER }: { report: PromotionReport; server?: string },
+  input: { flow?: string; out?: string; json?: boolean },
+): void {
+  report(input, promotion, promotionInWords);
+  if (promotion.lookups.some(({ inFlow }) => inFlow)) {
+    const serve = commandLine("wrap", server, "--flow", input.out, "--holdout", SUGGESTED_HOLDOUT);
+    nextStep(input, "serve it, with a holdout to measure the saving", serve);
+  } else if (promotion.lookups.some(({ verdict }) => verdict === "needs-more-sessions")) {
+    const shadow = commandLine("wrap", server, "--flow", input.flow, "--shadow");
+    nextStep(input, "gather more sessions in shadow, and promote again", shadow);
+  } else {
+    nextStep(input, "learn a flow from the newer sessions", commandLine("learn", server));
+  }
+}
+
+function promotionInWords(promotion: PromotionReport): string {
+  const { sessions, servedSessions, lookups, out, replaced } = promotion;
   const served = servedSessions > 0 ? ` Passed over ${servedSessions} served, in which use cannot be seen.` : "";
   return [
     `Replayed ${plural(sessions, "session")}.${served}`,

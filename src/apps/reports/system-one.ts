@@ -1,9 +1,9 @@
 // The System-One model's parts of other commands' reports.
-import type { Agreement, GroupedAgreement } from "../../../integrations/system-one/surveys/agreement.ts";
-import type { Predictions } from "../../../integrations/system-one/surveys/predict.ts";
-import { percent, plural } from "../../../util/text.ts";
-import type { ArbiterSummary } from "../../../workflows/system-one/arbiter.ts";
-import { table } from "../../terminal/table.ts";
+import type { Agreement, GroupedAgreement } from "../../integrations/system-one/surveys/agreement.ts";
+import type { Predictions } from "../../integrations/system-one/surveys/predict.ts";
+import { percent, plural } from "../../util/text.ts";
+import type { ArbiterSummary } from "../../workflows/system-one/arbiter.ts";
+import { table } from "../terminal/table.ts";
 
 const SERVING =
   "Serving this flow sends parts of each conversation to the model, unless you pass --flow-decider reach.";

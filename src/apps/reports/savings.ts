@@ -1,10 +1,33 @@
-import type { Comparison } from "../../../core/evaluate/savings/compare.ts";
-import { turnsName } from "../../../core/evaluate/savings/findings.ts";
-import type { Savings } from "../../../core/evaluate/savings/savings.ts";
-import { percent, plural } from "../../../util/text.ts";
-import { paragraphs, table } from "../../terminal/table.ts";
+import type { Comparison } from "../../core/evaluate/savings/compare.ts";
+import { turnsName } from "../../core/evaluate/savings/findings.ts";
+import type { Savings } from "../../core/evaluate/savings/savings.ts";
+import { percent, plural } from "../../util/text.ts";
+import { SUGGESTED_HOLDOUT } from "../../workflows/setup/next-step.ts";
+import { report } from "../terminal/output.ts";
+import { paragraphs, table } from "../terminal/table.ts";
+import { commandLine, nextStep, SOME_SERVER } from "./next.ts";
 
-export function savingsInWords(savings: Savings): string {
+export function printSavings(
+  { report: savings, server = SOME_SERVER }: { report: Savings; server?: string },
+  input: { sessions?: string[]; json?: boolean },
+): void {
+  report(input, savings, savingsInWords);
+  nextStep(input, ...stepAfter(savings, server, input.sessions));
+}
+
+function stepAfter({ verdict }: Savings, server: string, sessions?: string[]): [string, string] {
+  if (verdict === "not-served" || verdict === "no-holdout") {
+    return ["serve the flow with a holdout", commandLine("wrap", server, "--flow", "--holdout", SUGGESTED_HOLDOUT)];
+  }
+  if (verdict === "too-little-data") {
+    const again = commandLine("savings", ...(sessions ? ["--sessions", ...sessions] : [server]));
+    return ["work as usual (a holdout share nearer 0.5 is quicker), then", again];
+  }
+  const audit = commandLine("audit", server);
+  return [verdict === "saves" ? "check now and then that the flow still fits" : "find out why", audit];
+}
+
+function savingsInWords(savings: Savings): string {
   const { summary, verdict, measured, conversations, delivered, caveats } = savings;
   const parts = [summary];
   if (measured) {

@@ -1,11 +1,21 @@
-import { flagsInWords } from "../../../core/learn/choose.ts";
-import { percent, plural } from "../../../util/text.ts";
-import type { LearnReport } from "../../../workflows/learn.ts";
-import { replacedInWords } from "../shared/flows.ts";
-import { arbiterInWords } from "../system-one/text.ts";
+import { flagsInWords } from "../../core/learn/choose.ts";
+import { percent, plural } from "../../util/text.ts";
+import type { LearnReport } from "../../workflows/learn.ts";
+import { report } from "../terminal/output.ts";
+import { commandLine, nextStep } from "./next.ts";
+import { replacedInWords } from "./replaced.ts";
+import { arbiterInWords } from "./system-one.ts";
 
 const MAX_LOOKUPS_LISTED = 8;
 const MAX_SUGGESTIONS_LISTED = 3;
+
+export function printLearned(
+  learned: LearnReport,
+  input: { name?: string; out?: string; oracle?: string; json?: boolean },
+): void {
+  report(input, learned, () => learnInWords(learned, input));
+  if (!learned.shortfall) nextStep(input, "review it", commandLine("flow-show", input.out ?? input.name));
+}
 
 /** `scores` are lines to put after the estimate. */
 export function learnInWords(

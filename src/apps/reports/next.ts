@@ -1,5 +1,5 @@
-import { shellWord } from "../../../util/text.ts";
-import { note } from "../../terminal/output.ts";
+import { shellWord } from "../../util/text.ts";
+import { note } from "../terminal/output.ts";
 
 /** Stands in a next step for a server whose name is not known. */
 export const SOME_SERVER = "NAME";
