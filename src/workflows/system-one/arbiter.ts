@@ -1,4 +1,5 @@
 // The System-One model's part in learning, compiling, replaying and phase 0.
+
 import { replayReport } from "../../core/evaluate/replay.ts";
 import type { Arbiter } from "../../core/flows/arbiter.ts";
 import type { Flow } from "../../core/flows/format.ts";
@@ -12,6 +13,7 @@ import type { SurveyCounts } from "../../integrations/system-one/model/survey.ts
 import { replayWithArbiter } from "../../integrations/system-one/offline/replay-arbiter.ts";
 import { predictSteps } from "../../integrations/system-one/surveys/predict.ts";
 import { StrettoError } from "../../util/errors.ts";
+import { stepCounter } from "../inputs/sessions.ts";
 import { type AskOptions, asksModel, runSurvey } from "./survey.ts";
 
 export interface ArbiterOptions extends AskOptions {
@@ -45,9 +47,9 @@ export async function withArbiter(
   }
   if (!fits) return { flow };
 
-  let folds = 0;
+  const onFold = stepCounter(options, "Learning again without each fold of tasks");
   const holdOut = (training: Episode[], heldOut: Episode[]) => {
-    options.onProgress?.("Learning again without each fold of tasks", ++folds);
+    onFold();
     const partial = { ...learnFlow(training, { ...learning, onProgress: undefined }).flow, goal: flow.goal };
     const setup = replaySetup(partial, heldOut, { tools: learning.tools });
     return setup.recordings.map((recording) => ({ recording, flow: partial, options: setup.options }));

@@ -7,12 +7,13 @@ import { type DataLayout, expandPath } from "../../storage/files/home.ts";
 import { rememberPlaces } from "../../storage/formats/places.ts";
 import { StrettoError } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
+import type { Listener } from "../inputs/sessions.ts";
 
 export const DEFAULT_BUDGET_DOLLARS = 5;
 export const DEFAULT_CONCURRENCY = 8;
 
 /** How to ask the System-One model. */
-export interface AskOptions {
+export interface AskOptions extends Listener {
   layout: DataLayout;
   oracle?: OracleKind;
   oracleCache?: string;
@@ -21,9 +22,6 @@ export interface AskOptions {
   /** In dollars. */
   budget?: number;
   concurrency?: number;
-  onWarning(text: string): void;
-  onNote?(text: string): void;
-  onProgress?(doing: string, done: number, total?: number): void;
 }
 
 export interface Surveyed<Result> {

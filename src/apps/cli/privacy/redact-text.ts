@@ -1,6 +1,6 @@
 import { plural, shellWord } from "../../../util/text.ts";
-import type { Redaction } from "../../../workflows/redact/run.ts";
-import type { Verification } from "../../../workflows/redact/verify.ts";
+import type { Redaction } from "../../../workflows/privacy/redact/redact.ts";
+import type { Verification } from "../../../workflows/privacy/redact/verify.ts";
 import { paragraphs, table } from "../../terminal/table.ts";
 
 const MAX_FIELD_ROWS = 40;

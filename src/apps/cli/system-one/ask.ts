@@ -1,11 +1,9 @@
-import { readRequestsFile } from "../../../integrations/system-one/offline/requests-file.ts";
-import { StrettoError } from "../../../util/errors.ts";
 import { list } from "../../../util/flag.ts";
-import { plural } from "../../../util/text.ts";
-import { runSurvey } from "../../../workflows/system-one/survey.ts";
+import { runAsk } from "../../../workflows/system-one/ask.ts";
 import { commandWith } from "../../terminal/command.ts";
-import { print, warn } from "../../terminal/output.ts";
-import { asking, oracleFlags } from "./flags.ts";
+import { print } from "../../terminal/output.ts";
+import { inputOf } from "../shared/inputs.ts";
+import { oracleFlags } from "./flags.ts";
 
 // These states are the user's own, so any field name may be omitted.
 export const command = commandWith(oracleFlags(undefined, list))
@@ -14,17 +12,7 @@ export const command = commandWith(oracleFlags(undefined, list))
   .option("--json", "changes nothing, since the answers are always JSON");
 
 command.action(async (file, flags) => {
-  const queries = await readRequestsFile(file, warn);
-  const { result: unanswered, stopped } = await runSurvey(asking(flags), async (survey) => {
-    const replies = await survey.askAll(queries);
-    for (const [index, query] of queries.entries()) {
-      const { response, failure } = replies[index] ?? {};
-      print(JSON.stringify({ key: survey.oracle.prepare(query).key, ...response, error: failure?.cause }));
-    }
-    return survey.tally.unanswered;
-  });
+  const { result, stopped } = await runAsk(file, inputOf(undefined, flags));
+  for (const answer of result) print(JSON.stringify(answer));
   if (stopped) throw stopped;
-  if (unanswered > 0) {
-    throw new StrettoError(`${plural(unanswered, "request")} got no answer`, 'Their lines have an "error".');
-  }
 });

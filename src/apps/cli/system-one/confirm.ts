@@ -1,22 +1,14 @@
 import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
-import {
-  type CheckCounts,
-  type ConfirmReport,
-  type JudgedWrite,
-  reviewWrites,
-} from "../../../integrations/system-one/confirm/review.ts";
-import { DEFAULT_CONFIRM_THRESHOLD } from "../../../integrations/system-one/confirm/threshold.ts";
-import type { Survey, SurveyCounts } from "../../../integrations/system-one/model/survey.ts";
+import type { CheckCounts, ConfirmReport, JudgedWrite } from "../../../integrations/system-one/confirm/review.ts";
+import type { SurveyCounts } from "../../../integrations/system-one/model/survey.ts";
 import { percent, plural } from "../../../util/text.ts";
-import { readEpisodes } from "../../../workflows/inputs/sessions.ts";
-import { asksModel, runSurvey } from "../../../workflows/system-one/survey.ts";
+import { runConfirm } from "../../../workflows/system-one/ask.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
-import { asking, oracleFlags } from "./flags.ts";
-import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
+import { JUDGED_TOOLS_FLAG, oracleFlags } from "./flags.ts";
 
 const EXAMPLES_SHOWN = 5;
 const QUOTE_CHARS = 100;
@@ -32,16 +24,8 @@ export const command = commandWith(
   .addOption(proxyOption("--confirm-threshold <P>", PROXY.confirmThreshold));
 
 command.action(async (name, flags) => {
-  const { episodes, tools } = await readEpisodes(inputOf(name, flags));
-  const options = {
-    isJudged: writeTest(tools, flags.confirmTools),
-    threshold: flags.confirmThreshold ?? DEFAULT_CONFIRM_THRESHOLD,
-  };
-  const review = async (survey?: Survey) => {
-    report(flags, { ...(await reviewWrites(episodes, { ...options, survey })), oracle: survey?.tally }, inWords);
-  };
-  if (!asksModel(asking(flags))) return review();
-  const { stopped } = await runSurvey(asking(flags), review);
+  const { result, stopped } = await runConfirm(inputOf(name, flags));
+  report(flags, result, inWords);
   if (stopped) throw stopped;
 });
 

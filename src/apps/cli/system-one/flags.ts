@@ -1,12 +1,10 @@
 import { Option } from "commander";
 import { ORACLE_HEADING, FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
 import { checkOmitted } from "../../../integrations/system-one/model/fields.ts";
-import { dataLayout } from "../../../storage/files/home.ts";
 import { amount, list, type Reader, wholeNumber } from "../../../util/flag.ts";
 import { DEFAULT_BUDGET_DOLLARS, DEFAULT_CONCURRENCY } from "../../../workflows/system-one/survey.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
-import { note, showProgress, warn } from "../../terminal/output.ts";
-import { path } from "../shared/flags.ts";
+import { outFile, path } from "../shared/flags.ts";
 
 export const CACHE_FLAG = commandWith()
   .optionsGroup(`${ORACLE_HEADING}:`)
@@ -35,10 +33,6 @@ export const ARBITER_FLAGS = commandWith(oracleFlags("also fit an arbiter"))
       .conflicts("oracle"),
   );
 
-export const asking = <Flags>(flags: Flags) => ({
-  ...flags,
-  layout: dataLayout(),
-  onWarning: warn,
-  onNote: note,
-  onProgress: showProgress,
-});
+export const JUDGED_TOOLS_FLAG = commandWith().addOption(proxyOption("--confirm-tools <A,B>", PROXY.confirmTools));
+
+export const outArbiter = outFile("the arbiter", "beside the flow, as NAME.arbiter.json");

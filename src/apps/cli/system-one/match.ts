@@ -1,25 +1,20 @@
-import { type MatchReport, matchRecords } from "../../../integrations/system-one/surveys/match.ts";
+import type { MatchReport } from "../../../integrations/system-one/surveys/match.ts";
 import { plural } from "../../../util/text.ts";
-import { readEpisodes } from "../../../workflows/inputs/sessions.ts";
-import { runSurvey } from "../../../workflows/system-one/survey.ts";
-import { agreementTable } from "../../reports/system-one.ts";
+import { runMatch } from "../../../workflows/system-one/ask.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
-import { asking, oracleFlags } from "./flags.ts";
-import { JUDGED_TOOLS_FLAG, writeTest } from "./judged-tools.ts";
+import { JUDGED_TOOLS_FLAG, oracleFlags } from "./flags.ts";
+import { agreementTable } from "../../reports/system-one.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG, JUDGED_TOOLS_FLAG, oracleFlags())
   .description("It scores the model's answers against the agent's choices.")
   .addArgument(SERVER_OPERAND);
 
 command.action(async (name, flags) => {
-  const { episodes, tools } = await readEpisodes(inputOf(name, flags));
-  const isWrite = writeTest(tools, flags.confirmTools);
-  const { stopped } = await runSurvey(asking(flags), async (survey) => {
-    report(flags, { ...(await matchRecords(episodes, isWrite, survey)), oracle: survey.tally }, inWords);
-  });
+  const { result, stopped } = await runMatch(inputOf(name, flags));
+  report(flags, result, inWords);
   if (stopped) throw stopped;
 });
 

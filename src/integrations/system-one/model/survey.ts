@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { entryOf } from "../../../util/collections.ts";
 import { Budget, estimatedDollars } from "./budget.ts";
 import { type Failure, type FailureKind, failure } from "./failure.ts";
@@ -78,18 +79,12 @@ export class Survey {
   }
 
   /** Works through items that ask questions, as many at a time as may be in flight, and keeps their order. */
-  async map<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
-    const results: Result[] = [];
-    const queue = items.entries();
+  map<Item, Result>(items: Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
+    const limit = pLimit(this.#options.concurrency);
     let done = 0;
-    const worker = async () => {
-      for (const [index, item] of queue) {
-        results[index] = await work(item);
-        this.#options.onProgress?.(++done, items.length);
-      }
-    };
-    await Promise.all(Array.from({ length: Math.min(this.#options.concurrency, items.length) }, worker));
-    return results;
+    return Promise.all(
+      items.map((item) => limit(work, item).finally(() => this.#options.onProgress?.(++done, items.length))),
+    );
   }
 
   ask(query: Query): Promise<OracleReply> {

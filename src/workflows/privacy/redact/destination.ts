@@ -2,11 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { join, sep } from "node:path";
-import { resolved } from "../../storage/files/links.ts";
-import { streamLines } from "../../storage/files/text-file.ts";
-import { findFiles } from "../../storage/importers/files.ts";
-import { StrettoError } from "../../util/errors.ts";
-import { plural } from "../../util/text.ts";
+import { resolved } from "../../../storage/files/links.ts";
+import { streamLines } from "../../../storage/files/text-file.ts";
+import { findFiles } from "../../../storage/importers/files.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import { plural } from "../../../util/text.ts";
 
 const STAND_IN = /\bh_[0-9a-f]{12}/;
 

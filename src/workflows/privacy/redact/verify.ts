@@ -1,10 +1,12 @@
 import { join } from "node:path";
-import { lookupsOf } from "../../core/flows/bindings.ts";
-import type { Flow } from "../../core/flows/format.ts";
-import { LeakSearch } from "../../core/redact/leaks.ts";
-import type { Lexicon } from "../../core/redact/lexicon.ts";
-import { RecordWalk } from "../../core/redact/walk/records.ts";
-import { diffFlows } from "../../core/review/diff.ts";
+import { lookupsOf } from "../../../core/flows/bindings.ts";
+import type { Flow } from "../../../core/flows/format.ts";
+import { learnFlow } from "../../../core/learn/learn.ts";
+import { LeakSearch } from "../../../core/redact/leaks.ts";
+import type { Lexicon } from "../../../core/redact/lexicon.ts";
+import { RecordWalk } from "../../../core/redact/walk/records.ts";
+import { diffFlows } from "../../../core/review/diff.ts";
+import { readTraining, type TrainingInput } from "../../inputs/training.ts";
 import { type RedactionSource, recordsOf } from "./sources.ts";
 
 export interface Leak {
@@ -23,32 +25,25 @@ export interface Verification {
   flowChanges: string[];
 }
 
-/** Learns a flow from one side's files of sessions. */
-export type Teacher = (files: string[], side: "the originals" | "the copy") => Promise<Flow>;
-
-interface VerifyOptions {
-  out: string;
-  teach: Teacher;
-  onWarning(text: string): void;
-}
-
 export async function verify(
   sources: RedactionSource[],
   lexicon: Lexicon,
-  options: VerifyOptions,
+  input: TrainingInput & { out: string },
 ): Promise<Verification> {
-  const { out, teach, onWarning } = options;
-  const copies = sources.map(({ name, kind }) => ({ path: join(out, name), name, kind }));
-  const leaks = await findLeaks(copies, lexicon, onWarning);
-  const original = await teach(sessionFiles(sources), "the originals");
-  const copy = await teach(sessionFiles(copies), "the copy");
+  const copies = sources.map(({ name, kind }) => ({ path: join(input.out, name), name, kind }));
+  const leaks = await findLeaks(copies, lexicon, input.onWarning);
+  const original = await learnFrom(sources, input, "the originals");
+  // The copy holds one server's calls already.
+  const copy = await learnFrom(copies, { ...input, server: undefined }, "the copy");
   const diff = [diffFlows(original, copy), diffFlows(copy, original)].find(({ needsReview }) => needsReview);
   const flowChanges = diff?.changes.map(({ kind, text }) => `${text} (${kind})`) ?? [];
   return { passed: leaks.length === 0 && !diff, leaks, lookups: lookupsOf(original).length, flowChanges };
 }
 
-function sessionFiles(files: RedactionSource[]): string[] {
-  return files.filter(({ kind }) => kind !== "side-log").map(({ path }) => path);
+async function learnFrom(files: RedactionSource[], input: TrainingInput, title: string): Promise<Flow> {
+  const sessions = files.filter(({ kind }) => kind !== "side-log").map(({ path }) => path);
+  const { sample, options } = await readTraining({ ...input, sessions }, `Learning from ${title}`);
+  return learnFlow(sample, options).flow;
 }
 
 async function findLeaks(

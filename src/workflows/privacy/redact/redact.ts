@@ -1,26 +1,24 @@
-import { Census, type Rules } from "../../core/redact/census.ts";
-import { Redactor } from "../../core/redact/redactor.ts";
-import { type FieldSummary, looksPersonal, summarize, unmatchedFields } from "../../core/redact/summary.ts";
-import { readToolsFile } from "../../storage/formats/tools-file.ts";
-import { sumOf } from "../../util/collections.ts";
-import { StrettoError } from "../../util/errors.ts";
+import { Census, type Rules } from "../../../core/redact/census.ts";
+import { Redactor } from "../../../core/redact/redactor.ts";
+import { type FieldSummary, looksPersonal, summarize, unmatchedFields } from "../../../core/redact/summary.ts";
+import { readToolsFile } from "../../../storage/formats/tools-file.ts";
+import { sumOf } from "../../../util/collections.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import { sessionPaths } from "../../inputs/sessions.ts";
+import type { TrainingInput } from "../../inputs/training.ts";
 import { countSources, writeCopy } from "./copy.ts";
 import { checkContents, refuseOverlap } from "./destination.ts";
 import { findSources } from "./sources.ts";
-import { type Teacher, type Verification, verify } from "./verify.ts";
+import { type Verification, verify } from "./verify.ts";
 
-export interface RedactionRequest {
-  paths: string[];
+export const MIN_SALT_CHARS = 16;
+
+export interface RedactionInput extends TrainingInput, Rules {
   out: string;
-  salt: string;
-  rules: Rules;
-  tools?: string;
-  server?: string;
-  /** Given to verify the copy. */
-  teach?: Teacher;
+  salt: string | undefined;
+  verify?: boolean;
   /** Runs the writing. Its signal stops it at the next record, and the file in hand is then removed. */
   whileWriting(write: (signal: AbortSignal) => Promise<void>): Promise<void>;
-  onWarning(text: string): void;
 }
 
 export interface Redaction {
@@ -36,13 +34,21 @@ export interface Redaction {
   verification?: Verification;
 }
 
-export async function redact(request: RedactionRequest): Promise<Redaction> {
-  const { paths, out, rules, server, teach, onWarning } = request;
+export async function runRedact(input: RedactionInput): Promise<Redaction> {
+  const { out, salt = "", keepShared, hashFields, countBy, server, onWarning } = input;
+  if (salt.trim().length < MIN_SALT_CHARS) {
+    throw new StrettoError(
+      `cannot redact: STRETTO_REDACT_SALT ${salt ? `is shorter than ${MIN_SALT_CHARS} characters` : "is not set"}`,
+      'Make a salt, and keep it secret:\n  export STRETTO_REDACT_SALT="$(openssl rand -hex 16)"',
+    );
+  }
+  const rules = { keepShared, hashFields, countBy };
+  const paths = sessionPaths(input);
   const { sources, others } = await findSources(paths, onWarning);
   await refuseOverlap([...paths, ...sources.map(({ path }) => path)], out);
 
   const census = new Census(rules);
-  for (const tool of request.tools === undefined ? [] : await readToolsFile(request.tools)) census.declared(tool);
+  for (const tool of input.tools === undefined ? [] : await readToolsFile(input.tools)) census.declared(tool);
   const counted = await countSources(sources, census, { server, onWarning });
   if (counted.length === 0)
     throw new StrettoError(`found no sessions to redact in ${paths.join(", ")}`, "Check the path.");
@@ -53,8 +59,8 @@ export async function redact(request: RedactionRequest): Promise<Redaction> {
   const files = counted.map(({ source }) => source.name);
   await checkContents(out, files, onWarning);
   const lexicon = census.finish();
-  const redactor = new Redactor(lexicon, request.salt);
-  await request.whileWriting(async (signal) => {
+  const redactor = new Redactor(lexicon, salt);
+  await input.whileWriting(async (signal) => {
     for (const file of counted) await writeCopy(file, redactor, { out, server, signal });
   });
 
@@ -69,6 +75,6 @@ export async function redact(request: RedactionRequest): Promise<Redaction> {
     fields,
     dropped: Object.fromEntries(redactor.drops),
     looksPersonal: looksPersonal(fields),
-    verification: teach && (await verify([...copied], lexicon, { out, teach, onWarning })),
+    verification: input.verify ? await verify([...copied], lexicon, input) : undefined,
   };
 }

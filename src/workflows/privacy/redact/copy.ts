@@ -1,13 +1,13 @@
 // The two passes: count every value, then write the copy.
 import { join } from "node:path";
-import { stringifyJson } from "../../core/json/json.ts";
-import type { Census } from "../../core/redact/census.ts";
-import type { Redactor } from "../../core/redact/redactor.ts";
-import { RecordWalk } from "../../core/redact/walk/records.ts";
-import { writeFileAtomically } from "../../storage/files/atomic.ts";
-import { gzipped } from "../../storage/files/gzipped.ts";
-import type { ReadOptions } from "../../storage/importers/sessions.ts";
-import { causeOf } from "../../util/errors.ts";
+import { stringifyJson } from "../../../core/json/json.ts";
+import type { Census } from "../../../core/redact/census.ts";
+import type { Redactor } from "../../../core/redact/redactor.ts";
+import { RecordWalk } from "../../../core/redact/walk/records.ts";
+import { writeFileAtomically } from "../../../storage/files/atomic.ts";
+import { gzipped } from "../../../storage/files/gzipped.ts";
+import type { ReadOptions } from "../../../storage/importers/sessions.ts";
+import { causeOf } from "../../../util/errors.ts";
 import { type RedactionSource, recordsOf } from "./sources.ts";
 
 const CHUNK_CHARS = 64 * 1024;

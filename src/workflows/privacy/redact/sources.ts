@@ -1,19 +1,19 @@
 // The files that a copy is made from, and their records.
 import { stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { isJsonObject, type JsonObject } from "../../core/json/json.ts";
-import { objectsAt } from "../../core/json/members.ts";
-import type { RecordKind } from "../../core/redact/walk/records.ts";
-import { episodeRecord } from "../../storage/formats/episode-record.ts";
-import { findFiles, isSideLog } from "../../storage/importers/files.ts";
-import { episodeOf, episodesFormat } from "../../storage/importers/formats/episodes.ts";
-import { Damage, notJson } from "../../storage/importers/records/format.ts";
-import { streamRecords } from "../../storage/importers/records/records.ts";
-import { headerOf, isLogHeader, logEntryOf } from "../../storage/importers/session-log/entries.ts";
-import { sessionLogFormat } from "../../storage/importers/session-log/session-log.ts";
-import { detectFormat, type ReadOptions, readSessions } from "../../storage/importers/sessions.ts";
-import { StrettoError } from "../../util/errors.ts";
-import { refuseNewer } from "../../util/format-versions.ts";
+import { isJsonObject, type JsonObject } from "../../../core/json/json.ts";
+import { objectsAt } from "../../../core/json/members.ts";
+import type { RecordKind } from "../../../core/redact/walk/records.ts";
+import { episodeRecord } from "../../../storage/formats/episode-record.ts";
+import { findFiles, isSideLog } from "../../../storage/importers/files.ts";
+import { episodeOf, episodesFormat } from "../../../storage/importers/formats/episodes.ts";
+import { Damage, notJson } from "../../../storage/importers/records/format.ts";
+import { streamRecords } from "../../../storage/importers/records/records.ts";
+import { headerOf, isLogHeader, logEntryOf } from "../../../storage/importers/session-log/entries.ts";
+import { sessionLogFormat } from "../../../storage/importers/session-log/session-log.ts";
+import { detectFormat, type ReadOptions, readSessions } from "../../../storage/importers/sessions.ts";
+import { StrettoError } from "../../../util/errors.ts";
+import { refuseNewer } from "../../../util/format-versions.ts";
 import { contains } from "./destination.ts";
 
 export interface RedactionSource {
