@@ -21,7 +21,6 @@ const FORMS: Record<string, (text: string) => string | Buffer> = {
   "both kinds of line end": (text) => text.replace("\n", "\r\n"),
   "blank lines": (text) => `\r\n${text.replace("\n", "\n\n \t\n")}\n\n`,
   "UTF-16 as PowerShell writes it": asPowerShell,
-  "UTF-16 without a mark": (text) => Buffer.from(text, "utf16le"),
   "big-endian UTF-16": (text) => asPowerShell(text).swap16(),
 };
 
@@ -40,6 +39,11 @@ describe.each(SAMPLES.filter(({ name }) => name !== "answer.json"))("$name", ({ 
     if (name === "context.jsonl") return;
     expect(await readAs(text.trimEnd()), "no last newline").toEqual(clean);
     expect(await readAs(text.replaceAll("\n", "\r")), "CR").toEqual(clean);
+  });
+
+  test("in UTF-16 without a byte order mark, says how to save it", async () => {
+    const { error, warnings } = await readAs(Buffer.from(text, "utf16le"));
+    expect([error?.message, ...warnings].join()).toMatch(/Zoë's files.*Save it as UTF-8/);
   });
 
   if (!text.includes("ë") || name === "requests.jsonl") return;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Options } from "../../integrations/proxy/options.ts";
 import { warnOnce } from "../../mcp/stderr.ts";
 import { dataLayout } from "../../storage/files/home.ts";
+import { SIDE_LOG_ENDINGS } from "../../storage/files/side-logs.ts";
 import { rememberPlaces } from "../../storage/formats/places.ts";
 import { within } from "../../util/wait.ts";
 
@@ -37,5 +38,5 @@ export async function startHousekeeping(options: Options): Promise<() => Promise
 
 async function confirmLogsIn(folder: string): Promise<string[]> {
   const names = await readdir(folder).catch(() => []);
-  return names.filter((name) => name.endsWith(".confirm.jsonl")).map((name) => join(folder, name));
+  return names.filter((name) => name.endsWith(SIDE_LOG_ENDINGS.confirm)).map((name) => join(folder, name));
 }

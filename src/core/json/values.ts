@@ -24,3 +24,6 @@ export function valuesIn(tree: Json, limit: number): string[] {
 export function wordsOf(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
 }
+
+/** What replaces a value in a redacted copy, as the source of a pattern. */
+export const STAND_IN_PATTERN = "h_[0-9a-f]{12}";

@@ -2,7 +2,7 @@ import { entryOf, sumOf } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
 import { type Binding, slotsOf } from "../flows/bindings.ts";
 import { formatPath, hasWildcard, type Path, parsePath, sharedSteps } from "../json/path.ts";
-import { valueIdentity, valuesIn } from "../json/values.ts";
+import { STAND_IN_PATTERN, valueIdentity, valuesIn } from "../json/values.ts";
 import { compileBinding } from "../predict/binding/bind.ts";
 import type { Answered } from "../predict/binding/roots.ts";
 import { featureValue, plainClass } from "../predict/state/features.ts";
@@ -25,7 +25,7 @@ const SMOOTHING = 2;
  * An address, a path, a link, a long number, or the hash of one in a redacted copy. Sessions that open on different
  * records can still be one customer's, so no count clears these.
  */
-const LOOKS_PERSONAL = /@|^[~/]|\\|:\/\/|(?:\d\D*){5}|h_[0-9a-f]{12}/;
+const LOOKS_PERSONAL = new RegExp(String.raw`@|^[~/]|\\|://|(?:\d\D*){5}|${STAND_IN_PATTERN}`);
 
 export interface CodeFeature {
   field: string;

@@ -2,7 +2,7 @@ import { entryOf } from "../../util/collections.ts";
 import { PATH_ROOTS } from "../flows/format.ts";
 import { isJsonObject, type Json, type JsonObject } from "../json/json.ts";
 import type { Path, PathStep } from "../json/path.ts";
-import { valuesIn } from "../json/values.ts";
+import { STAND_IN_PATTERN, valuesIn } from "../json/values.ts";
 import { type Answered, treeAt } from "../predict/binding/roots.ts";
 import type { TrainingSession } from "./training-session.ts";
 
@@ -11,7 +11,7 @@ const MAX_FIELDS = 24;
 const MIN_FIELD_OPENINGS = 3;
 /** A key that fewer of a tool's distinct calls return belongs to some records, not to the tool. */
 const MIN_FIELD_SHARE = 0.25;
-const LOOKS_LIKE_DATA = /\d\D*\d\D*\d|^\d+$|[@/]|^h_[0-9a-f]{12}$/;
+const LOOKS_LIKE_DATA = new RegExp(String.raw`\d\D*\d\D*\d|^\d+$|[@/]|^${STAND_IN_PATTERN}$`);
 
 /** Keys here are argument names, our own members of a view, or a listing's kinds such as `[FILE]`. */
 function isLayout(root: string, [first, ...rest]: PathStep[], key: string): boolean {

@@ -26,7 +26,10 @@ function tableOf([header = [], ...rows]: string[][]): JsonObject[] {
   return whole.map((cells) => Object.fromEntries(header.map((name, at) => [name, cells[at] ?? ""])));
 }
 
-/** RFC 4180: a quoted cell may hold delimiters, line breaks and doubled quotes. */
+/**
+ * RFC 4180: a quoted cell may hold delimiters, line breaks and doubled quotes. Any text may come here, and csv-parse
+ * is a hundred times slower on prose, and loses every row after a stray quote.
+ */
 function rowsOf(text: string, delimiter: string): string[][] {
   const cell = new RegExp(`(?:"((?:[^"]|""){0,10000})"|([^${delimiter}\n]*))(${delimiter}|\n|$)`, "y");
   const rows: string[][] = [];

@@ -68,6 +68,13 @@ test("a quoted CSV cell holds anything", () => {
   );
 });
 
+test("a stray quote in a CSV cell costs no other row", () => {
+  expect(linesOf('a,b\n1,"x\n2,y').csv).toEqual([
+    { a: "1", b: '"x' },
+    { a: "2", b: "y" },
+  ]);
+});
+
 test("a message in place of an empty list of paths is not among the paths", () => {
   expect(linesOf("No matches found")).toEqual({ items: ["No matches found"] });
   expect(linesOf("/r/b c.md")).toEqual({ paths: ["/r/b c.md"] });

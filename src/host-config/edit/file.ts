@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import type { SyntaxName } from "../../hosts/host.ts";
 import { isFields } from "../../mcp/message.ts";
 import { writeFileAtomically } from "../../storage/files/atomic.ts";
-import { detectEncoding, NOT_UNICODE } from "../../storage/files/encoding.ts";
+import { encodingOf, NOT_UNICODE } from "../../storage/files/encoding.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { throughLink } from "../../storage/files/links.ts";
 import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
@@ -99,14 +99,14 @@ export async function readIfThere(path: string): Promise<Buffer | undefined> {
 /** Refuses what it could not write back byte for byte. */
 function decode(bytes: Buffer, path: string): string {
   try {
-    return new TextDecoder(detectEncoding(bytes), { fatal: true, ignoreBOM: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
     throw new StrettoError(`cannot read ${path}: ${NOT_UNICODE.cause}`, NOT_UNICODE.next);
   }
 }
 
 function encodeLike(original: Buffer, text: string): Buffer {
-  const encoding = detectEncoding(original);
+  const encoding = encodingOf(original);
   const marked = new TextDecoder(encoding, { ignoreBOM: true }).decode(original).startsWith(BOM) ? BOM + text : text;
   if (encoding === "utf-8") return Buffer.from(marked);
   const bytes = Buffer.from(marked, "utf16le");

@@ -12,7 +12,6 @@ import { join } from "node:path";
 import type { Hooks } from "../../hosts/host.ts";
 import { type Fields, fieldsOf, textOf } from "../../mcp/message.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../../storage/files/atomic.ts";
-import { newerNotice } from "../../storage/files/newer.ts";
 import {
   CLAIM_LIFETIME_MS,
   type Claim,
@@ -21,7 +20,7 @@ import {
   conversationFile,
   conversationKey,
 } from "../../storage/formats/hook-files.ts";
-import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
+import { FORMAT_VERSIONS, newerNotice } from "../../util/format-versions.ts";
 
 /** The proxy has copied what it needs into the session log long before. */
 export const CONVERSATION_LIFETIME_HOURS = 24;

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { PieceDecoder } from "./encoding.ts";
+import { chunkDecoder } from "./encoding.ts";
 
 function decodeInPieces(bytes: Buffer, size: number, onLoss: () => void): string {
-  const decoder = new PieceDecoder(bytes, onLoss);
+  const decode = chunkDecoder(bytes, onLoss);
   let text = "";
-  for (let at = 0; at < bytes.length; at += size) text += decoder.decode(bytes.subarray(at, at + size));
-  return text + decoder.end();
+  for (let at = 0; at < bytes.length; at += size) text += decode(bytes.subarray(at, at + size));
+  return text;
 }
 
 const size = fc.integer({ min: 1, max: 9 });
@@ -16,8 +16,8 @@ test("any lines read the same in any encoding and any pieces, with or without a 
   const line = fc.record({ text: fc.string({ unit: char }).map((text) => `{${text}\n`), isMarked: fc.boolean() });
   const encode = fc.constantFrom<(text: string) => Buffer>(
     (text) => Buffer.from(text),
-    (text) => Buffer.from(text, "utf16le"),
-    (text) => Buffer.from(text, "utf16le").swap16(),
+    (text) => Buffer.from(text.replace(/^\uFEFF?/, "\uFEFF"), "utf16le"),
+    (text) => Buffer.from(text.replace(/^\uFEFF?/, "\uFEFF"), "utf16le").swap16(),
   );
   fc.assert(
     fc.property(fc.array(line), encode, size, (lines, encode, size) => {

@@ -3,9 +3,10 @@ import { basename, dirname, join, resolve } from "node:path";
 
 /** A path, which need not exist yet, made absolute and with its links followed. */
 export function resolved(path: string): Promise<string> {
-  const parent = dirname(resolve(path));
+  const absolute = resolve(path);
+  const parent = dirname(absolute);
   return realpath(path).catch(async () =>
-    parent === resolve(path) ? parent : join(await resolved(parent), basename(resolve(path))),
+    parent === absolute ? parent : join(await resolved(parent), basename(absolute)),
   );
 }
 

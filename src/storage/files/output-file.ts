@@ -2,8 +2,8 @@
 
 import { stat } from "node:fs/promises";
 import { causeOf, StrettoError } from "../../util/errors.ts";
+import { newerNotice } from "../../util/format-versions.ts";
 import { throughLink } from "./links.ts";
-import { newerNotice } from "./newer.ts";
 import { headOf } from "./text-file.ts";
 
 export interface OutputKind {

@@ -2,24 +2,20 @@ import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
-import { NOT_UNICODE, PieceDecoder } from "./encoding.ts";
+import { chunkDecoder, NOT_UNICODE } from "./encoding.ts";
 
 const HEAD_CHARS = 4096;
 const DEFAULT_MAX_CHARS = 256 * 2 ** 20;
 
-/**
- * Streams a file as text, whether it is gzipped, UTF-8 or UTF-16, with or without a byte order mark.
- * `onLoss` is called once if it is in another encoding.
- */
+/** Streams a file as text, gzipped or not. `onLoss` is called once if it is in an encoding that we cannot read. */
 export async function* streamText(path: string, onLoss?: () => void): AsyncGenerator<string> {
   let [head, bytes] = await peek(createReadStream(path));
   if (head[0] === 0x1f && head[1] === 0x8b) {
     // A failure reaches the reader through the gunzip stream, which the pipeline destroys with it.
     [head, bytes] = await peek(pipeline(Readable.from(bytes), createGunzip(), () => {}));
   }
-  const decoder = new PieceDecoder(head, onLoss);
-  for await (const chunk of bytes) yield decoder.decode(chunk);
-  yield decoder.end();
+  const decode = chunkDecoder(head, onLoss);
+  for await (const chunk of bytes) yield decode(chunk);
 }
 
 export interface NumberedLine {
@@ -35,6 +31,7 @@ export function streamLines(path: string, onLoss?: () => void): AsyncGenerator<N
   return splitLines(streamText(path, onLoss));
 }
 
+/** Not node:readline, which hides a torn last line and ends a line at characters that a JSON line may hold. */
 export async function* splitLines(chunks: AsyncIterable<string>): AsyncGenerator<NumberedLine> {
   let rest = "";
   let number = 0;
@@ -62,11 +59,8 @@ function splitAtBareCr(line: string): string[] {
 export async function readText(path: string, what: string, maxChars = DEFAULT_MAX_CHARS): Promise<string> {
   let text = "";
   let isUnicode = true;
-  const onLoss = () => {
-    isUnicode = false;
-  };
   try {
-    for await (const chunk of streamText(path, onLoss)) {
+    for await (const chunk of streamText(path, () => (isUnicode = false))) {
       text += chunk;
       if (text.length > maxChars) throw new Error(`it is larger than ${maxChars / 2 ** 20} MiB`);
     }

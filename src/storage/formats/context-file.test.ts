@@ -17,7 +17,7 @@ test.each([
   ["UTF-8", Buffer.from(TEXT)],
   ["a BOM and CRLF", Buffer.from(`\ufeff${TEXT.replaceAll("\n", "\r\n")}`)],
   ["UTF-16", Buffer.from(`\ufeff${TEXT}`, "utf16le")],
-  ["big-endian UTF-16 without a BOM", Buffer.from(TEXT, "utf16le").swap16()],
+  ["big-endian UTF-16", Buffer.from(`\ufeff${TEXT}`, "utf16le").swap16()],
 ])("reads each line once from a file in %s that grows byte by byte", (_, bytes) => {
   const { path, problems, read } = follow();
   const heard = read();

@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { isJsonObject } from "../../core/json/json.ts";
 import type { ContextLine } from "../../runtime/conversation.ts";
 import { causeOf, errorCode } from "../../util/errors.ts";
-import { lostLetters, PieceDecoder } from "../files/encoding.ts";
+import { chunkDecoder, lostLetters } from "../files/encoding.ts";
 import { roleNamed } from "./roles.ts";
 
 /** In the path of a context file, it stands for the host's session. */
@@ -17,7 +17,7 @@ export class ContextFile {
   readonly #onProblem: (message: string) => void;
   #inode: number | undefined;
   #offset = 0;
-  #decoder: PieceDecoder | undefined;
+  #decode: ReturnType<typeof chunkDecoder> | undefined;
   #unended = "";
 
   constructor(path: string, onProblem: (message: string) => void) {
@@ -48,19 +48,19 @@ export class ContextFile {
     if (stats?.ino !== this.#inode || (stats?.size ?? 0) < this.#offset) {
       this.#inode = stats?.ino;
       this.#offset = 0;
-      this.#decoder = undefined;
+      this.#decode = undefined;
       this.#unended = "";
     }
     // It takes two bytes to tell the encoding.
     if (!stats || stats.size === this.#offset || stats.size < 2) return "";
     const file = openSync(this.#path, "r");
     try {
-      this.#decoder ??= new PieceDecoder(read(file, 0, 2), () => this.#onProblem(lostLetters(this.#path)));
+      this.#decode ??= chunkDecoder(read(file, 0, 2), () => this.#onProblem(lostLetters(this.#path)));
       // Skips an even number of bytes, to stay in step with UTF-16.
       this.#offset += Math.max(0, 2 * Math.ceil((stats.size - this.#offset - MAX_READ_BYTES) / 2));
       const bytes = read(file, this.#offset, stats.size - this.#offset);
       this.#offset += bytes.length;
-      return this.#decoder.decode(bytes);
+      return this.#decode(bytes);
     } finally {
       closeSync(file);
     }

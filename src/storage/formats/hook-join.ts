@@ -2,8 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isJsonObject, stringifyJson, tryParseJson } from "../../core/json/json.ts";
 import type { Call } from "../../core/sessions/episode.ts";
-import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
-import { newerNotice } from "../files/newer.ts";
+import { FORMAT_VERSIONS, newerNotice } from "../../util/format-versions.ts";
 import { CLAIM_LIFETIME_MS, type Claim, claimName, claimsFolder } from "./hook-files.ts";
 
 type FoundClaim = Claim & { file: string };

@@ -9,13 +9,6 @@ export interface FoundFile {
   named: boolean;
 }
 
-/** What a side log's name has in it that its session log's has not. */
-export const SIDE_LOG_MARK = /\.(?:flow|confirm)(?=\.jsonl(?:\.gz)?$)/;
-
-export function isSideLog(path: string): boolean {
-  return SIDE_LOG_MARK.test(path);
-}
-
 /**
  * The files at and under some paths: in the order given, and by name within a folder. Hidden entries of a folder
  * are left out, and a file that is reached twice comes once. A path that does not exist is an error.

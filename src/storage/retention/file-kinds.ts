@@ -1,5 +1,6 @@
 import { basename, dirname, relative, sep } from "node:path";
 import type { DataLayout } from "../files/home.ts";
+import { SIDE_LOG_ENDINGS } from "../files/side-logs.ts";
 
 /** What is known of a file when its kind is decided. */
 export interface FileFacts {
@@ -78,10 +79,14 @@ export const FILE_KINDS = {
     expires: true,
   },
   session: { name: "Session log", matches: opensWith("stretto_mcp_log"), expires: true },
-  flowLog: { name: "Flow log", matches: (file) => isNamed(file, ".flow.jsonl") || isFlowLog(file), expires: true },
+  flowLog: {
+    name: "Flow log",
+    matches: (file) => isNamed(file, SIDE_LOG_ENDINGS.flow) || isFlowLog(file),
+    expires: true,
+  },
   confirmLog: {
     name: "Confirmation log",
-    matches: (file) => isNamed(file, ".confirm.jsonl") || isConfirmLog(file),
+    matches: (file) => isNamed(file, SIDE_LOG_ENDINGS.confirm) || isConfirmLog(file),
     expires: true,
   },
   answer: {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { causeOf } from "../../util/errors.ts";
+import { sessionLogOf } from "../files/side-logs.ts";
 import { streamLines } from "../files/text-file.ts";
-import { SIDE_LOG_MARK } from "../importers/files.ts";
 import { FILE_KINDS } from "./file-kinds.ts";
 import { isOfOpenSession } from "./open-session.ts";
 import { type OwnFile, ownFiles, type Search } from "./own-files.ts";
@@ -38,7 +38,7 @@ export async function findHolders(
   const associated = new Set<string>();
   const answers = new Set<string>();
   for (const { path, kind } of files) {
-    if (SIDE_LOG_MARK.test(path) && holding.has(path.replace(SIDE_LOG_MARK, ""))) associated.add(path);
+    if (sessionLogOf(path) !== path && holding.has(sessionLogOf(path))) associated.add(path);
     const isSideLog = kind === FILE_KINDS.flowLog || kind === FILE_KINDS.confirmLog;
     if (!isSideLog || !(holding.has(path) || associated.has(path))) continue;
     await someLine(path, (text) => {

@@ -2,8 +2,8 @@ import type { Stats } from "node:fs";
 import { lstat, readdir, realpath, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { causeOf, errorCode } from "../../util/errors.ts";
+import { newerNotice } from "../../util/format-versions.ts";
 import { dataLayout } from "../files/home.ts";
-import { newerNotice } from "../files/newer.ts";
 import { headOf } from "../files/text-file.ts";
 import { type FileKind, factsOf, kindOf } from "./file-kinds.ts";
 

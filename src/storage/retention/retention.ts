@@ -1,9 +1,9 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { sep } from "node:path";
+import { newerNotice } from "../../util/format-versions.ts";
 import { plural } from "../../util/text.ts";
 import { dataHome } from "../files/home.ts";
-import { newerNotice } from "../files/newer.ts";
 import { headOf } from "../files/text-file.ts";
 import { SESSION_PLACEHOLDER } from "../formats/context-file.ts";
 import { isContext } from "./file-kinds.ts";

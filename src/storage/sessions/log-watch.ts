@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { causeOf } from "../../util/errors.ts";
 import { listFolder } from "../files/folders.ts";
 import type { DataLayout } from "../files/home.ts";
-import { isSideLog } from "../importers/files.ts";
+import { isSideLog } from "../files/side-logs.ts";
 import { isLogName } from "./log.ts";
 
 /** The logs that were written to last are checked at every look, and the others only in a full one. */

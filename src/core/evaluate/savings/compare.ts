@@ -1,8 +1,7 @@
-// The difference between two groups' means, with its 95% interval.
+// The difference between two groups' means, with Welch's 95% interval.
+import jStat from "jstat";
 import { sumOf } from "../../../util/collections.ts";
 import type { Interval } from "../interval.ts";
-
-const Z_95 = 1.959964;
 
 /** Conversations that had the same chance of being held out. */
 export interface Stratum<Item> {
@@ -47,7 +46,8 @@ export function compare(strata: Stratum<number>[]): Comparison {
   const [holdout, served] = [group("holdout"), group("served")];
   const variance = holdout.variance + served.variance;
   const spread = sumOf(parts.flatMap(Object.values), (part) => part.variance ** 2 / part.freedom);
-  const t = spread > 0 ? studentQuantile(variance ** 2 / spread) : Z_95;
+  // The Welch-Satterthwaite degrees of freedom. Without any variance, the interval is a point.
+  const t = spread > 0 ? jStat.studentt.inv(0.975, variance ** 2 / spread) : 0;
   const [saved, standardError] = [holdout.mean - served.mean, Math.sqrt(variance)];
   return {
     holdout: holdout.mean,
@@ -63,19 +63,6 @@ export function compare(strata: Stratum<number>[]): Comparison {
 function moments(values: number[]) {
   const mean = sumOf(values, Number) / values.length;
   return { count: values.length, mean, squares: sumOf(values, (value) => (value - mean) ** 2) };
-}
-
-/** The 97.5th percentile of Student's t, by its Cornish-Fisher series. Within 1% from two degrees of freedom. */
-function studentQuantile(freedom: number): number {
-  const z = Z_95;
-  const terms = [
-    z,
-    (z ** 3 + z) / 4,
-    (5 * z ** 5 + 16 * z ** 3 + 3 * z) / 96,
-    (3 * z ** 7 + 19 * z ** 5 + 17 * z ** 3 - 15 * z) / 384,
-    (79 * z ** 9 + 776 * z ** 7 + 1482 * z ** 5 - 1920 * z ** 3 - 945 * z) / 92160,
-  ];
-  return terms.reduce((sum, term, power) => sum + term / freedom ** power, 0);
 }
 
 type Estimate = { mean: number; variance: number };

@@ -8,6 +8,7 @@ import { type Message, type Request, textOf } from "../../../mcp/message.ts";
 import { guarded, warnOnce } from "../../../mcp/stderr.ts";
 import { AppendLog } from "../../../storage/files/append-log.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
+import { SIDE_LOG_ENDINGS } from "../../../storage/files/side-logs.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { within } from "../../../util/wait.ts";
 import type { Options } from "../../proxy/options.ts";
@@ -65,7 +66,7 @@ export class Judge {
     this.#setup = setup;
     this.#session = session;
     const { confirmLog, record = dataLayout().logsRoot } = setup.options;
-    this.#log = new AppendLog(confirmLog ?? join(record, `${session.id}.confirm.jsonl`), warnOnce);
+    this.#log = new AppendLog(confirmLog ?? join(record, session.id + SIDE_LOG_ENDINGS.confirm), warnOnce);
   }
 
   get failsClosed(): boolean {

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { Arbiter } from "../../../core/flows/arbiter.ts";
 import type { Flow } from "../../../core/flows/format.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
+import { SIDE_LOG_ENDINGS, sideLogEnding } from "../../../storage/files/side-logs.ts";
 import { readFlowLog } from "../../../storage/formats/flow-log.ts";
 import { findFiles } from "../../../storage/importers/files.ts";
 import { StrettoError } from "../../../util/errors.ts";
@@ -21,7 +22,7 @@ export interface Refit {
 /** The flow logs that the proxy wrote beside these session logs. */
 export async function flowLogsBeside(sessionFiles: string[], warn: (text: string) => void): Promise<string[]> {
   const found = await findFiles([...new Set(sessionFiles.map(dirname))], warn);
-  return found.map(({ path }) => path).filter((path) => /\.flow\.jsonl(?:\.gz)?$/.test(path));
+  return found.map(({ path }) => path).filter((path) => sideLogEnding(path) === SIDE_LOG_ENDINGS.flow);
 }
 
 /** Fits new weights on the answers that the proxy logged, against what the agent did next in the session logs. */

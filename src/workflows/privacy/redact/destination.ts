@@ -2,13 +2,14 @@
 
 import { existsSync } from "node:fs";
 import { join, sep } from "node:path";
+import { STAND_IN_PATTERN } from "../../../core/json/values.ts";
 import { resolved } from "../../../storage/files/links.ts";
 import { streamLines } from "../../../storage/files/text-file.ts";
 import { findFiles } from "../../../storage/importers/files.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import { plural } from "../../../util/text.ts";
 
-const STAND_IN = /\bh_[0-9a-f]{12}/;
+const STAND_IN = new RegExp(`\\b${STAND_IN_PATTERN}`);
 
 /** Refuses an output folder that is, holds or lies in one of the inputs, by whatever links. */
 export async function refuseOverlap(inputs: string[], out: string): Promise<void> {

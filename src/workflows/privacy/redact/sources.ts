@@ -1,11 +1,13 @@
 // The files that a copy is made from, and their records.
+
 import { stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isJsonObject, type JsonObject } from "../../../core/json/json.ts";
 import { objectsAt } from "../../../core/json/members.ts";
 import type { RecordKind } from "../../../core/redact/walk/records.ts";
+import { isSideLog, SIDE_LOG_ENDINGS } from "../../../storage/files/side-logs.ts";
 import { episodeRecord } from "../../../storage/formats/episode-record.ts";
-import { findFiles, isSideLog } from "../../../storage/importers/files.ts";
+import { findFiles } from "../../../storage/importers/files.ts";
 import { episodeOf, episodesFormat } from "../../../storage/importers/formats/episodes.ts";
 import { Damage, notJson } from "../../../storage/importers/records/format.ts";
 import { streamRecords } from "../../../storage/importers/records/records.ts";
@@ -27,7 +29,6 @@ export interface RedactionSource {
   beside?: RedactionSource;
 }
 
-const SIDE_LOG_ENDINGS = [".flow.jsonl", ".confirm.jsonl"];
 const EXTENSION = /(?:\.(?:jsonl?|ndjson))?(?:\.gz)?$/;
 
 /** The files that hold sessions, each followed by its side logs, and the paths of the others. */
@@ -76,7 +77,7 @@ function unusedName(wanted: string, folder: string, names: Set<string>): string 
 
 async function sideLogsOf(session: RedactionSource): Promise<RedactionSource[]> {
   const logs: RedactionSource[] = [];
-  for (const ending of SIDE_LOG_ENDINGS.flatMap((ending) => [ending, `${ending}.gz`])) {
+  for (const ending of Object.values(SIDE_LOG_ENDINGS).flatMap((ending) => [ending, `${ending}.gz`])) {
     const path = session.path.replace(EXTENSION, ending);
     const isThere = (await stat(path).catch(() => undefined))?.isFile();
     if (isThere) logs.push({ path, name: session.name.replace(EXTENSION, ending), kind: "side-log", beside: session });
