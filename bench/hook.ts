@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { BUILDS, COMPARED_HEADINGS, comparedCells } from "./support/builds.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
 import { median } from "./support/statistics.ts";
 
@@ -13,14 +13,8 @@ const input = JSON.stringify({ hook_event_name: "PreToolUse", session_id: "s", t
 const empty = join(folder, "empty.js");
 writeFileSync(empty, "");
 
-const programs = [
-  { name: "Node with an empty script", args: [empty], timings: [] as number[] },
-  {
-    name: "the hook, on a tool call",
-    args: [fileURLToPath(new URL("../dist/stretto-hook.cjs", import.meta.url)), "claude-code", folder],
-    timings: [] as number[],
-  },
-];
+const hooks = BUILDS.map((build) => [join(build, "dist/stretto-hook.cjs"), "claude-code", folder]);
+const programs = [[empty], ...hooks].map((args) => ({ args, timings: [] as number[] }));
 for (let round = 0; round < ROUNDS; round++) {
   for (const { args, timings } of programs) {
     const start = performance.now();
@@ -30,10 +24,11 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 rmSync(folder, { recursive: true });
 
-const bare = median(programs[0]?.timings ?? []);
-const rows = programs.map(({ name, timings }) => [
-  name,
-  median(timings).toFixed(0),
-  (median(timings) / bare).toFixed(2),
+const [bare, ...hookMs] = programs.map(({ timings }) => median(timings));
+const ratios = hookMs.map((ms) => ms / bare);
+const table = markdownTable([
+  ["Program", "Median ms", "Ratio", ...COMPARED_HEADINGS],
+  ["Node with an empty script", bare.toFixed(0), "1.00", ...COMPARED_HEADINGS.map(() => "")],
+  ["the hook, on a tool call", hookMs[0].toFixed(0), ratios[0].toFixed(2), ...comparedCells(ratios)],
 ]);
-console.log(`${markdownTable([["Program", "Median ms", "Ratio"], ...rows])}\n\n${ROUNDS} rounds, ${machine()}`);
+console.log(`${table}\n\n${ROUNDS} rounds, ${machine()}`);

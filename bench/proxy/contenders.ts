@@ -1,13 +1,13 @@
-import { execSync, spawn } from "node:child_process";
+import { execFileSync, execSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { BUILDS } from "../support/builds.ts";
 import { type Client, freePort, HttpClient, StdioClient } from "./clients.ts";
 
 const HERE = import.meta.dirname;
 const PEERS = join(HERE, "../peers");
-export const PROXY = join(HERE, "../../dist/stretto-proxy.js");
-export const STRETTO = join(HERE, "../../dist/stretto.js");
+export const proxyOf = (build: string) => join(build, "dist/stretto-proxy.js");
 export const SERVER = join(HERE, "server.mjs");
 export const STDIO_SERVER = [process.execPath, SERVER];
 
@@ -17,8 +17,8 @@ export const cleanEnvironment = (home: string) => ({ PATH: process.env.PATH, HOM
 export interface Matchup {
   transport: string;
   peerName: string;
-  ours(): Promise<Client>;
-  peer(): Promise<Client>;
+  /** Starts the proxy of each build, and last the other program. */
+  launchers: (() => Promise<Client>)[];
 }
 
 /** The other proxies are not dependencies of the package, so the first run installs them. */
@@ -36,7 +36,12 @@ export async function startMatchups(home: string): Promise<{ matchups: Matchup[]
   const env = cleanEnvironment(home);
   const upstream = spawn(process.execPath, [SERVER, "http"], { env, stdio: ["pipe", "pipe", "inherit"] });
   const url = String(await once(upstream.stdout, "data")).trim();
-  const recording = [PROXY, "--record", join(home, "logs")];
+  const recording = (build: string) => [proxyOf(build), "--record", join(home, "logs")];
+  // A missing policy only records. A build from before policy files gets what its own `wrap` wrote.
+  const policy = (build: string) =>
+    execFileSync(process.execPath, [proxyOf(build), "--help"], { env }).includes("--policy ")
+      ? ["--policy", join(home, "bench.policy.json")]
+      : [];
   const overStdio =
     (...args: string[]) =>
     async () =>
@@ -49,21 +54,27 @@ export async function startMatchups(home: string): Promise<{ matchups: Matchup[]
     {
       transport: "stdio",
       peerName: "pipe relay",
-      ours: overStdio(...recording, "--", ...STDIO_SERVER),
+      ours: (build: string) => overStdio(...recording(build), "--", ...STDIO_SERVER),
+      peer: overStdio(join(HERE, "pipe-relay.mjs"), ...STDIO_SERVER),
+    },
+    {
+      transport: "stdio with `--policy`",
+      peerName: "pipe relay",
+      ours: (build: string) => overStdio(...recording(build), ...policy(build), "--", ...STDIO_SERVER),
       peer: overStdio(join(HERE, "pipe-relay.mjs"), ...STDIO_SERVER),
     },
     {
       transport: "`--listen`",
       peerName: "mcp-proxy",
-      ours: overHttp((port) => [...recording, "--listen", `127.0.0.1:${port}`]),
+      ours: (build: string) => overHttp((port) => [...recording(build), "--listen", `127.0.0.1:${port}`]),
       peer: overHttp((port) => [mcpProxy, "--host", "127.0.0.1", "--port", String(port), "--server", "stream"]),
     },
     {
       transport: "`--upstream`",
       peerName: "mcp-remote",
-      ours: overStdio(...recording, "--upstream", url),
+      ours: (build: string) => overStdio(...recording(build), "--upstream", url),
       peer: overStdio(mcpRemote, url, "--allow-http", "--transport", "http-only", "--silent"),
     },
-  ];
+  ].map(({ ours, peer, ...names }) => ({ ...names, launchers: [...BUILDS.map(ours), peer] }));
   return { matchups, stop: () => upstream.stdin.end() };
 }

@@ -3,10 +3,7 @@ import { median } from "../support/statistics.ts";
 import type { Client } from "./clients.ts";
 import type { Matchup } from "./contenders.ts";
 
-/** Ours, then the other's. */
-export type Pair = [number, number];
-
-const STARTS = 7;
+const STARTS = 15;
 const SETTLE_MS = 200;
 export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 20, calls: 100 };
 export const LARGE = { bytes: 1_000_000, warmUp: 5, rounds: 12, calls: 5 };
@@ -17,24 +14,26 @@ function payload(bytes: number): string {
   return line.repeat(Math.round(bytes / Buffer.byteLength(JSON.stringify(line))));
 }
 
-/** Runs two things in turn, swapping their order each round, and gives the median of each one's samples. */
+/** Runs the contenders in turn, with another going first each round, and gives the median of each one's samples. */
 export async function interleaved<T>(
-  both: [T, T],
+  contenders: T[],
   rounds: number,
   sample: (one: T) => Promise<number[]>,
-): Promise<Pair> {
-  const samples: [number[], number[]] = [[], []];
+): Promise<number[]> {
+  const samples = contenders.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {
-    for (const side of round % 2 ? ([1, 0] as const) : ([0, 1] as const))
-      samples[side].push(...(await sample(both[side])));
+    for (let turn = 0; turn < contenders.length; turn++) {
+      const at = (round + turn) % contenders.length;
+      samples[at].push(...(await sample(contenders[at])));
+    }
   }
-  return [median(samples[0]), median(samples[1])];
+  return samples.map(median);
 }
 
 /** Milliseconds from starting the process to the answer to initialize, and megabytes when it then sits idle. */
-export async function startAndMemory({ ours, peer }: Matchup): Promise<{ start: Pair; memory: Pair }> {
-  const resident = new Map([ours, peer].map((launch) => [launch, [] as number[]]));
-  const start = await interleaved([ours, peer], STARTS, async (launch) => {
+export async function startAndMemory({ launchers }: Matchup): Promise<{ start: number[]; memory: number[] }> {
+  const resident = new Map(launchers.map((launch) => [launch, [] as number[]]));
+  const start = await interleaved(launchers, STARTS, async (launch) => {
     const client = await launch();
     try {
       const startMs = await client.open();
@@ -46,14 +45,14 @@ export async function startAndMemory({ ours, peer }: Matchup): Promise<{ start: 
       await client.close();
     }
   });
-  return { start, memory: [median(resident.get(ours) ?? []), median(resident.get(peer) ?? [])] };
+  return { start, memory: [...resident.values()].map(median) };
 }
 
 /** The median milliseconds of a call that carries `bytes` each way, one call at a time. */
 export async function roundTrip(
-  { ours, peer }: Matchup,
+  { launchers }: Matchup,
   { bytes, warmUp, rounds, calls }: typeof SMALL,
-): Promise<Pair> {
+): Promise<number[]> {
   const text = payload(bytes);
   const params = JSON.stringify({ name: "echo", arguments: { text } });
   const expected = JSON.stringify(text);
@@ -67,7 +66,8 @@ export async function roundTrip(
     }
     return times;
   };
-  const clients: [Client, Client] = [await ours(), await peer()];
+  const clients: Client[] = [];
+  for (const launch of launchers) clients.push(await launch());
   try {
     for (const client of clients) await client.open().then(() => timed(client, warmUp));
     return await interleaved(clients, rounds, (client) => timed(client, calls));

@@ -1,39 +1,51 @@
 import { execFileSync } from "node:child_process";
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { AWKWARD_RESULTS } from "../support/awkward.ts";
 import { type Client, StdioClient } from "./clients.ts";
-import { cleanEnvironment, PROXY, SERVER, STDIO_SERVER, STRETTO } from "./contenders.ts";
-import { interleaved, type Pair } from "./measure.ts";
+import { cleanEnvironment, proxyOf, SERVER, STDIO_SERVER } from "./contenders.ts";
+import { interleaved } from "./measure.ts";
 
 const RECORDED_SESSIONS = 8;
 const LOOKUPS = 8;
 const CALLS = 15;
 
+/** A build, with a flow that it learned in a home of its own. */
+interface Served {
+  build: string;
+  home: string;
+  flow: string;
+}
+
 /** Records an agent that lists a kit's parts and reads each, and learns a flow from it. */
-export async function learnFlow(home: string): Promise<string> {
+export async function learnFlow(build: string, folder: string): Promise<Served> {
+  const home = mkdtempSync(join(folder, "home-"));
   const env = cleanEnvironment(home);
   const [logs, flow] = [join(home, "kits"), join(home, "kits.flow.json")];
   const sessions = Array.from({ length: RECORDED_SESSIONS }, async (_, session) => {
-    const agent = new StdioClient([PROXY, "--record", logs, "--", ...STDIO_SERVER], env);
+    const agent = new StdioClient([proxyOf(build), "--record", logs, "--", ...STDIO_SERVER], env);
     await agent.open();
     const answer = JSON.parse(await agent.call("list_parts", { kit: `recorded${session}` }));
     for (const id of JSON.parse(answer.result.content[0].text).parts) await agent.call("get_part", { id });
     await agent.close();
   });
   await Promise.all(sessions);
-  execFileSync(process.execPath, [STRETTO, "learn", "--sessions", logs, "--out", flow], { env, stdio: "pipe" });
-  return flow;
+  execFileSync(process.execPath, [join(build, "dist/stretto.js"), "learn", "--sessions", logs, "--out", flow], {
+    env,
+    stdio: "pipe",
+  });
+  return { build, home, flow };
 }
 
-function servingProxy(home: string, flow: string): Client {
+function servingProxy({ build, home, flow }: Served): Client {
   const flags = ["--record", join(home, "logs"), "--flow", flow, "--flow-per-session", String(CALLS * LOOKUPS)];
-  return new StdioClient([PROXY, ...flags, "--", ...STDIO_SERVER], cleanEnvironment(home));
+  return new StdioClient([proxyOf(build), ...flags, "--", ...STDIO_SERVER], cleanEnvironment(home));
 }
 
 /** The median milliseconds of a call that comes back with eight lookups, and of the same call with no proxy. */
-export async function servedCall(home: string, flow: string): Promise<Pair> {
-  const served = servingProxy(home, flow);
-  const clients: [Client, Client] = [served, new StdioClient([SERVER], cleanEnvironment(home))];
+export async function servedCall(builds: Served[]): Promise<number[]> {
+  const bare = new StdioClient([SERVER], cleanEnvironment(builds[0].home));
+  const clients = [...builds.map(servingProxy), bare];
   let kits = 0;
   try {
     for (const client of clients) await client.open();
@@ -42,7 +54,7 @@ export async function servedCall(home: string, flow: string): Promise<Pair> {
       const answer = await client.call("list_parts", { kit: `fresh${++kits}` });
       const elapsedMs = performance.now() - before;
       const lookups = answer.split("All about").length - 1;
-      if (client === served && lookups !== LOOKUPS)
+      if (client !== bare && lookups !== LOOKUPS)
         throw new Error(`The call carried ${lookups} lookups, not ${LOOKUPS}.`);
       return [elapsedMs];
     });
@@ -52,8 +64,8 @@ export async function servedCall(home: string, flow: string): Promise<Pair> {
 }
 
 /** The longest that a call takes, in milliseconds, when the flow must search an awkward result for its values. */
-export async function slowestAwkwardCall(home: string, flow: string): Promise<number> {
-  const served = servingProxy(home, flow);
+export async function slowestAwkwardCall(build: Served): Promise<number> {
+  const served = servingProxy(build);
   let slowestMs = 0;
   try {
     await served.open();

@@ -8,6 +8,7 @@ import { AnswerCache } from "../../src/integrations/system-one/model/cache.ts";
 import { writeFileAtomically } from "../../src/storage/files/atomic.ts";
 import { claimName } from "../../src/storage/formats/hook-files.ts";
 import { SMALL_SERVER, User } from "../hosts/user.ts";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { PROXY, ROOT, runNode, scratch, stretto } from "../support/programs.ts";
 import { folderOf } from "../support/sessions.ts";
 import { attempt, fileWith, newer, READERS, STORED, storedText } from "./readers.ts";
@@ -80,7 +81,7 @@ test("a call note costs the proxy one line on stderr, and the calls go on", asyn
   const transport = new StdioClientTransport({ command: process.execPath, args, env, stderr: "pipe" });
   let stderr = "";
   transport.stderr?.on("data", (chunk) => (stderr += chunk));
-  const client = new Client({ name: "test", version: "1" });
+  const client = rejectingToolErrors(new Client({ name: "test", version: "1" }));
   await client.connect(transport);
   for (const _ of [1, 2])
     expect(await client.callTool({ name: "echo", arguments: {} })).toHaveProperty("content.0.text");

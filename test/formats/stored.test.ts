@@ -14,6 +14,7 @@ import { claimName } from "../../src/storage/formats/hook-files.ts";
 import { HookJoin } from "../../src/storage/formats/hook-join.ts";
 import { FORMAT_VERSIONS } from "../../src/util/format-versions.ts";
 import { VERSION } from "../../src/util/version.ts";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { PROXY, ROOT, scratch, stretto } from "../support/programs.ts";
 import { folderOf, outline } from "../support/sessions.ts";
 import { attempt, fileWith, READERS, RELEASES, STORED, storedText } from "./readers.ts";
@@ -112,7 +113,7 @@ describe.each(RELEASES)("the files of release %s", (release) => {
       "--flow-deadline",
       "60000",
     ];
-    const client = new Client({ name: "test", version: "1" });
+    const client = rejectingToolErrors(new Client({ name: "test", version: "1" }));
     const args = [PROXY, ...flow, "--", process.execPath, SHOP];
     await client.connect(new StdioClientTransport({ command: process.execPath, args }));
     onTestFinished(() => client.close());

@@ -10,6 +10,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml, stringify as stringifyToml } from "smol-toml";
 import { expect, onTestFinished } from "vitest";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { ROOT, type RunOptions, scratch, stretto } from "../support/programs.ts";
 
 export const SMALL_SERVER = join(ROOT, "test/hosts/server.mjs");
@@ -105,7 +106,7 @@ export async function connect(host: HostName, entry: any, hostEnv: Record<string
     ...(entry.env_vars ?? []).map((name: string) => [name, hostEnv[name]]),
     ...Object.entries<string>(entry.env ?? {}).map(([name, value]) => [name, expand(value)]),
   ]);
-  const client = new Client({ name: host, version: "1" });
+  const client = rejectingToolErrors(new Client({ name: host, version: "1" }));
   await client.connect(
     new StdioClientTransport({ command: entry.command, args: entry.args.map(expand), env, cwd: "/" }),
   );

@@ -3,13 +3,14 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { PROXY, ROOT, stretto } from "../support/programs.ts";
 import { folderOf, jsonLines } from "../support/sessions.ts";
 
 const FILESYSTEM = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
 
 async function connect(...args: string[]) {
-  const client = new Client({ name: "claude-code", version: "1" });
+  const client = rejectingToolErrors(new Client({ name: "claude-code", version: "1" }));
   await client.connect(new StdioClientTransport({ command: process.execPath, args, stderr: "ignore" }));
   return client;
 }

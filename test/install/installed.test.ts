@@ -10,6 +10,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { shopData } from "../../src/apps/demo/shop-data.ts";
 import { APPENDIX_MARKER } from "../../src/core/sessions/appendix.ts";
 import { callOnce, SMALL_SERVER, User } from "../hosts/user.ts";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { ROOT, runNode } from "../support/programs.ts";
 
 const installed = inject("installed");
@@ -36,7 +37,7 @@ describe.each(["tarball", "git"] as const)("installed from %s", (source) => {
     expect(await run("stretto", "demo", "--keep", user.data)).toContain(APPENDIX_MARKER);
     const shop = ["node", join(root, "dist/stretto-demo-shop.js")];
     const args = ["--flow", join(user.data, "flows/shop.flow.json"), "--", ...shop];
-    const client = new Client({ name: "test", version: "1" });
+    const client = rejectingToolErrors(new Client({ name: "test", version: "1" }));
     await client.connect(new StdioClientTransport({ command: "stretto-proxy", args, ...shell }));
     onTestFinished(() => client.close());
     await client.listTools();

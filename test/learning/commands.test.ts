@@ -5,8 +5,9 @@ import { stringifyJson } from "../../src/core/json/json.ts";
 import { episodeRecord } from "../../src/storage/formats/episode-record.ts";
 import { textResult } from "../proxy/support/peer.ts";
 import { realRig } from "../proxy/support/rig.ts";
+import { successOf } from "../support/calls.ts";
 import { CLUB_TOOLS, clubVisit, times } from "../support/episodes.ts";
-import { sharedPath, stretto } from "../support/programs.ts";
+import { stretto } from "../support/programs.ts";
 import { folderOf, jsonLines } from "../support/sessions.ts";
 
 const visits = (from: number) => jsonLines(times(10, (i) => stringifyJson(episodeRecord(clubVisit(from + i)))));
@@ -86,24 +87,8 @@ test("4 MiB of awkward text passes through a serving proxy unchanged", async () 
   };
   await host.request("tools/list");
   for (const [member, text] of awkward.entries()) {
-    const { result } = await host.call("get_member", { member, echo: text.slice(0, 500_000) });
+    const result = successOf(await host.call("get_member", { member, echo: text.slice(0, 500_000) }));
     expect(result.content.map((block) => block.text === text)).toEqual([true]);
   }
   expect(await close()).toBe(0);
-});
-
-const airline = sharedPath("corpus/airline");
-
-test.skipIf(!airline)("on real agents' episodes, the flow pays and its chances are calibrated", async () => {
-  await stretto(
-    ["learn", "--sessions", `${airline}/train.jsonl.gz`, "--tools", `${airline}/tools.json`, "--out", "air.json"],
-    { cwd },
-  );
-  const { stdout } = await stretto(
-    ["replay", "--flow", "air.json", "--sessions", `${airline}/test.jsonl.gz`, "--json"],
-    { cwd },
-  );
-  const { net, calibration } = JSON.parse(stdout);
-  expect(net).toBeGreaterThan(0.06);
-  expect(calibration.error).toBeLessThan(0.06);
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { times } from "../support/episodes.ts";
 import { PROXY, ROOT, scratch, stretto } from "../support/programs.ts";
 
@@ -11,7 +12,7 @@ const serverScript = (name: string) => join(ROOT, `node_modules/@modelcontextpro
 
 /** One session through the proxy. `call` gives the text blocks of a result. */
 async function session(flags: string[], server: string[], env: object, work: (call) => Promise<void>) {
-  const client = new Client({ name: "test", version: "1" });
+  const client = rejectingToolErrors(new Client({ name: "test", version: "1" }));
   const args = [PROXY, ...flags, "--", process.execPath, ...server];
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args, env: { ...process.env, ...env }, stderr: "ignore" }),

@@ -7,6 +7,7 @@ import { Client as FirstClient } from "@modelcontextprotocol/sdk/client/index.js
 import { StdioClientTransport as FirstStdio } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
 import { APPENDIX_KEY } from "../../src/core/sessions/appendix.ts";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { PROXY, ROOT, scratch, stretto } from "../support/programs.ts";
 
 const SERVER = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
@@ -36,7 +37,7 @@ test.each([
   const [root, logs, flow] = [makeNotes(), scratch(), join(scratch(), "notes.flow.json")];
   const before = snapshot(root);
   async function connect(...flags: string[]) {
-    const client = new Client({ name: "claude-code", version: "1" });
+    const client = rejectingToolErrors(new Client({ name: "claude-code", version: "1" }));
     const args = [PROXY, ...flags, "--", process.execPath, SERVER, root];
     await client.connect(new Stdio({ command: process.execPath, args, stderr: "ignore" }));
     // From here on the client checks every result against its tool's output schema.

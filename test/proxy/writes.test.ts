@@ -1,5 +1,6 @@
 // No lookup is delivered that a write may have overtaken, however the write came and went.
 import { expect, test } from "vitest";
+import { successOf } from "../support/calls.ts";
 import { StdioHost } from "../transports/hosts.ts";
 import { servingFlags } from "../transports/library-flow.ts";
 import { sendJson, startUpstream } from "../transports/upstream-server.ts";
@@ -78,7 +79,7 @@ test.each([
   const upstream = await startUpstream(({ tool }, response) => tool === "write" && Boolean(fail(response)));
   const host = await new StdioHost([...(await servingFlags()), "--upstream", upstream.url]).open();
   expect(await host.call("write")).toHaveProperty("error");
-  expect((await host.call("find_shelf", { reader: "ann" })).result.content).toHaveLength(isOver ? 2 : 1);
+  expect(successOf(await host.call("find_shelf", { reader: "ann" })).content).toHaveLength(isOver ? 2 : 1);
 });
 
 test("a server that forgot the session may have been replaced, so its tools are listed again", async () => {
@@ -92,10 +93,10 @@ test("a server that forgot the session may have been replaced, so its tools are 
       replaced && message?.method === "tools/list" && sendJson(response, { id: message.id, result: { tools } }),
   );
   const host = await new StdioHost([...(await servingFlags()), "--upstream", upstream.url]).open();
-  expect((await host.call("find_shelf", { reader: "ann" })).result.content).toHaveLength(2);
+  expect(successOf(await host.call("find_shelf", { reader: "ann" })).content).toHaveLength(2);
   replaced = true;
   upstream.sessions.clear();
   expect(await host.call("find_shelf", { reader: "bob" })).toHaveProperty("error");
-  expect((await host.call("find_shelf", { reader: "bob" })).result.content).toHaveLength(1);
+  expect(successOf(await host.call("find_shelf", { reader: "bob" })).content).toHaveLength(1);
   expect(upstream.calls("get_book")).toHaveLength(2);
 });

@@ -4,10 +4,11 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { viewsOf } from "../../src/core/results/views.ts";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { ROOT, scratch } from "../support/programs.ts";
 
 const SERVER = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
-const client = new Client({ name: "test", version: "1" });
+const client = rejectingToolErrors(new Client({ name: "test", version: "1" }));
 let root: string;
 
 beforeAll(async () => {

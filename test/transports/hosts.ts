@@ -2,6 +2,7 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { createParser } from "eventsource-parser";
+import { successOf } from "../support/calls.ts";
 import { type Launch, runProxy } from "./harness.ts";
 
 export const STATELESS = "2026-07-28";
@@ -22,8 +23,8 @@ export const cancellation = (requestId: unknown) => ({
   params: { requestId },
 });
 
-/** The value in the first text block of an answer. */
-export const valueIn = (answer: any) => JSON.parse(answer.result?.content[0].text ?? `"${answer.error.message}"`);
+/** The value in the first text block of an answer, which must be a success. */
+export const valueIn = (answer: any) => JSON.parse(successOf(answer).content[0].text);
 
 export abstract class Host {
   /** The JSON text of every message received, in order. */

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { connect } from "node:net";
 import { describe, expect, test } from "vitest";
+import { successOf } from "../support/calls.ts";
 import { scratch } from "../support/programs.ts";
 import { eventually, fixture, listeningProxy, MIB, PLAIN_COMMAND, type RunningProxy, sessionLogs } from "./harness.ts";
 import { ERAS, HttpHost, initialize, STATEFUL, STATELESS, valueIn } from "./hosts.ts";
@@ -83,7 +84,7 @@ describe.skipIf(process.platform === "win32")("with the heap capped at 64 MiB", 
       const proxy = await listeningProxy([...(await servingFlags()), "--record", scratch(), ...PLAIN_COMMAND], CAPPED);
       const host = await new HttpHost(proxy.url, era).open();
       expect((await host.call("large", { bytes: 64 * MIB })).error.message).toContain("limit of 64 MiB");
-      expect((await host.call("large", { bytes: 60 * MIB })).result.content[0].text).toHaveLength(60 * MIB);
+      expect(successOf(await host.call("large", { bytes: 60 * MIB })).content[0].text).toHaveLength(60 * MIB);
       const raw = `{"content":[],"structuredContent":{"books":${"[".repeat(2000)}"x"${"]".repeat(2000)}}}`;
       await host.call("find_shelf", { raw });
       expect(host.lines.at(-1)).toBe(`{"jsonrpc":"2.0","id":3,"result":${raw}}`);

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { successOf } from "../support/calls.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import { eventually, isRunning, listeningProxy, MIB, PLAIN_COMMAND, sessionLogs } from "./harness.ts";
 import { cancellation, HttpHost, initialize, rpc, STATEFUL, STATELESS, valueIn } from "./hosts.ts";
@@ -83,7 +84,7 @@ describe("a stateful session", () => {
     const logs = scratch();
     const { url } = await listeningProxy(["--record", logs, ...PLAIN_COMMAND]);
     const [ada, bob] = [await new HttpHost(url).open(), await new HttpHost(url).open()];
-    await ada.call("write", { by: "ada" });
+    successOf(await ada.call("write", { by: "ada" }));
     const { pid } = await stateOf(ada);
     expect((await stateOf(bob)).writes).toEqual([]);
     expect((await ada.exchange("DELETE").ended).status).toBe(200);
@@ -105,7 +106,7 @@ describe("a stateful session", () => {
     await eventually(async () =>
       expect((await idle.exchange("GET", { "last-event-id": "0-0" }).ended).status).toBe(404),
     );
-    expect((await listening.call("echo")).result).toBeDefined();
+    expect(successOf(await listening.call("echo"))).toBeDefined();
   });
 
   test("hangs up on a host that stops reading an answer, but not on one that waits for it", async () => {
@@ -118,7 +119,7 @@ describe("a stateful session", () => {
     await eventually(async () =>
       expect((await stalled.exchange("GET", { "last-event-id": "0-0" }).ended).status).toBe(404),
     );
-    await patient.call("release");
+    successOf(await patient.call("release"));
     expect(valueIn(await waited).args).toEqual({ held: true });
   });
 
@@ -134,13 +135,14 @@ describe("a stateful session", () => {
     stream.hangUp();
     await stream.ended;
     const resume = { "last-event-id": String(host.lastEventId) };
-    await host.call("release");
+    successOf(await host.call("release"));
     await eventually(async () => expect(await stateOf(host)).toMatchObject({ writes: [{}], cancelled: [] }));
     await host.exchange("GET", resume).ended;
     expect(host.messages.filter(({ id, method }) => id === call.id || method)).toMatchObject([
       { method: "notifications/progress" },
       { result: {} },
     ]);
+    successOf(host.messages.findLast(({ id }) => id === call.id));
   });
 
   test("ends a cancelled request's response, refuses an id in use, and answers each request of a batch", async () => {
@@ -185,7 +187,7 @@ describe("a stateful session", () => {
       const host = await new HttpHost(proxy.url).open();
       const line = `${JSON.stringify({ role: "user", content })}\n`;
       writeFileSync(context.replace("{session}", host.headers["mcp-session-id"]), line);
-      await host.call("echo");
+      successOf(await host.call("echo"));
     }
     await proxy.stop();
     expect(sessionLogs(logs).map((log) => log.match(/said by \w+/g))).toEqual([["said by ada"], ["said by bob"]]);
@@ -208,7 +210,7 @@ describe("stateless hosts", () => {
     await eventually(() => expect(hosts.every(({ host }) => host.lines.length > 0)).toBe(true));
     await new HttpHost(url, STATELESS).send(cancellation(1));
     await new HttpHost(url, STATELESS).call("release");
-    await Promise.all(answers);
+    (await Promise.all(answers)).forEach(successOf);
     for (const { tag, host } of hosts) {
       expect(host.messages).toMatchObject([{ params: { progressToken: 0, message: tag } }, { id: 1, result: {} }]);
     }
@@ -220,7 +222,7 @@ describe("stateless hosts", () => {
     await eventually(() =>
       expect(host.messages[0].params._meta).toEqual({ "io.modelcontextprotocol/subscriptionId": "mine" }),
     );
-    await host.call("echo", { log: "hello" }, { "io.modelcontextprotocol/logLevel": "info" });
+    successOf(await host.call("echo", { log: "hello" }, { "io.modelcontextprotocol/logLevel": "info" }));
     expect(host.messages[1].params.data).toBe("hello");
     subscription.hangUp();
     await eventually(async () => expect((await stateOf(host)).cancelled).toHaveLength(1));

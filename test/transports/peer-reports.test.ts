@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Frame } from "../../src/mcp/frame.ts";
 import { upstreamOpener } from "../../src/mcp/http/upstream.ts";
+import { successOf } from "../support/calls.ts";
 import { scratch } from "../support/programs.ts";
 import { eventually, fixture, isRunning, listeningProxy, PLAIN_COMMAND } from "./harness.ts";
 import { ERAS, HttpHost, initialize, STATEFUL, STATELESS, StdioHost, valueIn } from "./hosts.ts";
@@ -17,7 +18,7 @@ test("supergateway#108: no child is left over from stateless, refused or abandon
   const PID_FILE = join(scratch(), "pids");
   const { url } = await listeningProxy(PLAIN_COMMAND, { env: { PID_FILE } });
   const children = () => readFileSync(PID_FILE, "utf8").trim().split("\n").map(Number);
-  await Promise.all(Array.from({ length: 20 }, () => new HttpHost(url, STATELESS).call("echo")));
+  await Promise.all(Array.from({ length: 20 }, () => new HttpHost(url, STATELESS).call("echo").then(successOf)));
   await Promise.all(Array.from({ length: 20 }, () => new HttpHost(url).call("echo")));
   expect(children()).toHaveLength(1);
 
@@ -39,9 +40,9 @@ test.skipIf(process.platform === "win32")(
     await expect(new HttpHost(url).open()).rejects.toThrow("cannot start the server");
     expect((await new HttpHost(url, STATELESS).call("echo")).error.message).toContain("cannot start the server");
     chmodSync(script, 0o700);
-    expect((await first.call("echo")).result).toBeDefined();
+    expect(successOf(await first.call("echo"))).toBeDefined();
     await new HttpHost(url).open();
-    await eventually(async () => expect((await new HttpHost(url, STATELESS).call("echo")).result).toBeDefined());
+    await eventually(async () => expect(successOf(await new HttpHost(url, STATELESS).call("echo"))).toBeDefined());
   },
 );
 
@@ -56,7 +57,7 @@ test.each(ERAS)("supergateway#151: a host that hangs up at any stage of a reply 
   const midAnswer = call("large", { bytes: 8_000_000 });
   await Promise.all([midStream.started, midAnswer.started]);
   for (const { hangUp } of [midBody, beforeHeaders, midStream, midAnswer]) hangUp();
-  await host.call("release");
+  successOf(await host.call("release"));
   expect(valueIn(await host.call("write"))).toEqual({ writes: 1 });
   expect(proxy.stderr()).toMatch(/^stretto-proxy: listening on \S+\n$/);
 });
@@ -115,7 +116,7 @@ test.each([404, 400])(
       ({ headers }, response) =>
         expired.has(headers["mcp-session-id"]) && response.writeHead(status).end("No valid session"),
     );
-    await host.call("echo");
+    successOf(await host.call("echo"));
     for (const writes of [1, 2]) {
       for (const session of upstream.sessions) expired.add(session);
       expect((await host.call("write")).error.message).toContain("session has expired");
@@ -134,7 +135,7 @@ test.each(PAIRINGS)(
     const names = async () =>
       (await host.request("tools/list", { cursor: "" })).result.tools.map(({ name }: any) => name);
     expect(await names()).not.toContain("grown");
-    await host.call("grow");
+    successOf(await host.call("grow"));
     await eventually(() => expect(host.lines.filter((line) => line.includes("tools/list_changed"))).toHaveLength(1));
     expect(await names()).toContain("grown");
   },
@@ -145,7 +146,7 @@ test("inspector#679: every request after initialize names the version that the s
     if (message?.method === "initialize") message.params.protocolVersion = "2025-06-18";
   });
   const host = await new StdioHost([...(await servingFlags()), "--upstream", upstream.url]).open();
-  await host.call("find_shelf", { reader: "ada" });
+  successOf(await host.call("find_shelf", { reader: "ada" }));
   await host.proxy.stop();
   expect(upstream.calls("get_book")).toHaveLength(2);
   const [opening, ...later] = upstream.seen.map(
@@ -194,7 +195,7 @@ test.each(PAIRINGS_IN_BOTH_ERAS)(
 test.each(PAIRINGS_IN_BOTH_ERAS)(`gridctl#849: a result arrives byte for byte, ${ON}`, async (pairing) => {
   const host = await connect(pairing);
   const raw = '{"z": 1.0,"content":[],"structuredContent":{"n":-0,"big":1E400,"s":"\\u00e9\\/é"},"unknown":{"id":7}}';
-  await host.call("echo", { raw });
+  successOf(await host.call("echo", { raw }));
   expect(host.lines.at(-1)).toBe(`{"jsonrpc":"2.0","id":1,"result":${raw}}`);
 });
 

@@ -6,6 +6,7 @@ import { StdioClientTransport as FirstStdio } from "@modelcontextprotocol/sdk/cl
 import { StreamableHTTPClientTransport as FirstHttp } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished } from "vitest";
+import { rejectingToolErrors } from "../support/calls.ts";
 import { PROXY } from "../support/programs.ts";
 import { firstLine, secondLine } from "./fixtures/sdk-servers.mjs";
 import { eventually, fixture, listeningProxy, serve } from "./harness.ts";
@@ -39,6 +40,7 @@ export async function connectSdk({ host, server, clientLine, serverLine }: (type
     clientLine === 1
       ? new FirstClient(info, { capabilities })
       : new SecondClient(info, { capabilities, versionNegotiation: { mode: "auto" } });
+  rejectingToolErrors(client);
   client.setRequestHandler(clientLine === 1 ? ElicitRequestSchema : "elicitation/create", () => ({
     action: "accept",
     content: { days: 7 },

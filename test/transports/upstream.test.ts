@@ -1,6 +1,7 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { describe, expect, test } from "vitest";
+import { successOf } from "../support/calls.ts";
 import { text } from "./fixtures/plain-tools.mjs";
 import { eventually, MIB, serve } from "./harness.ts";
 import { cancellation, INITIALIZED, initialize, rpc, STATEFUL, STATELESS, StdioHost, valueIn } from "./hosts.ts";
@@ -178,7 +179,7 @@ describe("in the stateless revision", () => {
     expect((await host.request("tools/list")).result.tools).toEqual([marked("echo", "string", "Old")]);
     header = "New";
     expect((await host.call("echo", { region: "eu" })).error.code).toBe(-32020);
-    expect((await host.call("echo", { region: "eu" })).result).toBeDefined();
+    expect(successOf(await host.call("echo", { region: "eu" }))).toBeDefined();
     expect(upstream.calls("echo").map(({ headers }) => headers["mcp-param-new"])).toEqual([undefined, "eu"]);
   });
 

@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { learnFlow } from "../../../src/core/learn/learn.ts";
 import type { Episode } from "../../../src/core/sessions/episode.ts";
+import { successOf } from "../../support/calls.ts";
 import { scratch } from "../../support/programs.ts";
 import { type Peer, textResult } from "./peer.ts";
 import { memoryRig } from "./rig.ts";
@@ -51,7 +52,7 @@ export const lookupsAt = (server: Peer) =>
 
 /** The headings of the block that was added to an answer, as `tool id`, sorted. */
 export function delivered(answer: any): string[] {
-  const block = answer.result.content.find(({ text }: any) => text?.startsWith("--- Also"));
+  const block = successOf(answer).content.find(({ text }: any) => text?.startsWith("--- Also"));
   return [...(block?.text ?? "").matchAll(/^(\w+) \{"id":"?(.*?)"?\}:$/gm)]
     .map(([, name, id]) => `${name} ${id}`)
     .sort();
