@@ -6,7 +6,7 @@ import { type Fields, fieldsOf, isFields, textOf } from "../mcp/message.ts";
 import type { RegisteredServer } from "../storage/formats/registry.ts";
 import type { Document } from "./edit/document.ts";
 import type { KeyPath } from "./edit/syntax.ts";
-import { flagValue, flagValues, type Launch, modeOf, parseLaunch } from "./launch.ts";
+import { flagValue, flagValues, type Launch, parseLaunch } from "./launch.ts";
 
 export interface Entry {
   name: string;
@@ -68,23 +68,14 @@ export function listedVariables({ forwarding }: Host, { fields }: Entry): string
   return forwarding && "listKey" in forwarding ? listOf(fields[forwarding.listKey]) : [];
 }
 
-/** What the registry keeps of a wrapped entry. */
+/** How a wrapped entry reaches its server, without its secrets. */
 export function registration(host: Host, entry: Entry, { flags, command }: Launch): Omit<RegisteredServer, "configs"> {
   const url = flagValue(flags, "upstream");
-  const numberOf = (name: string) => {
-    const value = Number(flagValue(flags, name));
-    return Number.isFinite(value) ? value : undefined;
-  };
   const headers = flagValues(flags, "upstream-header").map((header) => header.replace(/=.*/s, ""));
   return {
     name: entry.name,
     ...(url === undefined ? { command: scrubCommand(command) } : { url: scrubUrl(url) }),
     env: [...Object.keys(fieldsOf(entry.fields.env)), ...listedVariables(host, entry)],
     headers: flagValue(flags, "upstream-bearer") ? ["Authorization", ...headers] : headers,
-    mode: modeOf(flags),
-    flow: flagValue(flags, "flow"),
-    decider: flagValue(flags, "flow-decider"),
-    threshold: numberOf("flow-threshold"),
-    holdout: numberOf("flow-holdout"),
   };
 }

@@ -18,8 +18,6 @@ export interface Launch {
   command: string[];
 }
 
-export type ServerMode = "record" | "shadow" | "serve";
-
 const PROXY_PROGRAM = /(?:^|[/\\])stretto-proxy(?:\.js|\.cmd)?$/;
 
 /** How to start one of our programs with no PATH and from any folder. */
@@ -84,9 +82,4 @@ export function flagValues(flags: LaunchFlag[], name: string): string[] {
 
 export function flagValue(flags: LaunchFlag[], name: string): string | undefined {
   return flagValues(flags, name).at(-1);
-}
-
-export function modeOf(flags: LaunchFlag[]): ServerMode {
-  if (flagValue(flags, "flow") === undefined) return "record";
-  return flags.some((flag) => flag.name === "flow-shadow") ? "shadow" : "serve";
 }

@@ -20,7 +20,9 @@ export async function fillWithDemo(layout: DataLayout): Promise<ConfigChoice> {
   const host = HOSTS["claude-code"];
   const choice = { host: host.id, config: join(layout.home, ".mcp.json") };
   const server = { name: SHOP, command: ownProgram("stretto-demo-shop"), flow: layout.flow(SHOP), holdout: HOLDOUT };
-  await writeFileAtomically(choice.config, (await printConfig(host, server, layout)).text);
+  const { text, policies } = await printConfig(host, server, layout);
+  await policies.apply();
+  await writeFileAtomically(choice.config, text);
   await applyPlan(await planWrap({ ...choice, servers: [SHOP] }, {}, layout));
   return choice;
 }

@@ -1,9 +1,14 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 
 /** Makes a path absolute, expanding a leading `~`, since hosts start us without a shell. */
 export function expandPath(path: string): string {
   return resolve(/^~(?:$|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path);
+}
+
+/** The file that a path names, unless that depends on where or how a host starts the proxy. */
+export function fixedPath(spelled: string): string | undefined {
+  return isAbsolute(spelled) || /^~[/\\]/.test(spelled) ? expandPath(spelled) : undefined;
 }
 
 /** The data directory. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
+import { SERVER_MODES } from "../../runtime/policy.ts";
 import { causeOf, StrettoError } from "../../util/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../util/format-versions.ts";
 import { byText } from "../../util/text.ts";
@@ -10,8 +11,6 @@ import { readText } from "../files/text-file.ts";
 const { stretto_servers } = FORMAT_VERSIONS;
 const REBUILD = "Mend it, or delete it and run `stretto wrap` to list the wrapped servers again.";
 
-export const SERVER_MODES = ["record", "shadow", "serve"] as const;
-
 const serverSchema = z.object({
   name: z.string().min(1),
   /** With credential-looking arguments redacted. */
@@ -21,7 +20,8 @@ const serverSchema = z.object({
   env: z.array(z.string()).default([]),
   /** Names, never values. */
   headers: z.array(z.string()).default([]),
-  mode: z.enum(SERVER_MODES).default("record"),
+  /** With the four fields below, settings that wait in the console to be put into effect. No proxy follows them. */
+  mode: z.enum(SERVER_MODES).optional(),
   flow: z.string().optional(),
   decider: z.string().optional(),
   threshold: z.number().optional(),

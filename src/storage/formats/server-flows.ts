@@ -1,6 +1,13 @@
+// A server's flows: the candidate that awaits review, and the versions that its policy points to.
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import type { DataLayout } from "../files/home.ts";
+import { readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { Policy } from "../../runtime/policy.ts";
+import { type DataLayout, fileNameOf, serverOfFileName } from "../files/home.ts";
 import { readPolicyFile } from "./policy-file.ts";
+
+const HASH_CHARS = 12;
 
 /** The paths of a server's flows. */
 export interface ServerFlows {
@@ -18,4 +25,26 @@ export async function serverFlows(name: string, layout: DataLayout): Promise<Ser
     existsSync(path) ? path : undefined,
   );
   return { served: serve, shadowed: shadow, inUse: serve ?? shadow ?? last, candidate };
+}
+
+/** Where the version with this content is kept. */
+export function versionPath(name: string, bytes: Buffer, { versions }: DataLayout): string {
+  const hash = createHash("sha256").update(bytes).digest("hex").slice(0, HASH_CHARS);
+  return join(versions, `${fileNameOf(name)}.${hash}.flow.json`);
+}
+
+/** The server of which a file is a version, if it is one. */
+export function serverOfVersion(path: string, { versions }: DataLayout): string | undefined {
+  if (dirname(path) !== versions) return undefined;
+  return serverOfFileName(basename(path).replace(/\.[0-9a-f]+\.flow\.json$/, ""));
+}
+
+/** Every policy in the data directory. `policy` is absent for one that cannot be read. */
+export async function readPolicies({ policiesRoot }: DataLayout): Promise<{ name: string; policy?: Policy }[]> {
+  const files = existsSync(policiesRoot) ? await readdir(policiesRoot) : [];
+  const read = async (file: string) => ({
+    name: serverOfFileName(basename(file, ".json")),
+    policy: await readPolicyFile(join(policiesRoot, file)).catch(() => undefined),
+  });
+  return Promise.all(files.filter((file) => file.endsWith(".json")).map(read));
 }

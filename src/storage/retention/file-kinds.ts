@@ -59,6 +59,12 @@ export const FILE_KINDS = {
     expires: false,
     insteadOfDeleting: "edit the server's entry",
   },
+  policy: {
+    name: "Policy",
+    matches: at(/^policies\/[^/]+\.json$/),
+    expires: false,
+    insteadOfDeleting: "edit it",
+  },
   places: {
     name: "Places",
     matches: at(/^places\.jsonl$/),
@@ -106,7 +112,8 @@ export const FILE_KINDS = {
   spareFlow: {
     name: "Candidate or previous flow",
     matches: (file) =>
-      isFlow(file) && (/\.(?:candidate|previous)\b/.test(file.name) || file.place.startsWith("backups/")),
+      isFlow(file) &&
+      (/\.(?:candidate|previous)\b/.test(file.name) || /^(?:backups|flows\/versions)\//.test(file.place)),
     expires: false,
   },
   flow: {

@@ -1,7 +1,10 @@
 import { basename } from "node:path";
 import { causeOf } from "../../util/errors.ts";
 import { sessionLogOf } from "../files/side-logs.ts";
+import { dataLayout } from "../files/home.ts";
+import { resolved } from "../files/links.ts";
 import { streamLines } from "../files/text-file.ts";
+import { readPolicies } from "../formats/server-flows.ts";
 import { FILE_KINDS } from "./file-kinds.ts";
 import { isOfOpenSession } from "./open-session.ts";
 import { type OwnFile, ownFiles, type Search } from "./own-files.ts";
@@ -21,7 +24,10 @@ export async function findHolders(
   search: Search,
 ): Promise<Holder[]> {
   const files: OwnFile[] = [];
-  for await (const file of ownFiles(paths, search)) files.push(file);
+  const mayBeInUse = await flowsInUse(search.home);
+  for await (const file of ownFiles(paths, search)) {
+    files.push(file.kind === FILE_KINDS.spareFlow && mayBeInUse(file.path) ? { ...file, kind: FILE_KINDS.flow } : file);
+  }
 
   async function someLine(path: string, test: (text: string) => boolean): Promise<boolean> {
     try {
@@ -56,4 +62,12 @@ export async function findHolders(
     holders.push({ ...file, byAssociation, isOpen: await isOfOpenSession(file.path) });
   }
   return holders;
+}
+
+/** Tells whether a policy points to a flow. One that cannot be read may point to any. */
+async function flowsInUse(home: string): Promise<(path: string) => boolean> {
+  const policies = (await readPolicies(dataLayout(home))).map(({ policy }) => policy);
+  const paths = policies.flatMap((policy) => [policy?.serve ?? [], policy?.shadow ?? []].flat());
+  const real = await Promise.all(paths.map(resolved));
+  return (path) => policies.includes(undefined) || real.includes(path);
 }

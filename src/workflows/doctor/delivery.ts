@@ -8,18 +8,18 @@ import { type Finding, failure, ok, warning } from "./finding.ts";
 import type { LiveServer } from "./lookups.ts";
 
 /** Whether this host will show its model the lookups that ride on this server's results. */
-export function checkDelivery({ host, entry, tools, options, flow }: LiveServer): Finding[] {
+export function checkDelivery({ host, entry, tools, policy, flow }: LiveServer): Finding[] {
   const { shows, size: hostLimit } = budgetOf(host.clientName);
-  const { flowDelivery = "both", flowMaxChars: limit = hostLimit } = options;
+  const { delivery = "both", max_chars: limit = hostLimit } = policy;
   const wrap = (flags: string) => `\`stretto wrap ${shellWord(entry.name)} ${flags}\``;
   const findings: Finding[] = [];
 
   const carriers = tools.filter((tool) => tool.outputSchema && (!flow || Object.hasOwn(flow.sites, tool.name)));
-  const hidden = { text: carriers, both: carriers.filter(refusesOurKey), unstructured: [] }[flowDelivery];
+  const hidden = { text: carriers, both: carriers.filter(refusesOurKey), unstructured: [] }[delivery];
   if (shows === "structure" && hidden.length > 0) {
     const names = hidden.map((tool) => tool.name).join(", ");
     const detail = `${host.title} shows only structuredContent, and that of ${names} will not carry lookups`;
-    const flags = flowDelivery === "text" ? "--unset flow-delivery" : "--set flow-delivery=unstructured";
+    const flags = delivery === "text" ? "--unset flow-delivery" : "--set flow-delivery=unstructured";
     findings.push(
       flow
         ? failure("delivery", detail, `Run ${wrap(flags)}.`)
@@ -34,7 +34,7 @@ export function checkDelivery({ host, entry, tools, options, flow }: LiveServer)
     findings.push(warning("delivery", `results of ${names} are mostly over the limit of ${limit} characters`, fix));
   }
 
-  if (host.caveat && !options.flowHoldout) {
+  if (host.caveat && !policy.holdout) {
     const fix = `Once you serve a flow, measure what it saves with ${wrap(`--holdout ${SUGGESTED_HOLDOUT}`)}.`;
     findings.push(warning("delivery", host.caveat, fix));
   }

@@ -2,7 +2,7 @@ import { isDisabled } from "../../host-config/entry.ts";
 import { takeInventory } from "../../host-config/inventory.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { StrettoError } from "../../util/errors.ts";
-import type { Selection } from "../setup/plan.ts";
+import type { Selection } from "../setup/selection.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import { checkFolder } from "./folders.ts";
 import { checkHooks } from "./hooks.ts";

@@ -5,16 +5,19 @@ import type { Flow } from "../../core/flows/format.ts";
 import { readVoucher, type Tool } from "../../core/sessions/tool.ts";
 import { listOf } from "../../host-config/entry.ts";
 import type { ConfiguredServer } from "../../host-config/inventory.ts";
-import type { Environment } from "../../hosts/host.ts";
-import type { Options } from "../../integrations/proxy/options.ts";
+import { flagValue } from "../../host-config/launch.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
+import type { Policy } from "../../runtime/policy.ts";
 import { plural, shellWord } from "../../util/text.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 
 /** A wrapped server that has answered. */
 export interface LiveServer extends ConfiguredServer {
   tools: Tool[];
-  options: Options;
+  policy: Policy;
+  /** Whether an arbiter could be asked. */
+  hasKey: boolean;
+  /** The served flow, else the shadowed one. */
   flow?: Flow;
 }
 
@@ -28,11 +31,10 @@ export function checkReads({ entry, tools, flow }: LiveServer): Finding {
   return warning("reads", `none of its ${plural(tools.length, "tool")} is marked read-only`, fix);
 }
 
-export function checkFlow({ host, entry, tools, options, flow }: LiveServer, env: Environment): Finding[] {
-  if (!flow) return options.flow === undefined ? [ok("flow", "none yet: it only records")] : [];
+export function checkFlow({ host, entry, tools, policy, hasKey }: LiveServer, flow: Flow, file: string): Finding[] {
   const name = shellWord(entry.name);
   const relearn = `Run \`stretto learn ${name}\`, then \`stretto wrap ${name} --flow\`.`;
-  const wanted = toolsLookedUp(flow).filter((tool) => options.flowTools?.includes(tool) ?? true);
+  const wanted = toolsLookedUp(flow).filter((tool) => policy.tools?.includes(tool) ?? true);
   if (wanted.length === 0) return [warning("flow", "it looks nothing up", `Record more sessions. ${relearn}`)];
 
   const findings: Finding[] = [];
@@ -43,6 +45,15 @@ export function checkFlow({ host, entry, tools, options, flow }: LiveServer, env
   if (unmarked.length > 0) {
     findings.push(failure("flow", `the server does not mark ${unmarked.join(", ")} read-only`, relearn));
   }
+  const isApproved = (tool: string) =>
+    policy.approved_tools?.includes(tool) &&
+    (isRead(live.get(tool), undefined) || policy.vouched_tools?.includes(tool));
+  const unapproved = wanted.filter((tool) => isRead(live.get(tool), flow) && !isApproved(tool));
+  if (flagValue(entry.launch?.flags ?? [], "policy") && unapproved.length > 0) {
+    const beside = policy.serve && file === policy.shadow ? " --keep-serving" : "";
+    const again = `stretto wrap ${name} --flow ${shellWord(file)}${file === policy.shadow ? " --shadow" : ""}${beside}`;
+    findings.push(warning("flow", `the policy does not approve ${unapproved.join(", ")}`, `Run \`${again}\`.`));
+  }
   const [only, except] = [host.toolFilters?.only, host.toolFilters?.except].map((key) => entry.fields[key ?? ""]);
   const isHidden = (tool: string) =>
     listOf(except).includes(tool) || (only !== undefined && !listOf(only).includes(tool));
@@ -52,12 +63,12 @@ export function checkFlow({ host, entry, tools, options, flow }: LiveServer, env
     const detail = `it looks up ${wanted.filter(isHidden).join(", ")}, which ${host.title} is told to keep from the model`;
     findings.push(failure("flow", detail, `Run \`stretto wrap ${name} ${change}\`.`));
   }
-  const decider = options.flowDecider ?? (flow.arbiter ? "arbiter" : "reach");
-  if (decider === "arbiter" && options.oracle !== "replay" && !env[ORACLE_KEY]) {
+  const decider = policy.decider ?? (flow.arbiter ? "arbiter" : "reach");
+  if (decider === "arbiter" && !hasKey) {
     const fix = `Set ${ORACLE_KEY} where ${host.title} starts, or run \`stretto wrap ${name} --set flow-decider=reach\`.`;
     findings.push(warning("flow", `its arbiter gets no ${ORACLE_KEY}`, fix));
   }
-  return findings.length > 0 ? findings : [ok("flow", `${options.flow} looks up ${wanted.join(", ")}`)];
+  return findings.length > 0 ? findings : [ok("flow", `${file} looks up ${wanted.join(", ")}`)];
 }
 
 function isRead(tool: Tool | undefined, flow: Flow | undefined): boolean {

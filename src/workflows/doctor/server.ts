@@ -3,9 +3,12 @@ import type { Flow } from "../../core/flows/format.ts";
 import type { ConfiguredServer } from "../../host-config/inventory.ts";
 import { canStart, type Launch, launchWords, proxyArguments } from "../../host-config/launch.ts";
 import { type Options, parseProxyArgs } from "../../integrations/proxy/options.ts";
+import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
+import { modeOfPolicy, type Policy } from "../../runtime/policy.ts";
 import { readFlowFile } from "../../storage/formats/flow-file.ts";
 import { causeOf } from "../../util/errors.ts";
 import { shellWord } from "../../util/text.ts";
+import { locate, policyOfEntry } from "../setup/entry-policy.ts";
 import { type Inspection, inspectServer } from "../setup/inspect.ts";
 import { checkDelivery } from "./delivery.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
@@ -21,25 +24,37 @@ export async function checkServer(server: ConfiguredServer, written: Launch, tim
     return [failure("config", `${start.launch.program.join(" ")} is no longer there`, `Run \`stretto wrap ${name}\`.`)];
   }
   let options: Options;
+  let policy: Policy;
   try {
     options = parseProxyArgs(proxyArguments(start.launch));
   } catch (error) {
     return [failure("config", causeOf(error), `Mend the proxy's flags in ${server.file.path}.`)];
   }
+  try {
+    policy = await policyOfEntry(server);
+  } catch (error) {
+    return [failure("config", causeOf(error), "Until then it makes no lookups.")];
+  }
 
   const findings = options.record ? [checkFolder(options.record)] : [];
-  let flow: Flow | undefined;
-  try {
-    flow = options.flow === undefined ? undefined : await readFlowFile(options.flow);
-  } catch (error) {
-    const fix = `Run \`stretto learn ${name}\` and \`stretto wrap ${name} --flow\`, or \`stretto wrap ${name} --record-only\`.`;
-    findings.push(failure("flow", `the proxy will not start: ${causeOf(error)}`, fix));
+  const flows: { file: string; flow: Flow }[] = [];
+  for (const file of [policy.serve, policy.shadow].flatMap((path) => (path ? locate(server, path) : []))) {
+    try {
+      flows.push({ file, flow: await readFlowFile(file) });
+    } catch (error) {
+      const effect = options.policy ? "the proxy cannot use its flow" : "the proxy will not start";
+      const fix = `Run \`stretto learn ${name}\` and \`stretto wrap ${name} --flow\`, or \`stretto wrap ${name} --record-only\`.`;
+      findings.push(failure("flow", `${effect}: ${causeOf(error)}`, fix));
+    }
   }
 
   const [handshake, inspection] = await shakeHands(server, start, timeoutMs);
   if (!inspection) return [handshake, ...findings];
-  const live = { ...server, tools: inspection.tools, options, flow };
-  return [handshake, checkReads(live), ...checkFlow(live, start.env), ...checkDelivery(live), ...findings];
+  const hasKey = options.oracle === "replay" || Boolean(start.env[ORACLE_KEY]);
+  const live = { ...server, tools: inspection.tools, policy, hasKey, flow: flows[0]?.flow };
+  const ofFlows = flows.flatMap(({ file, flow }) => checkFlow(live, flow, file));
+  if (modeOfPolicy(policy) === "record") ofFlows.push(ok("flow", "none yet: it only records"));
+  return [handshake, checkReads(live), ...ofFlows, ...checkDelivery(live), ...findings];
 }
 
 async function shakeHands(server: ConfiguredServer, start: Start, timeoutMs?: number): Promise<[Finding, Inspection?]> {

@@ -3,13 +3,26 @@ import { existsSync, statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, resolve } from "node:path";
 import { SYNTAXES } from "../../host-config/edit/document.ts";
 import type { Value } from "../../host-config/edit/syntax.ts";
-import { type LaunchFlag, launchWords, ownProgram, parseFlag, recordingFlags } from "../../host-config/launch.ts";
+import { takeInventory } from "../../host-config/inventory.ts";
+import {
+  flagValue,
+  type LaunchFlag,
+  launchWords,
+  ownProgram,
+  parseFlag,
+  recordingFlags,
+} from "../../host-config/launch.ts";
 import type { Host } from "../../hosts/host.ts";
+import { modeOfPolicy } from "../../runtime/policy.ts";
 import { type DataLayout, expandPath } from "../../storage/files/home.ts";
+import { readPolicyFile } from "../../storage/formats/policy-file.ts";
 import { StrettoError } from "../../util/errors.ts";
+import { shellWord } from "../../util/text.ts";
 import { parseUrl } from "./inspect.ts";
-import { configure, type FlowInstall, type ModeChange } from "./mode.ts";
+import { asksForChange, configure, type ModeChange } from "./mode.ts";
 import { holdsCredential } from "./obstacles.ts";
+import { followedByOthers } from "./plan.ts";
+import { PolicyPlan } from "./policy-plan.ts";
 
 export interface NewServer extends ModeChange {
   name: string;
@@ -28,8 +41,8 @@ export interface PrintedConfig {
   text: string;
   /** What the user has to know or do, as sentences. */
   notes: string[];
-  /** To be installed before the config is used. */
-  install?: FlowInstall;
+  /** To be applied before the config is used. */
+  policies: PolicyPlan;
 }
 
 /** A whole config file in the host's syntax, with one server behind the proxy. */
@@ -45,10 +58,17 @@ export async function printConfig(host: Host, server: NewServer, layout: DataLay
   const upstreamFlags: LaunchFlag[] = upstreamHeaders.map((value) => ({ name: "upstream-header", value }));
   if (upstream !== undefined) upstreamFlags.unshift({ name: "upstream", value: upstream });
   if (upstreamBearer !== undefined) upstreamFlags.push({ name: "upstream-bearer", value: upstreamBearer });
-  const base = { program: ownProgram("stretto-proxy"), flags: recordingFlags(name, layout), command };
-  // As a change, the URL is checked with the other flags.
-  const change = { ...server, set: [...upstreamFlags, ...(server.set ?? [])] };
-  const { flags, install, variables } = await configure(name, base, change, layout);
+  const policyFlag = { name: "policy", value: layout.policy(name) };
+  const base = { program: ownProgram("stretto-proxy"), flags: [...recordingFlags(name, layout), policyFlag], command };
+  const named = flagValue(server.set ?? [], "policy");
+  const file = named ?? layout.policy(name);
+  // An entry that was printed before may follow the policy from a config that we cannot see, so it is not reset unasked.
+  const before = named || !asksForChange(server) || server.keepServing ? await readPolicyFile(file) : {};
+  const policies = new PolicyPlan(layout, followedByOthers((await takeInventory({}, layout)).configured, []));
+  // As a change, the URL is checked with the other flags, and the policy is asked whether it needs a key.
+  const change = { ...server, set: [...(named ? [] : [policyFlag]), ...upstreamFlags, ...(server.set ?? [])] };
+  const configured = await configure(name, base, before, change, layout);
+  const { flags, policy, variables } = await policies.place(name, host, configured, named);
   const [program = "", ...args] = launchWords({ ...base, flags });
 
   const env: Record<string, string> = {};
@@ -72,8 +92,13 @@ export async function printConfig(host: Host, server: NewServer, layout: DataLay
         : `Fill in ${names} under "env": ${host.title} hands on no variables of its own.`,
     );
   }
+  const followed = flagValue(flags, "policy");
+  if (followed) {
+    const how = `\`stretto wrap ${shellWord(name)}\` changes its mode without a restart`;
+    notes.push(`It follows the policy ${followed}, which is set to ${modeOfPolicy(policy)}. ${how}.`);
+  }
   if (Object.keys(env).length > 0) entry.env = env;
-  return { text: SYNTAXES[host.syntax].print(host.serversKey, name, entry), notes, install };
+  return { text: SYNTAXES[host.syntax].print(host.serversKey, name, entry), notes, policies };
 }
 
 function headerVariable(header: string): string {

@@ -1,23 +1,23 @@
-// What a user can ask of a wrapped server, turned into the proxy's flags.
-import { existsSync } from "node:fs";
-import { diffFlows, type FlowDiff } from "../../core/review/diff.ts";
-import { backUp, readIfThere } from "../../host-config/edit/file.ts";
+// What a user can ask of a wrapped server, turned into its policy and the flags of its entry.
 import { flagValue, type Launch, type LaunchFlag, proxyArguments } from "../../host-config/launch.ts";
 import { FLAGS } from "../../integrations/proxy/flags.ts";
 import { parseProxyArgs } from "../../integrations/proxy/options.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
-import { writeFileAtomically } from "../../storage/files/atomic.ts";
-import { type DataLayout, expandPath } from "../../storage/files/home.ts";
-import { readFlowFile } from "../../storage/formats/flow-file.ts";
+import type { Policy } from "../../runtime/policy.ts";
+import { type DataLayout, expandPath, fixedPath } from "../../storage/files/home.ts";
+import { serverOfVersion } from "../../storage/formats/server-flows.ts";
 import { StrettoError } from "../../util/errors.ts";
 import { closest } from "../../util/spelling.ts";
-import { shellWord } from "../../util/text.ts";
+import { flagsOfPolicy, isPolicyFlag, policyInFlags } from "./entry-policy.ts";
+import { approveFlows, chosenFlow, type FlowInstall, usesArbiter } from "./install.ts";
 
 /** What is absent stays as it is. */
 export interface ModeChange {
   /** A flow's file, or true for the one that was last learned for the server. */
   flow?: string | true;
   shadow?: boolean;
+  /** With `flow` and `shadow`, the served flow stays beside the new one. */
+  keepServing?: boolean;
   /** The share of conversations that get no lookups. */
   holdout?: number;
   /** Go back to recording. */
@@ -26,65 +26,103 @@ export interface ModeChange {
   unset?: string[];
 }
 
-/** A candidate on its way to being the served flow, so that learning again does not change what is served. */
-export interface FlowInstall {
-  from: string;
-  to: string;
-  bytes: Buffer;
-  /** How it differs from the flow that it replaces, if there is one that can be read. */
-  diff?: FlowDiff;
-}
-
 export interface Configured {
+  /** The entry's flags. They hold either `--policy`, or the policy itself. */
   flags: LaunchFlag[];
-  install?: FlowInstall;
+  policy: Policy;
+  installs: FlowInstall[];
   /** The variables that the proxy must be given. */
   variables: string[];
 }
+
+const SLOTS = ["serve", "shadow"] as const;
 
 /** The placeholder of each of the proxy's flags, such as `FILE`, by its name without dashes. */
 const PROXY_FLAGS = new Map(
   Object.entries(FLAGS).map(([key, { takes }]) => [key.replace(/[A-Z]/g, "-$&").toLowerCase(), takes]),
 );
 
-/** The flags of a launch after a change, checked as the proxy will check them. */
+/** A launch and its policy after a change, checked as the proxy will check them. */
 export async function configure(
   name: string,
-  launch: Launch,
+  launch: Pick<Launch, "flags" | "command">,
+  before: Policy,
   change: ModeChange,
   layout: DataLayout,
 ): Promise<Configured> {
-  if (!asksForChange(change)) return { flags: launch.flags, variables: [] };
-  for (const unset of change.unset ?? []) checkUnset(unset, launch);
-  const chosen = change.flow === undefined ? undefined : await chooseFlow(name, change.flow, layout);
-  let flags = changedFlags(launch.flags, change, chosen?.path);
-  if (flagValue(flags, "flow") === undefined && (change.shadow || change.holdout)) {
-    throw new StrettoError(`${name} has no flow to ${change.shadow ? "shadow" : "hold out from"}`, "Add --flow.");
+  const { set = [], unset = [] } = change;
+  for (const flag of unset) checkUnset(flag, launch.flags);
+  const named = flagValue(set, "policy");
+  if (named && !fixedPath(named)) throw new StrettoError(`cannot find the policy ${named}`, "Give its path in full.");
+  const own = launch.flags.filter((flag) => !isPolicyFlag(flag));
+  const isMigrating = flagValue(own, "policy") === undefined;
+  if (isMigrating) own.push({ name: "policy", value: layout.policy(name) });
+  const changed = await changedPolicy(name, own, before, change, layout);
+  // A flow is approved when the user names it, and when it moves from an entry into a policy file.
+  const slots = SLOTS.filter((slot) => isMigrating || slot === changed.newSlot);
+  const approved = await approveFlows(name, changed.policy, slots, layout);
+
+  let { flags } = changed;
+  const { policy, installs } = approved;
+  // The tools of a flow that only the host can find cannot be approved from here, so its entry goes on naming it.
+  if (approved.unreadable || unset.includes("policy")) {
+    if (!asksForChange(change)) return { flags: launch.flags, policy: before, installs: [], variables: [] };
+    if (policy.serve && policy.shadow) {
+      const problem = `${name} can have two flows only under a policy file, and only if both can be read from here`;
+      throw new StrettoError(problem, "First give the served one with --flow FILE.");
+    }
+    // Only a policy file keeps a version from being deleted.
+    for (const slot of SLOTS)
+      if (serverOfVersion(policy[slot] ?? "", layout) === name) policy[slot] = layout.flow(name);
+    flags = [...flags.filter((flag) => flag.name !== "policy"), ...flagsOfPolicy(policy)];
   }
-  const decider = flagValue(flags, "flow-decider") ?? (chosen?.hasArbiter ? "arbiter" : undefined);
-  const asksOracle = decider === "arbiter" || flagValue(flags, "confirm-judge") !== undefined;
+  if (!asksForChange(change)) return { flags, policy, installs, variables: [] };
+
+  const asksOracle = (await usesArbiter(policy, installs)) || flagValue(flags, "confirm-judge") !== undefined;
   if (asksOracle && flagValue(flags, "oracle-cache") === undefined) {
     flags = [...flags, { name: "oracle-cache", value: layout.oracleCache }];
   }
   parseProxyArgs(proxyArguments({ flags, command: launch.command }));
   const needsKey = asksOracle && flagValue(flags, "oracle") !== "replay";
-  return { flags, install: chosen?.install, variables: needsKey ? [ORACLE_KEY] : [] };
+  return { flags, policy, installs, variables: needsKey ? [ORACLE_KEY] : [] };
 }
 
 export function asksForChange({ flow, shadow, holdout, recordOnly, set = [], unset = [] }: ModeChange): boolean {
   return Boolean(flow || shadow || recordOnly) || holdout !== undefined || set.length + unset.length > 0;
 }
 
-/** Returns the path of the backup of the flow that it replaces. */
-export async function installFlow({ to, bytes }: FlowInstall, layout: DataLayout): Promise<string | undefined> {
-  const replaced = await readIfThere(to);
-  const backup = replaced && (await backUp(to, replaced, layout));
-  await writeFileAtomically(to, bytes);
-  return backup;
+/** `--set` and `--unset` speak of flags, so the change is made on the policy spelled as flags. */
+async function changedPolicy(name: string, own: LaunchFlag[], before: Policy, change: ModeChange, layout: DataLayout) {
+  const { set = [], unset = [] } = change;
+  if (change.keepServing && !(change.flow && change.shadow)) {
+    throw new StrettoError("--keep-serving does nothing without --flow and --shadow", "Add both.");
+  }
+  const chosen = change.flow === undefined ? undefined : await chosenFlow(name, change.flow, layout);
+  const joins = change.keepServing && before.serve !== undefined;
+  const beside = before.serve && before.shadow;
+  // When serving stops, the flow that was shadowed beside the served one goes on alone.
+  const takesOver = !joins && Boolean(beside) && (change.shadow || set.some((flag) => flag.name === "flow-shadow"));
+  const flags = changedFlags(
+    [...own, ...flagsOfPolicy(before)],
+    joins ? { set, unset } : change,
+    joins ? undefined : (chosen ?? (takesOver ? beside : undefined)),
+  );
+  const hasFlow = flagValue(flags, "flow") !== undefined;
+  if (!hasFlow && (change.shadow || change.holdout)) {
+    throw new StrettoError(`${name} has no flow to ${change.shadow ? "shadow" : "hold out from"}`, "Add --flow.");
+  }
+  const policy = policyInFlags(flags);
+  const isNew = Boolean(chosen || takesOver || flagValue(set, "flow"));
+  const staysBeside = !isNew && !unset.includes("flow-shadow");
+  const shadow = joins ? chosen : staysBeside ? beside : undefined;
+  if (shadow && policy.serve) policy.shadow = shadow;
+  for (const key of ["approved_tools", "vouched_tools"] as const) if (hasFlow && before[key]) policy[key] = before[key];
+  const newSlot = isNew && (policy.shadow ? "shadow" : "serve");
+  return { flags: flags.filter((flag) => !isPolicyFlag(flag)), policy, newSlot };
 }
 
 /** A flag that the proxy does not know may be taken out of an entry that has it. Any other is a typo. */
-function checkUnset(name: string, { flags }: Launch): void {
+function checkUnset(name: string, flags: LaunchFlag[]): void {
   if (PROXY_FLAGS.has(name) || flags.some((flag) => flag.name === name)) return;
   const near = closest(name, PROXY_FLAGS.keys());
   const next = near ? `Did you mean ${near}?` : "See stretto-proxy --help.";
@@ -111,20 +149,4 @@ function changedFlags(before: LaunchFlag[], change: ModeChange, flow: string | u
   const names = new Set([...kept, ...set].map((flag) => flag.name));
   const named = (flags: LaunchFlag[], name: string) => flags.filter((flag) => flag.name === name);
   return [...names].flatMap((name) => named(named(set, name).length > 0 ? set : kept, name));
-}
-
-async function chooseFlow(name: string, choice: string | true, layout: DataLayout) {
-  const [candidate, served] = [layout.candidate(name), layout.flow(name)];
-  const file = choice === true ? [candidate, served].find((path) => existsSync(path)) : expandPath(choice);
-  if (!file) {
-    throw new StrettoError(`no flow has been learned for ${name}`, `Run \`stretto learn ${shellWord(name)}\` first.`);
-  }
-  const flow = await readFlowFile(file);
-  const hasArbiter = flow.arbiter !== undefined;
-  if (file !== candidate) return { path: file, hasArbiter };
-  const [bytes, current] = [await readIfThere(candidate), await readIfThere(served)];
-  if (!bytes || current?.equals(bytes)) return { path: served, hasArbiter };
-  const replaced = await readFlowFile(served).catch(() => undefined);
-  const install = { from: candidate, to: served, bytes, diff: replaced && diffFlows(replaced, flow) };
-  return { path: served, hasArbiter, install };
 }

@@ -1,5 +1,5 @@
 import type { Mode } from "../../core/sessions/episode.ts";
-import type { ServerMode } from "../../host-config/launch.ts";
+import type { ServerMode } from "../../runtime/policy.ts";
 import { sumOf } from "../../util/collections.ts";
 import { plural, shellWord } from "../../util/text.ts";
 
@@ -18,7 +18,7 @@ export interface NextStep {
 /** How far a server has come. */
 export interface Progress {
   name: string;
-  /** `off` for a server that no config that we know of wraps. */
+  /** `off` for a server that has no policy, and that no config that we know of wraps. */
   mode: ServerMode | "off";
   /** Whether a config that we know of has it, wrapped or not. */
   configured: boolean;
@@ -39,8 +39,8 @@ export function nextStep({ name, mode, configured, sessionsByMode, candidate, ow
 
   if (mode === "off" && configured)
     return step("wrap", `wrap ${server}`, "Put the proxy in front of it to record sessions.");
-  if (mode === "off" && (sessions === 0 || candidate)) {
-    const flags = candidate ? " --flow --shadow" : "";
+  if (!configured && (sessions === 0 || (mode === "off" && candidate))) {
+    const flags = candidate && mode === "off" ? " --flow --shadow" : "";
     return step(
       "init",
       `init --host HOST --domain ${server}${flags} -- COMMAND`,
@@ -79,5 +79,5 @@ function readiness(sessions: number): string {
 }
 
 function workFirst(how: string): string {
-  return `No sessions ${how} yet. Restart the host and work as usual first.`;
+  return `No sessions ${how} yet. Work as usual first.`;
 }

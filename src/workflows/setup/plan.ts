@@ -1,40 +1,39 @@
 // Works out what `wrap` and `unwrap` would do. Nothing is written until the plan is applied.
 import { existsSync, realpathSync } from "node:fs";
-import { basename } from "node:path";
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { scrubCommand, scrubUrl } from "../../core/redact/credentials.ts";
-import { type Config, type ConfigChoice, findConfigs, readConfig, usualPlaces } from "../../host-config/configs.ts";
+import type { Config } from "../../host-config/configs.ts";
 import type { Document } from "../../host-config/edit/document.ts";
 import { UndoRecords } from "../../host-config/edit/undo.ts";
-import { type Entry, entriesOf, entryAt } from "../../host-config/entry.ts";
+import { type Entry, entryAt } from "../../host-config/entry.ts";
 import { forwardVariables, removeLaunch, upstreamFlags, writeLaunch } from "../../host-config/entry-edits.ts";
+import { type ConfiguredServer, takeInventory } from "../../host-config/inventory.ts";
 import {
   canStart,
+  flagValue,
   type Launch,
   type LaunchFlag,
   launchWords,
-  modeOf,
   ownProgram,
   recordingFlags,
-  type ServerMode,
 } from "../../host-config/launch.ts";
-import { HOSTS } from "../../hosts/known.ts";
-import { type DataLayout, expandPath } from "../../storage/files/home.ts";
-import { readFlowFile } from "../../storage/formats/flow-file.ts";
-import { type RegisteredServer, readRegistry } from "../../storage/formats/registry.ts";
+import { modeOfPolicy, type ServerMode } from "../../runtime/policy.ts";
+import type { DataLayout } from "../../storage/files/home.ts";
+import { readPolicyFile } from "../../storage/formats/policy-file.ts";
+import { readRegistry } from "../../storage/formats/registry.ts";
 import { StrettoError } from "../../util/errors.ts";
 import { shellWord } from "../../util/text.ts";
-import { asksForChange, configure, type FlowInstall, type ModeChange } from "./mode.ts";
+import { isPolicyFlag, policyFileOf, policyOfEntry } from "./entry-policy.ts";
+import { asksForChange, type Configured, configure, type ModeChange } from "./mode.ts";
 import { obstacleTo } from "./obstacles.ts";
-
-export interface Selection extends ConfigChoice {
-  /** None means all. */
-  servers: string[];
-}
+import { PolicyPlan } from "./policy-plan.ts";
+import { type Chosen, choose, narrow, type Selection } from "./selection.ts";
 
 export interface ServerChange {
   name: string;
   project?: string;
+  /** `changed` when its entry or its policy is. */
   outcome: "wrapped" | "changed" | "unwrapped" | "unchanged" | "skipped";
   /** Its mode afterwards. Absent when it is then not wrapped. */
   mode?: ServerMode;
@@ -54,140 +53,152 @@ export interface FilePlan extends Config {
 export interface WrapPlan {
   layout: DataLayout;
   files: FilePlan[];
-  installs: FlowInstall[];
+  policies: PolicyPlan;
 }
 
-interface Chosen extends Config {
-  entries: Entry[];
-}
-
-/** An entry's new document, or the reason to leave it alone. */
-type Step = (plan: FilePlan, entry: Entry) => Promise<Document | string>;
+/** Edits one entry of `plan.edited`, and says what the entry's text does not. */
+type Step = (plan: FilePlan, entry: Entry) => Promise<Partial<ServerChange>>;
 
 export async function planWrap(selection: Selection, change: ModeChange, layout: DataLayout): Promise<WrapPlan> {
   const registered = await readRegistry(layout);
   const known = registered.filter((server) => selection.config || selection.servers.includes(server.name));
-  const chosen = await narrow(await choose(selection, known), selection, change, layout);
-  const installs = new Map<string, FlowInstall>();
+  const { configured, problems } = await takeInventory({}, layout);
+  const isUnlisted = (name: string) =>
+    existsSync(layout.policy(name)) && !configured.some(({ entry }) => entry.name === name);
+  const mayBeUnlisted = !selection.host && !selection.config && problems.length === 0;
+  const unlisted = mayBeUnlisted ? selection.servers.filter(isUnlisted) : [];
+  const listed = { ...selection, servers: selection.servers.filter((name) => !unlisted.includes(name)) };
+  const hasListed = unlisted.length === 0 || listed.servers.length > 0;
+  const chosen = hasListed ? await narrow(await choose(listed, known), listed, change, layout) : [];
+
+  const policies = new PolicyPlan(layout, followedByOthers(configured, chosen));
+  for (const name of unlisted) await planUnlisted(name, change, policies, layout);
+  const settled = new Map<Entry, Configured | string>();
+  for (const server of serversOf(chosen).sort((a, b) => claimOf(b) - claimOf(a))) {
+    const { entry } = server;
+    const obstacle = entry.launch ? undefined : await obstacleTo(server, entry, selection.servers.length > 0);
+    settled.set(entry, obstacle ?? (await settle(server, change, policies, layout)));
+  }
+
   const files = await planFiles(chosen, layout, async (plan, entry) => {
-    const { host, edited: document, undo } = plan;
-    const obstacle = entry.launch ? undefined : await obstacleTo(plan, entry, selection.servers.length > 0);
-    if (obstacle) return obstacle;
-    const current: Launch = entry.launch ?? {
-      program: [],
-      flags: [...recordingFlags(entry.name, layout), ...upstreamFlags(host, entry)],
-      command: entry.words ?? [],
-    };
-    const { flags, install, variables } = await configure(entry.name, current, change, layout);
-    if (install) installs.set(install.to, install);
-    const program = entry.launch && canStart(current) ? current.program : ownProgram("stretto-proxy");
-    const launch = { program, flags, command: current.command };
-    const written = isDeepStrictEqual(launch, entry.launch) ? document : writeLaunch(host, document, entry, launch);
-    const edited = forwardVariables(host, written, entry.path, variables);
-    if (edited === document) return document;
-    const original = entry.launch ? await undo.recall(entry.path, document) : document;
-    if (original) await undo.remember(entry.path, original, edited);
-    return edited;
+    const result = settled.get(entry);
+    if (typeof result !== "object") return { outcome: "skipped", reason: result };
+    await editEntry(plan, entry, result);
+    const hasNewPolicy = entry.launch && policies.changes(policyFileOf({ ...plan, entry }));
+    return { mode: modeOfPolicy(result.policy), ...(hasNewPolicy && { outcome: "changed" }) };
   });
-  return { layout, files, installs: [...installs.values()] };
+  return { layout, files, policies };
+}
+
+/** For a server that has a policy and is in no config that we know of, as after `init`. */
+export async function planUnlisted(name: string, change: ModeChange, policies: PolicyPlan, layout: DataLayout) {
+  const file = layout.policy(name);
+  const launch = { flags: [{ name: "policy", value: file }], command: ["server"] };
+  const configured = await configure(name, launch, await readPolicyFile(file), change, layout);
+  const named = [...(change.set ?? []), ...(change.unset ?? []).map((name) => ({ name }))];
+  if (!named.every(isPolicyFlag) || flagValue(configured.flags, "policy") === undefined) {
+    const problem = `this needs an edit of the entry of ${name}, which is in no config that stretto knows of`;
+    throw new StrettoError(problem, "Name its file with --config FILE.");
+  }
+  await policies.set(name, file, configured);
 }
 
 export async function planUnwrap(selection: Selection, layout: DataLayout): Promise<WrapPlan> {
   const chosen = await choose(selection, await readRegistry(layout));
+  const { configured, problems } = await takeInventory({}, layout);
+  const kept = followedByOthers(configured, chosen);
+  const released = new Map<string, string>();
   // Last in, first out: in TOML one server's tables can lie between another's.
   const lastFirst = chosen.map((config) => ({ ...config, entries: config.entries.toReversed() }));
-  const files = await planFiles(lastFirst, layout, async ({ host, edited: document, undo }, entry) => {
-    if (!entry.launch) return document;
-    const original = (await undo.recall(entry.path, document)) ?? removeLaunch(host, document, entry, entry.launch);
-    return original ?? `${host.title} cannot reach a URL without the proxy. Remove the entry yourself`;
+  const files = await planFiles(lastFirst, layout, async (plan, entry) => {
+    if (!entry.launch) return {};
+    const { host, edited, undo } = plan;
+    const original = (await undo.recall(entry.path, edited)) ?? removeLaunch(host, edited, entry, entry.launch);
+    const file = policyFileOf({ ...plan, entry });
+    if (file && original) released.set(file, entry.name);
+    if (file && !original) kept.add(file);
+    plan.edited = original ?? edited;
+    const reason = `${host.title} cannot reach a URL without the proxy. Remove the entry yourself`;
+    return original ? {} : { outcome: "skipped", reason };
   });
   for (const file of files) file.servers.reverse();
-  return { layout, files, installs: [] };
+  const policies = new PolicyPlan(layout, kept);
+  for (const [file, name] of released) {
+    // A config that cannot be read may follow it too.
+    if (dirname(file) === layout.policiesRoot && problems.length === 0) await policies.remove(name, file);
+  }
+  return { layout, files, policies };
+}
+
+/** An entry's flags and policy after a change. The policy goes into `policies`. */
+async function settle(server: ConfiguredServer, change: ModeChange, policies: PolicyPlan, layout: DataLayout) {
+  const { host, entry } = server;
+  const launch = entry.launch ?? {
+    flags: [...recordingFlags(entry.name, layout), ...upstreamFlags(host, entry)],
+    command: entry.words ?? [],
+  };
+  const file = policyFileOf(server);
+  const needsHost = launch.flags.some((flag) => isPolicyFlag(flag) && flag.value?.includes("$"));
+  if (!asksForChange(change) && (file || needsHost)) {
+    return { flags: launch.flags, policy: await policyOfEntry(server).catch(() => ({})), installs: [], variables: [] };
+  }
+  const named = flagValue(change.set ?? [], "policy");
+  const before = named ? await readPolicyFile(named) : await policyOfEntry(server);
+  const configured = await configure(entry.name, launch, before, change, layout);
+  return policies.place(entry.name, host, configured, named ?? file);
+}
+
+async function editEntry(plan: FilePlan, entry: Entry, { flags, variables }: Configured): Promise<void> {
+  const { host, edited: document, undo } = plan;
+  const current = entry.launch;
+  // The proxy of another installation may be too old to know a policy.
+  const gainsPolicy = flagValue(flags, "policy") && !flagValue(current?.flags ?? [], "policy");
+  const program = current && canStart(current) && !gainsPolicy ? current.program : ownProgram("stretto-proxy");
+  const launch: Launch = { program, flags, command: current?.command ?? entry.words ?? [] };
+  const written = isDeepStrictEqual(launch, current) ? document : writeLaunch(host, document, entry, launch);
+  plan.edited = forwardVariables(host, written, entry.path, variables);
+  if (plan.edited === document) return;
+  const original = current ? await undo.recall(entry.path, document) : document;
+  if (original) await undo.remember(entry.path, original, plan.edited);
+}
+
+/** Who has first call on a policy file: an entry that follows it, then one that uses a flow. */
+function claimOf({ entry }: ConfiguredServer): number {
+  const flags = entry.launch?.flags ?? [];
+  return flagValue(flags, "policy") ? 2 : flagValue(flags, "flow") ? 1 : 0;
+}
+
+function serversOf(chosen: Chosen[]): ConfiguredServer[] {
+  return chosen.flatMap(({ host, file, entries }) => entries.map((entry) => ({ host, file, entry })));
+}
+
+/** The policy files of the entries that were not chosen. */
+export function followedByOthers(configured: ConfiguredServer[], chosen: Chosen[]): Set<string> {
+  const idOf = ({ file, entry }: ConfiguredServer) => JSON.stringify([realpathSync(file.path), entry.path]);
+  const ids = new Set(serversOf(chosen).map(idOf));
+  return new Set(configured.flatMap((server) => (ids.has(idOf(server)) ? [] : (policyFileOf(server) ?? []))));
 }
 
 async function planFiles(chosen: Chosen[], layout: DataLayout, step: Step): Promise<FilePlan[]> {
   const plans: FilePlan[] = [];
   for (const { host, file, entries } of chosen) {
-    const plan: FilePlan = {
-      host,
-      file,
-      edited: file.document,
-      undo: new UndoRecords(layout, realpathSync(file.path)),
-      servers: [],
-    };
+    const undo = new UndoRecords(layout, realpathSync(file.path));
+    const plan: FilePlan = { host, file, edited: file.document, undo, servers: [] };
     for (const before of entries) {
       const result = await step(plan, before);
-      const reason = typeof result === "string" ? result : undefined;
-      if (typeof result !== "string") plan.edited = result;
-      plan.servers.push(changeOf(before, entryAt(host, plan.edited, before.path), reason));
+      plan.servers.push({ ...changeOf(before, entryAt(host, plan.edited, before.path)), ...result });
     }
     plans.push(plan);
   }
   return plans;
 }
 
-async function choose(selection: Selection, known: RegisteredServer[]): Promise<Chosen[]> {
-  const places = await findConfigs(selection, known);
-  if (places.length === 0) {
-    const hosts = selection.host ? [HOSTS[selection.host]] : Object.values(HOSTS);
-    const looked = hosts.flatMap(usualPlaces).map((path) => `\n  ${path}`);
-    throw new StrettoError(
-      "found no host's config",
-      `Name one with --config FILE. None of these exists:${looked.join("")}`,
-    );
-  }
-  const configs = await Promise.all(places.map(readConfig)).catch((error) => {
-    if (places.length === 1 || !(error instanceof StrettoError)) throw error;
-    throw new StrettoError(`${error.message} To go on without it, pick another config with --host or --config.`);
-  });
-  const all = configs.map((config) => ({ ...config, entries: entriesOf(config.host, config.file.document) }));
-  const names = [...new Set(all.flatMap(({ entries }) => entries.map((entry) => entry.name)))];
-  const missing = selection.servers.find((name) => !names.includes(name));
-  if (missing !== undefined || names.length === 0) {
-    const what = missing === undefined ? "no MCP server" : `no server named ${missing}`;
-    const next =
-      names.length > 0 ? `Choose from: ${names.join(", ")}.` : "`stretto init` prints an entry for a new one.";
-    throw new StrettoError(`found ${what} in ${places.map((place) => place.path).join(", ")}`, next);
-  }
-  return selection.servers.length === 0 ? all : only(all, (entry) => selection.servers.includes(entry.name));
-}
-
-/** A flow is for one server, and a change of mode is for the hosts where that server is wrapped already. */
-async function narrow(
-  chosen: Chosen[],
-  { servers }: Selection,
-  change: ModeChange,
-  layout: DataLayout,
-): Promise<Chosen[]> {
-  if (!asksForChange(change)) return chosen;
-  const entries = chosen.flatMap((config) => config.entries);
-  const { flow } = change;
-  const domain = typeof flow === "string" ? (await readFlowFile(expandPath(flow))).domain : undefined;
-  const hasThisFlow = ({ name }: Entry) =>
-    name === domain ||
-    [layout.candidate(name), layout.flow(name)].some((path) =>
-      typeof flow === "string" ? basename(path) === basename(flow) : flow && existsSync(path),
-    );
-  const byFlow = servers.length === 0 && entries.some(hasThisFlow);
-  const isWrappedElsewhere = (entry: Entry) => entries.some((other) => other.name === entry.name && other.launch);
-  return only(
-    chosen,
-    (entry) => (!byFlow || hasThisFlow(entry)) && Boolean(entry.launch || !isWrappedElsewhere(entry)),
-  );
-}
-
-function only(chosen: Chosen[], wanted: (entry: Entry) => boolean): Chosen[] {
-  return chosen.map((config) => ({ ...config, entries: config.entries.filter(wanted) }));
-}
-
-function changeOf(before: Entry, after: Entry, reason: string | undefined): ServerChange {
+function changeOf(before: Entry, after: Entry): ServerChange {
   const edit = before.launch ? (after.launch ? "changed" : "unwrapped") : "wrapped";
   return {
     name: before.name,
     project: before.project,
-    outcome: reason ? "skipped" : isDeepStrictEqual(before.fields, after.fields) ? "unchanged" : edit,
-    mode: after.launch && modeOf(after.launch.flags),
-    reason,
+    outcome: isDeepStrictEqual(before.fields, after.fields) ? "unchanged" : edit,
     before: describe(before),
     after: describe(after),
   };

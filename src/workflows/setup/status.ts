@@ -1,18 +1,21 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { type Savings, savingsOf } from "../../core/evaluate/savings/savings.ts";
-import { type Usage, usageOf } from "../../core/evaluate/savings/usage.ts";
+import type { Usage } from "../../core/evaluate/savings/usage.ts";
 import type { Mode } from "../../core/sessions/episode.ts";
 import type { ConfigChoice } from "../../host-config/configs.ts";
-import { type ConfiguredServer, takeInventory } from "../../host-config/inventory.ts";
-import { flagValue, modeOf } from "../../host-config/launch.ts";
+import { flagValue } from "../../host-config/launch.ts";
 import type { HostId } from "../../hosts/host.ts";
-import { type DataLayout, expandPath, fileNameOf, serverOfFileName } from "../../storage/files/home.ts";
+import { modeOfPolicy, type Policy } from "../../runtime/policy.ts";
+import { type DataLayout, fileNameOf, serverOfFileName } from "../../storage/files/home.ts";
 import { readFlowFile } from "../../storage/formats/flow-file.ts";
-import { readSessions } from "../../storage/importers/sessions.ts";
+import { readPolicyFile } from "../../storage/formats/policy-file.ts";
+import { serverOfVersion } from "../../storage/formats/server-flows.ts";
+import { fileStore } from "../../storage/sessions/store.ts";
 import { sumOf } from "../../util/collections.ts";
-import { causeOf, errorCode } from "../../util/errors.ts";
+import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
 import { byText } from "../../util/text.ts";
+import { locate, type PolicyEntry, type PolicyInventory, takePolicyInventory } from "./entry-policy.ts";
 import { type NextStep, nextStep, type Progress } from "./next-step.ts";
 
 export interface ServerStatus {
@@ -24,6 +27,10 @@ export interface ServerStatus {
   sessionsByMode: Record<Mode, number>;
   /** The flow that is served or shadowed. */
   flow?: string;
+  /** The flow that is shadowed beside the served one. */
+  shadowed?: string;
+  /** What it runs under. Where its entries differ, that of one which uses a flow. */
+  policy?: Policy;
   /** A flow that was learned since, and is not in use. */
   candidate?: string;
   /** Absent until a conversation has been served. */
@@ -37,18 +44,32 @@ export interface Status {
   warnings: string[];
 }
 
-/** How many sessions a server has in each mode. */
-type Count = (name: string) => Record<Mode, number>;
+/** What a caller that keeps an index of the logs knows already. */
+interface Counted {
+  servers: string[];
+  count(name: string): Record<Mode, number>;
+}
 
-/** Every server that a config, the registry or the logs know of, or only those in `names`. With `count`, reads no log. */
-export async function readStatus(
+export async function readStatus(names: string[], choice: ConfigChoice, layout: DataLayout): Promise<Status> {
+  const status = await statusOfInventory(await takePolicyInventory(choice, layout), names, layout);
+  const unknown = names.find((name) => !status.servers.some((server) => server.name === name));
+  if (unknown === undefined) return status;
+  throw new StrettoError(
+    `found no server named ${unknown}`,
+    ["Run `stretto status` to see all.", ...status.warnings].join("\n"),
+  );
+}
+
+/** Every server that a config, the registry or the logs know of, or only those in `names`. With `counted`, reads no log. */
+export async function statusOfInventory(
+  { configured, registered, problems }: PolicyInventory,
   names: string[],
-  choice: ConfigChoice,
   layout: DataLayout,
-  count?: Count,
+  counted?: Counted,
 ): Promise<Status> {
-  const { configured, registered, problems: warnings } = await takeInventory(choice, layout);
+  const warnings = [...problems];
   const known = new Set([...configured.map(({ entry }) => entry.name), ...registered.map(({ name }) => name)]);
+  for (const name of counted?.servers ?? []) known.add(name);
   const knownFolders = new Set([...known].map(fileNameOf));
   const folders = await readdir(layout.logsRoot, { withFileTypes: true }).catch((error) => {
     if (errorCode(error) !== "ENOENT") warnings.push(`cannot read ${layout.logsRoot}: ${causeOf(error)}`);
@@ -60,7 +81,7 @@ export async function readStatus(
   const servers: ServerStatus[] = [];
   for (const name of [...known].filter((name) => names.length === 0 || names.includes(name)).sort(byText)) {
     const entries = configured.filter(({ entry }) => entry.name === name);
-    servers.push(await statusOf(name, entries, layout, (warning) => warnings.push(warning), count));
+    servers.push(await statusOf(name, entries, layout, (warning) => warnings.push(warning), counted));
   }
   return { home: layout.home, servers, warnings };
 }
@@ -69,51 +90,53 @@ type Warn = (warning: string) => void;
 
 async function statusOf(
   name: string,
-  entries: ConfiguredServer[],
+  entries: PolicyEntry[],
   layout: DataLayout,
   warn: Warn,
-  count: Count | undefined,
+  counted: Counted | undefined,
 ): Promise<ServerStatus> {
-  const launches = entries.flatMap(({ entry }) => entry.launch ?? []);
-  const flags = (launches.find((launch) => modeOf(launch.flags) !== "record") ?? launches[0])?.flags;
-  const pathOf = (flag: string) => {
-    const path = flags && flagValue(flags, flag);
-    return path && expandPath(path);
-  };
-  const mode = flags ? modeOf(flags) : "off";
-  const flow = pathOf("flow");
-  const logs = pathOf("record") ?? layout.logs(name);
+  const wrapped = entries.filter(({ policy }) => policy);
+  const main = wrapped.find(({ policy }) => policy?.serve || policy?.shadow) ?? wrapped[0];
+  const policy = entries.length > 0 ? main?.policy : await unlistedPolicy(layout.policy(name), warn);
+  const pathOf = (path: string | undefined) => (path && main ? locate(main, path) : path);
+  const mode = policy ? modeOfPolicy(policy) : "off";
+  const flow = pathOf(policy?.serve ?? policy?.shadow);
+  const logs = pathOf(flagValue(main?.entry.launch?.flags ?? [], "record")) ?? layout.logs(name);
   const ownLogs = logs === layout.logs(name) ? undefined : logs;
-  const usages = count ? [] : await readUsages(logs, warn);
-  const sessionsByMode = count?.(name) ?? countByMode(usages);
+  const usages = counted ? [] : await readUsages(logs, warn);
+  const sessionsByMode = counted?.count(name) ?? countByMode(usages);
   const savings = savingsOf(usages);
-  const candidate = await waitingCandidate(layout.candidate(name), flow, warn);
+  const candidate = await waitingCandidate(name, flow, layout, warn);
   return {
     name,
     mode,
-    configs: entries.map(({ host, file, entry: { launch } }) => ({
+    configs: entries.map(({ host, file, policy }) => ({
       host: host.id,
       file: file.path,
-      mode: launch ? modeOf(launch.flags) : "off",
+      mode: policy ? modeOfPolicy(policy) : "off",
     })),
     sessions: sumOf(Object.values(sessionsByMode), Number),
     sessionsByMode,
     flow,
+    shadowed: policy?.serve && policy.shadow,
+    policy,
     candidate: candidate && layout.candidate(name),
     savings: savings.verdict === "not-served" ? undefined : savings,
     next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate, ownLogs }),
   };
 }
 
+/** The policy of a server that is in no config that we know of, as after `init`. */
+async function unlistedPolicy(file: string, warn: Warn): Promise<Policy | undefined> {
+  return existsSync(file) ? readPolicyFile(file).catch((error) => void warn(causeOf(error))) : undefined;
+}
+
 async function readUsages(folder: string, onWarning: Warn): Promise<Usage[]> {
-  const usages: Usage[] = [];
-  if (!existsSync(folder)) return usages;
-  try {
-    for await (const { episode } of readSessions([folder], { onWarning })) usages.push(usageOf(episode));
-  } catch (error) {
-    onWarning(causeOf(error));
-  }
-  return usages.filter(({ toolCalls }) => toolCalls > 0);
+  if (!existsSync(folder)) return [];
+  const usages = await fileStore([folder], { onWarning })
+    .usages()
+    .catch((error) => onWarning(causeOf(error)));
+  return (usages ?? []).filter(({ toolCalls }) => toolCalls > 0);
 }
 
 function countByMode(usages: Usage[]): Record<Mode, number> {
@@ -123,14 +146,16 @@ function countByMode(usages: Usage[]): Record<Mode, number> {
 }
 
 /** The candidate, if it would look something up and is news: written since the flow in use, by `learn` or `promote`. */
-async function waitingCandidate(path: string, inUse: string | undefined, warn: Warn): Promise<Progress["candidate"]> {
+async function waitingCandidate(name: string, inUse: string | undefined, layout: DataLayout, warn: Warn) {
+  const path = layout.candidate(name);
   if (!existsSync(path) || path === inUse) return undefined;
   try {
     const candidate = await readFlowFile(path);
     if (Object.keys(candidate.sites).length === 0) return undefined;
     const waiting = { promoted: candidate.promoted_on !== undefined };
     if (!inUse || !existsSync(inUse)) return waiting;
-    const isNewer = (await stat(path)).mtimeMs > (await stat(inUse)).mtimeMs;
+    // A version is dated when it is put to use, which says nothing of when it was learned.
+    const isNewer = serverOfVersion(inUse, layout) || (await stat(path)).mtimeMs > (await stat(inUse)).mtimeMs;
     return isNewer && !(await readFile(path)).equals(await readFile(inUse)) ? waiting : undefined;
   } catch (error) {
     warn(causeOf(error));

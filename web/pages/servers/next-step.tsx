@@ -18,7 +18,7 @@ export function NextStep({ server }: { server: Server }) {
   const { name, next, candidate, needsRewrite, configsDiffer, running, holdout } = server;
   const [isRewriting, setRewriting] = useState(false);
   const startJob = useStartJob();
-  const save = useChange((change: Partial<ServerSettings>) => saveServer(server, change), {
+  const save = useChange((change: Partial<ServerSettings>) => saveServer(server, change, true), {
     onDone: () => setRewriting(true),
   });
   const revert = useChange(() => send(api.servers[":name"].revert.$post, { param: { name } }));
@@ -38,10 +38,10 @@ export function NextStep({ server }: { server: Server }) {
 
   function step(): [words: string, ...actions: ReactNode[]] {
     if (needsRewrite) {
-      const rewrite = act("Rewrite the config", () => setRewriting(true));
-      if (configsDiffer) return ["Its hosts' configs differ from each other. A rewrite makes them agree.", rewrite];
-      const keep = <ChangeButton onClick={() => revert.mutate()}>Keep the config as it is</ChangeButton>;
-      return ["The host's config has to be rewritten before these settings take effect.", keep, rewrite];
+      const rewrite = act("Review the change", () => setRewriting(true));
+      if (configsDiffer) return ["Its hosts run it with different settings. These would make them agree.", rewrite];
+      const keep = <ChangeButton onClick={() => revert.mutate()}>Keep what is running</ChangeButton>;
+      return ["These settings are not in effect yet.", keep, rewrite];
     }
     switch (next.kind) {
       case "wrap":

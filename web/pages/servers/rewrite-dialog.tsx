@@ -8,7 +8,7 @@ import { api, send } from "../../lib/api.ts";
 import { apiQuery, useChange } from "../../lib/queries.ts";
 import { toast } from "../../lib/toast.ts";
 
-/** Shows what would change in the hosts' configs, and makes just that change. */
+/** Shows what would change in the hosts' configs and the server's policy, and makes just that change. */
 export function RewriteDialog({ name, kind, onClose }: { name: string; kind: RewriteKind; onClose(): void }) {
   const route = api.servers[":name"][kind];
   const query = useQuery({
@@ -16,18 +16,20 @@ export function RewriteDialog({ name, kind, onClose }: { name: string; kind: Rew
     gcTime: 0,
     refetchOnWindowFocus: false,
   });
-  const { files = [], installs = [], digest = "" } = query.data ?? {};
+  const { files = [], policies = [], installs = [], restart = [], digest = "" } = query.data ?? {};
   const apply = useChange(() => send(route.$post, { param: { name }, json: { digest } }), {
     showsError: true,
     onDone() {
-      toast({ text: ["Done.", ...new Set(files.map(({ reload }) => reload))].join(" ") });
+      toast({ text: ["Done.", ...restart].join(" ") });
       onClose();
     },
   });
-  const isPossible = files.some(({ servers }) => servers.some(({ outcome }) => outcome !== "skipped"));
+  const entries = files.flatMap(({ servers }) => servers);
+  const isPossible = policies.length > 0 || entries.some(({ outcome }) => outcome !== "skipped");
+  const editsConfig = entries.some(({ before, after }) => before !== after);
   return (
     <Dialog
-      title={kind === "unwrap" ? `Take the proxy away from ${name}?` : `Rewrite the config of ${name}?`}
+      title={kind === "unwrap" ? `Take the proxy away from ${name}?` : `Change ${name}?`}
       confirm={isPossible ? "Make this change" : undefined}
       change={apply}
       onConfirm={() => apply.mutate()}
@@ -45,6 +47,15 @@ export function RewriteDialog({ name, kind, onClose }: { name: string; kind: Rew
                 ))}
               </div>
             ))}
+            {policies
+              .filter(({ changes }) => changes)
+              .map(({ file, changes }) => (
+                <div key={file} className="part">
+                  <h3>The policy</h3>
+                  <p className="hint mono">{file}</p>
+                  <pre className="diff">{changes}</pre>
+                </div>
+              ))}
             {installs.map(({ from, to, changes }) => (
               <div key={to} className="part">
                 <h3>The flow</h3>
@@ -54,7 +65,7 @@ export function RewriteDialog({ name, kind, onClose }: { name: string; kind: Rew
                 {changes && <pre className="diff">{changes}</pre>}
               </div>
             ))}
-            {isPossible && <p className="hint">A backup is kept, and nothing else in the file changes.</p>}
+            {isPossible && <p className="hint">{editsConfig ? "A backup is kept, and nothing else in the config changes." : restart.join(" ")}</p>}
           </>
         )}
       </Loaded>
@@ -64,7 +75,7 @@ export function RewriteDialog({ name, kind, onClose }: { name: string; kind: Rew
 
 function Change({ outcome, reason, before, after }: ServerChange) {
   if (outcome === "skipped") return <Notice tone="warn" text={`It is left alone: ${reason}`} />;
-  if (outcome === "unchanged") return <p>This entry stays as it is.</p>;
+  if (before === after) return <p>This entry stays as it is.</p>;
   return (
     <pre className="diff">
       <del>− {newWordsMarked(before, after)}</del>

@@ -72,7 +72,7 @@ function Actions({ server }: { server: Server }) {
           onConfirm={() => remove.mutate()}
           onClose={close}
         >
-          <p>Its settings are removed from the registry. Its sessions and flows stay.</p>
+          <p>Its settings and its policy are removed. Its sessions and flows stay.</p>
         </Dialog>
       )}
     </>
@@ -80,7 +80,7 @@ function Actions({ server }: { server: Server }) {
 }
 
 function SettingsCard({ server }: { server: Server }) {
-  const { command, url, env, headers, mode, flow, decider, threshold, holdout, configs } = server;
+  const { command, url, env, headers, mode, flow, decider, threshold, holdout, shadowed, configs } = server;
   const mono = (text?: string) => text && <span className="mono">{text}</span>;
   const hosts = configs.map(({ title, file, mode }) => (
     <p key={file + mode}>
@@ -98,6 +98,7 @@ function SettingsCard({ server }: { server: Server }) {
           Headers: mono(headers.join(", ")),
           Mode: MODES[mode].label,
           Flow: flow && (isFlowPath(flow) ? mono(flow) : <Link href={pathTo("flows", flow)}>{flow}</Link>),
+          "In shadow beside it": mono(shadowed),
           Decider: flow && (decider ?? "The flow's own"),
           Threshold: flow && (threshold === undefined ? "The flow's own" : chance(threshold)),
           Holdout: mode === "serve" && (holdout ? `${chance(holdout)} of conversations` : "None"),

@@ -57,7 +57,7 @@ function ServerTable({ servers }: { servers: Server[] }) {
                 <Link href={pathTo("servers", name)} className="row-link">
                   {name}
                 </Link>
-                {needsRewrite && <Badge tone="warn">Needs a rewrite</Badge>}
+                {needsRewrite && <Badge tone="warn">Not in effect yet</Badge>}
               </div>
               <p className="hint mono cut">{url ?? command?.map(shellWord).join(" ")}</p>
             </td>

@@ -1,9 +1,10 @@
 // What `wrap` and `unwrap` do with a plan: show it, ask, and apply it.
 
 import { diffInWords } from "../../../core/review/diff-text.ts";
-import { applyPlan, changedFiles } from "../../../workflows/setup/apply.ts";
-import type { FlowInstall } from "../../../workflows/setup/mode.ts";
+import { applyPlan, hasChanges, restartAdvice } from "../../../workflows/setup/apply.ts";
+import type { FlowInstall } from "../../../workflows/setup/install.ts";
 import type { FilePlan, ServerChange, WrapPlan } from "../../../workflows/setup/plan.ts";
+import { type PolicyChange, policyChangeInWords } from "../../../workflows/setup/policy-plan.ts";
 import type { FlagsOf } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
 import { note, print, printJson } from "../../terminal/output.ts";
@@ -18,20 +19,34 @@ export async function carryOut(
   advice: () => Promise<string[]>,
 ): Promise<void> {
   const files = plan.files.filter(({ servers }) => servers.length > 0);
-  (flags.json ? note : print)([...files.map(describeFile), ...plan.installs.map(describeInstall)].join("\n\n"));
+  const { installs, changed: policies } = plan.policies;
+  // The empty policy of a server that is being wrapped is no news.
+  const shown = policies.filter((policy) => policyChangeInWords(policy).length > 0);
+  const blocks = [...files.map(describeFile), ...shown.map(describePolicy), ...installs.map(describeInstall)];
+  (flags.json ? note : print)(blocks.join("\n\n"));
 
-  const hasChanges = changedFiles(plan).length + plan.installs.length > 0;
-  const agreed = !flags.dryRun && (!hasChanges || (await consent("\nMake these changes?", flags)));
+  const agreed = !flags.dryRun && (!hasChanges(plan) || (await consent("\nMake these changes?", flags)));
   // Even with no change to a config, the registry learns of its servers.
   const backups = agreed ? await applyPlan(plan) : [];
-  const applied = agreed && hasChanges;
+  const applied = agreed && hasChanges(plan);
   const configs = files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
-  if (flags.json) return printJson({ applied, configs, backups });
-  if (!hasChanges) return print("\nNothing to change.");
+  if (flags.json) return printJson({ applied, configs, policies, backups });
+  if (!hasChanges(plan)) return print("\nNothing to change.");
   if (!applied) return;
-  const touched = files.filter((file) => changedFiles(plan).includes(file) || plan.installs.length > 0);
-  const reloads = new Set(touched.map(({ host }) => host.reload));
-  print(["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...reloads, ...(await advice())].join("\n"));
+  print(
+    ["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...restartAdvice(plan), ...(await advice())].join(
+      "\n",
+    ),
+  );
+}
+
+function describePolicy(change: PolicyChange): string {
+  const lines = policyChangeInWords(change).map((line) => `    ${line}`);
+  return [
+    `${change.file} (policy)`,
+    `  ${change.name}: ${change.after ? DOING[change.mode] : "remove it"}`,
+    ...lines,
+  ].join("\n");
 }
 
 function describeInstall({ from, to, diff }: FlowInstall): string {
@@ -47,5 +62,6 @@ function describeServer({ name, project, outcome, mode, reason, before, after }:
   const label = `  ${name}${project ? ` (in ${project})` : ""}:`;
   if (outcome === "skipped") return `${label} left alone: ${reason}.`;
   if (outcome === "unchanged") return `${label} ${mode ? `already set to ${DOING[mode]}` : "not wrapped"}`;
+  if (before === after) return `${label} its entry stays as it is`;
   return `${label} ${mode ? DOING[mode] : "unwrap"}\n    - ${before}\n    + ${after}`;
 }

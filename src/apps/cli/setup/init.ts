@@ -3,8 +3,8 @@ import { checkServer } from "../../../integrations/proxy/options.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { list, text } from "../../../util/flag.ts";
 import { printConfig } from "../../../workflows/setup/init.ts";
-import { installFlow } from "../../../workflows/setup/mode.ts";
 import { commandLine, nextStep } from "../../reports/next.ts";
+import { policyChangeInWords } from "../../../workflows/setup/policy-plan.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { note, print } from "../../terminal/output.ts";
 import { ADDRESS_FLAGS, ADDRESS_USAGE, COMMAND_OPERAND, host, MODE_FLAGS } from "./flags.ts";
@@ -21,13 +21,11 @@ command.action(async (command, flags) => {
   checkServer(command, flags);
   const [host, layout] = [HOSTS[flags.host], dataLayout()];
   const server = { ...flags, name: flags.domain, command, upstreamHeaders: flags.upstreamHeader };
-  const { text, notes, install } = await printConfig(host, server, layout);
-  if (install) {
-    await installFlow(install, layout);
-    notes.push(`Copied the flow to ${install.to}, which learning again leaves alone.`);
-  }
+  const { text, notes, policies } = await printConfig(host, server, layout);
+  await policies.apply();
+  const changes = policies.changed.flatMap(policyChangeInWords).map((line) => `  ${line}`);
   print(text);
   const inProject = host.projectConfig ? `, or for one project into its ${host.projectConfig}` : "";
-  note([`\nMerge this into ${host.userConfig()}${inProject}.`, ...notes, host.reload].join("\n"));
+  note([`\nMerge this into ${host.userConfig()}${inProject}.`, host.reload, ...notes, ...changes].join("\n"));
   nextStep({}, "work as usual, then", commandLine("status"));
 });

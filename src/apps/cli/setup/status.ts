@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import { dataLayout } from "../../../storage/files/home.ts";
-import { StrettoError } from "../../../util/errors.ts";
 import { percent, plural } from "../../../util/text.ts";
 import { readStatus, type ServerStatus, type Status } from "../../../workflows/setup/status.ts";
 import { commandWith } from "../../terminal/command.ts";
@@ -14,9 +13,6 @@ export const command = commandWith(CONFIG_FLAGS, JSON_FLAG).addArgument(SERVERS_
 command.action(async (names, flags) => {
   const status = await readStatus(names, flags, dataLayout());
   status.warnings.forEach(warn);
-  const unknown = names.find((name) => !status.servers.some((server) => server.name === name));
-  if (unknown !== undefined)
-    throw new StrettoError(`found no server named ${unknown}`, "Run `stretto status` to see all.");
   report(flags, status, describe);
 });
 
@@ -38,7 +34,8 @@ function describe({ servers }: Status): string {
   );
 }
 
-function describeFlow({ flow, candidate }: ServerStatus): string {
+function describeFlow({ flow, shadowed, candidate }: ServerStatus): string {
+  if (flow && shadowed) return `${basename(flow)} (another in shadow)`;
   if (flow) return basename(flow) + (candidate ? " (a newer one waits)" : "");
   return candidate ? "learned, not in use" : "none";
 }

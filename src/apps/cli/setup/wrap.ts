@@ -1,10 +1,10 @@
 import { Option } from "commander";
-import { hookState } from "../../../host-config/hooks.ts";
 import { parseFlag } from "../../../host-config/launch.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import type { Reader } from "../../../util/flag.ts";
 import { isPath } from "../../../workflows/inputs/flows.ts";
+import { adviceAfterWrapping } from "../../../workflows/setup/apply.ts";
 import { planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
 import { commandLine, nextInWords } from "../../reports/next.ts";
 import { commandWith } from "../../terminal/command.ts";
@@ -17,10 +17,11 @@ const flagNames: Reader<string[]> = (text, earlier = []) => [...earlier, parseFl
 
 export const command = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, MODE_FLAGS)
   .description(
-    "It edits your hosts' configs, after showing the change and asking, and keeps a backup. It exits with 1 if a server that you named had to be left alone.",
+    "It shows the change and asks first. It edits a host's config once, with a backup; after that a change of mode goes to the server's policy file, and needs no restart. It exits with 1 if a server that you named had to be left alone.",
   )
   .addArgument(SERVERS_OPERAND)
   .optionsGroup(MODE_HEADING)
+  .option("--keep-serving", "with --flow and --shadow, go on serving the flow in use beside the new one")
   .option("--unset <FLAG>", "take one of the proxy's flags away (repeatable)", flagNames)
   .addOption(new Option("--record-only", "stop using a flow").conflicts(["flow", "shadow", "holdout"]));
 
@@ -30,26 +31,15 @@ command.action(async (servers, flags) => {
     throw new StrettoError(`there is no flow file ${flags.flow}`, next);
   }
   const plan = await planWrap({ servers, host: flags.host, config: flags.config }, flags, dataLayout());
-  await carryOut(plan, flags, () => adviceAfter(plan));
+  await carryOut(plan, flags, async () => [...(await adviceAfterWrapping(plan)), ...nextSteps(plan)]);
   const wasRefused = plan.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));
   if (wasRefused && servers.length > 0) process.exitCode = EXIT_FINDING;
 });
 
-async function adviceAfter({ files, layout }: WrapPlan): Promise<string[]> {
-  const advice = new Set<string>();
-  for (const { host, file, servers } of files) {
-    if (!servers.some(({ outcome }) => outcome === "wrapped")) continue;
-    advice.add(`Everything that wrapped servers are asked and answer is recorded in ${layout.logsRoot}.`);
-    if (file.path !== host.userConfig() && host.projectConfig && file.path.endsWith(host.projectConfig)) {
-      advice.add(`${file.path} now holds paths of this machine: if others share it, unwrap before you commit.`);
-    }
-    if (host.hooks && (await hookState(host, layout).catch(() => "absent")) !== "installed") {
-      advice.add(`Flows save more when they see the conversation: \`stretto hook install --host ${host.id}\`.`);
-    }
-  }
-  for (const { name, mode } of files.flatMap((file) => file.servers)) {
+function nextSteps({ files, policies }: WrapPlan): string[] {
+  const steps = [...files.flatMap((file) => file.servers), ...policies.changed].flatMap(({ name, mode }) => {
     const next = { record: ["status"], shadow: ["promote", name], serve: ["savings", name] };
-    if (mode) advice.add(nextInWords("work as usual, then", commandLine(...next[mode])));
-  }
-  return [...advice];
+    return mode ? nextInWords("work as usual, then", commandLine(...next[mode])) : [];
+  });
+  return [...new Set(steps)];
 }

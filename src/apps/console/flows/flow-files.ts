@@ -1,9 +1,10 @@
 import { lstat } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { showFlow } from "../../../core/review/show.ts";
 import { listFolder } from "../../../storage/files/folders.ts";
-import { type DataLayout, expandPath, serverOfFileName } from "../../../storage/files/home.ts";
+import { type DataLayout, fileNameOf, fixedPath, serverOfFileName } from "../../../storage/files/home.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
+import { serverOfVersion } from "../../../storage/formats/server-flows.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
 import { notFound } from "../http/error.ts";
@@ -24,15 +25,13 @@ export async function findFlow(layout: DataLayout, id: string): Promise<string> 
 }
 
 /** A flow's id, or else its path as it is spelled, which may hold what only its host can fill in. */
-export function flowIdOf({ flowsRoot }: DataLayout, spelled: string): string {
+export function flowIdOf(layout: DataLayout, spelled: string): string {
   const path = fixedPath(spelled);
-  if (path?.endsWith(ENDING) && dirname(path) === flowsRoot) return basename(path, ENDING);
+  // Versions are not listed: the one in use goes by the id of its copy.
+  const server = path && serverOfVersion(path, layout);
+  if (server) return fileNameOf(server);
+  if (path?.endsWith(ENDING) && dirname(path) === layout.flowsRoot) return basename(path, ENDING);
   return isFlowPath(spelled) ? spelled : `./${spelled}`;
-}
-
-/** The file that a path names, unless that depends on where or how a host starts the proxy. */
-export function fixedPath(spelled: string): string | undefined {
-  return isAbsolute(spelled) || /^~[/\\]/.test(spelled) ? expandPath(spelled) : undefined;
 }
 
 export async function describeFlow(layout: DataLayout, id: string) {

@@ -28,7 +28,7 @@ export function flowRoutes({ layout, configs, index, replayer, inTurn, servers }
     const path = await findFlow(layout, id);
     const [user] = (await flowUsers(configs, layout))(id);
     if (user !== undefined) {
-      throw new HttpError(409, `the server ${user} would not start without this flow`, "First set it to record.");
+      throw new HttpError(409, `the server ${user} uses this flow`, "First set it to record.");
     }
     return moveToTrash(layout, [path]);
   }

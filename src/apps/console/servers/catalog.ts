@@ -3,25 +3,25 @@
 import { savingsOf } from "../../../core/evaluate/savings/savings.ts";
 import { registration } from "../../../host-config/entry.ts";
 import { upstreamFlags } from "../../../host-config/entry-edits.ts";
-import { type ConfiguredServer, type Inventory, takeInventory } from "../../../host-config/inventory.ts";
+import type { ConfiguredServer } from "../../../host-config/inventory.ts";
 import type { Launch } from "../../../host-config/launch.ts";
 import { HOSTS } from "../../../hosts/known.ts";
+import { modeOfPolicy, type Policy } from "../../../runtime/policy.ts";
 import { causeOf } from "../../../util/errors.ts";
-import { nextStep } from "../../../workflows/setup/next-step.ts";
-import { readStatus, type ServerStatus } from "../../../workflows/setup/status.ts";
+import { type PolicyInventory, takePolicyInventory } from "../../../workflows/setup/entry-policy.ts";
+import { type ServerStatus, statusOfInventory } from "../../../workflows/setup/status.ts";
 import { confined } from "../files/confine.ts";
 import { flowIdOf } from "../flows/flow-files.ts";
 import { notFound } from "../http/error.ts";
 import { activityOf, countModes } from "./activity.ts";
 import type { ServerServices } from "./services.ts";
-import type { Server, ServerList, ServerSettings } from "./types.ts";
-
-/** The settings that the console can write into a host's config. */
-const POLICY = ["mode", "flow", "decider", "threshold", "holdout"] as const;
+import type { PolicySettings, Server, ServerList } from "./types.ts";
 
 export interface KnownServer {
   server: Server;
   entries: ConfiguredServer[];
+  /** What its wrapped entries run, or with no entry, what its policy says. */
+  inEffect: PolicySettings[];
   /** Why a config in which it was wrapped cannot be read now. */
   unreadable?: string;
 }
@@ -46,34 +46,33 @@ export function launchOf({ host, entry }: ConfiguredServer): Launch {
 async function survey(services: ServerServices): Promise<{ known: KnownServer[]; warnings: string[] }> {
   const { layout, configs, index } = services;
   await index.refresh();
-  const inventory = await takeInventory(configs, layout);
+  const inventory = await takePolicyInventory(configs, layout);
   const count = (name: string) => countModes(index.sessions(name).map(({ row }) => row));
-  const status = await readStatus([], configs, layout, count);
-  const statuses: Standing[] = status.servers;
-  for (const name of index.servers().filter((name) => !statuses.some((server) => server.name === name))) {
-    const next = nextStep({ name, mode: "off", configured: false, sessionsByMode: count(name) });
-    statuses.push({ name, mode: "off", configs: [], next });
-  }
-  const { warnings } = status;
+  const { servers, warnings } = await statusOfInventory(inventory, [], layout, { servers: index.servers(), count });
   for (const folder of [layout.logsRoot, layout.flowsRoot]) {
     await confined(layout.home, folder).catch((error) => warnings.push(causeOf(error)));
   }
-  return { known: statuses.map((server) => describe(server, inventory, services)), warnings };
+  return { known: servers.map((server) => describe(server, inventory, services)), warnings };
 }
 
-type Standing = Pick<ServerStatus, "name" | "mode" | "configs" | "candidate" | "next">;
-
-function describe(status: Standing, inventory: Inventory, { layout, index }: ServerServices): KnownServer {
-  const { name, mode, candidate, next } = status;
+function describe(status: ServerStatus, inventory: PolicyInventory, { layout, index }: ServerServices): KnownServer {
+  const { name, mode, shadowed, candidate, next } = status;
   const wrappedFirst = (a: ConfiguredServer, b: ConfiguredServer) => Number(!a.entry.launch) - Number(!b.entry.launch);
   const entries = inventory.configured.filter(({ entry }) => entry.name === name).sort(wrappedFirst);
-  const written = entries.map((found) => registration(found.host, found.entry, launchOf(found)));
-  const wrapped = written.filter((_, at) => entries[at]?.entry.launch);
   const registered = inventory.registered.find((server) => server.name === name);
-  const policy: ServerSettings = registered ?? written[0] ?? { name, env: [], headers: [], mode: "record" };
-  const { command, url, env, headers } = written[0] ?? policy;
-  const anyDiffersFrom = (one: ServerSettings) =>
-    wrapped.some((other) => POLICY.some((key) => other[key] !== one[key]));
+  const [first] = entries;
+  const address = first ? registration(first.host, first.entry, launchOf(first)) : registered;
+  const { command, url, env = [], headers = [] } = address ?? {};
+  const policies = (first ? entries : [status]).flatMap(({ policy }) => policy ?? []);
+  const withId = (settings: PolicySettings) => ({
+    ...settings,
+    flow: settings.flow && flowIdOf(layout, settings.flow),
+  });
+  const inEffect = policies.map(settingsOf).map(withId);
+  const waiting = registered?.mode && { ...registered, mode: registered.mode };
+  const settings = withId(waiting ?? settingsOf(status.policy ?? {}));
+  const configsDiffer = policies.map(settingsOf).some((one, _, [other = one]) => differ(one, other));
+  const isBehind = (first && policies.length === 0) || configsDiffer || inEffect.some((one) => differ(one, settings));
   const sessions = index.sessions(name).filter(({ row }) => row.calls > 0);
   const lastMode = (sessions[0] ?? index.sessions(name)[0])?.row.mode;
   const server: Server = {
@@ -82,16 +81,17 @@ function describe(status: Standing, inventory: Inventory, { layout, index }: Ser
     url,
     env,
     headers,
-    mode: policy.mode,
-    flow: policy.flow && flowIdOf(layout, policy.flow),
-    decider: policy.decider,
-    threshold: policy.threshold,
-    holdout: policy.holdout,
+    mode: settings.mode,
+    flow: settings.flow,
+    decider: settings.decider,
+    threshold: settings.threshold,
+    holdout: settings.holdout,
+    shadowed,
     isRegistered: registered !== undefined,
     configs: status.configs.map((config) => ({ ...config, title: HOSTS[config.host].title })),
-    running: entries.length > 0 ? mode : lastMode === "holdout" ? "serve" : lastMode,
-    needsRewrite: registered !== undefined && entries.length > 0 && (wrapped.length === 0 || anyDiffersFrom(policy)),
-    configsDiffer: wrapped.some(anyDiffersFrom),
+    running: first || (lastMode && status.policy) ? mode : lastMode === "holdout" ? "serve" : lastMode,
+    needsRewrite: registered !== undefined && isBehind,
+    configsDiffer,
     sessions: sessions.length,
     activity: activityOf(
       sessions.map(({ row }) => row),
@@ -102,5 +102,14 @@ function describe(status: Standing, inventory: Inventory, { layout, index }: Ser
     next,
   };
   const unreadable = inventory.problems.find((text) => registered?.configs.some(({ file }) => text.includes(file)));
-  return { server, entries, unreadable };
+  return { server, entries, inEffect, unreadable };
+}
+
+function settingsOf(policy: Policy): PolicySettings {
+  const { serve, shadow, decider, threshold, holdout } = policy;
+  return { mode: modeOfPolicy(policy), flow: serve ?? shadow, decider, threshold, holdout };
+}
+
+function differ(a: PolicySettings, b: PolicySettings): boolean {
+  return (["mode", "flow", "decider", "threshold", "holdout"] as const).some((key) => a[key] !== b[key]);
 }

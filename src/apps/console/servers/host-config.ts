@@ -1,5 +1,6 @@
 // A server's settings as a config to copy into a host.
 
+import { existsSync } from "node:fs";
 import { REDACTED } from "../../../core/redact/credentials.ts";
 import { headerVariables } from "../../../host-config/entry-edits.ts";
 import type { Host } from "../../../hosts/host.ts";
@@ -22,13 +23,13 @@ export async function configFor(host: Host, server: Server, layout: DataLayout):
   if (command.length === 0 && upstream === undefined) throw unknownStart(name);
   const env = server.env.filter((variable) => !OWN_VARIABLES.includes(variable));
   const address = { name, command, upstream, upstreamHeaders: headerFlags(server.headers), env };
-  const { text, notes, install } = await printConfig(
-    host,
-    { ...address, ...(await modeChangeOf(layout, server)) },
-    layout,
-  );
+  // A server whose entries still hold its flow as flags has no policy file for a copy to follow.
+  const isInline = server.mode !== "record" && !existsSync(layout.policy(name));
+  const change = isInline ? await modeChangeOf(layout, server) : {};
+  const unset = isInline ? [...(change.unset ?? []), "policy"] : [];
+  const { text, notes } = await printConfig(host, { ...address, ...change, unset }, layout);
   if (text.includes(REDACTED))
     notes.unshift(`Fill in each ${REDACTED}: it looked like a secret, so it was not stored.`);
-  if (install) notes.unshift("The new flow comes into use when you rewrite the host's config on this page.");
+  if (server.needsRewrite) notes.unshift("First put the settings on this page into effect.");
   return { text, file: host.userConfig(), notes: [...notes, host.reload] };
 }

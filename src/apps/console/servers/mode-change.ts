@@ -1,26 +1,27 @@
 import { isInside } from "../../../storage/files/folders.ts";
-import type { DataLayout } from "../../../storage/files/home.ts";
+import { type DataLayout, fixedPath } from "../../../storage/files/home.ts";
 import type { ModeChange } from "../../../workflows/setup/mode.ts";
-import { findFlow, fixedPath } from "../flows/flow-files.ts";
+import { findFlow } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
-import type { ServerSettings } from "./types.ts";
+import type { KnownServer } from "./catalog.ts";
+import type { PolicySettings } from "./types.ts";
 
-/** Settings as `wrap` takes them. A flow outside the data directory is named as it is spelled, and never read. */
-export async function modeChangeOf(layout: DataLayout, settings: Omit<ServerSettings, "name">): Promise<ModeChange> {
-  const { mode, flow, decider, threshold, holdout } = settings;
+/** Settings as `wrap` takes them. A flow outside the data directory is named as it is spelled. */
+export async function modeChangeOf(
+  layout: DataLayout,
+  settings: PolicySettings,
+  known?: KnownServer,
+): Promise<ModeChange> {
+  const { mode, flow, decider, threshold, holdout = 0 } = settings;
   if (mode === "record" || flow === undefined) return { recordOnly: true };
+  const flags = Object.entries({ "flow-decider": decider, "flow-threshold": threshold });
+  const set = flags.flatMap(([name, value]) => (value === undefined ? [] : { name, value: String(value) }));
+  const unset = flags.flatMap(([name, value]) => (value === undefined ? name : []));
+  // Naming the flow again would approve its tools again, and end a shadow beside it.
+  const [current] = known?.server.configsDiffer ? [] : (known?.inEffect ?? []);
+  if (current?.mode === mode && current.flow === flow) return { holdout, set, unset };
   const path = isFlowPath(flow) ? fixedPath(flow) : await findFlow(layout, flow);
   const isOurs = path !== undefined && (await isInside(layout.home, path));
-  const flags = Object.entries({
-    "flow-decider": decider,
-    "flow-threshold": threshold,
-    ...(!isOurs && { flow }),
-  });
-  return {
-    flow: isOurs ? path : undefined,
-    shadow: mode === "shadow",
-    holdout: holdout ?? 0,
-    set: flags.flatMap(([name, value]) => (value === undefined ? [] : { name, value: String(value) })),
-    unset: ["flow-shadow", ...flags.flatMap(([name, value]) => (value === undefined ? name : []))],
-  };
+  if (!isOurs) set.push({ name: "flow", value: flow });
+  return { flow: isOurs ? path : undefined, shadow: mode === "shadow", holdout, set, unset: ["flow-shadow", ...unset] };
 }

@@ -16,15 +16,16 @@ import { removeServer, revertServer, saveServer, settingsSchema } from "./settin
 import type { RewriteKind } from "./types.ts";
 
 const changeSchema = settingsSchema.extend({ name: z.string().optional() });
+const reviewSchema = z.object({ review: z.enum(["true", "false"]).optional() });
 const digestSchema = z.strictObject({ digest: z.string() });
 
 export function serverRoutes(services: ServerServices) {
   const { layout, index, reader, replayer, inTurn } = services;
   const find = (name: string) => findServer(services, name);
   const view = async (name: string) => (await find(name)).server;
-  const preview = async (name: string, kind: RewriteKind) => previewRewrite(services, await view(name), kind);
+  const preview = async (name: string, kind: RewriteKind) => previewRewrite(services, await find(name), kind);
   const apply = (name: string, kind: RewriteKind, { digest }: { digest: string }) =>
-    inTurn(async () => ({ backups: await rewrite(services, await view(name), kind, digest) }));
+    inTurn(async () => ({ backups: await rewrite(services, await find(name), kind, digest) }));
 
   return new Hono()
     .use(async (_, next) => {
@@ -43,11 +44,13 @@ export function serverRoutes(services: ServerServices) {
       return c.json(await view(settings.name), 201);
     })
     .get("/:name", async (c) => c.json(await view(c.req.param("name"))))
-    .put("/:name", jsonBody(changeSchema), async (c) => {
+    .put("/:name", jsonBody(changeSchema), query(reviewSchema), async (c) => {
       const name = c.req.param("name");
       const settings = { name, ...c.req.valid("json") };
       if (settings.name !== name) throw new HttpError(400, "name: it cannot change");
-      await inTurn(async () => saveServer(services, settings, await find(name)));
+      await inTurn(async () =>
+        saveServer(services, settings, await find(name), c.req.valid("query").review === "true"),
+      );
       return c.json(await view(name));
     })
     .delete("/:name", async (c) => {

@@ -1,24 +1,26 @@
-// Adding a server to the registry, and changing it there.
+// Adding a server, and changing its settings.
 
+import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { scrubCommand, scrubUrl } from "../../../core/redact/credentials.ts";
-import { registration } from "../../../host-config/entry.ts";
+import { DECIDERS, SERVER_MODES } from "../../../runtime/policy.ts";
+import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import {
   type RegisteredServer,
   readRegistry,
-  SERVER_MODES,
   updateRegistry,
 } from "../../../storage/formats/registry.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { configure, installFlow } from "../../../workflows/setup/mode.ts";
+import { changedFiles } from "../../../workflows/setup/apply.ts";
 import { confined } from "../files/confine.ts";
-import { findFlow } from "../flows/flow-files.ts";
+import { findFlow, flowIdOf } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
 import { HttpError } from "../http/error.ts";
 import type { KnownServer } from "./catalog.ts";
-import { modeChangeOf } from "./mode-change.ts";
+import { applyConfined, planSettings } from "./rewrite.ts";
 import type { ServerServices } from "./services.ts";
+import type { PolicySettings } from "./types.ts";
 
 const MAX_NAME_CHARS = 100;
 const ONLY_NAMES = "give only names, since values are never stored";
@@ -38,54 +40,51 @@ export const settingsSchema = z.strictObject({
   headers: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z][\w-]*$/, ONLY_NAMES), ONLY_NAMES).default([]),
   mode: z.enum(SERVER_MODES).default("record"),
   flow: z.string().optional(),
-  decider: z
-    .string()
-    .pipe(z.enum(["reach", "habit", "arbiter"]))
-    .optional(),
+  decider: z.string().pipe(z.enum(DECIDERS)).optional(),
   threshold: z.number().min(0).max(1).optional(),
   holdout: z.number().min(0).max(1).optional(),
 });
 
 type Settings = z.output<typeof settingsSchema>;
 
-/** Saves a server. A host's config is only rewritten later, once the user has seen the change. */
-export async function saveServer(services: ServerServices, input: Settings, known?: KnownServer): Promise<void> {
-  const { layout } = services;
+/**
+ * Saves a server, and changes its policy at once. Its settings wait in the registry instead if the user is to see the
+ * change first: when they ask to `review` it, and whenever a host's config has to be edited.
+ */
+export async function saveServer(services: ServerServices, input: Settings, known?: KnownServer, review = false) {
   if (known) checkReadable(known);
   // Before any flow is replaced, since a damaged registry refuses the change.
-  await readRegistry(layout);
-  const server = { ...addressOf(input, known), ...(await policyOf(services, input, known)), name: input.name };
-  // This checks the flow and the flags as the proxy will.
-  const launch = { program: [], flags: [], command: ["server"] };
-  const { install } = await configure(server.name, launch, await modeChangeOf(layout, server), layout);
-  if (install && !known?.entries.length) {
-    for (const path of [install.to, layout.backups]) await confined(layout.home, path);
-    await installFlow(install, layout);
-    server.flow = install.to;
-  }
-  await changeEntry(services, server.name, (old) => ({ ...server, configs: old?.configs ?? [] }));
+  await readRegistry(services.layout);
+  const { name } = input;
+  const [address, settings] = [addressOf(input, known), await policyOf(services, input, known)];
+  const isUnwrapped = known?.entries.length && known.inEffect.length === 0;
+  if (isUnwrapped && settings.flow) await readFlowFile(settings.flow);
+  const flow = settings.flow && flowIdOf(services.layout, settings.flow);
+  const plan = isUnwrapped ? undefined : await planSettings(services, { ...settings, name, flow }, known);
+  const waits = review || !plan || changedFiles(plan).length > 0;
+  if (!waits) await applyConfined(plan, name);
+  await changeEntry(services, name, (old) => ({ name, ...address, ...(waits && settings), configs: old?.configs ?? [] }));
 }
 
-/** Drops the changes that no host's config has yet. */
+/** Drops the settings that are not in effect yet. */
 export function revertServer(services: ServerServices, known: KnownServer): Promise<void> {
   checkReadable(known);
-  const { name } = known.server;
-  const [found] = known.entries;
-  if (!found) throw new HttpError(409, `no host's config has ${name}, so there are no settings to go back to`);
-  const { host, entry } = found;
-  return changeEntry(
-    services,
-    name,
-    (old) => entry.launch && { ...registration(host, entry, entry.launch), configs: old?.configs ?? [] },
+  const { name, command, url, env, headers, needsRewrite } = known.server;
+  if (known.entries.length === 0 && !needsRewrite) {
+    throw new HttpError(409, `no host's config has ${name}, so there are no settings to go back to`);
+  }
+  return changeEntry(services, name, (old) =>
+    known.inEffect.length > 0 ? { name, command, url, env, headers, configs: old?.configs ?? [] } : undefined,
   );
 }
 
-export function removeServer(services: ServerServices, known: KnownServer): Promise<void> {
+export async function removeServer(services: ServerServices, known: KnownServer): Promise<void> {
   checkReadable(known);
   const { name } = known.server;
   const wrapped = known.entries.find(({ entry }) => entry.launch);
   if (wrapped) throw new HttpError(409, `the server ${name} is wrapped in ${wrapped.file.path}`, "Unwrap it first.");
-  return changeEntry(services, name, () => undefined);
+  await changeEntry(services, name, () => undefined);
+  await rm(await confined(services.layout.home, services.layout.policy(name)), { force: true });
 }
 
 /** A server whose config cannot be read would pass for one that no host runs. */
@@ -121,7 +120,7 @@ async function policyOf(
   { layout }: ServerServices,
   { mode, flow, decider, threshold, holdout }: Settings,
   known?: KnownServer,
-) {
+): Promise<PolicySettings> {
   if (mode === "record") return { mode };
   if (!flow) throw new HttpError(400, `flow: a server cannot ${mode} without one`, "Learn one first.");
   const isKeptElsewhere = flow === known?.server.flow && isFlowPath(flow);

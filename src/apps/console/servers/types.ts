@@ -1,14 +1,19 @@
 import type { Savings } from "../../../core/evaluate/savings/savings.ts";
 import type { Mode } from "../../../core/sessions/episode.ts";
 import type { Voucher } from "../../../core/sessions/tool.ts";
-import type { ServerMode } from "../../../host-config/launch.ts";
 import type { HostId } from "../../../hosts/host.ts";
+import type { ServerMode } from "../../../runtime/policy.ts";
 import type { RegisteredServer } from "../../../storage/formats/registry.ts";
 import type { NextStep } from "../../../workflows/setup/next-step.ts";
 import type { ServerChange } from "../../../workflows/setup/plan.ts";
 
-/** A server's entry in the registry. `flow` is a flow's id, or the path of one that is kept elsewhere. */
-export type ServerSettings = Omit<RegisteredServer, "configs">;
+/** The part of a policy that the console edits. `flow` is a flow's id, or the path of one that is kept elsewhere. */
+export type PolicySettings = { mode: ServerMode } & Pick<
+  RegisteredServer,
+  "flow" | "decider" | "threshold" | "holdout"
+>;
+
+export type ServerSettings = Omit<RegisteredServer, "configs"> & PolicySettings;
 
 export interface Period {
   startUnixMs: number;
@@ -26,15 +31,17 @@ export interface Server extends ServerSettings {
   isRegistered: boolean;
   /** The hosts' files that have it, and what each runs. `off` is without the proxy. */
   configs: { host: HostId; title: string; file: string; mode: ServerMode | "off" }[];
-  /** What the hosts run. With no config, the mode of its newest session. */
+  /** What the hosts run. With no config, its policy once it has a session, or else the mode of its newest one. */
   running?: ServerMode | "off";
-  /** Whether the hosts' configs say something other than these settings. */
+  /** Whether the hosts run something other than these settings. */
   needsRewrite: boolean;
   /** Whether the configs that wrap it disagree among themselves. */
   configsDiffer: boolean;
   sessions: number;
   activity: Activity;
   savings: Savings;
+  /** The file of a flow that is shadowed beside the served one. */
+  shadowed?: string;
   /** The id of a flow that was learned, and is not in use yet. */
   candidate?: string;
   next: NextStep;
@@ -72,6 +79,9 @@ export interface Rewrite {
   files: { title: string; file: string; reload: string; servers: ServerChange[] }[];
   /** The flows that it copies into use, each with how it differs from the one that it replaces. */
   installs: { from: string; to: string; changes?: string }[];
+  policies: { file: string; changes: string }[];
+  /** Whether a restart is needed afterwards, as sentences. */
+  restart: string[];
   /** Names this very change, to be sent back in order to make it. */
   digest: string;
 }

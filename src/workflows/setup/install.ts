@@ -1,0 +1,100 @@
+// Putting a flow to use. One of the server's own becomes a version, which learning again leaves alone.
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { approvalsOf } from "../../core/flows/bindings.ts";
+import type { Flow } from "../../core/flows/format.ts";
+import { diffFlows, type FlowDiff } from "../../core/review/diff.ts";
+import { readIfThere } from "../../host-config/edit/file.ts";
+import type { Policy } from "../../runtime/policy.ts";
+import { writeFileAtomically } from "../../storage/files/atomic.ts";
+import { type DataLayout, expandPath, fixedPath } from "../../storage/files/home.ts";
+import { readFlowFile } from "../../storage/formats/flow-file.ts";
+import { serverOfVersion, versionPath } from "../../storage/formats/server-flows.ts";
+import { StrettoError } from "../../util/errors.ts";
+import { shellWord } from "../../util/text.ts";
+
+export interface FlowInstall {
+  name: string;
+  from: string;
+  /** The version. */
+  to: string;
+  bytes: Buffer;
+  /** Whether it also becomes `NAME.flow.json`, which a flow shadowed beside the served one does not. */
+  isMain: boolean;
+  /** How it differs from the flow that was last put to use, if that can be read. */
+  diff?: FlowDiff;
+}
+
+/** The file that `--flow` stands for, once it is known to hold a flow. */
+export async function chosenFlow(name: string, choice: string | true, layout: DataLayout): Promise<string> {
+  const file = choice === true ? [layout.candidate(name), layout.flow(name)].find(existsSync) : expandPath(choice);
+  if (!file) {
+    throw new StrettoError(`no flow has been learned for ${name}`, `Run \`stretto learn ${shellWord(name)}\` first.`);
+  }
+  await readFlowFile(file);
+  return file;
+}
+
+/** The policy with the tools of the flows in `slots` approved, and those of the server's own made versions. */
+export async function approveFlows(name: string, given: Policy, slots: ("serve" | "shadow")[], layout: DataLayout) {
+  const policy = { ...given };
+  const installs: FlowInstall[] = [];
+  let unreadable = false;
+  for (const slot of slots) {
+    const spelled = policy[slot];
+    if (!spelled) continue;
+    const from = fixedPath(spelled);
+    const flow = await readIfPossible(from);
+    unreadable ||= !flow;
+    if (!from || !flow) continue;
+    const isMain = slot === "serve" || !policy.serve;
+    const { path, install } = await planInstall({ name, from, isMain }, flow, layout);
+    if (install) installs.push(install);
+    policy[slot] = path;
+    for (const key of ["approved_tools", "vouched_tools"] as const) {
+      const kept = isMain ? [] : (policy[key] ?? []);
+      policy[key] = [...new Set([...kept, ...approvalsOf(flow)[key]])].sort();
+    }
+  }
+  return { policy, installs, unreadable };
+}
+
+/** `installs` stand for the versions that have yet to be written. */
+export async function usesArbiter({ serve, shadow, decider }: Policy, installs: FlowInstall[] = []): Promise<boolean> {
+  if (decider) return decider === "arbiter";
+  const flows = [serve, shadow].map((path) => readIfPossible(installs.find(({ to }) => to === path)?.from ?? path));
+  return (await Promise.all(flows)).some((flow) => flow?.arbiter);
+}
+
+async function readIfPossible(path: string | undefined): Promise<Flow | undefined> {
+  return path === undefined ? undefined : readFlowFile(path).catch(() => undefined);
+}
+
+/** The path for a policy to point to, and what must be written first. A file of the user's own is used in place. */
+async function planInstall(
+  { name, from, isMain }: Pick<FlowInstall, "name" | "from" | "isMain">,
+  flow: Flow,
+  layout: DataLayout,
+): Promise<{ path: string; install?: FlowInstall }> {
+  const main = layout.flow(name);
+  if (from !== layout.candidate(name) && from !== main && serverOfVersion(from, layout) !== name) return { path: from };
+  const bytes = await readFile(from);
+  const to = versionPath(name, bytes, layout);
+  const holdsIt = async (path: string) => (await readIfThere(path))?.equals(bytes);
+  const isCurrent = await holdsIt(main);
+  if ((isCurrent || !isMain) && (await holdsIt(to))) return { path: to };
+  const replaced = isCurrent ? undefined : await readIfPossible(main);
+  return { path: to, install: { name, from, to, bytes, isMain, diff: replaced && diffFlows(replaced, flow) } };
+}
+
+/** Returns the version that keeps the flow which it replaces. */
+export async function installFlow(install: FlowInstall, layout: DataLayout): Promise<string | undefined> {
+  const { name, to, bytes, isMain } = install;
+  await writeFileAtomically(to, bytes);
+  const replaced = await readIfThere(layout.flow(name));
+  if (!isMain || replaced?.equals(bytes)) return undefined;
+  const kept = replaced && versionPath(name, replaced, layout);
+  if (kept && !existsSync(kept)) await writeFileAtomically(kept, replaced);
+  await writeFileAtomically(layout.flow(name), bytes);
+  return kept;
+}
