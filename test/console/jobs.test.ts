@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { JobRunner } from "../../src/apps/console/jobs/runner.ts";
 import { dataLayout } from "../../src/storage/files/home.ts";
-import { scratch } from "../support/programs.ts";
+import { run, scratch } from "../support/programs.ts";
 import { type Running, startConsole } from "./support/console.ts";
 import { put, visit, writeLog, writeVisits } from "./support/logs.ts";
 
@@ -34,6 +34,32 @@ describe("jobs and the flows that they make", () => {
   test.each(["replay", "promote", "audit", "savings", "redact"])("%s runs", async (kind) => {
     const job = await running.runJob({ kind, server: "library" });
     expect(job, job.output).toMatchObject({ status: "done", reports: expect.arrayContaining(["report.txt"]) });
+  });
+
+  test.each([
+    [{ kind: "replay", flow: "library.candidate", threshold: 0.95 }, /--flow \S+ --flow-threshold 0.95 --html \S+$/],
+    [{ kind: "audit" }, /^stretto audit library$/],
+    [{ kind: "savings", price: 3 }, /--price 3$/],
+    [
+      { kind: "redact", hashFields: ["a", "b"], keepShared: 2, verify: true },
+      /--out \S+ --hash-field a,b --keep-shared 2 --verify$/,
+    ],
+  ])("%j reports what its command line does", async (parameters, words) => {
+    const job = await running.runJob({ ...parameters, server: "library" });
+    expect(job.commandLine).toMatch(words);
+    if (job.copy) rmSync(job.copy, { recursive: true });
+    const env = { HOME: scratch(), STRETTO_HOME: running.home, STRETTO_REDACT_SALT: "a salt of enough length" };
+    const typed = await run("stretto", job.commandLine.split(" ").slice(1), { env });
+    const report = await running.api("GET", `/jobs/${job.id}/report.txt`);
+    expect([report.text, job.exitCode]).toEqual([typed.stdout, typed.code]);
+  });
+
+  test("a job does not follow a policy to a flow outside the data directory", async () => {
+    const outside = put(scratch(), "outside.flow.json", "{}");
+    const policy = put(running.home, "policies/library.json", JSON.stringify({ serve: outside }));
+    const { status, body } = await running.api("POST", "/jobs", { kind: "audit", server: "library" });
+    rmSync(policy);
+    expect([status, body.error]).toEqual([403, expect.stringContaining("leads out of the data directory")]);
   });
 
   test("a flow is shown, compared, and replayed at each threshold", async () => {
@@ -92,8 +118,8 @@ describe("jobs and the flows that they make", () => {
 });
 
 describe("a job that does not end by itself", () => {
-  // Holds the CLI back for as long as its console lives.
-  const STALL = `if (process.argv[1]?.endsWith("stretto.js")) {
+  // Holds the job back for as long as its console lives.
+  const STALL = `if (process.argv[1]?.endsWith("stretto-console-job.js")) {
     const parent = process.ppid;
     console.error("working");
     await new Promise(() => setInterval(() => process.ppid === parent || process.exit(), 50));
@@ -138,10 +164,13 @@ test("a job from before the machine started was cut off, whatever has its consol
   ]);
 });
 
-test("a job whose command cannot be started has failed, and says why", async () => {
+test("a job whose process cannot be started has failed, and says why", async () => {
   const layout = dataLayout(scratch());
   const runner = new JobRunner(layout);
-  await runner.start("long", { kind: "learn", server: "library" }, ["x".repeat(2 ** 22)]);
+  const request = { kind: "learn", server: "library" } as const;
+  vi.stubEnv("TOO_LONG", "x".repeat(2 ** 22));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await runner.start("long", request, { ...request, sessions: undefined });
   await expect.poll(async () => (await runner.find("long")).status, { timeout: 10_000 }).toBe("failed");
-  expect(readFileSync(join(layout.jobs, "long.log"), "utf8")).toContain("the command line is too long");
+  expect(readFileSync(join(layout.jobs, "long.log"), "utf8")).toMatch(/^cannot start .*: spawn E2BIG\n$/);
 });

@@ -1,7 +1,7 @@
 import { Play, SquareTerminal } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { Job } from "../../../src/apps/console/jobs/types.ts";
+import type { Job } from "../../../src/apps/console/jobs/job-files.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";

@@ -11,8 +11,7 @@ import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
 import { byText } from "../../../util/text.ts";
 import { confined } from "../files/confine.ts";
 import { notFound } from "../http/error.ts";
-import { jobRequestSchema } from "./request.ts";
-import { JOB_STATUSES, type Job } from "./types.ts";
+import { type JobRequest, jobRequestSchema } from "./request.ts";
 
 const { stretto_job } = FORMAT_VERSIONS;
 const SHOWN_OUTPUT_BYTES = 256 * 1024;
@@ -22,12 +21,24 @@ const recordSchema = z.object({
   stretto_job: z.literal(stretto_job),
   parameters: jobRequestSchema,
   command_line: z.string(),
-  status: z.enum(JOB_STATUSES),
+  /** `found` is a check that found something; `interrupted` is a job that the console's end cut off. */
+  status: z.enum(["running", "done", "found", "failed", "cancelled", "interrupted"]),
   console_pid: z.int(),
   started_unix_ms: z.number(),
   ended_unix_ms: z.number().optional(),
   exit_code: z.int().optional(),
 });
+
+export interface Job {
+  id: string;
+  parameters: JobRequest;
+  /** The command that does the same, as it would be typed. */
+  commandLine: string;
+  status: z.infer<typeof recordSchema>["status"];
+  startedUnixMs: number;
+  endedUnixMs?: number;
+  exitCode?: number;
+}
 
 export const jobFile = ({ jobs }: DataLayout, id: string, ending: string): string => join(jobs, `${id}.${ending}`);
 

@@ -1,4 +1,4 @@
-// What a job can be asked to do. Nothing else reaches a command line.
+// What a job can be asked to do. Nothing else reaches a workflow.
 import { z } from "zod";
 
 const MAX_NAME_CHARS = 200;
@@ -15,7 +15,7 @@ const server = z
   .min(1)
   .max(MAX_NAME_CHARS)
   .regex(/^\P{Cc}+$/u, "give a server's name");
-/** A flow's id. Without one, the command picks the server's own. */
+/** A flow's id. Without one, the workflow picks the server's own. */
 const flow = z.string().min(1).max(MAX_NAME_CHARS).optional();
 
 export const jobRequestSchema = z.discriminatedUnion("kind", [

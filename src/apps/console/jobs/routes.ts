@@ -3,20 +3,19 @@ import type { DataLayout } from "../../../storage/files/home.ts";
 import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { newTimeId } from "../files/time-id.ts";
 import { jsonBody } from "../http/input.ts";
-import { argumentsOf } from "./command.ts";
+import { taskOf } from "./task.ts";
 import { detailOf, readReport } from "./job-files.ts";
 import { jobRequestSchema } from "./request.ts";
 import type { JobRunner } from "./runner.ts";
 
-export function jobRoutes(services: { layout: DataLayout; index: SessionIndex; jobs: JobRunner }) {
-  const { layout, jobs } = services;
+export function jobRoutes({ layout, index, jobs }: { layout: DataLayout; index: SessionIndex; jobs: JobRunner }) {
   const detail = async (id: string) => detailOf(layout, await jobs.find(id));
   return new Hono()
     .get("/", async (c) => c.json(await jobs.list()))
     .post("/", jsonBody(jobRequestSchema), async (c) => {
       const request = c.req.valid("json");
       const id = newTimeId();
-      return c.json(await jobs.start(id, request, await argumentsOf(request, id, services)), 201);
+      return c.json(await jobs.start(id, request, await taskOf(request, id, layout, index)), 201);
     })
     .get("/:id", async (c) => c.json(await detail(c.req.param("id"))))
     .post("/:id/cancel", async (c) => c.json(await jobs.cancel(c.req.param("id"))))

@@ -3,15 +3,14 @@ import { AppendLog } from "../../../storage/files/append-log.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
 import { isRunning } from "../../../storage/retention/open-session.ts";
 import { causeOf } from "../../../util/errors.ts";
-import { shellWord } from "../../../util/text.ts";
 import { Signal } from "../../../util/wait.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
 import { note } from "../../terminal/output.ts";
 import { HttpError, notFound } from "../http/error.ts";
-import { jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
-import { runCommand } from "./process.ts";
+import { type Job, jobFile, jobIds, readJob, saveJob } from "./job-files.ts";
+import { runInProcess } from "./process.ts";
 import type { JobRequest } from "./request.ts";
-import type { Job } from "./types.ts";
+import { commandLineOf, type JobTask } from "./task.ts";
 
 const MAX_RUNNING_JOBS = 4;
 const MAX_LISTED_JOBS = 200;
@@ -35,13 +34,14 @@ export class JobRunner {
     this.#layout = layout;
   }
 
-  async start(id: string, parameters: JobRequest, args: string[]): Promise<Job> {
+  async start(id: string, parameters: JobRequest, task: JobTask): Promise<Job> {
     this.#checkRoom(parameters);
-    const commandLine = ["stretto", ...args].map(shellWord).join(" ");
+    const commandLine = commandLineOf(task);
     const job: Job = { id, parameters, commandLine, status: "running", startedUnixMs: Date.now() };
     const stop = new Signal<"cancelled" | "interrupted">();
     const saved = saveJob(this.#layout, job);
-    const ended = saved.then(() => this.#run(job, args, stop).catch(complain), ignore);
+    // If it cannot be saved, the request that started it is told why.
+    const ended = saved.then(() => this.#run(job, task, stop).catch(complain), () => {});
     this.#running.set(id, { job, stop, ended: ended.finally(() => this.#running.delete(id)) });
     await saved;
     return job;
@@ -97,10 +97,10 @@ export class JobRunner {
     return runsElsewhere ? stored.job : { ...stored.job, status: "interrupted" };
   }
 
-  async #run(job: Job, args: string[], stop: Running["stop"]): Promise<void> {
+  async #run(job: Job, task: JobTask, stop: Running["stop"]): Promise<void> {
     const log = new AppendLog(jobFile(this.#layout, job.id, "log"), complain);
     const report = new AppendLog(jobFile(this.#layout, job.id, "report.txt"), complain);
-    const code = await runCommand(args, this.#layout.home, { log, report }, stop.promise);
+    const code = await runInProcess(task, this.#layout.home, { log, report }, stop.promise);
     await Promise.all([log.close(), report.close()]);
     const failure = code === EXIT_FINDING && CHECKS.includes(job.parameters.kind) ? "found" : "failed";
     const status = code === 0 ? "done" : stop.fired ? await stop.promise : failure;
@@ -111,6 +111,3 @@ export class JobRunner {
 function complain(problem: unknown): void {
   note(`stretto-console: cannot keep a job's files: ${causeOf(problem)}`);
 }
-
-/** The request that started the job is told of this failure. */
-function ignore(): void {}
