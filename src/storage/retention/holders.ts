@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { causeOf } from "../../util/errors.ts";
-import { sessionLogOf } from "../files/side-logs.ts";
 import { dataLayout } from "../files/home.ts";
 import { resolved } from "../files/links.ts";
+import { sessionLogOf } from "../files/side-logs.ts";
 import { streamLines } from "../files/text-file.ts";
 import { readPolicies } from "../formats/server-flows.ts";
 import { FILE_KINDS } from "./file-kinds.ts";

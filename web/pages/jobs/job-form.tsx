@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useLocation } from "wouter";
-import type { JobRequest } from "../../../src/apps/console/jobs/request.ts";
 import type { Job } from "../../../src/apps/console/jobs/job-files.ts";
+import type { JobRequest } from "../../../src/apps/console/jobs/request.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Field, Select, valuesOf } from "../../components/field.tsx";
 import { Notice } from "../../components/notice.tsx";

@@ -1,6 +1,6 @@
 import { LoaderCircle } from "lucide-react";
-import type { JobRequest } from "../../../src/apps/console/jobs/request.ts";
 import type { Job } from "../../../src/apps/console/jobs/job-files.ts";
+import type { JobRequest } from "../../../src/apps/console/jobs/request.ts";
 import { Badge, type Tone } from "../../components/badge.tsx";
 
 export const KINDS: Record<JobRequest["kind"], { label: string; purpose: string }> = {

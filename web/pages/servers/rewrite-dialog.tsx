@@ -65,7 +65,11 @@ export function RewriteDialog({ name, kind, onClose }: { name: string; kind: Rew
                 {changes && <pre className="diff">{changes}</pre>}
               </div>
             ))}
-            {isPossible && <p className="hint">{editsConfig ? "A backup is kept, and nothing else in the config changes." : restart.join(" ")}</p>}
+            {isPossible && (
+              <p className="hint">
+                {editsConfig ? "A backup is kept, and nothing else in the config changes." : restart.join(" ")}
+              </p>
+            )}
           </>
         )}
       </Loaded>

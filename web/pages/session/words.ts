@@ -1,7 +1,7 @@
 // The logs' terms in plain words. A later release may log a term that is not here, which is then shown as it is.
 import type { JudgeOutcome, LookupState } from "../../../src/apps/console/sessions/types.ts";
-import type { HandBack, Omission, Verdict } from "../../../src/core/predict/offer.ts";
-import type { Loss, Obstacle } from "../../../src/storage/formats/flow-log.ts";
+import type { HandBack, Verdict } from "../../../src/core/predict/offer.ts";
+import type { LookupReport, Obstacle } from "../../../src/runtime/events.ts";
 import type { Effect } from "../../../src/storage/sessions/log.ts";
 import type { Tone } from "../../components/badge.tsx";
 
@@ -44,7 +44,7 @@ export const OMISSIONS: Record<string, string> = {
   "asked-meanwhile": "The agent asked for it itself meanwhile.",
   cancelled: "The host cancelled the call that was to carry it.",
   "not-text": "Its result was not text.",
-} satisfies Record<Omission | Loss, string>;
+} satisfies Record<NonNullable<LookupReport["why"]>, string>;
 
 export const HAND_BACKS: Record<string, string> = {
   "call-failed": "The call failed, so nothing was looked up.",

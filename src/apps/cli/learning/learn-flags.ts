@@ -1,8 +1,8 @@
 import { Option } from "commander";
 import { DEFAULT_COSTS } from "../../../core/flows/costs.ts";
 import { amount, list, number } from "../../../util/flag.ts";
+import { inputOf } from "../../reports/input.ts";
 import { commandWith, type FlagsOf } from "../../terminal/command.ts";
-import { inputOf } from "../shared/inputs.ts";
 
 const positive = number("a number above 0", (value) => value > 0);
 

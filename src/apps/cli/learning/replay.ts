@@ -1,10 +1,11 @@
 import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
 import { runReplay } from "../../../workflows/replay.ts";
+import { inputOf } from "../../reports/input.ts";
 import { printReplay } from "../../reports/replay.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { JSON_FLAG, path } from "../shared/flags.ts";
 import { flowFlag } from "../shared/flows.ts";
-import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
+import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 import { limitsOf, POLICY_FLAGS, POLICY_HEADING } from "../shared/policy-flags.ts";
 import { oracleFlags } from "../system-one/flags.ts";
 

@@ -1,15 +1,12 @@
 import { expandPath } from "../../../storage/files/home.ts";
 import { list, text, wholeNumber } from "../../../util/flag.ts";
-import { MIN_SALT_CHARS, runRedact } from "../../../workflows/privacy/redact/redact.ts";
+import { DEFAULT_KEEP_SHARED, MIN_SALT_CHARS } from "../../../workflows/privacy/redact/redact.ts";
+import { inputOf } from "../../reports/input.ts";
+import { redactAndPrint } from "../../reports/redact.ts";
 import { commandWith } from "../../terminal/command.ts";
-import { EXIT_FINDING, interruptible } from "../../terminal/exit.ts";
-import { report } from "../../terminal/output.ts";
 import { readsFlag } from "../learning/learn-flags.ts";
 import { JSON_FLAG, path } from "../shared/flags.ts";
-import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
-import { redactionInWords } from "./redact-text.ts";
-
-const DEFAULT_KEEP_SHARED = 3;
+import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
   .description(`It needs a secret salt in STRETTO_REDACT_SALT, of ${MIN_SALT_CHARS} characters or more.`)
@@ -21,15 +18,6 @@ export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
   .option("--verify", "exit with 1 if the copy teaches another flow, or still holds a hashed value")
   .addOption(readsFlag().helpGroup("With --verify:"));
 
-command.action(async (name, flags) => {
-  const out = expandPath(flags.out);
-  const redaction = await runRedact({
-    ...inputOf(name, flags),
-    out,
-    hashFields: flags.hashField ?? [],
-    salt: process.env.STRETTO_REDACT_SALT,
-    whileWriting: (write) => interruptible(write, `Interrupted. The files in ${out} are whole, and some are missing.`),
-  });
-  report(flags, redaction, redactionInWords);
-  if (redaction.verification?.passed === false) process.exitCode = EXIT_FINDING;
-});
+command.action((name, flags) =>
+  redactAndPrint({ ...inputOf(name, flags), out: expandPath(flags.out), hashFields: flags.hashField }),
+);

@@ -1,9 +1,10 @@
 import { amount, wholeNumber } from "../../../util/flag.ts";
 import { runSavings } from "../../../workflows/savings.ts";
+import { inputOf } from "../../reports/input.ts";
 import { printSavings } from "../../reports/savings.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
-import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
+import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG)
   .addArgument(SERVER_OPERAND)

@@ -1,8 +1,8 @@
 import { list } from "../../../util/flag.ts";
 import { runAsk } from "../../../workflows/system-one/ask.ts";
+import { inputOf } from "../../reports/input.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { print } from "../../terminal/output.ts";
-import { inputOf } from "../shared/inputs.ts";
 import { oracleFlags } from "./flags.ts";
 
 // These states are the user's own, so any field name may be omitted.

@@ -3,11 +3,12 @@ import type { CheckCounts, ConfirmReport, JudgedWrite } from "../../../integrati
 import type { SurveyCounts } from "../../../integrations/system-one/model/survey.ts";
 import { percent, plural } from "../../../util/text.ts";
 import { runConfirm } from "../../../workflows/system-one/ask.ts";
+import { inputOf } from "../../reports/input.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { table } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
-import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
+import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 import { JUDGED_TOOLS_FLAG, oracleFlags } from "./flags.ts";
 
 const EXAMPLES_SHOWN = 5;

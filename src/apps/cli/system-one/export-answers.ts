@@ -1,9 +1,9 @@
 import { plural } from "../../../util/text.ts";
 import { runExportAnswers } from "../../../workflows/system-one/files.ts";
+import { inputOf } from "../../reports/input.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG, outFile } from "../shared/flags.ts";
-import { inputOf } from "../shared/inputs.ts";
 import { CACHE_FLAG } from "./flags.ts";
 
 export const command = commandWith(JSON_FLAG, CACHE_FLAG)

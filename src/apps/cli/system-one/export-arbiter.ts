@@ -1,9 +1,9 @@
 import { runExportArbiter } from "../../../workflows/system-one/files.ts";
+import { inputOf } from "../../reports/input.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { FLOW_OPERAND, flowFlag } from "../shared/flows.ts";
-import { inputOf } from "../shared/inputs.ts";
 import { outArbiter } from "./flags.ts";
 
 export const command = commandWith(JSON_FLAG)

@@ -1,10 +1,11 @@
 import { plural, shellWord } from "../../../util/text.ts";
 import { runFitArbiter } from "../../../workflows/system-one/files.ts";
+import { inputOf } from "../../reports/input.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG, paths } from "../shared/flags.ts";
 import { flowFlag } from "../shared/flows.ts";
-import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
+import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 import { outArbiter } from "./flags.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG)

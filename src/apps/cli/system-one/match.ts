@@ -1,12 +1,13 @@
 import type { MatchReport } from "../../../integrations/system-one/surveys/match.ts";
 import { plural } from "../../../util/text.ts";
 import { runMatch } from "../../../workflows/system-one/ask.ts";
+import { inputOf } from "../../reports/input.ts";
+import { agreementTable } from "../../reports/system-one.ts";
 import { commandWith } from "../../terminal/command.ts";
 import { report } from "../../terminal/output.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
-import { INPUT_FLAGS, inputOf, SERVER_OPERAND } from "../shared/inputs.ts";
+import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
 import { JUDGED_TOOLS_FLAG, oracleFlags } from "./flags.ts";
-import { agreementTable } from "../../reports/system-one.ts";
 
 export const command = commandWith(INPUT_FLAGS, JSON_FLAG, JUDGED_TOOLS_FLAG, oracleFlags())
   .description("It scores the model's answers against the agent's choices.")

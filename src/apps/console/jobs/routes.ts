@@ -3,10 +3,10 @@ import type { DataLayout } from "../../../storage/files/home.ts";
 import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { newTimeId } from "../files/time-id.ts";
 import { jsonBody } from "../http/input.ts";
-import { taskOf } from "./task.ts";
 import { detailOf, readReport } from "./job-files.ts";
 import { jobRequestSchema } from "./request.ts";
 import type { JobRunner } from "./runner.ts";
+import { taskOf } from "./task.ts";
 
 export function jobRoutes({ layout, index, jobs }: { layout: DataLayout; index: SessionIndex; jobs: JobRunner }) {
   const detail = async (id: string) => detailOf(layout, await jobs.find(id));

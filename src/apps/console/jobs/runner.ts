@@ -41,7 +41,10 @@ export class JobRunner {
     const stop = new Signal<"cancelled" | "interrupted">();
     const saved = saveJob(this.#layout, job);
     // If it cannot be saved, the request that started it is told why.
-    const ended = saved.then(() => this.#run(job, task, stop).catch(complain), () => {});
+    const ended = saved.then(
+      () => this.#run(job, task, stop).catch(complain),
+      () => {},
+    );
     this.#running.set(id, { job, stop, ended: ended.finally(() => this.#running.delete(id)) });
     await saved;
     return job;

@@ -74,7 +74,8 @@ async function looseSessions(server: string, layout: DataLayout, index: SessionI
   const paths = new Set(index.sessions(server).map(({ path }) => path));
   const loose = [...paths].filter((path) => dirname(path) === layout.logsRoot);
   const all = existsSync(folder) ? [folder, ...loose] : loose;
-  if (all.length === 0) throw new HttpError(404, `no sessions are recorded for ${server}`, "Work with the agent first.");
+  if (all.length === 0)
+    throw new HttpError(404, `no sessions are recorded for ${server}`, "Work with the agent first.");
   await confineTree(layout.home, folder);
   return loose.length > 0 ? all : undefined;
 }

@@ -6,11 +6,7 @@ import { z } from "zod";
 import { scrubCommand, scrubUrl } from "../../../core/redact/credentials.ts";
 import { DECIDERS, SERVER_MODES } from "../../../runtime/policy.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
-import {
-  type RegisteredServer,
-  readRegistry,
-  updateRegistry,
-} from "../../../storage/formats/registry.ts";
+import { type RegisteredServer, readRegistry, updateRegistry } from "../../../storage/formats/registry.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import { changedFiles } from "../../../workflows/setup/apply.ts";
 import { confined } from "../files/confine.ts";
@@ -63,7 +59,12 @@ export async function saveServer(services: ServerServices, input: Settings, know
   const plan = isUnwrapped ? undefined : await planSettings(services, { ...settings, name, flow }, known);
   const waits = review || !plan || changedFiles(plan).length > 0;
   if (!waits) await applyConfined(plan, name);
-  await changeEntry(services, name, (old) => ({ name, ...address, ...(waits && settings), configs: old?.configs ?? [] }));
+  await changeEntry(services, name, (old) => ({
+    name,
+    ...address,
+    ...(waits && settings),
+    configs: old?.configs ?? [],
+  }));
 }
 
 /** Drops the settings that are not in effect yet. */

@@ -11,9 +11,10 @@ import { checkContents, refuseOverlap } from "./destination.ts";
 import { findSources } from "./sources.ts";
 import { type Verification, verify } from "./verify.ts";
 
+export const DEFAULT_KEEP_SHARED = 3;
 export const MIN_SALT_CHARS = 16;
 
-export interface RedactionInput extends TrainingInput, Rules {
+export interface RedactionInput extends TrainingInput, Partial<Rules> {
   out: string;
   salt: string | undefined;
   verify?: boolean;
@@ -35,7 +36,7 @@ export interface Redaction {
 }
 
 export async function runRedact(input: RedactionInput): Promise<Redaction> {
-  const { out, salt = "", keepShared, hashFields, countBy, server, onWarning } = input;
+  const { out, salt = "", keepShared = DEFAULT_KEEP_SHARED, hashFields = [], countBy, server, onWarning } = input;
   if (salt.trim().length < MIN_SALT_CHARS) {
     throw new StrettoError(
       `cannot redact: STRETTO_REDACT_SALT ${salt ? `is shorter than ${MIN_SALT_CHARS} characters` : "is not set"}`,

@@ -1,12 +1,25 @@
-import { plural, shellWord } from "../../../util/text.ts";
-import type { Redaction } from "../../../workflows/privacy/redact/redact.ts";
-import type { Verification } from "../../../workflows/privacy/redact/verify.ts";
-import { paragraphs, table } from "../../terminal/table.ts";
+import { plural, shellWord } from "../../util/text.ts";
+import { type Redaction, type RedactionInput, runRedact } from "../../workflows/privacy/redact/redact.ts";
+import type { Verification } from "../../workflows/privacy/redact/verify.ts";
+import { EXIT_FINDING, interruptible } from "../terminal/exit.ts";
+import { report } from "../terminal/output.ts";
+import { paragraphs, table } from "../terminal/table.ts";
 
 const MAX_FIELD_ROWS = 40;
 const MAX_LEAK_ROWS = 10;
 
-export function redactionInWords(redaction: Redaction): string {
+export async function redactAndPrint(input: Omit<RedactionInput, "salt" | "whileWriting"> & { json?: boolean }) {
+  const interrupted = `Interrupted. The files in ${input.out} are whole, and some are missing.`;
+  const redaction = await runRedact({
+    ...input,
+    salt: process.env.STRETTO_REDACT_SALT,
+    whileWriting: (write) => interruptible(write, interrupted),
+  });
+  report(input, redaction, redactionInWords);
+  if (redaction.verification?.passed === false) process.exitCode = EXIT_FINDING;
+}
+
+function redactionInWords(redaction: Redaction): string {
   const { out, files, leftOut, sessions, people, dropped, looksPersonal, verification } = redaction;
   const ofPeople = people === undefined ? "" : ` of ${plural(people, "person", "people")}`;
   const drops = Object.entries(dropped).map(([what, count]) => `${what} (${count})`);
