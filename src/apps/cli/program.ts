@@ -12,9 +12,8 @@ export async function loadProgram(isWanted: (name: string) => boolean = () => tr
   );
   for (const [heading, entries] of Object.entries(CATALOG)) {
     program.commandsGroup(`${heading}:`);
-    for (const entry of entries) {
-      const command = isWanted(entry.name) ? (await entry.load()).command : commandWith();
-      program.addCommand(listed(command, entry));
+    for (const [name, entry] of Object.entries(entries)) {
+      program.addCommand(listed(isWanted(name) ? await entry.load() : commandWith(), { name, ...entry }));
     }
   }
   return asProgram(program, {

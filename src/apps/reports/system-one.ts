@@ -1,5 +1,6 @@
-// The System-One model's parts of other commands' reports.
+// What the System-One model answered, in words.
 import type { Agreement, GroupedAgreement } from "../../integrations/system-one/surveys/agreement.ts";
+import type { MatchReport } from "../../integrations/system-one/surveys/match.ts";
 import type { Predictions } from "../../integrations/system-one/surveys/predict.ts";
 import { percent, plural } from "../../util/text.ts";
 import type { ArbiterSummary } from "../../workflows/system-one/arbiter.ts";
@@ -35,7 +36,7 @@ export function predictionsInWords(predictions: Predictions): string {
   ].join("\n\n");
 }
 
-export function agreementTable(heading: string, baselineName: string, { groups, ...all }: GroupedAgreement): string {
+function agreementTable(heading: string, baselineName: string, { groups, ...all }: GroupedAgreement): string {
   const row = (name: string, { answered, agreed, baseline }: Agreement) => [
     name,
     answered,
@@ -44,4 +45,16 @@ export function agreementTable(heading: string, baselineName: string, { groups, 
   ];
   const rows = [...groups.map((group) => row(group.name, group)), row("all", all)];
   return table([[heading, "Answered", "As the agent", baselineName], ...rows], "  ");
+}
+
+export function matchesInWords(data: MatchReport): string {
+  const found = `${plural(data.choices, "choice")} among records in the writes of ${plural(data.sessions, "session")}`;
+  if (data.choices === 0) return `${found}. It takes a conversation, and a write with an id from an earlier list.`;
+  if (data.answered === 0) return `${found}; the model answered none.`;
+  const differing = "--json lists where they differ. Either may be the one that is wrong.";
+  return [
+    `${found}. How often the model picked the agent's record:`,
+    agreementTable("Argument", "By chance", data),
+    differing,
+  ].join("\n\n");
 }

@@ -9,7 +9,7 @@ import { VERSION } from "../../util/version.ts";
 /** A longer term stands on a line of its own, so that it does not push every description to the right. */
 const MAX_TERM_COLUMNS = 28;
 
-type FlagGroup = Pick<CommandUnknownOpts, "options" | "opts">;
+export type FlagGroup = Pick<CommandUnknownOpts, "options" | "opts">;
 export type FlagsOf<Group extends FlagGroup> = ReturnType<Group["opts"]>;
 type Merged<Groups> = Groups extends [infer First extends FlagGroup, ...infer Rest]
   ? FlagsOf<First> & Merged<Rest>

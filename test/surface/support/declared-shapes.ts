@@ -1,5 +1,5 @@
 // What each command's report can hold, by its type. A run shows nothing of an empty list or a field that is absent.
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import ts from "typescript";
 import { ROOT } from "../../support/programs.ts";
 
@@ -7,11 +7,7 @@ import { ROOT } from "../../support/programs.ts";
 export const MAPS =
   /(?:^formats|^dropped|^answers|\[\]\.arguments|\.probabilities|\.args|\.inputSchema|\.annotations)$/;
 
-/** A file that prints a report is named for its command, except for these. */
-const SHARED_FILES: Record<string, string[]> = {
-  "carry-out": ["wrap", "unwrap"],
-  hook: ["hook install", "hook uninstall"],
-};
+const PRINTING_FOLDERS = /\/src\/apps\/(?:cli|reports)\//;
 /** The functions that print a report as JSON, and which argument it is. */
 const PRINTERS: Record<string, number> = { report: 1, printJson: 0, "JSON.stringify": 0 };
 
@@ -43,14 +39,27 @@ export function declaredShapes(): string[] {
     return members.flatMap((it) => shapeOf(checker.getTypeOfSymbol(it), path ? `${path}.${it.name}` : it.name));
   }
 
-  function printedIn(node: ts.Node): string[] {
+  /** Follows calls into the functions of `src/apps`, where the printing is. */
+  function printedIn(node: ts.Node, seen: Set<ts.Node>): string[] {
+    if (seen.has(node)) return [];
+    seen.add(node);
     const data = ts.isCallExpression(node) ? node.arguments[PRINTERS[node.expression.getText()]] : undefined;
-    return data ? shapeOf(checker.getTypeAtLocation(data), "") : node.getChildren().flatMap(printedIn);
+    if (data) return shapeOf(checker.getTypeAtLocation(data), "");
+    const named = ts.isIdentifier(node) ? checker.getTypeAtLocation(node).symbol?.valueDeclaration : undefined;
+    const isOurs = named && ts.isFunctionDeclaration(named) && PRINTING_FOLDERS.test(named.getSourceFile().fileName);
+    return (isOurs ? [named] : node.getChildren()).flatMap((next) => printedIn(next, seen));
   }
 
-  return files.flatMap((file) => {
-    const name = basename(file, ".ts");
-    const lines = printedIn(program.getSourceFile(file) as ts.Node);
-    return (SHARED_FILES[name] ?? [name]).flatMap((command) => lines.map((line) => `${command}  ${line}`));
-  });
+  /** A command is declared as a constant with its name, and `NAME.action(...)` then gives it its work. */
+  function shapesOfAction(statement: ts.Statement): string[] {
+    const name = /^(\w+)\.action\(/.exec(statement.getText())?.[1];
+    if (!name) return [];
+    const command = name
+      .replace(/[A-Z]/g, "-$&")
+      .toLowerCase()
+      .replace(/^hook-/, "hook ");
+    return printedIn(statement, new Set()).map((line) => `${command}  ${line}`);
+  }
+
+  return files.flatMap((file) => program.getSourceFile(file)?.statements.flatMap(shapesOfAction) ?? []);
 }

@@ -21,7 +21,7 @@ const BASH_SCRIPT = `_stretto() {
 }
 complete -o filenames -F _stretto ${PROGRAMS.join(" ")}`;
 
-export const command = commandWith()
+export const completion = commandWith()
   .description(
     "It covers all three programs, and your servers' names. Put the example for your shell in its start-up file; " +
       "in zsh, after compinit. For a quicker start, save the script and source that file.",

@@ -12,13 +12,13 @@ import { DemoStory } from "./demo-story.ts";
 
 const PLAN = { recorded: 10, shadow: 0, compared: 4 };
 
-export const command = commandWith(JSON_FLAG)
+export const demo = commandWith(JSON_FLAG)
   .description(
     "It records, learns and serves a small shop through the real proxy, and leaves your data directory alone.",
   )
   .option("--keep <DIR>", "keep the demo's logs and flow in this new folder, as a data directory", path);
 
-command.action(async ({ keep, json }) => {
+demo.action(async ({ keep, json }) => {
   const story = json ? undefined : new DemoStory(PLAN);
   // An interruption waits for the running proxies, which would otherwise write into the folder after it is removed.
   await interruptible(async (signal) => {

@@ -11,11 +11,11 @@ import { CONFIG_FLAGS, SERVERS_OPERAND, TIMEOUT_FLAG } from "./flags.ts";
 const MARKS = { ok: "ok  ", warning: "warn", failure: "FAIL" };
 const DETAIL_INDENT = " ".repeat("  FAIL  handshake  ".length);
 
-export const command = commandWith(CONFIG_FLAGS, TIMEOUT_FLAG, JSON_FLAG)
+export const doctor = commandWith(CONFIG_FLAGS, TIMEOUT_FLAG, JSON_FLAG)
   .description("It calls no tool. Each failure comes with its fix, and makes it exit with 1.")
   .addArgument(SERVERS_OPERAND);
 
-command.action(async (servers, flags) => {
+doctor.action(async (servers, flags) => {
   const { host, config } = flags;
   const timeoutMs = flags.timeout && flags.timeout * 1000;
   const diagnosis = await exitingOnStop(() => diagnose({ servers, host, config }, dataLayout(), timeoutMs));

@@ -9,26 +9,24 @@ import { CHANGE_FLAGS } from "../shared/flags.ts";
 import { host } from "./flags.ts";
 
 const FLAGS = commandWith(CHANGE_FLAGS).addOption(host("the host").makeOptionMandatory());
-type Flags = FlagsOf<typeof FLAGS>;
 
-export const command = commandWith()
+const hookInstall = listed(commandWith(FLAGS).description("It says what they will store and, at a terminal, asks."), {
+  name: "install",
+  summary: "add stretto's hooks to a host",
+  examples: ["stretto hook install --host claude-code"],
+});
+const hookUninstall = listed(commandWith(FLAGS), {
+  name: "uninstall",
+  summary: "remove stretto's hooks from a host",
+  examples: ["stretto hook uninstall --host claude-code"],
+});
+
+export const hook = commandWith()
   .description("Claude Desktop and VS Code have no hooks.")
-  .addCommand(
-    listed(commandWith(FLAGS).description("It says what they will store and, at a terminal, asks.").action(install), {
-      name: "install",
-      summary: "add stretto's hooks to a host",
-      examples: ["stretto hook install --host claude-code"],
-    }),
-  )
-  .addCommand(
-    listed(commandWith(FLAGS).action(uninstall), {
-      name: "uninstall",
-      summary: "remove stretto's hooks from a host",
-      examples: ["stretto hook uninstall --host claude-code"],
-    }),
-  );
+  .addCommand(hookInstall)
+  .addCommand(hookUninstall);
 
-async function install(flags: Flags): Promise<void> {
+hookInstall.action(async (flags) => {
   const layout = dataLayout();
   const plan = await planHookInstall(HOSTS[flags.host], layout);
   const { host, hooks, file } = plan;
@@ -46,9 +44,9 @@ async function install(flags: Flags): Promise<void> {
     question: "\nInstall them?",
     advice: hooks.activate,
   });
-}
+});
 
-async function uninstall(flags: Flags): Promise<void> {
+hookUninstall.action(async (flags) => {
   const layout = dataLayout();
   const plan = await planHookUninstall(HOSTS[flags.host], layout);
   await carryOut(plan, flags, {
@@ -57,11 +55,11 @@ async function uninstall(flags: Flags): Promise<void> {
     question: "Remove them?",
     advice: `What they stored is still in ${layout.context}, which you may delete.`,
   });
-}
+});
 
 type Words = Record<"needless" | "proposal" | "question" | "advice", string>;
 
-async function carryOut(plan: HookPlan, flags: Flags, words: Words): Promise<void> {
+async function carryOut(plan: HookPlan, flags: FlagsOf<typeof FLAGS>, words: Words): Promise<void> {
   const say = flags.json ? note : print;
   const hasChanges = plan.edited.text !== plan.file.document.text;
   say(hasChanges ? words.proposal : words.needless);

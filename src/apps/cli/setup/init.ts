@@ -9,7 +9,7 @@ import { commandWith } from "../../terminal/command.ts";
 import { note, print } from "../../terminal/output.ts";
 import { ADDRESS_FLAGS, ADDRESS_USAGE, COMMAND_OPERAND, host, MODE_FLAGS } from "./flags.ts";
 
-export const command = commandWith(ADDRESS_FLAGS, MODE_FLAGS)
+export const init = commandWith(ADDRESS_FLAGS, MODE_FLAGS)
   .description("The config goes to stdout, and where to put it to stderr.")
   .usage(ADDRESS_USAGE)
   .addArgument(COMMAND_OPERAND)
@@ -17,7 +17,7 @@ export const command = commandWith(ADDRESS_FLAGS, MODE_FLAGS)
   .requiredOption("--domain <NAME>", "the server's name, in the config and for its logs", text)
   .option("--env <A,B>", "variables that the server needs from the host's environment", list);
 
-command.action(async (command, flags) => {
+init.action(async (command, flags) => {
   checkServer(command, flags);
   const [host, layout] = [HOSTS[flags.host], dataLayout()];
   const server = { ...flags, name: flags.domain, command, upstreamHeaders: flags.upstreamHeader };

@@ -8,9 +8,9 @@ import { table } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { CONFIG_FLAGS, SERVERS_OPERAND } from "./flags.ts";
 
-export const command = commandWith(CONFIG_FLAGS, JSON_FLAG).addArgument(SERVERS_OPERAND);
+export const status = commandWith(CONFIG_FLAGS, JSON_FLAG).addArgument(SERVERS_OPERAND);
 
-command.action(async (names, flags) => {
+status.action(async (names, flags) => {
   const status = await readStatus(names, flags, dataLayout());
   status.warnings.forEach(warn);
   report(flags, status, describe);

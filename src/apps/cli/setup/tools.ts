@@ -9,12 +9,12 @@ import { table } from "../../terminal/table.ts";
 import { JSON_FLAG } from "../shared/flags.ts";
 import { ADDRESS_FLAGS, ADDRESS_USAGE, COMMAND_OPERAND, TIMEOUT_FLAG } from "./flags.ts";
 
-export const command = commandWith(ADDRESS_FLAGS, TIMEOUT_FLAG, JSON_FLAG)
+export const tools = commandWith(ADDRESS_FLAGS, TIMEOUT_FLAG, JSON_FLAG)
   .description("Sent to a file, its output is the list for --tools.")
   .usage(ADDRESS_USAGE)
   .addArgument(COMMAND_OPERAND);
 
-command.action(async (command, flags) => {
+tools.action(async (command, flags) => {
   checkServer(command, flags);
   const { upstream, upstreamHeader: headers, upstreamBearer: bearer, timeout } = flags;
   const address = upstream === undefined ? { command } : { upstream, headers, bearer };

@@ -1,21 +1,31 @@
 import { Option } from "commander";
+import { diffInWords } from "../../../core/review/diff-text.ts";
 import { parseFlag } from "../../../host-config/launch.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import type { Reader } from "../../../util/flag.ts";
 import { isPath } from "../../../workflows/inputs/flows.ts";
-import { adviceAfterWrapping } from "../../../workflows/setup/apply.ts";
-import { planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
+import { adviceAfterWrapping, applyPlan, hasChanges, restartAdvice } from "../../../workflows/setup/apply.ts";
+import type { FlowInstall } from "../../../workflows/setup/install.ts";
+import {
+  type FilePlan,
+  planUnwrap,
+  planWrap,
+  type ServerChange,
+  type WrapPlan,
+} from "../../../workflows/setup/plan.ts";
+import { type PolicyChange, policyChangeInWords } from "../../../workflows/setup/policy-plan.ts";
 import { commandLine, nextInWords } from "../../reports/next.ts";
-import { commandWith } from "../../terminal/command.ts";
+import { commandWith, type FlagsOf } from "../../terminal/command.ts";
+import { consent } from "../../terminal/consent.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";
+import { note, print, printJson } from "../../terminal/output.ts";
 import { CHANGE_FLAGS } from "../shared/flags.ts";
-import { carryOut } from "./carry-out.ts";
 import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND } from "./flags.ts";
 
 const flagNames: Reader<string[]> = (text, earlier = []) => [...earlier, parseFlag(text).name];
 
-export const command = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, MODE_FLAGS)
+export const wrap = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, MODE_FLAGS)
   .description(
     "It shows the change and asks first. It edits a host's config once, with a backup; after that a change of mode goes to the server's policy file, and needs no restart. It exits with 1 if a server that you named had to be left alone.",
   )
@@ -25,7 +35,7 @@ export const command = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, MODE_FLAGS)
   .option("--unset <FLAG>", "take one of the proxy's flags away (repeatable)", flagNames)
   .addOption(new Option("--record-only", "stop using a flow").conflicts(["flow", "shadow", "holdout"]));
 
-command.action(async (servers, flags) => {
+wrap.action(async (servers, flags) => {
   if (typeof flags.flow === "string" && !isPath(flags.flow, dataLayout()) && servers.length === 0) {
     const next = `If that is a server's name, put it first: ${commandLine("wrap", flags.flow, "--flow")}`;
     throw new StrettoError(`there is no flow file ${flags.flow}`, next);
@@ -42,4 +52,72 @@ function nextSteps({ files, policies }: WrapPlan): string[] {
     return mode ? nextInWords("work as usual, then", commandLine(...next[mode])) : [];
   });
   return [...new Set(steps)];
+}
+
+export const unwrap = commandWith(CONFIG_FLAGS, CHANGE_FLAGS)
+  .description("It gives back the original bytes, and keeps what you have edited since.")
+  .addArgument(SERVERS_OPERAND);
+
+unwrap.action(async (servers, flags) => {
+  const layout = dataLayout();
+  const plan = await planUnwrap({ servers, host: flags.host, config: flags.config }, layout);
+  await carryOut(plan, flags, async () => [
+    `Logs and flows stay in ${layout.home}, and hooks stay until \`stretto hook uninstall --host HOST\`.`,
+  ]);
+});
+
+const DOING = { record: "record", shadow: "shadow its flow", serve: "serve its flow" };
+
+/** Shows a plan, asks, and applies it. `advice` is printed after a change. */
+async function carryOut(
+  plan: WrapPlan,
+  flags: FlagsOf<typeof CHANGE_FLAGS>,
+  advice: () => Promise<string[]>,
+): Promise<void> {
+  const files = plan.files.filter(({ servers }) => servers.length > 0);
+  const { installs, changed: policies } = plan.policies;
+  // The empty policy of a server that is being wrapped is no news.
+  const shown = policies.filter((policy) => policyChangeInWords(policy).length > 0);
+  const blocks = [...files.map(describeFile), ...shown.map(describePolicy), ...installs.map(describeInstall)];
+  (flags.json ? note : print)(blocks.join("\n\n"));
+
+  const agreed = !flags.dryRun && (!hasChanges(plan) || (await consent("\nMake these changes?", flags)));
+  // Even with no change to a config, the registry learns of its servers.
+  const backups = agreed ? await applyPlan(plan) : [];
+  const applied = agreed && hasChanges(plan);
+  const configs = files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
+  if (flags.json) return printJson({ applied, configs, policies, backups });
+  if (!hasChanges(plan)) return print("\nNothing to change.");
+  if (!applied) return;
+  print(
+    ["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...restartAdvice(plan), ...(await advice())].join(
+      "\n",
+    ),
+  );
+}
+
+function describePolicy(change: PolicyChange): string {
+  const lines = policyChangeInWords(change).map((line) => `    ${line}`);
+  return [
+    `${change.file} (policy)`,
+    `  ${change.name}: ${change.after ? DOING[change.mode] : "remove it"}`,
+    ...lines,
+  ].join("\n");
+}
+
+function describeInstall({ from, to, diff }: FlowInstall): string {
+  const copy = `Copy ${from}\n  to ${to}, which learning again leaves alone.`;
+  return diff ? `${copy}\n${diffInWords(diff)}` : copy;
+}
+
+function describeFile({ host, file, servers }: FilePlan): string {
+  return [`${file.path} (${host.title})`, ...servers.map(describeServer)].join("\n");
+}
+
+function describeServer({ name, project, outcome, mode, reason, before, after }: ServerChange): string {
+  const label = `  ${name}${project ? ` (in ${project})` : ""}:`;
+  if (outcome === "skipped") return `${label} left alone: ${reason}.`;
+  if (outcome === "unchanged") return `${label} ${mode ? `already set to ${DOING[mode]}` : "not wrapped"}`;
+  if (before === after) return `${label} its entry stays as it is`;
+  return `${label} ${mode ? DOING[mode] : "unwrap"}\n    - ${before}\n    + ${after}`;
 }

@@ -1,9 +1,9 @@
-import type { TurnKinds } from "../../../core/evaluate/phase0/census.ts";
-import { usesOf } from "../../../core/evaluate/phase0/origins.ts";
-import type { Lack, Phase0Report } from "../../../core/evaluate/phase0/phase0.ts";
-import { REPLAY_CAVEAT, whole } from "../../../core/evaluate/tables.ts";
-import { percent, plural } from "../../../util/text.ts";
-import { paragraphs, section } from "../../terminal/table.ts";
+import type { TurnKinds } from "../../core/evaluate/phase0/census.ts";
+import { usesOf } from "../../core/evaluate/phase0/origins.ts";
+import type { Lack, Phase0Report } from "../../core/evaluate/phase0/phase0.ts";
+import { REPLAY_CAVEAT, whole } from "../../core/evaluate/tables.ts";
+import { percent, plural } from "../../util/text.ts";
+import { paragraphs, section } from "../terminal/table.ts";
 
 const MAX_ARGUMENTS_LISTED = 10;
 const MAX_RUNS_LISTED = 6;

@@ -1,36 +1,12 @@
-import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
-import type { CheckCounts, ConfirmReport, JudgedWrite } from "../../../integrations/system-one/confirm/review.ts";
-import type { SurveyCounts } from "../../../integrations/system-one/model/survey.ts";
-import { percent, plural } from "../../../util/text.ts";
-import { runConfirm } from "../../../workflows/system-one/ask.ts";
-import { inputOf } from "../../reports/input.ts";
-import { commandWith, proxyOption } from "../../terminal/command.ts";
-import { report } from "../../terminal/output.ts";
-import { table } from "../../terminal/table.ts";
-import { JSON_FLAG } from "../shared/flags.ts";
-import { INPUT_FLAGS, SERVER_OPERAND } from "../shared/inputs.ts";
-import { JUDGED_TOOLS_FLAG, oracleFlags } from "./flags.ts";
+import type { CheckCounts, ConfirmReport, JudgedWrite } from "../../integrations/system-one/confirm/review.ts";
+import type { SurveyCounts } from "../../integrations/system-one/model/survey.ts";
+import { percent, plural } from "../../util/text.ts";
+import { table } from "../terminal/table.ts";
 
 const EXAMPLES_SHOWN = 5;
 const QUOTE_CHARS = 100;
 
-export const command = commandWith(
-  INPUT_FLAGS,
-  JSON_FLAG,
-  JUDGED_TOOLS_FLAG,
-  oracleFlags("also ask the model whether the user agreed"),
-)
-  .description("It reports where the judge's checks disagree. Two of the three need no model.")
-  .addArgument(SERVER_OPERAND)
-  .addOption(proxyOption("--confirm-threshold <P>", PROXY.confirmThreshold));
-
-command.action(async (name, flags) => {
-  const { result, stopped } = await runConfirm(inputOf(name, flags));
-  report(flags, result, inWords);
-  if (stopped) throw stopped;
-});
-
-function inWords(data: ConfirmReport & { oracle?: SurveyCounts }): string {
+export function confirmationsInWords(data: ConfirmReport & { oracle?: SurveyCounts }): string {
   const found = `${plural(data.writes, "write")} in ${plural(data.sessions, "session")}`;
   if (data.writes === 0) return `${found}.`;
   if (data.judged === 0) return `${found}, but no conversation to judge them by. Record it with hooks or --context.`;

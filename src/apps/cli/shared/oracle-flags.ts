@@ -4,7 +4,7 @@ import { checkOmitted } from "../../../integrations/system-one/model/fields.ts";
 import { amount, list, type Reader, wholeNumber } from "../../../util/flag.ts";
 import { DEFAULT_BUDGET_DOLLARS, DEFAULT_CONCURRENCY } from "../../../workflows/system-one/survey.ts";
 import { commandWith, proxyOption } from "../../terminal/command.ts";
-import { outFile, path } from "../shared/flags.ts";
+import { outFile, path } from "./flags.ts";
 
 export const CACHE_FLAG = commandWith()
   .optionsGroup(`${ORACLE_HEADING}:`)

@@ -1,0 +1,95 @@
+// The commands that review a flow and follow it in use.
+import { Option } from "commander";
+import { diffInWords } from "../../core/review/diff-text.ts";
+import { diffInMarkdown, flowInMarkdown } from "../../core/review/markdown.ts";
+import { flowInMermaid } from "../../core/review/mermaid.ts";
+import { flowInWords } from "../../core/review/show-text.ts";
+import { dataLayout } from "../../storage/files/home.ts";
+import { amount, wholeNumber } from "../../util/flag.ts";
+import { RECENT_SESSIONS, runAudit } from "../../workflows/audit.ts";
+import { runPromote } from "../../workflows/promote.ts";
+import { compareFlows, flowToShow } from "../../workflows/review.ts";
+import { runSavings } from "../../workflows/savings.ts";
+import { SUGGESTED_HOLDOUT } from "../../workflows/setup/next-step.ts";
+import { printAudit } from "../reports/audit.ts";
+import { inputOf } from "../reports/input.ts";
+import { commandLine, nextStep, SOME_SERVER } from "../reports/next.ts";
+import { printPromotion } from "../reports/promote.ts";
+import { printSavings } from "../reports/savings.ts";
+import { commandWith } from "../terminal/command.ts";
+import { EXIT_FINDING } from "../terminal/exit.ts";
+import { report } from "../terminal/output.ts";
+import { FLOW_OPERAND, flowFlag, JSON_FLAG, outFlow, sessionCommand } from "./shared/flags.ts";
+import { limitsOf, POLICY_FLAGS } from "./shared/policy-flags.ts";
+
+export const flowShow = commandWith(JSON_FLAG)
+  .addArgument(FLOW_OPERAND)
+  .addOption(flowFlag("candidate"))
+  .addOption(
+    new Option("--format <text|markdown|mermaid>", "how to write the report")
+      .choices(["text", "markdown", "mermaid"])
+      .default("text"),
+  );
+
+flowShow.action(async (given, flags) => {
+  const {
+    report: summary,
+    server = SOME_SERVER,
+    ...flow
+  } = await flowToShow(given, { layout: dataLayout(), flow: flags.flow });
+  report(flags, summary, { text: flowInWords, markdown: flowInMarkdown, mermaid: flowInMermaid }[flags.format]);
+  if (flags.format !== "text") return;
+  const wrap = (...flags: string[]) =>
+    commandLine("wrap", server, "--flow", flow.isCandidate ? undefined : flow.file, ...flags);
+  if (summary.tools.length === 0) nextStep(flags, "record more sessions and learn again", commandLine("learn", server));
+  else if (flow.isInUse) nextStep(flags, "see how it is doing", commandLine("status", server));
+  else if (flow.isPromoted) nextStep(flags, "serve it with a holdout", wrap("--holdout", SUGGESTED_HOLDOUT));
+  else nextStep(flags, "try it in shadow, where it looks nothing up", wrap("--shadow"));
+});
+
+export const flowDiff = commandWith(JSON_FLAG)
+  .description("It exits with 1 if there is anything.")
+  .argument("<OLD>", "the old flow's file; or, alone, a server's name, to compare its flow with its candidate")
+  .argument("[NEW]", "the new flow's file")
+  .addOption(
+    new Option("--format <text|markdown>", "how to write the report").choices(["text", "markdown"]).default("text"),
+  );
+
+flowDiff.action(async (first, second, flags) => {
+  const diff = await compareFlows(first, second, dataLayout());
+  report(flags, diff, flags.format === "markdown" ? diffInMarkdown : diffInWords);
+  if (diff.needsReview) process.exitCode = EXIT_FINDING;
+  if (flags.format !== "text") return;
+  if (diff.needsReview) {
+    nextStep(flags, "read the new flow whole", commandLine("flow-show", second ?? first));
+  } else if (second === undefined) {
+    nextStep(flags, "put the candidate to use", commandLine("wrap", first, "--flow"));
+  }
+});
+
+export const promote = sessionCommand(POLICY_FLAGS)
+  .description("The sessions may be shadowed or plainly recorded.")
+  .addOption(flowFlag("candidate"))
+  .addOption(outFlow)
+  .option("--keep-unproven", "also keep the lookups that need more sessions");
+
+promote.action(async (name, flags) => {
+  printPromotion(await runPromote({ ...inputOf(name, flags), limits: limitsOf(flags) }), flags);
+});
+
+export const savings = sessionCommand()
+  .option("--price <PER_MILLION>", "the price of a million input tokens, to give the saving in money", amount)
+  .option("--prompt-tokens <N>", "the tokens that every turn also reads, such as the system prompt", wholeNumber(0));
+
+savings.action(async (name, flags) => {
+  printSavings(await runSavings(inputOf(name, flags)), flags);
+});
+
+export const audit = sessionCommand(POLICY_FLAGS)
+  .description("It exits with 1 on drift.")
+  .addOption(flowFlag("inUse"))
+  .option("--last <N>", `only the newest sessions (default: ${RECENT_SESSIONS}; with --sessions, all)`, wholeNumber(1));
+
+audit.action(async (name, flags) => {
+  printAudit(await runAudit({ ...inputOf(name, flags), limits: limitsOf(flags) }), flags);
+});
