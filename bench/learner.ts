@@ -7,7 +7,7 @@ import { parseFlow } from "../src/core/flows/parse.ts";
 import { replaySetup } from "../src/core/replay/setup.ts";
 import { simulateStepwise } from "../src/core/replay/simulate.ts";
 import type { Episode } from "../src/core/sessions/episode.ts";
-import { readSessions } from "../src/storage/importers/sessions.ts";
+import { importSessions } from "../src/storage/importers/sessions.ts";
 import { CLUB_TOOLS, club, serving } from "../test/support/episodes.ts";
 import { ROOT, STRETTO } from "../test/support/programs.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
@@ -103,7 +103,7 @@ function deciding(): string[] {
 async function retail(): Promise<string[][]> {
   const seconds = secondsToLearn(join(RETAIL, "train.jsonl.gz"), join(RETAIL, "tools.json"));
   const episodes: Episode[] = [];
-  for await (const { episode } of readSessions([join(RETAIL, "test.jsonl.gz")], { onWarning: console.error }))
+  for await (const { episode } of importSessions([join(RETAIL, "test.jsonl.gz")], { onWarning: console.error }))
     episodes.push(episode);
   const flow = readFlow();
   const { recordings, options } = replaySetup(flow, episodes);

@@ -24,6 +24,15 @@ const SYSTEM_CAUSES: Record<string, string> = {
   ECONNREFUSED: "connection refused",
 };
 
+/** What `work` returns, or undefined if it throws. */
+export function orUndefined<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }

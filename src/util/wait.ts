@@ -12,22 +12,14 @@ export function within(ms: number, promise: Promise<unknown>): Promise<boolean> 
 
 /** A promise with its own resolver, for something that happens once. */
 export class Signal<Value = void> {
-  readonly promise: Promise<Value>;
-  #fired = false;
+  fired = false;
   #resolve: ((value: Value) => void) | undefined;
-
-  constructor() {
-    this.promise = new Promise((resolve) => {
-      this.#resolve = resolve;
-    });
-  }
-
-  get fired(): boolean {
-    return this.#fired;
-  }
+  readonly promise = new Promise<Value>((resolve) => {
+    this.#resolve = resolve;
+  });
 
   fire(value: Value): void {
-    this.#fired = true;
+    this.fired = true;
     this.#resolve?.(value);
   }
 }

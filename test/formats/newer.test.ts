@@ -5,7 +5,6 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
 import { AnswerCache } from "../../src/integrations/system-one/model/cache.ts";
-import { writeFileAtomically } from "../../src/storage/files/atomic.ts";
 import { claimName } from "../../src/storage/formats/hook-files.ts";
 import { SMALL_SERVER, User } from "../hosts/user.ts";
 import { rejectingToolErrors } from "../support/calls.ts";
@@ -41,7 +40,7 @@ test("a side log is left out of a redacted copy", async () => {
 test("a cached answer is a miss that is named once, and a fresh answer does not replace it", async () => {
   const key = "ab".repeat(32);
   const [home, warnings] = [folderOf({ [placeOf(key)]: ANSWER }), [] as string[]];
-  const cache = new AnswerCache(join(home, "oracle-cache"), writeFileAtomically, (text) => warnings.push(text));
+  const cache = new AnswerCache(join(home, "oracle-cache"), (text) => warnings.push(text));
   expect(await cache.get(key)).toBeUndefined();
   await cache.put(key, JSON.parse(storedText("answer.json")));
   expect([textAt(home, placeOf(key)), warnings]).toEqual([ANSWER, oneNotice]);

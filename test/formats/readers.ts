@@ -7,14 +7,13 @@ import { readArbiterFile } from "../../src/integrations/system-one/arbiter/arbit
 import { readConfirmLog } from "../../src/integrations/system-one/confirm/confirm-log.ts";
 import { AnswerCache } from "../../src/integrations/system-one/model/cache.ts";
 import { importAnswers } from "../../src/integrations/system-one/offline/bundle.ts";
-import { writeFileAtomically } from "../../src/storage/files/atomic.ts";
 import { dataLayout } from "../../src/storage/files/home.ts";
 import { ContextFile } from "../../src/storage/formats/context-file.ts";
 import { readFlowFile } from "../../src/storage/formats/flow-file.ts";
 import { readFlowLog } from "../../src/storage/formats/flow-log.ts";
 import { readPlaces } from "../../src/storage/formats/places.ts";
 import { readRegistry } from "../../src/storage/formats/registry.ts";
-import { readSessions } from "../../src/storage/importers/sessions.ts";
+import { importSessions } from "../../src/storage/importers/sessions.ts";
 import { VERSION } from "../../src/util/version.ts";
 import { ROOT, scratch } from "../support/programs.ts";
 import { folderOf } from "../support/sessions.ts";
@@ -34,10 +33,10 @@ async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
 export const homeWith = (file: string, place: string) => folderOf({ [place]: readFileSync(file) });
 
 const KEY = "0".repeat(64);
-const cacheIn = (folder: string, warn: (text: string) => void) => new AnswerCache(folder, writeFileAtomically, warn);
+const cacheIn = (folder: string, warn: (text: string) => void) => new AnswerCache(folder, warn);
 
 export const READERS = {
-  "session.jsonl": async (path, onWarning) => (await all(readSessions([path], { onWarning }))).map((s) => s.episode),
+  "session.jsonl": async (path, onWarning) => (await all(importSessions([path], { onWarning }))).map((s) => s.episode),
   "session.flow.jsonl": (path, warn) => all(readFlowLog(path, warn)),
   "session.confirm.jsonl": (path, warn) => all(readConfirmLog(path, warn)),
   "context.jsonl": (path, warn) => new ContextFile(path, warn).readNew(),

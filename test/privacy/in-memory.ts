@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { Census, type Rules } from "../../src/core/redact/census.ts";
-import { LeakSearch } from "../../src/core/redact/leaks.ts";
-import { Redactor } from "../../src/core/redact/redactor.ts";
+import { createLeakSearch } from "../../src/core/redact/leaks.ts";
+import { createRedactor } from "../../src/core/redact/redactor.ts";
 import { RecordWalk } from "../../src/core/redact/walk/records.ts";
 import { SALT } from "./logs.ts";
 
@@ -20,10 +20,10 @@ export function redact(logs: any[][], rules: Partial<Rules> = {}) {
     walk(records, census);
   }
   const lexicon = census.finish();
-  const redactor = new Redactor(lexicon, SALT);
+  const redactor = createRedactor(lexicon, SALT);
   const copies = logs.map((records) => walk(records, redactor));
   const leaksIn = (all: any[][]) => {
-    const search = new LeakSearch(lexicon);
+    const search = createLeakSearch(lexicon);
     for (const records of all) walk(records, search);
     for (const record of all.flat()) search.everywhere(record);
     return search.take();

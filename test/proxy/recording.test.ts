@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { callsOf } from "../../src/core/sessions/episode.ts";
 import { IDLE_GAP_MS } from "../../src/runtime/conversations.ts";
-import { readSessions } from "../../src/storage/importers/sessions.ts";
+import { importSessions } from "../../src/storage/importers/sessions.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import { type Peer, textResult } from "./support/peer.ts";
 import { logIn, memoryRig, realRig } from "./support/rig.ts";
@@ -18,7 +18,7 @@ const say = (file: string, role: string, content: string) =>
 
 async function episodesIn(path: string, onWarning = (text: string) => expect.fail(text)) {
   const episodes = [];
-  for await (const { episode } of readSessions([path], { onWarning })) episodes.push(episode);
+  for await (const { episode } of importSessions([path], { onWarning })) episodes.push(episode);
   return episodes;
 }
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Episode } from "../../src/core/sessions/episode.ts";
-import { readSessions } from "../../src/storage/importers/sessions.ts";
+import { importSessions } from "../../src/storage/importers/sessions.ts";
 import { scratch } from "./programs.ts";
 
 /** JSON Lines. A string is taken as a line that is already written. */
@@ -20,7 +20,7 @@ export function folderOf(files: Record<string, string | Buffer>): string {
 
 export async function readAll(paths: string[], server?: string) {
   const read = { episodes: [] as Episode[], formats: [] as string[], warnings: [] as string[] };
-  for await (const { episode, format } of readSessions(paths, { server, onWarning: (w) => read.warnings.push(w) })) {
+  for await (const { episode, format } of importSessions(paths, { server, onWarning: (w) => read.warnings.push(w) })) {
     read.episodes.push(episode);
     read.formats.push(format);
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readSessions } from "../../src/storage/importers/sessions.ts";
+import { importSessions } from "../../src/storage/importers/sessions.ts";
 import { scratch } from "../support/programs.ts";
 import { sessionLogs } from "./harness.ts";
 import { CASES, connectSdk, expectProtocolWorks, TITLE } from "./sdk-suite.ts";
@@ -15,7 +15,7 @@ test.each(CASES)(`records ${TITLE}`, async (peers) => {
   expect(others).toEqual([]);
   expect(log).toContain(`protocolVersion":"${peers.revision}"`);
   const episodes = [];
-  for await (const { episode } of readSessions([logs], { onWarning: expect.fail })) episodes.push(episode);
+  for await (const { episode } of importSessions([logs], { onWarning: expect.fail })) episodes.push(episode);
   expect(episodes).toHaveLength(1);
   expect(JSON.stringify(episodes[0])).toContain("ada-book-2");
 });

@@ -1,6 +1,6 @@
 import type { Comparison } from "../../core/evaluate/savings/compare.ts";
-import { turnsName } from "../../core/evaluate/savings/findings.ts";
 import type { Savings } from "../../core/evaluate/savings/savings.ts";
+import { turnsName } from "../../core/evaluate/savings/savings.ts";
 import { percent, plural } from "../../util/text.ts";
 import { SUGGESTED_HOLDOUT } from "../../workflows/setup/next-step.ts";
 import { report } from "../terminal/output.ts";

@@ -4,17 +4,10 @@ import type { Simulation } from "../replay/simulate.ts";
 
 const BINS = 10;
 
-export interface CalibrationReport {
-  /** Expected calibration error: the mean gap between predicted and observed, over all offers. */
-  error: number;
-  /** The same over the bins from which lookups were made, which many near-zero offers cannot flatter. */
-  errorOfLookups: number;
-  bins: { from: number; to: number; offers: number; predicted: number; observed: number }[];
-}
-
 const emptyBins = () => Array.from({ length: BINS }, () => ({ count: 0, chances: 0, wanted: 0 }));
 type Bins = ReturnType<typeof emptyBins>;
 
+/** Expected calibration error: the mean gap between predicted and observed. */
 function errorOf(bins: Bins): number {
   return sumOf(bins, ({ chances, wanted }) => Math.abs(chances - wanted)) / (sumOf(bins, ({ count }) => count) || 1);
 }
@@ -42,7 +35,8 @@ export class Calibration {
     }
   }
 
-  report(): CalibrationReport {
+  /** `errorOfLookups` leaves out the offers that were not made, since many near-zero ones make `error` look good. */
+  report() {
     const bins = this.#offers.flatMap(({ count, chances, wanted }, i) =>
       count
         ? [{ from: i / BINS, to: (i + 1) / BINS, offers: count, predicted: chances / count, observed: wanted / count }]

@@ -11,7 +11,7 @@ function scalarTexts(value: Json): string[] {
 }
 
 /**
- * The turns that only make new reads and follow an earlier call, by their place in the script. Each is marked true if
+ * The turns that only make new reads and follow an earlier call, by their position in the recording. Each is marked true if
  * all its arguments occur in the text of earlier results. Those make up the ceiling.
  */
 export function readTurns({ entries }: Recording): Map<number, boolean> {
@@ -21,18 +21,9 @@ export function readTurns({ entries }: Recording): Map<number, boolean> {
   for (const [index, entry] of entries.entries()) {
     if (!("calls" in entry)) continue;
     const { calls } = entry;
-    if (
-      entry.kind === "calls" &&
-      !entry.needed &&
-      results.length > 0 &&
-      calls.length > 0 &&
-      calls.every(({ fresh }) => fresh)
-    ) {
-      turns.set(
-        index,
-        calls.every(({ args }) => scalarTexts(args).every(occurs)),
-      );
-    }
+    const onlyReads = entry.kind === "calls" && !entry.needed && calls.length > 0 && calls.every(({ fresh }) => fresh);
+    const values = () => calls.flatMap(({ args }) => scalarTexts(args));
+    if (onlyReads && results.length > 0) turns.set(index, values().every(occurs));
     for (const { result } of calls) {
       results.push(!result || result.failed ? "" : searchableTexts(result).join("\n").toLowerCase());
     }

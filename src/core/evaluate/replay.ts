@@ -1,25 +1,16 @@
 import { netTurns, thresholdOf } from "../flows/costs.ts";
 import type { Flow } from "../flows/format.ts";
+import type { Recording } from "../replay/recording.ts";
 import { type ReplayOptions, replaySetup } from "../replay/setup.ts";
+import type { Simulation } from "../replay/simulate.ts";
 import { simulate } from "../replay/simulate.ts";
 import type { Episode } from "../sessions/episode.ts";
 import { countDetours, type Score, Scoreboard } from "./scoreboard.ts";
 
 export const SWEEP_THRESHOLDS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 
-export interface SweepPoint {
-  threshold: number;
-  savedTurns: number;
-  detours: number;
-  saved: number;
-  net: number;
-}
-
-export interface ReplayReport extends Score {
-  decider: string;
-  threshold: number;
-  sweep: SweepPoint[];
-}
+export type SweepPoint = { threshold: number } & ReturnType<typeof totalsOf>;
+export type ReplayReport = ReturnType<typeof replayReport>;
 
 /** What the proxy would have saved on these sessions, if an agent skips a call whose result it already has. */
 export function replay(flow: Flow, episodes: Episode[], options: ReplayOptions = {}): Score {
@@ -38,28 +29,25 @@ export function* sweep(
 ): Generator<SweepPoint> {
   const setup = replaySetup(flow, episodes, options);
   for (const threshold of thresholds) {
-    let [turns, savedTurns, detours] = [0, 0, 0];
-    for (const recording of setup.recordings) {
-      const played = simulate(recording, flow, { ...setup.options, threshold });
-      turns += played.turns;
-      savedTurns += played.saved;
-      detours += countDetours(played);
-    }
-    yield {
-      threshold,
-      savedTurns,
-      detours,
-      saved: savedTurns / (turns || 1),
-      net: netTurns(flow.costs, savedTurns, detours) / (turns || 1),
-    };
+    const play = (recording: Recording) => simulate(recording, flow, { ...setup.options, threshold });
+    yield { threshold, ...totalsOf(flow, setup.recordings, play) };
   }
 }
 
-export function replayReport(flow: Flow, options: ReplayOptions, score: Score, points: SweepPoint[]): ReplayReport {
-  return {
-    decider: options.decider ?? "reach",
-    threshold: options.threshold ?? thresholdOf(flow.costs),
-    ...score,
-    sweep: points,
-  };
+/** Adds up one simulation of each session, and keeps none of them. */
+export function totalsOf<Session>({ costs }: Flow, sessions: Session[], play: (session: Session) => Simulation) {
+  let [turns, savedTurns, detours] = [0, 0, 0];
+  for (const session of sessions) {
+    const played = play(session);
+    turns += played.turns;
+    savedTurns += played.saved;
+    detours += countDetours(played);
+  }
+  const share = (count: number) => count / (turns || 1);
+  return { savedTurns, detours, saved: share(savedTurns), net: share(netTurns(costs, savedTurns, detours)) };
+}
+
+export function replayReport(flow: Flow, options: ReplayOptions, score: Score, sweep: SweepPoint[]) {
+  const decider: string = options.decider ?? "reach";
+  return { decider, threshold: options.threshold ?? thresholdOf(flow.costs), ...score, sweep };
 }

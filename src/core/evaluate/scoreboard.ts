@@ -6,53 +6,24 @@ import type { Flow } from "../flows/format.ts";
 import type { Recording } from "../replay/recording.ts";
 import type { Simulation } from "../replay/simulate.ts";
 import { taskOf } from "../sessions/tasks.ts";
-import { Calibration, type CalibrationReport } from "./calibration.ts";
+import { Calibration } from "./calibration.ts";
 import { readTurns } from "./ceiling.ts";
-import { type Interval, ratioInterval } from "./interval.ts";
+import { ratioInterval } from "./interval.ts";
 import { type Miss, missesOf } from "./misses.ts";
 
-export interface SiteScore {
-  site: string;
-  tool: string;
-  binding: string;
-  lookups: number;
-  used: number;
-  detours: number;
-  /** A turn with several calls is shared among their lookups. */
-  savedTurns: number;
-  netTurns: number;
-}
+/** In `savedTurns`, a turn with several calls is shared among their lookups. */
+const NO_COUNTS = { lookups: 0, used: 0, detours: 0, savedTurns: 0, netTurns: 0 };
 
-/** Shares are of all LLM turns, from 0 to 1. */
-export interface Score {
-  sessions: number;
-  tasks: number;
-  turns: number;
-  ceilingTurns: number;
-  savedTurns: number;
-  lookups: number;
-  detours: number;
-  /** The size of the results that detours added to the agent's context. */
-  detourChars: number;
-  ceiling: number;
-  saved: number;
-  net: number;
-  /** 95% intervals, resampling tasks. Absent with a single task. */
-  savedInterval?: Interval;
-  netInterval?: Interval;
-  sites: SiteScore[];
-  calibration: CalibrationReport;
-  /** The turns under the ceiling that were not saved. */
-  missed: (Miss & { turns: number })[];
-}
+/** Shares are of all LLM turns, from 0 to 1. `detourChars` is how much text the detours added to the agent's context. */
+export type Score = ReturnType<Scoreboard["score"]>;
 
 export const countDetours = ({ lookups }: Simulation): number => lookups.filter(({ use }) => use === "detour").length;
 
-/** Adds up rehearsals. */
+/** Adds up simulated sessions. */
 export class Scoreboard {
   readonly #flow: Flow;
   readonly #tasks = new Map<string, { turns: number; saved: number; detours: number }>();
-  readonly #sites = new Map<string, SiteScore>();
+  readonly #sites = new Map<string, { site: string; tool: string; binding: string } & typeof NO_COUNTS>();
   readonly #missed = new Map<string, Miss & { turns: number }>();
   readonly #calibration = new Calibration();
   readonly #totals = { sessions: 0, ceilingTurns: 0, lookups: 0, detourChars: 0 };
@@ -60,16 +31,7 @@ export class Scoreboard {
   constructor(flow: Flow) {
     this.#flow = flow;
     for (const { site, name, lookup } of lookupsOf(flow)) {
-      this.#sites.set(name, {
-        site,
-        tool: lookup.tool,
-        binding: name,
-        lookups: 0,
-        used: 0,
-        detours: 0,
-        savedTurns: 0,
-        netTurns: 0,
-      });
+      this.#sites.set(name, { site, tool: lookup.tool, binding: name, ...NO_COUNTS });
     }
   }
 
@@ -98,12 +60,14 @@ export class Scoreboard {
     this.#calibration.add(played);
   }
 
-  score(): Score {
+  score() {
     const tasks = [...this.#tasks.values()];
     const total = (field: keyof (typeof tasks)[number]) => sumOf(tasks, (task) => task[field]);
     const [turns, savedTurns, detours] = [total("turns"), total("saved"), total("detours")];
     const { costs } = this.#flow;
     const share = (count: number) => (turns > 0 ? count / turns : 0);
+    const interval = (top: (task: (typeof tasks)[number]) => number) =>
+      ratioInterval(tasks.map((task) => ({ top: top(task), bottom: task.turns })));
     return {
       ...this.#totals,
       tasks: tasks.length,
@@ -113,12 +77,12 @@ export class Scoreboard {
       ceiling: share(this.#totals.ceilingTurns),
       saved: share(savedTurns),
       net: share(netTurns(costs, savedTurns, detours)),
-      savedInterval: ratioInterval(tasks.map((task) => ({ top: task.saved, bottom: task.turns }))),
-      netInterval: ratioInterval(
-        tasks.map((task) => ({ top: netTurns(costs, task.saved, task.detours), bottom: task.turns })),
-      ),
+      /** 95% intervals, resampling tasks. Absent with a single task. */
+      savedInterval: interval((task) => task.saved),
+      netInterval: interval((task) => netTurns(costs, task.saved, task.detours)),
       sites: [...this.#sites.values()].sort((a, b) => b.lookups - a.lookups || byText(a.binding, b.binding)),
       calibration: this.#calibration.report(),
+      /** The turns under the ceiling that were not saved. */
       missed: [...this.#missed.values()].sort(
         (a, b) => b.turns - a.turns || byText(a.tool + a.reason, b.tool + b.reason),
       ),

@@ -3,18 +3,11 @@ import { byText } from "../../util/text.ts";
 import type { Episode } from "../sessions/episode.ts";
 import { taskOf } from "../sessions/tasks.ts";
 
-export interface Split {
-  train: Episode[];
-  test: Episode[];
-  /** False when no episode said which side it is on, so that the held-out tasks were drawn. */
-  given: boolean;
-}
-
 /**
- * Parts episodes into those to learn from and those to score on, never with a task on both sides. A task is held out
+ * Splits episodes into those to learn from and those to score on, never with a task on both sides. A task is held out
  * if any of its episodes says so. If none says anything, a share of the tasks is drawn, the same ones every time.
  */
-export function splitByTask(episodes: Episode[], testShare: number): Split {
+export function splitByTask(episodes: Episode[], testShare: number) {
   const tasks = new Map(episodes.map((episode) => [episode, taskOf(episode)]));
   const given = episodes.some(({ split }) => split !== undefined);
   const heldOut = new Set(

@@ -15,8 +15,8 @@ const MISS_WORDS: Record<MissReason, string> = {
 };
 
 export const whole = (count: number) => count.toLocaleString("en-US");
-const range = (interval?: Interval) =>
-  interval ? `95% interval ${interval.map((end) => percent(end)).join(" to ")}` : "";
+const withInterval = (text: string, interval?: Interval) =>
+  interval ? `${text}; 95% interval ${interval.map((end) => percent(end)).join(" to ")}` : text;
 
 /** The report's cells, for the terminal and the page alike. A table's first row is its head. */
 export function replayTables(report: ReplayReport) {
@@ -26,21 +26,13 @@ export function replayTables(report: ReplayReport) {
     headline: [
       ["turns", whole(turns), "LLM turns in all"],
       ["ceiling", percent(report.ceiling), `${whole(report.ceilingTurns)} only read what earlier results pointed to`],
-      [
-        "saved",
-        percent(report.saved),
-        [plural(report.savedTurns, "turn"), range(report.savedInterval)].filter(Boolean).join("; "),
-      ],
+      ["saved", percent(report.saved), withInterval(plural(report.savedTurns, "turn"), report.savedInterval)],
       [
         "detours",
         whole(report.detours),
         `of ${plural(report.lookups, "lookup")}; ${(report.detours / (sessions || 1)).toFixed(2)} a session`,
       ],
-      [
-        "net",
-        percent(report.net),
-        ["saved, less the price of the detours", range(report.netInterval)].filter(Boolean).join("; "),
-      ],
+      ["net", percent(report.net), withInterval("saved, less the price of the detours", report.netInterval)],
     ],
     sites: [
       ["After", "Looks up", "Made", "Used", "Detours", "Turns saved", "Net"],

@@ -1,4 +1,4 @@
-import { endOfQuoted } from "./quoted.ts";
+import { orUndefined } from "../../util/errors.ts";
 
 /** A number that JavaScript would round or spell differently, such as `9007199254740993` or `1.0`. */
 export class ExactNumber {
@@ -19,8 +19,7 @@ export class ExactNumber {
   }
 }
 
-export type Scalar = string | number | ExactNumber | boolean | null;
-export type Json = Scalar | Json[] | JsonObject;
+export type Json = string | number | ExactNumber | boolean | null | Json[] | JsonObject;
 export interface JsonObject {
   [key: string]: Json;
 }
@@ -78,13 +77,7 @@ function withDigits(rounded: Json, quoted: Json): Json {
   return rounded;
 }
 
-export function tryParseJson(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
-}
+export const tryParseJson = (text: string): Json | undefined => orUndefined(() => parseJson(text));
 
 /** Compact JSON, with every number's digits as they were read. */
 export function stringifyJson(value: Json): string {
@@ -116,4 +109,16 @@ function serialise(
   if (Array.isArray(value)) return `[${value.map((item) => serialise(item, keysOf, spell)).join(",")}]`;
   const members = keysOf(value).map((key) => `${JSON.stringify(key)}:${serialise(value[key] ?? null, keysOf, spell)}`);
   return `{${members.join(",")}}`;
+}
+
+/** The index after the quote that closes the one at `start`, or -1. */
+export function endOfQuoted(text: string, start: number): number {
+  const quote = text.charCodeAt(start);
+  for (let at = start + 1; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === quote) return at + 1;
+    if (code === 0x0a) break;
+    if (code === 0x5c) at++;
+  }
+  return -1;
 }

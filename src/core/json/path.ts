@@ -1,3 +1,4 @@
+import { orUndefined } from "../../util/errors.ts";
 import { isJsonObject, type Json } from "./json.ts";
 
 /** One step of a path: a named field, every item of a list, every value of a map, or every key of a map. */
@@ -41,20 +42,12 @@ export function parsePath(text: string): Path | undefined {
   while (STEP.lastIndex < text.length) {
     const [whole, plain, quoted] = STEP.exec(text) ?? [];
     if (!whole || steps.at(-1) === ".*~") return undefined;
-    const field = plain ?? (quoted && unquote(quoted));
+    const field = plain ?? (quoted && orUndefined<string>(() => JSON.parse(quoted)));
     if (whole === "[*]" || whole === ".*" || whole === ".*~") steps.push(whole);
     else if (field === undefined) return undefined;
     else steps.push({ field });
   }
   return { root, steps };
-}
-
-function unquote(quoted: string): string | undefined {
-  try {
-    return JSON.parse(quoted);
-  } catch {
-    return undefined;
-  }
 }
 
 export function hasWildcard({ steps }: Path): boolean {

@@ -8,7 +8,7 @@ import { isSensitiveField } from "./shapes.ts";
 import { caseless } from "./spelling.ts";
 import { detached, type Term, Terms } from "./terms.ts";
 import { coreOf, fieldWords, identityOf, isPlainName, segmentsOf, type Token, tokenize } from "./tokens.ts";
-import { ANYWHERE, IN_MESSAGE, type Place, type Visitor, within } from "./walk/visitor.ts";
+import { ANYWHERE, childPlace, IN_MESSAGE, type Place, type Visitor } from "./walk/visitor.ts";
 
 export interface Rules {
   /** A value is kept once this many sessions, or people, hold it. */
@@ -157,7 +157,7 @@ export class Census implements Visitor {
   #countLabelled(text: string): void {
     if (this.#named.size === 0) return;
     for (const { label, value } of labelledValues(text)) {
-      if (this.#named.has(fieldWords(label))) this.#countValue(value, within(ANYWHERE, label), false);
+      if (this.#named.has(fieldWords(label))) this.#countValue(value, childPlace(ANYWHERE, label), false);
     }
   }
 

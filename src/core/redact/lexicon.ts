@@ -80,13 +80,9 @@ export class Lexicon {
   #index(identity: string): void {
     const tokens = /^\w*$/.test(identity) ? [] : tokenize(identity);
     if (tokens.length < 2) return;
-    const opening = openingOf(tokens, 0);
-    const lengths = this.#phraseLengths.get(opening) ?? [];
+    const lengths = entryOf(this.#phraseLengths, openingOf(tokens, 0), () => []);
     if (!lengths.includes(tokens.length)) lengths.push(tokens.length);
-    this.#phraseLengths.set(
-      opening,
-      lengths.sort((a, b) => b - a),
-    );
+    lengths.sort((a, b) => b - a);
   }
 
   #scan(text: string, tokens: readonly Token[]): Hit[] {
@@ -170,6 +166,16 @@ export class Lexicon {
     const term = this.#terms.get(identity);
     return term?.isPassed === true && (this.isHashed(term) || /\p{L}/u.test(identity));
   }
+}
+
+/** The part of a visitor that finds what is hashed in each piece of data. `onHits` gives the text that replaces it. */
+export function visitHits(lexicon: Lexicon, onHits: (text: string, hits: Hit[]) => string) {
+  return {
+    value: (text: string) => onHits(text, lexicon.inValue(text)),
+    key: (text: string) => onHits(text, lexicon.inKey(text)),
+    prose: (text: string) => onHits(text, lexicon.inProse(text)),
+    label: (text: string) => onHits(text, lexicon.distinctiveIn(text)),
+  };
 }
 
 function openingOf(tokens: readonly Token[], at: number): string {

@@ -75,14 +75,11 @@ function plainCharacter(character: string): string {
   return String(before % 10);
 }
 
-export interface PlainText {
-  text: string;
-  /** Where a stretch of `text` stood in the original. */
-  sourceOf(span: TextRange): TextRange;
-}
-
-/** Text with its escapes read, and with ASCII's digits, spaces, hyphens and apostrophes in place of their variants. */
-export function plainText(source: string): PlainText {
+/**
+ * Text with its escapes read, and with ASCII's digits, spaces, hyphens and apostrophes in place of their variants.
+ * `sourceOf` says where a stretch of the new text stood in the original.
+ */
+export function plainText(source: string): { text: string; sourceOf(span: TextRange): TextRange } {
   if (!MAY_BE_ODD.test(source)) return { text: source, sourceOf: (span) => span };
   const changes: { plain: TextRange; source: TextRange }[] = [];
   let text = "";

@@ -5,20 +5,13 @@ import type { Lexicon } from "./lexicon.ts";
 import type { Term } from "./terms.ts";
 import { fieldWords } from "./tokens.ts";
 
-/** Counts of distinct values. */
-export interface FieldSummary {
-  field: string;
-  hashed: number;
-  kept: number;
-}
-
 const PERSONAL =
   /^name$|\b(?:(?:user|first|last|middle|given|family|sur|full|nick|real|display|customer|contact) ?name|e ?mail|phone|address\d?|street|zip|post(?:al|code)|dob|birth(?:day|date)?|passport|licen[cs]e|ip|(?:user|customer|client|member|account|patient|employee|person|card|payment(?: method)?) ids?|user|sender|recipients?|author|owner|assignee)\b/;
 /** Stands for the fields whose own names are hashed. */
 const HASHED_NAMES = "(hashed names)";
 
-/** What became of each field's values, the largest field first. It holds no value, and no name that was hashed. */
-export function summarize(census: Census, lexicon: Lexicon): FieldSummary[] {
+/** Counts each field's distinct values, the largest field first. It holds no value, and no name that was hashed. */
+export function summarize(census: Census, lexicon: Lexicon) {
   const merged = new Map<string, Set<Term>>();
   for (const [key, { values }] of census.fields) {
     const field = lexicon.inKey(key).length > 0 ? HASHED_NAMES : key;
@@ -35,19 +28,14 @@ export function summarize(census: Census, lexicon: Lexicon): FieldSummary[] {
 }
 
 /** The fields that are named like personal data and of which some value was kept. */
-export function looksPersonal(fields: FieldSummary[]): string[] {
+export function looksPersonal(fields: ReturnType<typeof summarize>): string[] {
   return fields.filter(({ field, kept }) => kept > 0 && PERSONAL.test(fieldWords(field))).map(({ field }) => field);
-}
-
-export interface UnmatchedField {
-  name: string;
-  near: string[];
 }
 
 const MAX_NEAR_MATCHES = 4;
 
 /** The names in the rules that no session has as a key, each with the keys that it may have meant. */
-export function unmatchedFields(census: Census, { hashFields, countBy }: Rules): UnmatchedField[] {
+export function unmatchedFields(census: Census, { hashFields, countBy }: Rules) {
   const known = new Set([...census.metNames, ...[...census.fields.values()].map(({ words }) => words)]);
   const keys = [...census.fields.keys()].sort(byText);
   const names = [...new Set(countBy ? [...hashFields, countBy] : hashFields)];

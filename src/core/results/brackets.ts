@@ -1,5 +1,5 @@
 import { MAX_DEPTH_LEVELS } from "../json/depth.ts";
-import { endOfQuoted } from "../json/quoted.ts";
+import { endOfQuoted } from "../json/json.ts";
 import { TooDeep } from "./format.ts";
 import { MAX_VIEW_VALUES } from "./limits.ts";
 

@@ -28,7 +28,7 @@ export function labelled(text: string): Field | undefined {
 }
 
 /** `A: x, B: y`, or `a=x b=y`. */
-export function fieldsOf(text: string): Field[] {
+export function labelledFields(text: string): Field[] {
   if (labelled(text)) return text.split(NEXT_FIELD, MAX_LINE_FIELDS).flatMap((piece) => fieldAndAside(labelled(piece)));
   if (!text.includes("=")) return [];
   return Array.from(text.matchAll(ASSIGNMENT), ([, label = "", value = ""]): Field => [label, bare(value)]);
@@ -59,7 +59,7 @@ export function partsOf(text: string): Field[] {
     // A group of ASIDE that did not match leaves undefined.
     for (const piece of stretch?.split(SEPARATOR, MAX_LINE_FIELDS) ?? []) {
       const part = bare(piece.replace(/^[:,.](?:\s|$)/, ""));
-      const named = part.includes("(") ? [] : fieldsOf(part);
+      const named = part.includes("(") ? [] : labelledFields(part);
       if (named.length > 0) fields.push(...named);
       else if (part) add(part);
     }

@@ -1,6 +1,5 @@
 import { MAX_DEPTH_LEVELS } from "../json/depth.ts";
-import { exactNumber, isJsonObject, type Json, stringifyJson } from "../json/json.ts";
-import { endOfQuoted } from "../json/quoted.ts";
+import { endOfQuoted, exactNumber, isJsonObject, type Json, stringifyJson } from "../json/json.ts";
 import { bracketed } from "./brackets.ts";
 import type { DocumentFormat } from "./format.ts";
 import { MAX_PYTHON_CHARS } from "./limits.ts";

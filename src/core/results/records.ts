@@ -1,4 +1,4 @@
-import { bare, type Field, fieldsOf, partsOf } from "./fields.ts";
+import { bare, type Field, labelledFields, partsOf } from "./fields.ts";
 import type { LineFormat } from "./format.ts";
 import { isKindTag, type Line } from "./line.ts";
 
@@ -35,7 +35,7 @@ export const readRecords: LineFormat = (lines) => {
 };
 
 function fieldsOfLine({ kind, text, tag, field }: Line): Field[] {
-  const fields = field ? fieldsOf(text) : partsOf(text);
+  const fields = field ? labelledFields(text) : partsOf(text);
   // "1. Title: subtitle" is a title as much as it is a field.
   if (field?.[1] && (kind === "number" || kind === "heading")) fields.unshift(["part1", bare(text)]);
   return tag === undefined || isKindTag(tag) ? fields : [["tag", tag], ...fields];

@@ -1,7 +1,7 @@
 import { MAX_DEPTH_LEVELS } from "../json/depth.ts";
 import { ExactNumber, type Json, type JsonObject } from "../json/json.ts";
 import { isBracketed } from "./brackets.ts";
-import { readLiteral } from "./embedded.ts";
+import { readLiteral } from "./documents.ts";
 import { TooDeep } from "./format.ts";
 import { MAX_INNER_CHARS, MAX_INNER_DOCUMENTS, MAX_VIEW_VALUES } from "./limits.ts";
 

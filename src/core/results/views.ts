@@ -1,18 +1,14 @@
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../json/json.ts";
 import type { ToolResult } from "../sessions/episode.ts";
-import { readCsv } from "./csv.ts";
-import { readEmbedded } from "./embedded.ts";
-import { readFenced } from "./fenced.ts";
+import { readEmbedded, readFenced, readJson } from "./documents.ts";
 import { type DocumentFormat, type LineFormat, type Parsed, TooDeep } from "./format.ts";
 import { FreeText } from "./free-text.ts";
-import { readJson } from "./json-text.ts";
 import { MAX_RESULT_BYTES, MAX_TEXT_CHARS, MAX_TEXT_LINES, MAX_TOKENS_PER_KIND } from "./limits.ts";
 import { lineOf } from "./line.ts";
 import { readLists, readSections } from "./lists.ts";
-import { positionalRows } from "./positional-rows.ts";
 import { readPython } from "./python.ts";
 import { readRecords } from "./records.ts";
-import { readTables } from "./tables.ts";
+import { positionalRows, readCsv, readTables } from "./tables.ts";
 import { viewOfTree } from "./tree.ts";
 import { readYaml } from "./yaml.ts";
 

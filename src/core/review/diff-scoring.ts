@@ -6,7 +6,7 @@ import { percent } from "../../util/text.ts";
 import { featureKey, lookupsOf } from "../flows/bindings.ts";
 import { BASE_RATE, describeEvidence, fieldEvidenceOf } from "../flows/evidence.ts";
 import { type Flow, SCORING_MODES, type Scoring } from "../flows/format.ts";
-import { type Placed, type Standing, standingOf } from "./standing.ts";
+import { type LookupStatus, type SiteLookup, statusOf } from "./status.ts";
 
 /** In log-odds. A smaller move is drift, even where it ends on the other side of the threshold. */
 export const NOTICEABLE_MOVE = 0.2;
@@ -30,7 +30,7 @@ export interface ScoringChange {
 
 export interface DiffSide {
   flow: Flow;
-  placed: Placed;
+  placed: SiteLookup;
 }
 
 interface Move {
@@ -58,7 +58,7 @@ export function isRelearned(before: Flow, after: Flow): boolean {
 /** Whether the most favourable evidence would take one of a lookup's offers over the threshold. */
 export function isWithinReach(side: DiffSide): boolean {
   return [true, false].some((spoken) => {
-    const { scoring, weights, threshold } = standingOf(side.flow, side.placed, spoken);
+    const { scoring, weights, threshold } = statusOf(side.flow, side.placed, spoken);
     const { [BASE_RATE]: base = 0, ...evidence } = weights;
     const favourable = Object.values(evidence).filter((weight) => weight > 0);
     const lift = sumOf(favourable.sort((a, b) => b - a).slice(0, FACTS_PER_OFFER), Number);
@@ -68,19 +68,20 @@ export function isWithinReach(side: DiffSide): boolean {
 
 /** The weightiest change, with or without the conversation. */
 export function scoringChange(before: DiffSide, after: DiffSide, relearned: boolean): ScoringChange | undefined {
-  const [heard, unheard] = [true, false].map((spoken) => {
-    const was = standingOf(before.flow, before.placed, spoken);
-    const is = standingOf(after.flow, after.placed, spoken);
+  const [withContext, withoutContext] = [true, false].map((spoken) => {
+    const was = statusOf(before.flow, before.placed, spoken);
+    const is = statusOf(after.flow, after.placed, spoken);
     return compare(was, is, movesOf(weightsByMeaning(before, was), weightsByMeaning(after, is)), relearned);
   });
   for (const kind of ["crossed-threshold", "reweighted", "drift"]) {
-    if (heard?.kind === kind) return heard;
-    if (unheard?.kind === kind) return { ...unheard, text: `without the conversation, ${unheard.text}` };
+    if (withContext?.kind === kind) return withContext;
+    if (withoutContext?.kind === kind)
+      return { ...withoutContext, text: `without the conversation, ${withoutContext.text}` };
   }
   return undefined;
 }
 
-function compare(was: Standing, is: Standing, moves: Move[], relearned: boolean): ScoringChange | undefined {
+function compare(was: LookupStatus, is: LookupStatus, moves: Move[], relearned: boolean): ScoringChange | undefined {
   if (was.made !== is.made) {
     const { scoring } = is.made ? is : was;
     const rare = scoring && scoring.made > 0 && scoring.made < RARE_CALLS && madeShare(scoring) < RARE_SHARE;
@@ -95,7 +96,7 @@ function compare(was: Standing, is: Standing, moves: Move[], relearned: boolean)
   return { kind: "drift", text: chances(was.chance, is.chance) };
 }
 
-function crossing(was: Standing, is: Standing, made: boolean, chance: number, cause = ""): ScoringChange {
+function crossing(was: LookupStatus, is: LookupStatus, made: boolean, chance: number, cause = ""): ScoringChange {
   const threshold = [...new Set([was, is].map((side) => side.threshold.toFixed(2)))].join(" → ");
   const figures = `${chances(was.chance, chance)}, threshold ${threshold}`;
   return { kind: "crossed-threshold", text: `${made ? "now made" : "no longer made"} (${figures})${cause}` };
@@ -103,7 +104,7 @@ function crossing(was: Standing, is: Standing, made: boolean, chance: number, ca
 
 const madeShare = (scoring?: Scoring): number => (scoring?.offered ? scoring.made / scoring.offered : 0);
 
-function afterLearning(was: Standing, is: Standing, telling: Move[]): ScoringChange | undefined {
+function afterLearning(was: LookupStatus, is: LookupStatus, telling: Move[]): ScoringChange | undefined {
   const [from, to] = [madeShare(was.scoring), madeShare(is.scoring)];
   if (Math.abs(to - from) >= MADE_SHARE_MOVE) {
     return { kind: "reweighted", text: `makes ${percent(to, 0)} of the calls that it could, was ${percent(from, 0)}` };
@@ -114,7 +115,7 @@ function afterLearning(was: Standing, is: Standing, telling: Move[]): ScoringCha
   return far && { kind: "reweighted", text: inWords(far) };
 }
 
-function afterEditing(was: Standing, is: Standing, moves: Move[], telling: Move[]): ScoringChange | undefined {
+function afterEditing(was: LookupStatus, is: LookupStatus, moves: Move[], telling: Move[]): ScoringChange | undefined {
   const base = moves.find(({ fact }) => fact === BASE_RATE);
   const [strongest] = moves.filter((move) => move.by < 0 === was.made);
   const shift = (base?.by ?? 0) + (strongest && strongest !== base ? strongest.by : 0);
@@ -146,7 +147,7 @@ type Meanings = Map<string, { fact: string; weight: number }>;
  * Evidence on a field counts only while the lookup has that feature. Where it names a position in `map.ids`, it is
  * matched by the value there, which is never shown.
  */
-function weightsByMeaning({ flow, placed }: DiffSide, { weights }: Standing): Meanings {
+function weightsByMeaning({ flow, placed }: DiffSide, { weights }: LookupStatus): Meanings {
   const meanings: Meanings = new Map();
   for (const [fact, weight] of Object.entries(weights)) {
     const { field, position } = fieldEvidenceOf(fact) ?? {};

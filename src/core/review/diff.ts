@@ -7,7 +7,7 @@ import type { Flow } from "../flows/format.ts";
 import { canonicalJson } from "../json/json.ts";
 import { habitChange } from "./diff-habit.ts";
 import { isRelearned, isWithinReach, NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
-import { isMade, type Placed, sourcesOf } from "./standing.ts";
+import { isMade, type SiteLookup, sourcesOf } from "./status.ts";
 
 /** The kinds of change that a reviewer must see, the riskiest first, each with its heading. */
 export const CHANGE_KINDS = {
@@ -32,17 +32,12 @@ export interface Change {
   binding?: string;
 }
 
-export interface FlowDiff {
-  needsReview: boolean;
-  /** What a reviewer must see, the riskiest first. */
-  changes: Change[];
-  /** What is too small to matter. */
-  drift: Change[];
-}
+/** `changes` are what a reviewer must see, the riskiest first. `drift` is too small to matter. */
+export type FlowDiff = ReturnType<typeof diffFlows>;
 
 const ARBITER_WEIGHT_MOVE = 0.5;
 
-export function diffFlows(before: Flow, after: Flow): FlowDiff {
+export function diffFlows(before: Flow, after: Flow) {
   const all = [
     ...toolChanges(before, after),
     ...arbiterChanges(before, after),
@@ -88,10 +83,8 @@ function* arbiterChanges(before: Flow, after: Flow): Generator<Change> {
   if (asked(was) !== asked(is) || before.goal !== after.goal) {
     yield { kind: "arbiter", text: "its model, its goal or its questions changed" };
   } else if (!was.one_at_a_time !== !is.one_at_a_time) {
-    yield {
-      kind: "arbiter",
-      text: `it ${is.one_at_a_time ? "now" : "no longer"} makes a tool's lookups one at a time`,
-    };
+    const text = `it ${is.one_at_a_time ? "now" : "no longer"} makes a tool's lookups one at a time`;
+    yield { kind: "arbiter", text };
   } else if (move > 0) {
     const kind = move >= ARBITER_WEIGHT_MOVE ? "arbiter" : "drift";
     yield { kind, text: `the arbiter's weights moved by up to ${move.toFixed(2)}` };
@@ -100,12 +93,12 @@ function* arbiterChanges(before: Flow, after: Flow): Generator<Change> {
 
 function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
   const gone = lookupsOf(before);
-  const take = (matches: (old: Placed) => boolean) => {
+  const take = (matches: (old: SiteLookup) => boolean) => {
     const index = gone.findIndex(matches);
     return index < 0 ? undefined : gone.splice(index, 1)[0];
   };
   const relearned = isRelearned(before, after);
-  const added: Placed[] = [];
+  const added: SiteLookup[] = [];
   for (const placed of lookupsOf(after)) {
     const old = take((old) => old.name === placed.name && argsOf(old) === argsOf(placed));
     if (!old) {
@@ -140,17 +133,17 @@ function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
 }
 
 /** Exploring and the other deciders can make a lookup that stays below the threshold. */
-const isRisky = ({ site, lookup }: Placed): boolean =>
+const isRisky = ({ site, lookup }: SiteLookup): boolean =>
   followsLinks(lookup) || sourcesOf(site, lookup).some(({ constant }) => constant);
 
-const argsOf = ({ lookup }: Placed): string => canonicalJson(lookup.args);
+const argsOf = ({ lookup }: SiteLookup): string => canonicalJson(lookup.args);
 
-function sourceWords({ site, lookup }: Placed): string {
+function sourceWords({ site, lookup }: SiteLookup): string {
   const sources = sourcesOf(site, lookup).map(({ name, source }) => `${name} ← ${source}`);
   return sources.join(", ") || "no arguments";
 }
 
-function about({ site, name, lookup: { tool } }: Placed, kind: Change["kind"], text: string): Change {
+function about({ site, name, lookup: { tool } }: SiteLookup, kind: Change["kind"], text: string): Change {
   return { kind, site, tool, binding: name, text: `after ${site}, ${tool}: ${text}` };
 }
 

@@ -2,18 +2,7 @@ import type { FlowDiff } from "./diff.ts";
 import { diffHeadline, diffSections } from "./diff-text.ts";
 import { flowInMermaid } from "./mermaid.ts";
 import type { FlowSummary, ShownLookup } from "./show.ts";
-import {
-  chanceOf,
-  copiedOf,
-  EVIDENCE_KEY,
-  NO_LOOKUPS,
-  originOf,
-  ruleOf,
-  supportOf,
-  voucherOf,
-  warningsOf,
-  weightOf,
-} from "./wording.ts";
+import * as wording from "./wording.ts";
 
 const oneLine = (text: string): string => text.replace(/\s*[\r\n]\s*/g, " ");
 
@@ -36,27 +25,27 @@ const list = (items: string[]): string => items.map((item) => `- ${item}`).join(
 export function flowInMarkdown(summary: FlowSummary): string {
   const { domain, tools, sites } = summary;
   const title = `## ${domain ? `The ${plain(domain)} flow` : "The flow"}`;
-  if (tools.length === 0) return `${title}\n\n${originOf(summary)} ${NO_LOOKUPS}`;
-  const warnings = warningsOf(summary);
+  if (tools.length === 0) return `${title}\n\n${wording.originOf(summary)} ${wording.NO_LOOKUPS}`;
+  const warnings = wording.warningsOf(summary);
   return [
     title,
     "It may call these tools, and no others:",
-    list(tools.map((tool) => `${code(tool.name)}: ${voucherOf(tool)}`)),
+    list(tools.map((tool) => `${code(tool.name)}: ${wording.voucherOf(tool)}`)),
     ...(warnings.length > 0 ? ["### Look twice", list(warnings.map(plain))] : []),
     "### Lookups",
-    `${originOf(summary)} ${ruleOf(summary)}`,
+    `${wording.originOf(summary)} ${wording.ruleOf(summary)}`,
     `\`\`\`mermaid\n${flowInMermaid(summary)}\n\`\`\``,
     ...sites.flatMap(({ site, lookups }) => [`#### After ${code(site)}`, list(lookups.map(lookupItem))]),
-    `${EVIDENCE_KEY} ${copiedOf(summary)}`,
+    `${wording.EVIDENCE_KEY} ${wording.copiedOf(summary)}`,
   ].join("\n\n");
 }
 
 function lookupItem(lookup: ShownLookup): string {
-  const evidence = lookup.active ? lookup.evidence.map((it) => `${weightOf(it)} when ${plain(it.name)}`) : [];
+  const evidence = lookup.active ? lookup.evidence.map((it) => `${wording.weightOf(it)} when ${plain(it.name)}`) : [];
   return [
-    `Look up ${code(lookup.tool)} (${chanceOf(lookup)})`,
+    `Look up ${code(lookup.tool)} (${wording.chanceOf(lookup)})`,
     ...lookup.arguments.map(({ name, source }) => code(`${name} ← ${source}`)),
-    supportOf(lookup),
+    wording.supportOf(lookup),
     ...(evidence.length > 0 ? [evidence.join("; ")] : []),
   ].join("\n  - ");
 }

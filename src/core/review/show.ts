@@ -5,7 +5,7 @@ import { thresholdOf } from "../flows/costs.ts";
 import { BASE_RATE, describeEvidence } from "../flows/evidence.ts";
 import type { Flow } from "../flows/format.ts";
 import type { Evidence } from "../predict/offer.ts";
-import { type Placed, type Standing, sourcesOf, standingOf } from "./standing.ts";
+import { type LookupStatus, type SiteLookup, sourcesOf, statusOf } from "./status.ts";
 
 const EVIDENCE_EACH_WAY = 2;
 /** In log-odds. A lighter weight seldom decides anything. */
@@ -37,10 +37,11 @@ export function showFlow(flow: Flow) {
   };
 }
 
-function showLookup(flow: Flow, placed: Placed) {
+function showLookup(flow: Flow, placed: SiteLookup) {
   const { site, name, lookup } = placed;
-  const [heard, unheard] = [standingOf(flow, placed, true), standingOf(flow, placed, false)];
-  const shown = [heard, unheard].find(({ made }) => made) ?? (heard.scoring ? heard : unheard);
+  const [withContext, withoutContext] = [statusOf(flow, placed, true), statusOf(flow, placed, false)];
+  const shown =
+    [withContext, withoutContext].find(({ made }) => made) ?? (withContext.scoring ? withContext : withoutContext);
   return {
     site,
     tool: lookup.tool,
@@ -50,7 +51,7 @@ function showLookup(flow: Flow, placed: Placed) {
     /** Whether its chance reaches the threshold. */
     active: shown.made,
     /** Set where it is made in one scoring mode only. */
-    only: heard.made === unheard.made ? undefined : shown.scoringMode,
+    only: withContext.made === withoutContext.made ? undefined : shown.scoringMode,
     chance: shown.chance,
     threshold: shown.threshold,
     sessions: lookup.sessions,
@@ -63,7 +64,7 @@ function showLookup(flow: Flow, placed: Placed) {
 }
 
 /** The strongest evidence for the lookup, then against it. Shared weights are left out: they may never bear on it. */
-function weightiest({ scoring }: Standing): Evidence[] {
+function weightiest({ scoring }: LookupStatus): Evidence[] {
   const { [BASE_RATE]: _, ...weights } = scoring?.weights ?? {};
   const own = Object.entries(weights).map(([id, weight]) => ({ name: describeEvidence(id), weight }));
   return [1, -1].flatMap((sign) =>

@@ -2,6 +2,7 @@ import { constants } from "node:fs";
 import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import { causeOf } from "../../util/errors.ts";
+import { within } from "../../util/wait.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "./atomic.ts";
 
 /** Lines are gathered for this long, so that a busy session costs few writes. */
@@ -52,12 +53,7 @@ export class AppendLog {
     if (lastLine) this.#enqueue(lastLine);
     this.#closed = true;
     clearTimeout(this.#timer);
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise((resolve) => {
-      timer = setTimeout(resolve, CLOSE_MS);
-    });
-    await Promise.race([this.#finish(), late]);
-    clearTimeout(timer);
+    await within(CLOSE_MS, this.#finish());
   }
 
   #enqueue(part: Buffer | string): void {

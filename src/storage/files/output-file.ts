@@ -1,4 +1,4 @@
-// A file that the user names for a command to write. One slip of the keys makes that the name of an input.
+// A file that the user names for a command to write. A typo must not overwrite one of its inputs.
 
 import { stat } from "node:fs/promises";
 import { causeOf, StrettoError } from "../../util/errors.ts";

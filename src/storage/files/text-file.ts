@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
+import { createGunzip, createGzip } from "node:zlib";
 import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
 import { chunkDecoder, NOT_UNICODE } from "./encoding.ts";
 
@@ -99,4 +99,9 @@ async function peek(stream: AsyncIterable<Buffer>): Promise<[Buffer, AsyncIterab
     }
   }
   return [head, whole()];
+}
+
+/** A failure of `chunks` reaches the reader through the gzip stream, which the pipeline destroys with it. */
+export function gzipped(chunks: AsyncIterable<string>): Readable {
+  return pipeline(Readable.from(chunks), createGzip(), () => {});
 }

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { HOST_ARGUMENT } from "../../core/sessions/host-argument.ts";
 
-/** A hook's word that a conversation is about to make a call. It holds none of the call's arguments. */
+/** A hook's note that a conversation is about to make a call. It holds none of the call's arguments. */
 export interface Claim {
   stretto_call: number;
   conversation: string;

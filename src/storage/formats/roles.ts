@@ -1,6 +1,6 @@
-export type Role = "user" | "assistant" | "tool" | "other";
+export type ChatRole = "user" | "assistant" | "tool" | "other";
 
-const ROLES = new Map<string, Role>([
+const ROLES = new Map<string, ChatRole>([
   ["user", "user"],
   ["human", "user"],
   ["assistant", "assistant"],
@@ -13,4 +13,4 @@ const ROLES = new Map<string, Role>([
 ]);
 
 /** Who speaks under a role as any vendor spells it, or undefined for a word that we do not know. */
-export const roleNamed = (written: string): Role | undefined => ROLES.get(written.trim().toLowerCase());
+export const roleNamed = (written: string): ChatRole | undefined => ROLES.get(written.trim().toLowerCase());

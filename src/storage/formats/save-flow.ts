@@ -3,17 +3,13 @@ import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import type { Flow } from "../../core/flows/format.ts";
 import { canonicalJson } from "../../core/json/json.ts";
-import { diffFlows, type FlowDiff } from "../../core/review/diff.ts";
+import { diffFlows } from "../../core/review/diff.ts";
 import { causeOf, StrettoError } from "../../util/errors.ts";
 import { writeFileAtomically } from "../files/atomic.ts";
 import { readFlowFile, writeFlowFile } from "./flow-file.ts";
 
-export interface Replaced {
-  /** Where the file that was there has gone. */
-  previous: string;
-  /** Absent if that file was not a flow that we can read. */
-  diff?: FlowDiff;
-}
+/** `previous` is where the replaced file has gone. `diff` is absent if it was not a flow that we can read. */
+export type Replaced = NonNullable<Awaited<ReturnType<typeof keepPrevious>>>;
 
 /** A flow that was just learned, with its compile time near the top. */
 export function stamped({ format, version, ...rest }: Flow): Flow {
@@ -26,7 +22,7 @@ export async function saveFlow(path: string, flow: Flow): Promise<Replaced | und
   return replaced;
 }
 
-async function keepPrevious(path: string, flow: Flow): Promise<Replaced | undefined> {
+async function keepPrevious(path: string, flow: Flow) {
   const found = await stat(path).catch(() => undefined);
   if (!found?.isFile() || found.size === 0) return undefined;
   const bytes = await readFile(path).catch((error) => {

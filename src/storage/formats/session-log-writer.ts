@@ -66,7 +66,7 @@ export class SessionLogWriter implements Sink {
     }
   }
 
-  /** The session is worth a file. Until then its entries are only held. */
+  /** Creates the file. Until the first message that is not a probe, entries are held in memory. */
   #begin(): void {
     if (this.#prelude) this.#log.append(this.#prelude);
     this.#prelude = undefined;

@@ -3,18 +3,13 @@ import { join } from "node:path";
 import { causeOf, StrettoError } from "../../util/errors.ts";
 import { byText } from "../../util/text.ts";
 
-export interface FoundFile {
-  path: string;
-  /** True when the user gave this very path, false when it was found in a folder. */
-  named: boolean;
-}
-
 /**
  * The files at and under some paths: in the order given, and by name within a folder. Hidden entries of a folder
  * are left out, and a file that is reached twice comes once. A path that does not exist is an error.
  */
-export async function findFiles(paths: string[], onWarning: (message: string) => void): Promise<FoundFile[]> {
-  const found: FoundFile[] = [];
+export async function findFiles(paths: string[], onWarning: (message: string) => void) {
+  /** `named` is true when the user gave this very path, and false when it was found in a folder. */
+  const found: { path: string; named: boolean }[] = [];
   const seen = new Set<string>();
 
   async function visit(path: string, named: boolean): Promise<void> {

@@ -20,7 +20,7 @@ const MAX_WARNINGS_PER_FILE = 5;
 const MAX_UNKNOWN_FILES_NAMED = 5;
 const JSON_EXTENSION = /\.(?:jsonl?|ndjson)(?:\.gz)?$/i;
 
-export interface ReadOptions {
+export interface ImportOptions {
   /** Told of each file or line that is skipped, and why. */
   onWarning(message: string): void;
   /** In transcripts that hold the calls of several MCP servers, the one whose calls to read. */
@@ -35,7 +35,7 @@ export interface SourcedEpisode {
 }
 
 /** Streams the sessions in files and folders. A file that cannot be read is reported and skipped. */
-export async function* readSessions(paths: string[], options: ReadOptions): AsyncGenerator<SourcedEpisode> {
+export async function* importSessions(paths: string[], options: ImportOptions): AsyncGenerator<SourcedEpisode> {
   const unknown: string[] = [];
   for (const { path, named } of await findFiles(paths, options.onWarning)) {
     if (isSideLog(path)) continue;
@@ -72,7 +72,7 @@ async function* readFile(
   file: string,
   format: Format,
   records: AsyncIterable<FileRecord>,
-  { onWarning, server }: ReadOptions,
+  { onWarning, server }: ImportOptions,
 ): AsyncGenerator<SourcedEpisode> {
   let read = 0;
   let skipped = 0;

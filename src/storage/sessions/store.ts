@@ -3,7 +3,7 @@ import { TrainingSample } from "../../core/learn/sample.ts";
 import { callsOf, type Episode } from "../../core/sessions/episode.ts";
 import type { Tool } from "../../core/sessions/tool.ts";
 import { ToolCatalog } from "../../core/sessions/tool-catalog.ts";
-import { type ReadOptions, readSessions, type SourcedEpisode } from "../importers/sessions.ts";
+import { type ImportOptions, importSessions, type SourcedEpisode } from "../importers/sessions.ts";
 
 /** The tools of all the sessions in a store, including the sessions that a query left out. */
 export interface SessionTools {
@@ -28,8 +28,8 @@ export interface SessionStore {
 }
 
 /** The sessions in files and folders, of any format that has an importer. */
-export function fileStore(paths: string[], options: ReadOptions): SessionStore {
-  return streamedStore(() => readSessions(paths, options));
+export function fileStore(paths: string[], options: ImportOptions): SessionStore {
+  return streamedStore(() => importSessions(paths, options));
 }
 
 /** A store that answers each question in one pass over a stream. `given` tools go before the sessions' own. */

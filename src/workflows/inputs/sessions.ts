@@ -3,7 +3,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { readToolsFile } from "../../storage/formats/tools-file.ts";
 import { serversIn } from "../../storage/importers/pick-server.ts";
-import { readSessions } from "../../storage/importers/sessions.ts";
+import { importSessions } from "../../storage/importers/sessions.ts";
 import { allEpisodes, type SessionStore, streamedStore } from "../../storage/sessions/store.ts";
 import { StrettoError } from "../../util/errors.ts";
 import { closest } from "../../util/spelling.ts";
@@ -64,7 +64,7 @@ async function* checkedSessions(paths: string[], { server, onWarning, onProgress
   let found = 0;
   let isIdle = true;
   const servers = new Set<string>();
-  for await (const session of readSessions(paths, { onWarning, server })) {
+  for await (const session of importSessions(paths, { onWarning, server })) {
     found++;
     onProgress?.("Reading sessions", found);
     isIdle &&= session.episode.steps.length === 0;

@@ -23,7 +23,7 @@ export async function runPrune(input: DeleteInput & { olderThan: number; dryRun?
   return { dryRun, deleted: deleted.map(listed), spared: spared.map(listed) };
 }
 
-export interface Forgetting {
+export interface ForgetResult {
   files: { path: string; kind: string; deleted: boolean; note?: string }[];
   /** How many of them may be deleted. The note of each other one says why it is kept. */
   deletable: number;
@@ -31,8 +31,8 @@ export interface Forgetting {
 
 /** Finds the files that hold `value`, shows them to `consent`, and deletes them if it agrees. */
 export async function runForget(
-  input: DeleteInput & { value: string; consent(found: Forgetting): Promise<boolean> },
-): Promise<Forgetting> {
+  input: DeleteInput & { value: string; consent(found: ForgetResult): Promise<boolean> },
+): Promise<ForgetResult> {
   const { value, layout, onWarning } = input;
   const holds = matcherOf(value);
   if (!holds) throw new StrettoError(`cannot search for "${value}"`, "Give a value with a letter or a digit in it.");

@@ -1,7 +1,7 @@
 // The workflows that put questions to the System-One model.
 import { readVoucher, type Tool } from "../../core/sessions/tool.ts";
+import { DEFAULT_CONFIRM_THRESHOLD } from "../../integrations/system-one/confirm/question.ts";
 import { reviewWrites } from "../../integrations/system-one/confirm/review.ts";
-import { DEFAULT_CONFIRM_THRESHOLD } from "../../integrations/system-one/confirm/threshold.ts";
 import type { Survey } from "../../integrations/system-one/model/survey.ts";
 import { readRequestsFile } from "../../integrations/system-one/offline/requests-file.ts";
 import { matchRecords } from "../../integrations/system-one/surveys/match.ts";
@@ -41,13 +41,12 @@ export async function runAsk(file: string, options: AskOptions) {
   const queries = await readRequestsFile(file, options.onWarning);
   const { result, stopped } = await runSurvey(options, async (survey) => {
     const replies = await survey.askAll(queries);
-    const answers = queries.map((query, index) => {
-      return {
-        key: survey.oracle.prepare(query).key,
-        ...replies[index]?.response,
-        error: replies[index]?.failure?.cause,
-      };
-    });
+    const keys = queries.map((query) => survey.oracle.prepare(query).key);
+    const answers = replies.map(({ response, failure }, index) => ({
+      key: keys[index],
+      ...response,
+      error: failure?.cause,
+    }));
     return { answers, unanswered: survey.tally.unanswered };
   });
   if (stopped || result.unanswered === 0) return { result: result.answers, stopped };

@@ -2,7 +2,6 @@ import { AnswerCache } from "../../integrations/system-one/model/cache.ts";
 import { Oracle, type OracleKind } from "../../integrations/system-one/model/oracle.ts";
 import { type CostEstimate, Survey } from "../../integrations/system-one/model/survey.ts";
 import { openDump } from "../../integrations/system-one/offline/request-dump.ts";
-import { writeFileAtomically } from "../../storage/files/atomic.ts";
 import { type DataLayout, expandPath } from "../../storage/files/home.ts";
 import { rememberPlaces } from "../../storage/formats/places.ts";
 import { StrettoError } from "../../util/errors.ts";
@@ -38,7 +37,7 @@ export function asksModel({ oracle, oracleDump, onWarning }: AskOptions): boolea
 }
 
 export function openCache({ oracleCache, layout, onWarning }: AskOptions): AnswerCache {
-  return new AnswerCache(oracleCache ?? layout.oracleCache, writeFileAtomically, onWarning);
+  return new AnswerCache(oracleCache ?? layout.oracleCache, onWarning);
 }
 
 /** Gives `work` a survey that reports its estimate, progress and cost. */

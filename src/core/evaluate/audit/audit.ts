@@ -4,7 +4,7 @@ import { lookupsOf, toolsLookedUp } from "../../flows/bindings.ts";
 import type { Flow } from "../../flows/format.ts";
 import { isRead } from "../../predict/speculator.ts";
 import { type ReplayOptions, replaySetup } from "../../replay/setup.ts";
-import { isMade, type Placed } from "../../review/standing.ts";
+import { isMade, type SiteLookup } from "../../review/status.ts";
 import { timesUsed } from "../../review/wording.ts";
 import type { Episode } from "../../sessions/episode.ts";
 import { taskOf } from "../../sessions/tasks.ts";
@@ -16,9 +16,9 @@ import { type AuditFinding, MIN_SESSIONS, Z } from "./finding.ts";
 import { unresolved } from "./resolution.ts";
 import { toolDrift } from "./tools.ts";
 
-/** How far use must surely be under the prediction. */
+/** Drift is reported when the upper bound on use is this far under the prediction. */
 const SHORTFALL = 0.1;
-/** The share of lookups that may surely fail, or be repeated by the agent. */
+/** Drift is reported when the lower bound on failed or repeated lookups is above this share. */
 const TOLERATED_SHARE = 0.2;
 
 export interface AuditOptions extends ReplayOptions {
@@ -27,32 +27,10 @@ export interface AuditOptions extends ReplayOptions {
   onSession?(): void;
 }
 
-export interface LookupAudit {
-  site: string;
-  tool: string;
-  binding: string;
-  made: number;
-  used: number;
-  /** Shares of those made. Absent if none was. */
-  predicted?: number;
-  observed?: number;
-}
-
-export interface Audit {
-  drift: boolean;
-  sessions: number;
-  servedSessions: number;
-  findings: AuditFinding[];
-  /** What changed or could not be checked, and is not drift. */
-  notes: string[];
-  /** From replaying the sessions that were not served. */
-  lookups: LookupAudit[];
-  /** What the proxy really did in those that were. */
-  served: { tool: string; made: number; failed: number; delivered: number; repeated: number }[];
-}
+export type Audit = ReturnType<typeof audit>;
 
 /** Whether a flow still fits its server, its agent and its host. */
-export function audit(flow: Flow, sessions: Episode[], options: AuditOptions = {}): Audit {
+export function audit(flow: Flow, sessions: Episode[], options: AuditOptions = {}) {
   const { currentTools, onSession, ...policy } = options;
   const episodes = sessions.toSorted((a, b) => (a.startedUnixMs ?? 0) - (b.startedUnixMs ?? 0));
   const unserved = episodes.filter((episode) => !wasServed(episode));
@@ -79,10 +57,13 @@ export function audit(flow: Flow, sessions: Episode[], options: AuditOptions = {
     sessions: episodes.length,
     servedSessions: episodes.length - unserved.length,
     findings,
+    /** What changed or could not be checked, and is not drift. */
     notes: [...tools.notes, ...(unserved.length === 0 && episodes.length > 0 ? [blind] : [])],
+    /** From replaying the sessions that were not served. */
     lookups: lookupsOf(flow)
       .map((placed) => lookupAudit(placed, uses.get(placed.name) ?? []))
       .sort((a, b) => b.made - a.made),
+    /** What the proxy really did in those that were. */
     served: toolsLookedUp(flow).map((tool) => {
       const made = deliveries.flat().filter((lookup) => lookup.tool === tool);
       const count = (is: (lookup: MadeLookup) => boolean) => made.filter(is).length;
@@ -92,7 +73,7 @@ export function audit(flow: Flow, sessions: Episode[], options: AuditOptions = {
   };
 }
 
-function lookupAudit({ site, name, lookup }: Placed, uses: Use[]): LookupAudit {
+function lookupAudit({ site, name, lookup }: SiteLookup, uses: Use[]) {
   const [made, used] = [sumOf(uses, ({ of }) => of), sumOf(uses, ({ some }) => some)];
   const shares = made > 0 && { predicted: sumOf(uses, ({ predicted }) => predicted) / made, observed: used / made };
   return { site, tool: lookup.tool, binding: name, made, used, ...shares };
@@ -101,7 +82,7 @@ function lookupAudit({ site, name, lookup }: Placed, uses: Use[]): LookupAudit {
 /** New sessions are judged apart from those that trained the flow, which would dilute a change. */
 function driftInUse(
   flow: Flow,
-  placed: Placed,
+  placed: SiteLookup,
   all: Use[],
   reads: (tool: string) => boolean,
 ): AuditFinding | undefined {
@@ -110,7 +91,7 @@ function driftInUse(
   return refused(placed, neverMade ? all : fresh) ?? usedLess(placed, fresh.length > 0 ? fresh : all, reads);
 }
 
-function usedLess(placed: Placed, uses: Use[], reads: (tool: string) => boolean): AuditFinding | undefined {
+function usedLess(placed: SiteLookup, uses: Use[], reads: (tool: string) => boolean): AuditFinding | undefined {
   const { tool, binding, made, used, predicted = 0, observed = 0 } = lookupAudit(placed, uses);
   const tasks = new Map<string, Tally>();
   for (const { episode, of } of uses) entryOf(tasks, taskOf(episode, reads), () => ({ some: 0, of: 0 })).of += of;
@@ -121,7 +102,7 @@ function usedLess(placed: Placed, uses: Use[], reads: (tool: string) => boolean)
   return { kind: "used-less", tool, binding, text };
 }
 
-function refused({ name, lookup: { tool } }: Placed, uses: Use[]): AuditFinding | undefined {
+function refused({ name, lookup: { tool } }: SiteLookup, uses: Use[]): AuditFinding | undefined {
   const calls = tooMany(uses.map(({ invalid, of }) => ({ some: invalid, of: invalid + of })));
   const text = `${name}: ${calls} calls do not fit the tool's input schema`;
   return calls ? { kind: "tool-changed", tool, binding: name, text } : undefined;
@@ -130,32 +111,25 @@ function refused({ name, lookup: { tool } }: Placed, uses: Use[]): AuditFinding 
 const hasFailed = ({ result }: MadeLookup): boolean => !result || result.failed;
 
 function failing(tool: string, deliveries: MadeLookup[][]): AuditFinding | undefined {
-  const lookups = tooMany(tallies(deliveries, (lookup) => lookup.tool === tool, hasFailed));
+  const ofTool = (lookup: MadeLookup) => lookup.tool === tool;
+  const lookups = tooMany(deliveries.map((all) => tallyOf(all.filter(ofTool), hasFailed)));
   const text = `${lookups} lookups of ${tool} failed or were not answered in time`;
   return lookups ? { kind: "failing", tool, text } : undefined;
 }
 
 function repeated(deliveries: MadeLookup[][]): AuditFinding | undefined {
-  const lookups = tooMany(
-    tallies(
-      deliveries,
-      (lookup) => lookup.delivered,
-      (lookup) => lookup.repeated,
-    ),
-  );
+  const delivered = deliveries.map((all) => all.filter((lookup) => lookup.delivered));
+  const lookups = tooMany(delivered.map((all) => tallyOf(all, (lookup) => lookup.repeated)));
   const text = `the agent repeated ${lookups} lookups that it had been given, so the host may be hiding them from the model`;
   return lookups ? { kind: "repeated", text } : undefined;
 }
 
-function tallies(
-  sessions: MadeLookup[][],
-  among: (it: MadeLookup) => boolean,
-  is: (it: MadeLookup) => boolean,
-): Tally[] {
-  return sessions.map((all) => all.filter(among)).map((some) => ({ some: some.filter(is).length, of: some.length }));
-}
+const tallyOf = (all: MadeLookup[], is: (it: MadeLookup) => boolean) => ({
+  some: all.filter(is).length,
+  of: all.length,
+});
 
-/** "7 of 9", if that share is surely more than is tolerated. */
+/** "7 of 9", if the lower bound on that share is above the tolerated one. */
 function tooMany(all: Tally[]): string | undefined {
   const sessions = all.filter(({ of }) => of > 0);
   const [low] = shareBounds(shareOf(sessions), effectiveCount(sessions), Z);

@@ -6,7 +6,7 @@ import { isJsonObject, type Json } from "../../json/json.ts";
 import { parsePath, select } from "../../json/path.ts";
 import { MAX_VALUES_AT_PATH } from "../../predict/binding/bind.ts";
 import { type Answered, cachedViews, treeAt } from "../../predict/binding/roots.ts";
-import type { Placed } from "../../review/standing.ts";
+import type { SiteLookup } from "../../review/status.ts";
 import { callsOf, type Episode } from "../../sessions/episode.ts";
 import { mayHaveTrained } from "../use.ts";
 import { type AuditFinding, MIN_SESSIONS } from "./finding.ts";
@@ -15,7 +15,11 @@ import { type AuditFinding, MIN_SESSIONS } from "./finding.ts";
 const UNLIKELY = 0.01;
 
 /** `episodes` are in the order of time, where they have one. */
-export function unresolved(flow: Flow, { site, name, lookup }: Placed, episodes: Episode[]): AuditFinding | undefined {
+export function unresolved(
+  flow: Flow,
+  { site, name, lookup }: SiteLookup,
+  episodes: Episode[],
+): AuditFinding | undefined {
   const places = slotsOf(lookup.args).flatMap(({ source }) => {
     if ("join" in source) return source.join.map((path) => ({ tool: site, path }));
     return "path" in source ? [{ tool: source.tool ?? site, path: source.path }] : [];

@@ -2,18 +2,12 @@ const [WIDTH, HEIGHT] = [440, 300];
 const MARGIN = { left: 52, right: 16, top: 28, bottom: 44 };
 const TICKS = 5;
 
-export interface Series {
-  name: string;
-  style: "first" | "second" | "guide";
-  points: [x: number, y: number][];
-}
-
 export interface Plot {
   title: string;
   xLabel: string;
   /** Both axes are shares. The horizontal one runs from 0 to 1. */
   yLabel: string;
-  series: Series[];
+  series: { name: string; style: "first" | "second" | "guide"; points: [x: number, y: number][] }[];
   markX?: number;
 }
 

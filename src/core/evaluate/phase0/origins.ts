@@ -8,20 +8,12 @@ const MAX_TEXTS_SEARCHED = 100;
 const MAX_VALUES_CHECKED = 32;
 
 /** How often an argument's value stood in an earlier result, else in the user's words, else in neither. */
-export interface OriginCounts {
-  result: number;
-  user: number;
-  agent: number;
-}
+type OriginCounts = Record<"result" | "user" | "agent", number>;
 
-export interface ArgumentOrigins extends OriginCounts {
+interface Tally extends OriginCounts {
   tool: string;
   argument: string;
-  /** The tool whose results held the value most often. */
-  source?: string;
-}
-
-interface Tally extends ArgumentOrigins {
+  /** How often each tool's results held the value. */
   sources: Map<string, number>;
 }
 
@@ -51,8 +43,8 @@ export class Origins {
     }
   }
 
-  /** The most used first. */
-  arguments(): ArgumentOrigins[] {
+  /** The most used first, each with its commonest source. */
+  arguments() {
     const rows = [...this.#tallies.values()].map(({ sources, ...row }) => {
       const [commonest] = [...sources].sort(([a, m], [b, n]) => n - m || byText(a, b));
       return { ...row, source: commonest?.[0] };

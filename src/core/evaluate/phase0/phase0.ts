@@ -2,15 +2,14 @@ import { sumOf } from "../../../util/collections.ts";
 import { netTurns } from "../../flows/costs.ts";
 import { type LearnOptions, learnFlow } from "../../learn/learn.ts";
 import { TrainingSample } from "../../learn/sample.ts";
-import type { Shortfall } from "../../learn/why-nothing.ts";
 import { recordingOf } from "../../replay/recording.ts";
 import { countTurns, type Episode } from "../../sessions/episode.ts";
 import { readVoucher } from "../../sessions/tool.ts";
 import { readTurns } from "../ceiling.ts";
 import { gotLookups } from "../use.ts";
-import { SessionCounts, type ToolKind, type TurnKinds } from "./census.ts";
-import { type ArgumentOrigins, type OriginCounts, Origins } from "./origins.ts";
-import { Runs, type ToolSequence } from "./runs.ts";
+import { SessionCounts, type ToolKind } from "./census.ts";
+import { Origins } from "./origins.ts";
+import { Runs } from "./runs.ts";
 
 const MAX_RUNS_REPORTED = 20;
 
@@ -18,27 +17,7 @@ const MAX_RUNS_REPORTED = 20;
 export type Lack = "toolMarks" | "results" | "conversation";
 
 /** Shares are of all LLM turns, from 0 to 1. */
-export interface Phase0Report {
-  sessions: number;
-  servedSessions: number;
-  turns: number;
-  calls: number;
-  parallelTurns: number;
-  turnsByKind: TurnKinds;
-  /** The ceiling and the projection come from an even sample of this many sessions; from all, if they are few. */
-  sampledSessions: number;
-  /** Null when no tool that was called is marked either way. */
-  ceiling: number | null;
-  /** What the ceiling would be if the unmarked tools all turned out to be reads. Absent if there are none. */
-  ceilingIfUnmarkedAreReads?: number;
-  /** What a flow learned from these sessions would save, cross-validated by task. */
-  projected: { saved: number; net: number; shortfall?: Shortfall } | null;
-  tools: { name: string; calls: number; kind: ToolKind }[];
-  argumentOrigins: OriginCounts;
-  arguments: ArgumentOrigins[];
-  runs: ToolSequence[];
-  lacks: Lack[];
-}
+export type Phase0Report = ReturnType<Phase0["report"]>;
 
 /** Measures how predictable an agent is, from any number of sessions, in bounded memory. */
 export class Phase0 {
@@ -51,7 +30,7 @@ export class Phase0 {
     for (const part of [this.sample, this.#census, this.#origins, this.#runs]) part.add(episode);
   }
 
-  report(options: LearnOptions): Phase0Report {
+  report(options: LearnOptions) {
     const census = this.#census;
     const kindOf = toolKinds(options);
     const tools = census.tools().map((tool) => ({ ...tool, kind: kindOf(tool.name) }));
@@ -70,8 +49,11 @@ export class Phase0 {
       calls: census.calls,
       parallelTurns: census.parallelTurns,
       turnsByKind: census.turnsByKind(kindOf),
+      /** The ceiling and the projection come from an even sample of this many sessions; from all, if they are few. */
       sampledSessions: episodes.length,
+      /** Null when no tool that was called is marked either way. */
       ceiling: allUnmarked ? null : ceilingOf(episodes, (tool) => kindOf(tool) === "read"),
+      /** Absent if no tool is unmarked. */
       ceilingIfUnmarkedAreReads: someUnmarked ? ceilingOf(episodes, (tool) => kindOf(tool) !== "write") : undefined,
       projected: allUnmarked ? null : projection(this.sample, options),
       tools,
@@ -98,7 +80,8 @@ function ceilingOf(all: Episode[], isRead: (tool: string) => boolean): number {
   return turns / (sumOf(episodes, countTurns) || 1);
 }
 
-function projection(sample: TrainingSample, options: LearnOptions): Phase0Report["projected"] {
+/** What a flow learned from these sessions would save, cross-validated by task. */
+function projection(sample: TrainingSample, options: LearnOptions) {
   const { flow, estimates, shortfall } = learnFlow(sample, options);
   const estimate = estimates.with_conversation ?? estimates.without_conversation;
   if (shortfall || !estimate?.turns) return { saved: 0, net: 0, shortfall };

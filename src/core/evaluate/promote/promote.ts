@@ -5,7 +5,6 @@ import type { Flow } from "../../flows/format.ts";
 import { narrowedTo } from "../../flows/narrow.ts";
 import { type ReplayOptions, replaySetup } from "../../replay/setup.ts";
 import type { Episode } from "../../sessions/episode.ts";
-import type { Interval } from "../interval.ts";
 import { effectiveCount, shareBounds, shareOf } from "../share.ts";
 import { type Use, useByBinding, wasServed } from "../use.ts";
 
@@ -25,41 +24,18 @@ export interface PromoteOptions extends ReplayOptions {
   onSession?(): void;
 }
 
-export interface LookupVerdict {
-  site: string;
-  tool: string;
-  binding: string;
-  verdict: "kept" | "dropped" | "needs-more-sessions";
-  /** Whether the promoted flow has it. */
-  inFlow: boolean;
-  /** The sessions in which it would have been made. */
-  sessions: number;
-  made: number;
-  used: number;
-  /** One-sided 95% bounds on its share of use. */
-  bounds: Interval;
-  threshold: number;
-  netTurns: number;
-  /** About how many more sessions would decide it. Absent if it was never made, or is too near the threshold. */
-  moreSessions?: number;
-}
-
-export interface Promotion {
-  flow: Flow;
-  /** The sessions that were replayed, and the served ones that were not. */
-  sessions: number;
-  servedSessions: number;
-  lookups: LookupVerdict[];
-}
+/** `inFlow` says whether the promoted flow has the lookup. */
+export type LookupVerdict = { site: string; tool: string; binding: string; inFlow: boolean } & ReturnType<typeof judge>;
+export type Promotion = ReturnType<typeof promote>;
 
 /** Keeps the lookups that the agent went on to make itself, often enough to be sure that they pay. */
-export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions = {}): Promotion {
+export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions = {}) {
   const { keepUnproven, onSession, ...policy } = options;
   const unserved = episodes.filter((episode) => !wasServed(episode));
   const setup = replaySetup(flow, unserved, policy);
   const verdicts = new Map<string, LookupVerdict>();
   let remaining = flow;
-  // A lookup that goes leaves its calls to the others and cuts the chains that it fed, so the rest are judged again.
+  // Dropping a lookup changes which others are made and used, so the rest are judged again.
   for (;;) {
     const uses = useByBinding(remaining, setup, onSession);
     const judged = lookupsOf(remaining).map(({ site, name, lookup }) => {
@@ -87,7 +63,7 @@ export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions
 function judge({ costs }: Flow, all: Use[], threshold: number, replayed: number) {
   const uses = all.filter(({ of }) => of > 0);
   const [share, count] = [shareOf(uses), effectiveCount(uses)];
-  const verdictAt = (growth: number): LookupVerdict["verdict"] => {
+  const verdictAt = (growth: number) => {
     const sessions = uses.length * growth;
     const [low, high] = shareBounds(share, count * growth, Z);
     if (sessions < MIN_SESSIONS) return "needs-more-sessions";
@@ -95,21 +71,20 @@ function judge({ costs }: Flow, all: Use[], threshold: number, replayed: number)
     return high < threshold ? "dropped" : "needs-more-sessions";
   };
   const [made, used] = [sumOf(uses, ({ of }) => of), sumOf(uses, ({ some }) => some)];
+  const saved = sumOf(uses, ({ savedTurns }) => savedTurns);
   let more = 0;
   while (more <= MAX_SESSIONS_FORESEEN && verdictAt((replayed + more) / (replayed || 1)) === "needs-more-sessions")
     more++;
   return {
-    verdict: verdictAt(1),
+    verdict: verdictAt(1) as ReturnType<typeof verdictAt>,
+    /** The sessions in which it would have been made. */
     sessions: uses.length,
     made,
     used,
     bounds: shareBounds(share, count, Z),
     threshold,
-    netTurns: netTurns(
-      costs,
-      sumOf(uses, ({ savedTurns }) => savedTurns),
-      made - used,
-    ),
+    netTurns: netTurns(costs, saved, made - used),
+    /** About how many more sessions would decide it. Absent if it was never made, or is too near the threshold. */
     moreSessions: more > 0 && more <= MAX_SESSIONS_FORESEEN ? Number(more.toPrecision(2)) : undefined,
   };
 }

@@ -10,20 +10,10 @@ export interface Stratum<Item> {
 }
 
 /** Means are per conversation. A saving is positive. */
-export interface Comparison {
-  holdout: number;
-  served: number;
-  saved: number;
-  interval: Interval;
-  /** The saving as a share of the holdout's mean. */
-  share: number;
-  /** Absent where the holdout's mean is itself too uncertain. */
-  shareInterval?: Interval;
-  standardError: number;
-}
+export type Comparison = ReturnType<typeof compare>;
 
-/** Each stratum needs two values or more in each group. Strata count by how much they can tell. */
-export function compare(strata: Stratum<number>[]): Comparison {
+/** Each stratum needs two values or more in each group. Strata are weighted by their precision. */
+export function compare(strata: Stratum<number>[]) {
   const information = ({ holdout, served }: Stratum<number>) => 1 / (1 / holdout.length + 1 / served.length);
   const total = sumOf(strata, information);
   const parts = strata.map((stratum) => {
@@ -53,7 +43,8 @@ export function compare(strata: Stratum<number>[]): Comparison {
     holdout: holdout.mean,
     served: served.mean,
     saved,
-    interval: [saved - t * standardError, saved + t * standardError],
+    interval: [saved - t * standardError, saved + t * standardError] satisfies Interval,
+    /** The saving as a share of the holdout's mean. Its interval is absent where that mean is too uncertain. */
     share: holdout.mean > 0 ? saved / holdout.mean : 0,
     shareInterval: shareInterval(holdout, served, t),
     standardError,

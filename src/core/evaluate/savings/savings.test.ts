@@ -101,9 +101,11 @@ test("money follows tokens, and a prompt is read once for each turn", () => {
 });
 
 test("where no conversation was recorded, turns are called tool-calling turns, and the last result still costs", () => {
-  const unheard = (n: number, mode: Mode) => usageOf({ ...visit(n), mode, steps: visit(n).steps.slice(1, -1) });
-  expect(unheard(0, "holdout")).toMatchObject({ turns: 4, readings: 5, repliesSeen: false });
-  const savings = savingsOf([0, 3, 6, 9, 12].flatMap((n) => [unheard(n, "serve"), unheard(n + 2, "holdout")]));
+  const withoutContext = (n: number, mode: Mode) => usageOf({ ...visit(n), mode, steps: visit(n).steps.slice(1, -1) });
+  expect(withoutContext(0, "holdout")).toMatchObject({ turns: 4, readings: 5, repliesSeen: false });
+  const savings = savingsOf(
+    [0, 3, 6, 9, 12].flatMap((n) => [withoutContext(n, "serve"), withoutContext(n + 2, "holdout")]),
+  );
   expect(savings.summary).toContain("fewer tool-calling turns");
   expect(savings.caveats.join()).toContain("conversation was not recorded");
 });

@@ -1,7 +1,9 @@
 import { groupBy, sumOf } from "../../../util/collections.ts";
-import { type Comparison, compare, type Stratum } from "./compare.ts";
-import { caveatsOf, type Findings, type SavingsVerdict, verdictInWords } from "./findings.ts";
+import { percent, plural } from "../../../util/text.ts";
+import type { Comparison } from "./compare.ts";
+import { compare, type Stratum } from "./compare.ts";
 import type { Usage } from "./usage.ts";
+import { CHARS_PER_TOKEN } from "./usage.ts";
 
 /** Fewer conversations than this in either group give no interval. */
 const MIN_GROUP = 5;
@@ -17,14 +19,16 @@ export interface SavingsOptions {
   promptTokens?: number;
 }
 
-export interface Savings extends Findings {
-  /** The verdict in one sentence. */
-  summary: string;
-  caveats: string[];
-}
+export type Savings = ReturnType<typeof savingsOf>;
+type Findings = ReturnType<typeof findingsOf>;
 
 /** Compares the conversations that were served with those that were held out. */
-export function savingsOf(usages: Usage[], options: SavingsOptions = {}): Savings {
+export function savingsOf(usages: Usage[], options: SavingsOptions = {}) {
+  const findings = findingsOf(usages, options);
+  return { summary: verdictInWords(findings), ...findings, caveats: caveatsOf(findings) };
+}
+
+function findingsOf(usages: Usage[], options: SavingsOptions) {
   const all = groupsOf(usages.filter(({ toolCalls }) => toolCalls > 0));
   const { strata, randomised } = stratify(all);
   const size = (group: keyof Stratum<Usage>) => sumOf(strata, (stratum) => stratum[group].length);
@@ -32,15 +36,18 @@ export function savingsOf(usages: Usage[], options: SavingsOptions = {}): Saving
   const compared = strata.flatMap((stratum) => [...stratum.served, ...stratum.holdout]);
   const enough = Math.min(served, holdout) >= MIN_GROUP && strata.every(isComparable);
   const measured = enough ? measure(strata, options) : undefined;
-  const verdict = verdictOf(all, measured?.turns);
+  const verdict: ReturnType<typeof verdictOf> = verdictOf(all, measured?.turns);
   const total = (field: "delivered" | "repeated" | "deliveredTokens") => sumOf(all.served, (usage) => usage[field]);
-  const findings: Findings = {
+  return {
     verdict,
+    /** Those compared, and those left out because they were not randomised with them. */
     conversations: { served, holdout, leftOut: all.served.length + all.holdout.length - compared.length },
+    /** If false, something other than the flow may set the groups apart. */
     randomised,
     repliesSeen: compared.filter(({ repliesSeen }) => repliesSeen).length > compared.length / 2,
     measured,
     moreConversations: verdict === "too-little-data" ? moreNeeded(compared, holdout, measured?.turns) : undefined,
+    /** Over all served conversations. It only bounds the saving, since a lookup's use cannot be seen. */
     delivered: {
       conversations: all.served.length,
       lookups: total("delivered"),
@@ -49,7 +56,6 @@ export function savingsOf(usages: Usage[], options: SavingsOptions = {}): Saving
       estimatedTurnsSavedAtMost: total("delivered") - total("repeated"),
     },
   };
-  return { summary: verdictInWords(findings), ...findings, caveats: caveatsOf(findings) };
 }
 
 function groupsOf(usages: Usage[]): Stratum<Usage> {
@@ -71,20 +77,21 @@ function stratify(all: Stratum<Usage>): { strata: Stratum<Usage>[]; randomised: 
   return { strata: strata.some(isComparable) ? strata.filter(isComparable) : strata, randomised: true };
 }
 
-function measure(strata: Stratum<Usage>[], { price, promptTokens = 0 }: SavingsOptions): Findings["measured"] {
+function measure(strata: Stratum<Usage>[], { price, promptTokens = 0 }: SavingsOptions) {
   const by = (figure: (usage: Usage) => number) =>
     compare(strata.map(({ holdout, served }) => ({ holdout: holdout.map(figure), served: served.map(figure) })));
   const tokens = (usage: Usage) => usage.tokens + usage.readings * promptTokens;
   return {
     turns: by(({ turns }) => turns),
     toolCalls: by(({ toolCalls }) => toolCalls),
+    /** The agent's calls and our lookups together. */
     serverCalls: by(({ toolCalls, lookups }) => toolCalls + lookups),
     tokens: by(tokens),
     money: price === undefined ? undefined : by((usage) => (tokens(usage) * price) / 1e6),
   };
 }
 
-function verdictOf({ served, holdout }: Stratum<Usage>, turns: Comparison | undefined): SavingsVerdict {
+function verdictOf({ served, holdout }: Stratum<Usage>, turns: Comparison | undefined) {
   if (!turns) {
     if (served.length + holdout.length === 0) return "not-served";
     return holdout.length > 0 || served.some(byLot) ? "too-little-data" : "no-holdout";
@@ -103,4 +110,55 @@ function moreNeeded(compared: Usage[], holdout: number, turns: Comparison | unde
   const change = turns && Math.max(Math.abs(turns.saved), SMALLEST_CHANGE * turns.holdout);
   const toSee = change ? count * (((DETECTABLE_ERRORS * turns.standardError) / change) ** 2 - 1) : 0;
   return Number(Math.ceil(Math.max(toFill, toSee)).toPrecision(2));
+}
+
+/** From this share of repeats, the agent does not seem to see what we deliver. */
+const TELLING_REPEATS = 0.3;
+
+export const turnsName = ({ repliesSeen }: Findings): string => (repliesSeen ? "LLM turns" : "tool-calling turns");
+
+function verdictInWords(findings: Findings): string {
+  const { verdict, conversations, measured, moreConversations = 0, delivered, randomised } = findings;
+  const turns = turnsName(findings);
+  const more = plural(moreConversations, "more conversation");
+  if (verdict === "not-served") return "No conversation has been served yet, so there is no saving to measure.";
+  if (verdict === "no-holdout") {
+    const most = plural(delivered.estimatedTurnsSavedAtMost, "LLM turn");
+    return `Without a holdout there is only an estimate: ${plural(delivered.lookups, "lookup")} delivered in ${plural(delivered.conversations, "conversation")}, which saved at most ${most}.`;
+  }
+  if (!measured) {
+    return `Too little data: ${conversations.served} served and ${conversations.holdout} held out; a first comparison needs about ${more}.`;
+  }
+  const subject = randomised ? "Served conversations" : "Served conversations, which were not drawn by lot,";
+  if (verdict === "saves") return `${subject} take ${change(measured.turns, 1, `fewer ${turns}`)}.`;
+  if (verdict === "costs") return `${subject} take ${change(measured.turns, -1, `more ${turns}`)}.`;
+  if (verdict === "no-difference") return `The flow makes no difference to speak of in ${turns}.`;
+  return `Too little data to tell whether the flow saves ${turns}; that needs about ${more}.`;
+}
+
+function change({ share, shareInterval, saved }: Comparison, sign: number, what: string): string {
+  if (!shareInterval) return `${(sign * saved).toFixed(1)} ${what} each`;
+  const ends = shareInterval.map((end) => sign * end).sort((a, b) => a - b);
+  return `${percent(sign * share)} ${what} (95% interval ${ends.map((end) => percent(end)).join(" to ")})`;
+}
+
+function caveatsOf(findings: Findings): string[] {
+  const { verdict, conversations, randomised, repliesSeen, measured, delivered } = findings;
+  const caveats = [
+    verdict === "no-holdout" &&
+      "The use of a served lookup cannot be seen: the agent may never have needed it, or may have asked for several in one turn.",
+    measured &&
+      !randomised &&
+      "The groups were not drawn by lot, so anything else that differs between them counts as the flow's doing. Use a holdout share between 0 and 1.",
+    conversations.leftOut > 0 &&
+      `Left out ${plural(conversations.leftOut, "conversation")} that had no holdout drawn alongside to compare with.`,
+    measured &&
+      !repliesSeen &&
+      "The conversation was not recorded, so turns in which the agent only replied are unseen. The turns saved stand, but their share of all LLM turns is smaller.",
+    measured &&
+      `Tokens are an estimate: ${CHARS_PER_TOKEN} characters each, the whole session read again at every turn, and no discount for caching.`,
+    delivered.repeated > TELLING_REPEATS * delivered.lookups &&
+      `The agent repeated ${delivered.repeated} of the ${plural(delivered.lookups, "lookup")} that it was given, so the host may be hiding them.`,
+  ];
+  return caveats.filter((caveat) => typeof caveat === "string");
 }

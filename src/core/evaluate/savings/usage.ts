@@ -1,30 +1,15 @@
 import { sumOf } from "../../../util/collections.ts";
 import { appendixText } from "../../sessions/appendix.ts";
-import { type AgentCall, callKey, callsOf, countTurns, type Episode, type Mode } from "../../sessions/episode.ts";
+import { type AgentCall, callKey, callsOf, countTurns, type Episode } from "../../sessions/episode.ts";
 import { readVoucher } from "../../sessions/tool.ts";
 import { deliveriesOf } from "../deliveries.ts";
 
 export const CHARS_PER_TOKEN = 4;
 
 /** What one conversation used. It holds no recorded text. */
-export interface Usage {
-  mode: Mode;
-  domain?: string;
-  holdoutShare?: number;
-  /** Without the conversation, a turn in which the agent only replies leaves no trace. */
-  repliesSeen: boolean;
-  turns: number;
-  toolCalls: number;
-  lookups: number;
-  delivered: number;
-  repeated: number;
-  deliveredTokens: number;
-  /** How many times the model read its context, and the tokens of the session that it read in all. */
-  readings: number;
-  tokens: number;
-}
+export type Usage = ReturnType<typeof usageOf>;
 
-export function usageOf(episode: Episode): Usage {
+export function usageOf(episode: Episode) {
   const calls = callsOf(episode);
   const reads = new Set([
     ...(episode.tools ?? []).filter((tool) => readVoucher(tool, false)).map(({ name }) => name),
@@ -36,6 +21,7 @@ export function usageOf(episode: Episode): Usage {
     mode: episode.mode ?? (lookups.length > 0 ? "serve" : "record"),
     domain: episode.domain,
     holdoutShare: episode.holdoutShare,
+    /** Without the conversation, a turn in which the agent only replies leaves no trace. */
     repliesSeen: episode.steps.some(({ kind }) => kind === "reply"),
     turns: countTurns(episode),
     toolCalls: calls.length,
@@ -43,6 +29,7 @@ export function usageOf(episode: Episode): Usage {
     delivered: lookups.filter(({ delivered }) => delivered).length,
     repeated: lookups.filter(({ repeated }) => repeated).length,
     deliveredTokens: sumOf(calls, appendedChars) / CHARS_PER_TOKEN,
+    /** How many times the model read its context, and the tokens of the session that it read in all. */
     readings: contexts.length,
     tokens: sumOf(contexts, Number) / CHARS_PER_TOKEN,
   };

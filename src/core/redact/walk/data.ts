@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, parseJson, stringifyJson, tryParseJson } from "../../json/json.ts";
 import { objectAt } from "../../json/members.ts";
 import { bracketed, isBracketed } from "../../results/brackets.ts";
-import { readLiteral } from "../../results/embedded.ts";
+import { readLiteral } from "../../results/documents.ts";
 import { MAX_INNER_DOCUMENTS } from "../../results/limits.ts";
 import { readYaml } from "../../results/yaml.ts";
 import { APPENDIX_MARKER, appendixText } from "../../sessions/appendix.ts";

@@ -1,6 +1,6 @@
 import { isJsonObject, isNumber, type Json } from "../../json/json.ts";
 import { viewsOf } from "../../results/views.ts";
-import { type Place, type Visitor, within } from "./visitor.ts";
+import { childPlace, type Place, type Visitor } from "./visitor.ts";
 
 /** The punctuation by which the parsers take a line further apart. */
 const LAYOUT = /[:,;] |[|\t=()[\]*`"：，]|\s[-–—·•→]\s|\s\s|^'|\s'/;
@@ -29,7 +29,7 @@ export function surveyLines(text: string, root: Place, visitor: Visitor): void {
       for (const [key, member] of Object.entries(tree)) {
         // The parser numbers the parts of a line that have no label.
         const isLabel = !/\bpart\d+$/.test(key);
-        survey(member, isLabel ? within(place, key) : place, isLabel);
+        survey(member, isLabel ? childPlace(place, key) : place, isLabel);
       }
     } else if (typeof tree === "string" && !isOneValue(tree, labelled)) {
       if (place !== root) visitor.prose(tree, place);

@@ -1,8 +1,8 @@
 import { MAX_DEPTH_LEVELS } from "../../json/depth.ts";
-import { endOfQuoted } from "../../json/quoted.ts";
-import { readLiteral } from "../../results/embedded.ts";
+import { endOfQuoted } from "../../json/json.ts";
+import { readLiteral } from "../../results/documents.ts";
 import { TooDeep } from "../../results/format.ts";
-import { type Place, type Visitor, within } from "./visitor.ts";
+import { childPlace, type Place, type Visitor } from "./visitor.ts";
 
 const PIECE =
   /["'[\]{}(),]|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\p{L}\p{N}_]|[.-]\d)|[\p{L}\p{N}_][^\s"'[\]{}(),:=<>]*/gu;
@@ -22,7 +22,7 @@ export function walkLiteral(text: string, root: Place, visitor: Visitor): string
   };
   const enter = (key: string) => {
     const container = containers.at(-1) ?? root;
-    place = within(container, key);
+    place = childPlace(container, key);
     return visitor.key(key, container);
   };
 

@@ -4,7 +4,7 @@ import { objectsAt, stringAt } from "../../json/members.ts";
 import { TooDeep } from "../../results/format.ts";
 import { toolOf } from "../../sessions/mcp.ts";
 import type { DataWalk } from "./data.ts";
-import { ANYWHERE, within } from "./visitor.ts";
+import { ANYWHERE, childPlace } from "./visitor.ts";
 
 const keys = (names: string) => new Set(names.split(" "));
 
@@ -29,16 +29,12 @@ const KEPT_METHODS = keys("initialize server/discover tools/list");
 const KEPT_META = /^io\.modelcontextprotocol\/(?:protocolVersion|(?:client|server)(?:Info|Capabilities)|logLevel)$/;
 
 export function mapMembers(object: JsonObject, map: (key: string, value: Json) => [string, Json] | undefined) {
-  return Object.fromEntries(
-    Object.entries(object).flatMap(([key, value]) => {
-      const member = map(key, value);
-      return member ? [member] : [];
-    }),
-  );
+  const members = Object.entries(object).map(([key, value]) => map(key, value));
+  return Object.fromEntries(members.filter((member) => member !== undefined));
 }
 
 /** How a `text` member is read: as a result, or as something said. */
-type Voice = "result" | "message";
+type TextKind = "result" | "message";
 
 /** Walks the JSON-RPC messages of one connection. */
 export class McpWalk {
@@ -54,7 +50,7 @@ export class McpWalk {
     if (!isJsonObject(message)) return this.#data.tree(message);
     const method = stringAt(message, "method");
     const isKept = this.#isKept(message, method, from);
-    if (isKept) for (const entry of objectsAt(message, "result", "tools")) this.#declare(entry);
+    if (isKept) this.declare(objectsAt(message, "result", "tools"));
     return mapMembers(message, (key, value) => {
       if (key === "jsonrpc" || key === "id") return [key, this.fixed(value)];
       if (isKept && (key === "params" || key === "result") && isJsonObject(value)) {
@@ -64,34 +60,35 @@ export class McpWalk {
       const tool = method === "tools/call" && key === "params" ? stringAt(value, "name") : undefined;
       if (tool === undefined || !isJsonObject(value)) return this.#member(message, key, value, "result");
       this.#data.visitor.declared?.({ name: tool });
-      return [
-        key,
-        mapMembers(value, (name, member) =>
-          name === "name" ? [name, tool] : this.#member(value, name, member, "result"),
-        ),
-      ];
+      const param = (name: string, member: Json) => this.#member(value, name, member, "result");
+      return [key, mapMembers(value, (name, member) => (name === "name" ? [name, tool] : param(name, member)))];
     });
   }
 
   /** Any part of a message, such as a list of content blocks. */
-  node(value: Json, voice: Voice): Json {
-    if (Array.isArray(value)) return value.map((item) => this.node(item, voice));
-    if (typeof value === "string") return voice === "result" ? this.#data.text(value) : this.#data.message(value);
+  node(value: Json, kind: TextKind): Json {
+    if (Array.isArray(value)) return value.map((item) => this.node(item, kind));
+    if (typeof value === "string") return kind === "result" ? this.#data.text(value) : this.#data.message(value);
     if (!isJsonObject(value)) return this.#data.tree(value);
-    const inner = value.isError === true || value.role !== undefined ? "message" : voice;
+    const inner = value.isError === true || value.role !== undefined ? "message" : kind;
     return mapMembers(value, (key, member) => this.#member(value, key, member, inner));
+  }
+
+  /** Tells the visitor of a list of tools. */
+  declare(entries: Json[]): void {
+    for (const tool of entries.flatMap((entry) => toolOf(entry) ?? [])) this.#data.visitor.declared?.(tool);
   }
 
   /** A key that we do not know, with what it holds. */
   unknown(key: string, value: Json): [string, Json] {
-    return [this.#data.visitor.key(key, ANYWHERE), this.#data.tree(value, within(ANYWHERE, key))];
+    return [this.#data.visitor.key(key, ANYWHERE), this.#data.tree(value, childPlace(ANYWHERE, key))];
   }
 
   /** Our own ids and fixed words. */
   fixed(value: Json): Json {
     if (Array.isArray(value)) return value.map((item) => this.fixed(item));
     if (typeof value !== "string") return isJsonObject(value) ? this.#data.tree(value) : value;
-    // A sentence in Chinese has no space either.
+    // Anything but printable ASCII may be a sentence: Chinese has no spaces to tell by.
     return /[^!-~]/.test(value) ? this.#data.message(value) : this.#data.visitor.label(value);
   }
 
@@ -105,12 +102,7 @@ export class McpWalk {
     return KEPT_METHODS.has(method);
   }
 
-  #declare(entry: Json): void {
-    const tool = toolOf(entry);
-    if (tool) this.#data.visitor.declared?.(tool);
-  }
-
-  #member(parent: JsonObject, key: string, value: Json, voice: Voice): [string, Json] | undefined {
+  #member(parent: JsonObject, key: string, value: Json, kind: TextKind): [string, Json] | undefined {
     const type = stringAt(parent, "type") ?? "";
     if (key === "blob" || key === "icons" || (MEDIA.has(type) && ["data", "source", type].includes(key))) {
       this.#data.visitor.dropped?.(key === "blob" ? "blobs" : "images and other media");
@@ -118,7 +110,7 @@ export class McpWalk {
     }
     if (key === "_meta") return [key, this.#meta(value)];
     if (key === "arguments" && isJsonObject(value)) return [key, this.#data.args(value)];
-    if (key === "structuredContent" && isJsonObject(value)) return [key, this.#structured(parent, value, voice)];
+    if (key === "structuredContent" && isJsonObject(value)) return [key, this.#structured(parent, value, kind)];
     if (key === "inputRequests" && isJsonObject(value)) {
       return [
         key,
@@ -127,19 +119,19 @@ export class McpWalk {
     }
     // The answer to an elicitation is the user's own data, whatever its keys are.
     if (key === "content" && parent.action !== undefined) return [key, this.#data.tree(value)];
-    if (key === "text" || STRUCTURE.has(key)) return [key, this.node(value, key === "error" ? "message" : voice)];
+    if (key === "text" || STRUCTURE.has(key)) return [key, this.node(value, key === "error" ? "message" : kind)];
     if (FIXED.has(key)) return [key, this.fixed(value)];
     if (SENTENCES.has(key) && typeof value === "string") return [key, this.#data.message(value)];
     return SENTENCES.has(key) || VALUES.has(key) ? [key, this.#data.tree(value)] : this.unknown(key, value);
   }
 
   /** A server may wrap its text in an object to satisfy an output schema. Both must stay the same text. */
-  #structured(result: JsonObject, structured: JsonObject, voice: Voice): Json {
+  #structured(result: JsonObject, structured: JsonObject, kind: TextKind): Json {
     const texts = objectsAt(result, "content").map((block) => block.text);
     const repeats = (value: Json) => typeof value === "string" && texts.includes(value);
     if (!Object.values(structured).some(repeats)) return this.#data.tree(structured);
     return mapMembers(structured, (key, value) =>
-      repeats(value) ? [this.#data.visitor.key(key, ANYWHERE), this.node(value, voice)] : this.unknown(key, value),
+      repeats(value) ? [this.#data.visitor.key(key, ANYWHERE), this.node(value, kind)] : this.unknown(key, value),
     );
   }
 

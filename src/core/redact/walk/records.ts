@@ -1,7 +1,6 @@
 import { canonicalJson, isJsonObject, type Json, type JsonObject, tryParseJson } from "../../json/json.ts";
 import { memberAt } from "../../json/members.ts";
 import { TooDeep } from "../../results/format.ts";
-import { toolOf } from "../../sessions/mcp.ts";
 import { DataWalk } from "./data.ts";
 import { McpWalk, mapMembers } from "./mcp.ts";
 import { IN_ARGUMENTS, type Visitor } from "./visitor.ts";
@@ -87,10 +86,7 @@ export class RecordWalk {
       if (EPISODE_FIXED.has(key)) return [key, this.#mcp.fixed(value)];
       if (key === "messages") return [key, this.#chat(value)];
       if (key !== "tools" || !Array.isArray(value)) return this.#mcp.unknown(key, value);
-      for (const entry of value) {
-        const tool = toolOf(entry);
-        if (tool) this.#visitor.declared?.(tool);
-      }
+      this.#mcp.declare(value);
       return [key, value];
     });
   }

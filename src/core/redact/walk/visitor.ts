@@ -13,7 +13,7 @@ export const ANYWHERE: Place = {};
 export const IN_MESSAGE: Place = {};
 export const IN_ARGUMENTS: Place = { passed: true };
 
-export const within = (parent: Place, key: string): Place => ({ key, parent, passed: parent.passed });
+export const childPlace = (parent: Place, key: string): Place => ({ key, parent, passed: parent.passed });
 
 /**
  * Is shown each piece of customers' data in a record, and gives the text that takes its place. Counting, rewriting

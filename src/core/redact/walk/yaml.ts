@@ -3,7 +3,7 @@ import { MAX_DEPTH_LEVELS } from "../../json/depth.ts";
 import { TooDeep } from "../../results/format.ts";
 import { parseYaml, YAML_NUMBER } from "../../results/yaml.ts";
 import { isOneValue } from "./lines.ts";
-import { ANYWHERE, type Place, type Visitor, within } from "./visitor.ts";
+import { ANYWHERE, childPlace, type Place, type Visitor } from "./visitor.ts";
 
 /**
  * Rewrites YAML in place, scalar by scalar, or declines if it does not parse.
@@ -45,7 +45,7 @@ export function walkYaml(text: string, root: Place, visitor: Visitor, mayBeText:
     for (const { key, value } of node.items) {
       if (isScalar(key)) scalar(key, place, true);
       else visit(key, place, depth + 1);
-      visit(value, isScalar(key) ? within(place, key.source ?? "") : place, depth + 1);
+      visit(value, isScalar(key) ? childPlace(place, key.source ?? "") : place, depth + 1);
     }
   }
 

@@ -3,7 +3,7 @@ import { isJsonObject } from "../../../core/json/json.ts";
 import { writeFileAtomically } from "../../../storage/files/atomic.ts";
 import { claimOutput } from "../../../storage/files/output-file.ts";
 import { readText } from "../../../storage/files/text-file.ts";
-import { StrettoError } from "../../../util/errors.ts";
+import { orUndefined, StrettoError } from "../../../util/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
 
 const { stretto_arbiter } = FORMAT_VERSIONS;
@@ -22,12 +22,8 @@ export async function readArbiterFile(path: string): Promise<Arbiter> {
       "Give a file that export-arbiter or fit-arbiter wrote.",
     );
   const text = await readText(path, "the arbiter", MAX_ARBITER_CHARS);
-  let file: unknown;
-  try {
-    file = JSON.parse(text);
-  } catch {
-    throw refuse("it is not JSON");
-  }
+  const file: unknown = orUndefined(() => JSON.parse(text));
+  if (file === undefined) throw refuse("it is not JSON");
   if (!isJsonObject(file) || typeof file.stretto_arbiter !== "number") throw refuse("it is not an arbiter file");
   refuseNewer(file, `the arbiter ${path}`);
   const { data, error } = arbiterSchema.safeParse(file);

@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { logOdds } from "../../../util/odds.ts";
 import { seededRandom } from "../../../util/random.ts";
-import { fitWeights } from "./fit.ts";
+import { fitWeights, regress } from "./fit.ts";
 import { PREDICATES } from "./question.ts";
 import { inputsOf, neutralWeights, rank, toArbiter } from "./rank.ts";
-import { regress } from "./regression.ts";
 
 const NEUTRAL = neutralWeights(PREDICATES);
 const opinion = (next: number) => ({ next: { t: next }, reply: 1 - next, looks_up: next, predicates: {} });

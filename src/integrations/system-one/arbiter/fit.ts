@@ -1,14 +1,16 @@
 import type { Flow } from "../../../core/flows/format.ts";
+import { minimise, type Objective } from "../../../core/learn/minimise.ts";
 import { countTasks, trainingSessionsOf } from "../../../core/learn/training-session.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
 import { addTo, countEach, entryOf, sumOf } from "../../../util/collections.ts";
-import type { Posed } from "./play.ts";
-import type { Opinion, Predicate } from "./question.ts";
-import { inputsOf, OWN_INPUTS, waitingOffers } from "./rank.ts";
-import { logLoss, regress, type Sample } from "./regression.ts";
+import { logistic } from "../../../util/odds.ts";
+import type { DecisionQuery } from "./play.ts";
+import type { Predicate } from "./question.ts";
+import { inputsOf, OWN_INPUTS, waitingOffers, weighedSum } from "./rank.ts";
+import type { Opinion } from "./record.ts";
 
 const FOLDS = 5;
-/** Each fold learns a flow again, which takes long on many tasks. They can spare a larger share. */
+/** Each fold learns a flow again, which takes long on many tasks. Fewer folds are enough there. */
 const MANY_TASKS = 15;
 const FOLDS_OF_MANY_TASKS = 3;
 /** How hard the weights are pulled toward the flow's own estimate. Cross-validation picks one. */
@@ -28,22 +30,12 @@ export interface TaskPlace {
 /** A decision with the model's answers, and with what the agent went on to do. */
 export interface AnsweredDecision {
   place: TaskPlace;
-  offers: Posed["offers"];
+  offers: DecisionQuery["offers"];
   opinion: Opinion;
 }
 
 /** One offer at one decision. */
 type TaskSample = Sample & TaskPlace;
-
-export interface Fit {
-  weights: number[];
-  /** Whether the answers told anything that the flow did not know. If not, the weights are the neutral ones. */
-  informative: boolean;
-  /** For each offer, on tasks that the weights did not see. */
-  logLoss: { flow: number; arbiter: number };
-  /** The weights that the other folds give. */
-  weightsWithout(fold: number): number[];
-}
 
 export function taskPlaces(flow: Flow, episodes: Episode[]): TaskPlace[] {
   const trainingSet = trainingSessionsOf(episodes, (tool) => Object.hasOwn(flow.tools, tool));
@@ -73,7 +65,7 @@ export function samplesOf(decisions: AnsweredDecision[], predicates: Predicate[]
 }
 
 /** Fits the arbiter's weights, and keeps them only if they beat the flow's own estimate on held-out tasks. */
-export function fitWeights(samples: TaskSample[], neutral: number[]): Fit {
+export function fitWeights(samples: TaskSample[], neutral: number[]) {
   const folds = [...new Set(samples.map(({ fold }) => fold))];
   const trial = (fit: (training: Sample[]) => number[]) => {
     const byFold = new Map(folds.map((fold) => [fold, fit(samples.filter((sample) => sample.fold !== fold))]));
@@ -97,9 +89,12 @@ export function fitWeights(samples: TaskSample[], neutral: number[]): Fit {
   const totalWeight = sumOf(samples, ({ weight }) => weight) || 1;
   return {
     weights: kept.fit(samples),
+    /** Whether the answers told anything that the flow did not know. If not, the weights are the neutral ones. */
     informative,
+    /** For each offer, on tasks that the weights did not see. */
     logLoss: { flow: flow.loss / totalWeight, arbiter: answered.loss / totalWeight },
-    weightsWithout: (fold) => kept.byFold.get(fold) ?? neutral,
+    /** The weights that the other folds give. */
+    weightsWithout: (fold: number) => kept.byFold.get(fold) ?? neutral,
   };
 }
 
@@ -109,4 +104,34 @@ function isClearlyPositive(gains: number[]): boolean {
   const mean = total / gains.length;
   const variance = sumOf(gains, (gain) => (gain - mean) ** 2) / (gains.length - 1);
   return mean > STANDARD_ERRORS * Math.sqrt(variance / gains.length);
+}
+
+interface Sample {
+  inputs: number[];
+  used: boolean;
+  weight: number;
+}
+
+function logLoss(weights: ArrayLike<number>, { inputs, used, weight }: Sample): number {
+  const against = weighedSum(weights, inputs) * (used ? -1 : 1);
+  return weight * (Math.max(against, 0) + Math.log1p(Math.exp(-Math.abs(against))));
+}
+
+/** Logistic regression, pulled toward `prior`. Only the first `free` weights may leave it. */
+export function regress(samples: Sample[], prior: number[], penalty: number, free = prior.length): number[] {
+  const objective: Objective = (weights, gradient) => {
+    const offsets = prior.map((weight, i) => (weights[i] ?? 0) - weight);
+    gradient.set(offsets.map((offset) => penalty * offset));
+    let loss = (penalty / 2) * weighedSum(offsets, offsets);
+    for (const sample of samples) {
+      const error = sample.weight * (logistic(weighedSum(weights, sample.inputs)) - Number(sample.used));
+      for (let i = 0; i < free; i++) gradient[i] = (gradient[i] ?? 0) + error * (sample.inputs[i] ?? 0);
+      loss += logLoss(weights, sample);
+    }
+    return loss;
+  };
+  const curvature = prior.map(
+    (_, i) => penalty + sumOf(samples, ({ inputs, weight }) => weight * (inputs[i] ?? 0) ** 2) / 4,
+  );
+  return [...minimise(objective, Float64Array.from(prior), Float64Array.from(curvature))];
 }

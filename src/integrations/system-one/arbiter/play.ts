@@ -1,26 +1,29 @@
+import { type Score, Scoreboard } from "../../../core/evaluate/scoreboard.ts";
 import type { Arbiter } from "../../../core/flows/arbiter.ts";
 import type { Flow } from "../../../core/flows/format.ts";
 import type { Recording } from "../../../core/replay/recording.ts";
+import { type ReplayOptions, replaySetup } from "../../../core/replay/setup.ts";
 import {
   type DecisionPoint,
   type Simulation,
   type SimulationOptions,
   simulateStepwise,
 } from "../../../core/replay/simulate.ts";
+import type { Episode } from "../../../core/sessions/episode.ts";
 import type { Query } from "../model/request.ts";
 import type { Survey } from "../model/survey.ts";
 import { decisionQuery, opinionOf, type Predicate } from "./question.ts";
 import { type Rated, rank } from "./rank.ts";
 
 /** One recorded session, ready to be played against a flow. */
-export interface Scene {
+export interface ReplayInput {
   recording: Recording;
   flow: Flow;
   options: SimulationOptions;
 }
 
-/** One decision of a replay. `used` is undefined where the agent's wish cannot be known. */
-export interface Posed {
+/** One decision of a replay. `used` is undefined where we cannot tell whether the agent would have made the call. */
+export interface DecisionQuery {
   query: Query;
   offers: (Rated & { key: string; used: boolean | undefined })[];
 }
@@ -29,8 +32,8 @@ const queryAt = (flow: Flow, predicates: Predicate[], { offers, said, seen }: De
   decisionQuery(flow, predicates, offers, { said, calls: seen });
 
 /** Plays a session by the flow's own chances, and gives the question that each decision would pose. */
-export function playByReach({ recording, flow, options }: Scene, predicates: Predicate[]) {
-  const posed: Posed[] = [];
+export function playByReach({ recording, flow, options }: ReplayInput, predicates: Predicate[]) {
+  const posed: DecisionQuery[] = [];
   const stops = simulateStepwise(recording, flow, options);
   for (;;) {
     const next = stops.next(undefined);
@@ -45,13 +48,33 @@ export function playByReach({ recording, flow, options }: Scene, predicates: Pre
 }
 
 /** Plays a session as the proxy would serve it: a decision without an answer keeps the flow's own chances. */
-export async function playByArbiter(scene: Scene, arbiter: Arbiter, survey: Survey): Promise<Simulation> {
-  const stops = simulateStepwise(scene.recording, scene.flow, scene.options);
+export async function playByArbiter(input: ReplayInput, arbiter: Arbiter, survey: Survey): Promise<Simulation> {
+  const stops = simulateStepwise(input.recording, input.flow, input.options);
   let next = stops.next(undefined);
   while (!next.done) {
     const { offers } = next.value;
-    const { response } = await survey.ask(queryAt(scene.flow, arbiter.predicates, next.value));
+    const { response } = await survey.ask(queryAt(input.flow, arbiter.predicates, next.value));
     next = stops.next(response && rank(arbiter, offers, opinionOf(response.answers, arbiter.predicates, offers)));
   }
   return next.value;
+}
+
+/** Replays sessions with the arbiter deciding. The cost is estimated from the decisions that `reach` would meet. */
+export async function replayWithArbiter(
+  flow: Flow,
+  arbiter: Arbiter,
+  episodes: Episode[],
+  policy: ReplayOptions,
+  survey: Survey,
+): Promise<Score> {
+  const { recordings, options } = replaySetup(flow, episodes, policy);
+  const inputs = recordings.map((recording) => ({ recording, flow, options }));
+  const posed = inputs.flatMap((input) => playByReach(input, arbiter.predicates).posed);
+  await survey.estimate(posed.map(({ query }) => query));
+  const replays = await survey.map(inputs, async (input) => {
+    return { recording: input.recording, played: await playByArbiter(input, arbiter, survey) };
+  });
+  const board = new Scoreboard(flow);
+  for (const { recording, played } of replays) board.add(recording, played);
+  return board.score();
 }

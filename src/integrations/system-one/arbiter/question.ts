@@ -4,6 +4,7 @@ import { type Answers, chanceOfYes, chancesOfOptions } from "../model/answer.ts"
 import { NEXT_STEP, nextStepQuestion, replyOption } from "../model/next-step.ts";
 import { DATA_NOT_INSTRUCTIONS, type Query } from "../model/request.ts";
 import { type History, siteState } from "../model/state.ts";
+import type { Opinion } from "./record.ts";
 
 export type Predicate = Pick<Arbiter["predicates"][number], "name" | "question">;
 
@@ -15,15 +16,6 @@ export const PREDICATES: Predicate[] = [
 ];
 
 const LOOKS_UP = { name: "looks_up", question: "Does the agent look anything else up before it replies?" };
-
-/** The model's answers at one decision, as probabilities. They hold tool names and no values. */
-export interface Opinion {
-  /** By tool. */
-  next: Record<string, number>;
-  reply: number;
-  looks_up: number;
-  predicates: Record<string, number>;
-}
 
 const toolsOf = (offers: readonly { tool: string }[]) => [...new Set(offers.map(({ tool }) => tool))].sort();
 const predicateKey = (name: string) => `predicate_${name}`;

@@ -1,7 +1,8 @@
 import type { Arbiter } from "../../../core/flows/arbiter.ts";
 import type { Offer } from "../../../core/predict/offer.ts";
 import { logistic, logOdds } from "../../../util/odds.ts";
-import type { Opinion, Predicate } from "./question.ts";
+import type { Predicate } from "./question.ts";
+import type { Opinion } from "./record.ts";
 
 /** Offers far below any threshold are many, and their spread must not set the weight of the flow's estimate. */
 const LEAST_CHANCE = 0.01;
@@ -9,7 +10,7 @@ const LEAST_CHANCE = 0.01;
 /** The order of an offer's inputs. The predicates follow. */
 const INPUTS = ["bias", "flow", "next", "reply", "looks_up"] as const;
 
-/** The inputs that owe nothing to the model come first. */
+/** The first inputs do not come from the model. */
 export const OWN_INPUTS = 2;
 
 export type Rated = Pick<Offer, "tool" | "chance">;

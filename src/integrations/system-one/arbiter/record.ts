@@ -4,7 +4,6 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Offer } from "../../../core/predict/offer.ts";
 import { probabilities, probability } from "../model/answer.ts";
-import type { Opinion } from "./question.ts";
 
 const MAX_LOGGED_OFFERS = 64;
 
@@ -15,6 +14,8 @@ export const arbiterRecordSchema = z.object({
 });
 
 export type ArbiterRecord = z.infer<typeof arbiterRecordSchema>;
+/** The model's answers at one decision, as probabilities. `next` is by tool. They hold no values. */
+export type Opinion = ArbiterRecord["answers"];
 
 /** Lets a logged offer be found among a session's calls, without logging its arguments. */
 export function callMark(key: string): string {

@@ -1,12 +1,10 @@
-import type { Arbiter } from "../../../core/flows/arbiter.ts";
-import { netTurns } from "../../../core/flows/costs.ts";
+import { totalsOf } from "../../../core/evaluate/replay.ts";
 import type { Flow } from "../../../core/flows/format.ts";
 import type { Simulation } from "../../../core/replay/simulate.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
-import { sumOf } from "../../../util/collections.ts";
 import type { Survey } from "../model/survey.ts";
-import { type Fit, fitWeights, samplesOf, type TaskPlace, taskPlaces } from "./fit.ts";
-import { playByArbiter, playByReach, type Scene } from "./play.ts";
+import { fitWeights, samplesOf, type TaskPlace, taskPlaces } from "./fit.ts";
+import { playByArbiter, playByReach, type ReplayInput } from "./play.ts";
 import { opinionOf, PREDICATES } from "./question.ts";
 import { neutralWeights, toArbiter } from "./rank.ts";
 
@@ -15,26 +13,19 @@ export interface Training {
   flow: Flow;
   episodes: Episode[];
   /** Learns a flow from the first episodes, and sets the second up to be played against it. */
-  holdOut(training: Episode[], heldOut: Episode[]): Scene[];
+  holdOut(training: Episode[], heldOut: Episode[]): ReplayInput[];
   survey: Survey;
 }
 
-export interface TrainedArbiter extends Pick<Fit, "informative" | "logLoss"> {
-  /** Its answers have weight only if it beat the flow's own estimate. */
-  arbiter: Arbiter;
-  /** The answered decisions that it was fitted on. */
-  decisions: number;
-  /** Shares of all turns, replayed on tasks that neither the flow nor the weights had seen. */
-  net: { reach: number; arbiter: number };
-}
+export type TrainedArbiter = NonNullable<Awaited<ReturnType<typeof trainArbiter>>>;
 
 /**
  * Fits an arbiter on decisions by flows that had not seen the session's task, since a flow is too sure of itself on
  * its own sessions. Undefined if no decision got an answer, or if the survey stopped early.
  */
-export async function trainArbiter(training: Training): Promise<TrainedArbiter | undefined> {
+export async function trainArbiter(training: Training) {
   const { flow, survey } = training;
-  const sessions = heldOutScenes(training).map((scene) => ({ ...scene, ...playByReach(scene, PREDICATES) }));
+  const sessions = heldOutInputs(training).map((input) => ({ ...input, ...playByReach(input, PREDICATES) }));
   const posed = sessions.flatMap(({ place, posed }) => posed.map((decision) => ({ place, ...decision })));
   const replies = await survey.askAll(posed.map(({ query }) => query));
   const answered = posed.flatMap(({ place, offers }, index) => {
@@ -56,28 +47,25 @@ export async function trainArbiter(training: Training): Promise<TrainedArbiter |
         return playByArbiter(session, toArbiter(model, PREDICATES, weightsWithout(session.place.fold)), survey);
       })
     : byReach;
-  const net = { reach: netShare(flow, byReach), arbiter: netShare(flow, byArbiter) };
+  const netShare = (simulations: Simulation[]) => totalsOf(flow, simulations, (played) => played).net;
+  const net = { reach: netShare(byReach), arbiter: netShare(byArbiter) };
   return {
+    /** Its answers have weight only if it beat the flow's own estimate. */
     arbiter: toArbiter(model, PREDICATES, net.arbiter > net.reach ? weights : neutralWeights(PREDICATES)),
     decisions: answered.length,
     informative,
     logLoss,
+    /** Shares of all turns, replayed on tasks that neither the flow nor the weights had seen. */
     net,
   };
 }
 
-function heldOutScenes({ flow, episodes, holdOut }: Training): (Scene & { place: TaskPlace })[] {
+function heldOutInputs({ flow, episodes, holdOut }: Training): (ReplayInput & { place: TaskPlace })[] {
   const places = taskPlaces(flow, episodes);
   return [...new Set(places.map(({ fold }) => fold))].flatMap((fold) => {
     const inFold = (_: unknown, index: number) => places[index]?.fold === fold;
     const others = episodes.filter((episode, index) => !inFold(episode, index));
-    const scenes = others.length > 0 ? holdOut(others, episodes.filter(inFold)) : [];
-    return places.filter(inFold).flatMap((place, index) => (scenes[index] ? [{ ...scenes[index], place }] : []));
+    const inputs = others.length > 0 ? holdOut(others, episodes.filter(inFold)) : [];
+    return places.filter(inFold).flatMap((place, index) => (inputs[index] ? [{ ...inputs[index], place }] : []));
   });
-}
-
-function netShare({ costs }: Flow, rehearsals: Simulation[]): number {
-  const detours = sumOf(rehearsals, ({ lookups }) => lookups.filter(({ use }) => use === "detour").length);
-  const saved = sumOf(rehearsals, (played) => played.saved);
-  return netTurns(costs, saved, detours) / sumOf(rehearsals, ({ turns }) => turns);
 }

@@ -14,21 +14,15 @@ const MAX_EXCHANGE_CHARS = 32_000;
 /** People name a long id by its last digits. */
 const ENDING = / (?:ending|ends)(?: in| with)? (\d{3,})(?= )/g;
 
-/** An id in a write, and the ids of the records that the exchange names in its place. */
-export interface FlaggedArgument {
-  argument: string;
-  value: string;
-  named: string[];
-}
-
 type IsSaid = (value: string) => boolean;
 
 /**
  * Flags each id in a write that belongs to one record of a list, when the exchange names only others of that list.
  * To raise fewer false alarms, the write's record counts as named by anything that sets it apart from the other,
- * while the other must be named by an id or by a whole text field that no third record shares.
+ * while the other must be named by an id or by a whole text field that no third record shares. `named` holds
+ * the ids of those others.
  */
-export function checkProposal(call: Call, { agent, user }: LastMessages, earlier: History["calls"]): FlaggedArgument[] {
+export function checkProposal(call: Call, { agent, user }: LastMessages, earlier: History["calls"]) {
   const said = phrase(`${agent.slice(-MAX_EXCHANGE_CHARS)} ${user.slice(0, MAX_EXCHANGE_CHARS)}`);
   const isSaid: IsSaid = (value) => /\S/.test(phrase(value)) && said.includes(phrase(value));
   const endings = [...said.matchAll(ENDING)].map(([, digits = ""]) => digits);

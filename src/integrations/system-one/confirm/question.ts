@@ -3,6 +3,9 @@ import { type Answers, chanceOfYes } from "../model/answer.ts";
 import { DATA_NOT_INSTRUCTIONS, type Query } from "../model/request.ts";
 import { confirmationState, type LastMessages } from "../model/state.ts";
 
+/** The least probability that counts as agreed.  */
+export const DEFAULT_CONFIRM_THRESHOLD = 0.5;
+
 export function confirmationQuery(exchange: LastMessages, call: Call): Query {
   return {
     state: confirmationState(exchange, call),

@@ -22,17 +22,8 @@ export interface ListedRecord {
   ids: string[];
 }
 
-/** A value in a write that picks one record of a list. */
-export interface Pick {
-  /** The top-level argument that holds it. */
-  argument: string;
-  id: string;
-  /** Each list that has the record, newest first. */
-  lists: { records: ListedRecord[]; chosen: ListedRecord }[];
-}
-
-/** The values in a call's arguments that are ids of listed records in earlier results. */
-export function picksOf({ args }: Call, earlier: History["calls"]): Pick[] {
+/** The ids of listed records in a call's arguments, each with the earlier results' lists that have it, newest first. */
+export function picksOf({ args }: Call, earlier: History["calls"]) {
   let chars = 0;
   const recent = earlier
     .slice(-MAX_CALLS_RECALLED)

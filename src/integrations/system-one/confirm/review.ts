@@ -1,44 +1,14 @@
-import type { JsonObject } from "../../../core/json/json.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
 import { confirmationState, exchangeOf } from "../model/state.ts";
 import type { Survey } from "../model/survey.ts";
 import { callsWithHistory } from "../model/walk.ts";
-import { checkProposal, type FlaggedArgument } from "./proposal.ts";
+import { checkProposal } from "./proposal.ts";
 import { chanceConfirmed, confirmationQuery } from "./question.ts";
 import { assents } from "./word-list.ts";
 
-/** What each check made of one recorded write. */
-export interface JudgedWrite {
-  episode: string;
-  tool: string;
-  arguments: JsonObject;
-  agentSaidLast: string;
-  customerReplied: string;
-  assent: boolean;
-  flagged: FlaggedArgument[];
-  /** Null when the model was not asked, or did not answer. */
-  probability: number | null;
-}
-
-export interface CheckCounts {
-  writes: number;
-  /** Writes with something said before them. The counts below are of these. */
-  judged: number;
-  noAssent: number;
-  flagged: number;
-  answered: number;
-  belowThreshold: number;
-}
-
-export interface ConfirmReport extends CheckCounts {
-  sessions: number;
-  threshold: number;
-  byTool: ({ tool: string } & CheckCounts)[];
-  /** Writes that one check doubts and another passes. */
-  disagreements: JudgedWrite[];
-  /** Writes that the word list and the model both doubt; without the model's answer, both other checks. */
-  doubtedByAll: JudgedWrite[];
-}
+export type ConfirmReport = Awaited<ReturnType<typeof reviewWrites>>;
+export type JudgedWrite = ConfirmReport["disagreements"][number];
+export type CheckCounts = Omit<ConfirmReport["byTool"][number], "tool">;
 
 export interface ReviewOptions {
   isJudged: (tool: string) => boolean;
@@ -48,7 +18,7 @@ export interface ReviewOptions {
 }
 
 /** Runs the confirmation judge over recorded writes. */
-export async function reviewWrites(episodes: Episode[], options: ReviewOptions): Promise<ConfirmReport> {
+export async function reviewWrites(episodes: Episode[], options: ReviewOptions) {
   const { isJudged, threshold, survey } = options;
   const writes = callsWithHistory(episodes, isJudged);
   const heard = writes.flatMap((write) => {
@@ -56,7 +26,7 @@ export async function reviewWrites(episodes: Episode[], options: ReviewOptions):
     return exchange ? [{ ...write, exchange }] : [];
   });
   const replies = await survey?.askAll(heard.map(({ exchange, call }) => confirmationQuery(exchange, call)));
-  const judged = heard.map(({ episode, call, exchange, history }, index): JudgedWrite => {
+  const judged = heard.map(({ episode, call, exchange, history }, index) => {
     const answers = replies?.[index]?.response?.answers;
     const state = confirmationState(exchange, call);
     return {
@@ -67,21 +37,24 @@ export async function reviewWrites(episodes: Episode[], options: ReviewOptions):
       customerReplied: state.customer_replied,
       assent: assents(exchange.user),
       flagged: checkProposal(call, exchange, history.calls),
+      /** Null when the model was not asked, or did not answer. */
       probability: (answers && chanceConfirmed(answers)) ?? null,
     };
   });
-  const modelDoubts = ({ probability }: JudgedWrite) => probability !== null && probability < threshold;
-  const count = (all: unknown[], some: JudgedWrite[]): CheckCounts => ({
+  type Judged = (typeof judged)[number];
+  const modelDoubts = ({ probability }: Judged) => probability !== null && probability < threshold;
+  const count = (all: unknown[], some: Judged[]) => ({
     writes: all.length,
+    /** Writes with something said before them. The counts below are of these. */
     judged: some.length,
     noAssent: some.filter(({ assent }) => !assent).length,
     flagged: some.filter(({ flagged }) => flagged.length > 0).length,
     answered: some.filter(({ probability }) => probability !== null).length,
     belowThreshold: some.filter(modelDoubts).length,
   });
-  const isDoubted = (write: JudgedWrite) => !write.assent || write.flagged.length > 0 || modelDoubts(write);
+  const isDoubted = (write: Judged) => !write.assent || write.flagged.length > 0 || modelDoubts(write);
   // The proposal check looks only at which record was meant, so its silence does not outvote the other two.
-  const isUnconfirmed = (write: JudgedWrite) =>
+  const isUnconfirmed = (write: Judged) =>
     !write.assent && (write.probability === null ? write.flagged.length > 0 : modelDoubts(write));
   return {
     sessions: episodes.length,
@@ -94,7 +67,9 @@ export async function reviewWrites(episodes: Episode[], options: ReviewOptions):
         judged.filter((write) => write.tool === tool),
       ),
     })),
+    /** Writes that one check doubts and another passes. */
     disagreements: judged.filter((write) => isDoubted(write) && !isUnconfirmed(write)),
+    /** Writes that the word list and the model both doubt; without the model's answer, both other checks. */
     doubtedByAll: judged.filter(isUnconfirmed),
   };
 }

@@ -7,7 +7,7 @@ import type { Receiver } from "../../../mcp/side.ts";
 import { childrenOf, rootSpan } from "../../../mcp/spans.ts";
 import { guarded, warnOnce } from "../../../mcp/stderr.ts";
 import { BatchAnswers } from "./batch-answers.ts";
-import type { Arrival, WriteVerdict } from "./judge.ts";
+import type { IncomingWrite, WriteVerdict } from "./judge.ts";
 import { WatchingGate } from "./watching-gate.ts";
 import { type Waiting, WriteQueue } from "./write-queue.ts";
 
@@ -79,8 +79,8 @@ export class EnforcingGate extends WatchingGate {
     return items.map((item) => this.#admit(item)).every(Boolean);
   }
 
-  /** A batch goes on as single messages, since each of its writes has a fate of its own. */
-  #takeApart(frame: Frame, writes: Arrival[]): boolean {
+  /** A batch goes on as single messages, since each of its writes gets its own verdict. */
+  #takeApart(frame: Frame, writes: IncomingWrite[]): boolean {
     if (!frame.isBatch) {
       for (const write of writes) this.#hold(write, frame);
       return true;
@@ -96,7 +96,7 @@ export class EnforcingGate extends WatchingGate {
   }
 
   /** `frame` is the call by itself, as the server would get it. */
-  #hold(write: Arrival, frame: Frame): void {
+  #hold(write: IncomingWrite, frame: Frame): void {
     const waiting: Waiting = { id: write.request.id, bytes: frame.bytes.length, stop: new AbortController() };
     this.#queue.add(waiting);
     const goOn = (verdict: WriteVerdict | undefined) => {
@@ -127,7 +127,7 @@ export class EnforcingGate extends WatchingGate {
     return true;
   }
 
-  /** A message that is too large, or is JSON only to a laxer parser, may be a write. It is one without an answer. */
+  /** A message that is too large, or is JSON only to a laxer parser, may be a write. Treat it as an unjudged one. */
   #letsUnreadPass(bytes: Buffer, last: boolean): boolean {
     const message = this.#unread?.message ?? new OversizedMessage();
     message.add(bytes);

@@ -15,8 +15,7 @@ import type { Options } from "../../proxy/options.ts";
 import type { SessionView } from "../../proxy/plug-in.ts";
 import { type Confirmation, confirmLine } from "../confirm/confirm-log.ts";
 import { checkProposal } from "../confirm/proposal.ts";
-import { chanceConfirmed, confirmationQuery } from "../confirm/question.ts";
-import { DEFAULT_CONFIRM_THRESHOLD } from "../confirm/threshold.ts";
+import { chanceConfirmed, confirmationQuery, DEFAULT_CONFIRM_THRESHOLD } from "../confirm/question.ts";
 import { assents } from "../confirm/word-list.ts";
 import type { Oracle } from "../model/oracle.ts";
 import { exchangeOf, type History } from "../model/state.ts";
@@ -29,7 +28,7 @@ const LAST_ANSWERS_MS = 1000;
 const NO_CONVERSATION = "the proxy has not heard the user say anything";
 
 /** A call of the host's, with its conversation as it stood when the call came. */
-export interface Arrival {
+export interface IncomingWrite {
   frame: Frame;
   message: Message;
   /** A call without an id gets `null`: some servers would run it, so it is judged like any other. */
@@ -74,7 +73,7 @@ export class Judge {
   }
 
   /** The calls in a frame that are judged, or that may change something. */
-  writesIn(frame: Frame): Arrival[] {
+  writesIn(frame: Frame): IncomingWrite[] {
     if (frame.context.own) return [];
     return frame.messages.flatMap((message) => {
       if (message.kind === "response" || message.method !== "tools/call") return [];
@@ -82,21 +81,13 @@ export class Judge {
       if (!this.#isJudged(frame, tool) && this.#isRead(frame, tool)) return [];
       const request: Request = message.kind === "request" ? message : { ...message, kind: "request", id: "null" };
       const conversation = this.#session.conversationOf(frame, request);
-      return [
-        {
-          frame,
-          message,
-          request,
-          tool,
-          conversation: conversation.label,
-          history: this.#setup.histories.of(conversation),
-        },
-      ];
+      const history = this.#setup.histories.of(conversation);
+      return [{ frame, message, request, tool, conversation: conversation.label, history }];
     });
   }
 
   /** False for a call that is sure not to be judged. */
-  mayJudge({ tool }: Arrival): boolean {
+  mayJudge({ tool }: IncomingWrite): boolean {
     return this.#setup.options.confirmTools?.includes(tool) !== false;
   }
 
@@ -104,7 +95,7 @@ export class Judge {
    * Calls `then` within a bounded time, and at once if `stop` aborts. There is no verdict on a call that turns out
    * not to be judged.
    */
-  judge(write: Arrival, then: (verdict: WriteVerdict | undefined) => void, stop = new AbortController()): void {
+  judge(write: IncomingWrite, then: (verdict: WriteVerdict | undefined) => void, stop = new AbortController()): void {
     const pending = this.#verdictOn(write, stop)
       .catch((error) => this.#failedVerdict(write, error))
       .then((verdict) => guarded("judging a write", () => then(verdict)))
@@ -122,7 +113,7 @@ export class Judge {
     return this.#closing;
   }
 
-  async #verdictOn(write: Arrival, stop: AbortController): Promise<WriteVerdict | undefined> {
+  async #verdictOn(write: IncomingWrite, stop: AbortController): Promise<WriteVerdict | undefined> {
     const { options, oracle } = this.#setup;
     const { frame, request, tool, history } = write;
     const atUnixMs = Date.now();
@@ -175,7 +166,7 @@ export class Judge {
   }
 
   /** Arguments can nest too deep to be read. That is one more way to have no answer. */
-  #failedVerdict({ tool }: Arrival, error: unknown): WriteVerdict {
+  #failedVerdict({ tool }: IncomingWrite, error: unknown): WriteVerdict {
     return {
       refusal: this.#refusalWithout(tool, "the call cannot be read"),
       record: (outcome) => warnOnce(`cannot judge a call to ${tool}: ${causeOf(error)}. It was ${outcome}.`),

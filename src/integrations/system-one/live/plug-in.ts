@@ -1,6 +1,5 @@
 import { warn, warnOnce } from "../../../mcp/stderr.ts";
 import type { PolicySource } from "../../../runtime/active-flow.ts";
-import { writeFileAtomically } from "../../../storage/files/atomic.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import type { Options } from "../../proxy/options.ts";
 import type { PlugIn } from "../../proxy/plug-in.ts";
@@ -16,7 +15,7 @@ import { WatchingGate } from "./watching-gate.ts";
 /** The System-One model in the proxy: the arbiter that ranks lookups, and the judge of writes. */
 export function systemOne(options: Options, policy: PolicySource, arbitrates: boolean): PlugIn {
   const { oracle: kind = "jev", oracleCache = dataLayout().oracleCache, oracleOmit = [] } = options;
-  const cache = new AnswerCache(oracleCache, writeFileAtomically, warnOnce);
+  const cache = new AnswerCache(oracleCache, warnOnce);
   const oracle = new Oracle({ kind, cache, omit: checkOmitted(oracleOmit), warn: warnOnce });
   const histories = new Histories();
   const vouchedFor = (tool: string) => (policy.current.serve ?? policy.current.shadow)?.vouchesFor(tool) === true;

@@ -4,7 +4,7 @@ import { within } from "../../../util/wait.ts";
 import { decisionQuery, opinionOf } from "../arbiter/question.ts";
 import { rank } from "../arbiter/rank.ts";
 import { arbiterRecord } from "../arbiter/record.ts";
-import { failure } from "../model/failure.ts";
+import { noAnswer } from "../model/failure.ts";
 import type { Oracle } from "../model/oracle.ts";
 import type { Histories } from "./history.ts";
 
@@ -37,7 +37,9 @@ export function arbiterRanker(oracle: Oracle, histories: Histories): Ranker {
     const history = histories.of(after.conversation, [...own, ...lookups]);
     const request = oracle.prepare(decisionQuery(flow, arbiter.predicates, offers, history));
     const resting = startedMs < restUntilMs;
-    const reply = resting ? ((await oracle.recall(request)) ?? failure("too-slow")) : await oracle.ask(request, signal);
+    const reply = resting
+      ? ((await oracle.recall(request)) ?? noAnswer("too-slow"))
+      : await oracle.ask(request, signal);
     if (!resting && !reply.cached) lateInARow = reply.failure?.kind === "too-slow" ? lateInARow + 1 : 0;
     if (!resting && lateInARow >= MAX_LATE_IN_A_ROW) restUntilMs = performance.now() + REST_MS;
 

@@ -10,7 +10,7 @@ export interface Waiting {
   bytes: number;
   /** Stops its judging, when it is cancelled. */
   stop?: AbortController;
-  /** Set once its fate is known. It is called when everything before it has gone. */
+  /** Set once it has a verdict, and called when all earlier writes have left the queue. */
   leave?: (cancelled: boolean) => void;
 }
 

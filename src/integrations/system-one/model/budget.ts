@@ -9,11 +9,11 @@ export function estimatedDollars(request: OracleRequest): number {
   return (Buffer.byteLength(request.body) / TYPICAL_BYTES_PER_TOKEN) * DOLLARS_PER_TOKEN;
 }
 
-/** A request's leave to go out. */
-export interface Turn {
+/** The part of the budget that is set aside for one request in flight. */
+export interface Reservation {
   /** Counts an attempt that got no answer as having cost the most, and says whether another fits. */
   lose(): boolean;
-  /** Ends the turn, with the tokens that it was billed. Without a count, it is taken to have cost the most. */
+  /** Frees it, given the tokens that were billed. Without a count, it is taken to have cost the most. */
   settle(billedTokens?: number): void;
 }
 
@@ -25,7 +25,7 @@ export interface Turn {
 export class Budget {
   readonly #limitTokens: number;
   readonly #concurrency: number;
-  readonly #waiting: { bytes: number; admit: (turn: Turn | undefined) => void }[] = [];
+  readonly #waiting: { bytes: number; admit: (reservation: Reservation | undefined) => void }[] = [];
   #spentTokens = 0;
   #reservedTokens = 0;
   #inFlight = 0;
@@ -41,8 +41,8 @@ export class Budget {
     return this.#spentTokens * DOLLARS_PER_TOKEN;
   }
 
-  /** Waits for the request's turn. Gives undefined when it does not fit. */
-  admit(request: OracleRequest): Promise<Turn | undefined> {
+  /** Waits until the request may be sent. Gives undefined when it does not fit the budget. */
+  admit(request: OracleRequest): Promise<Reservation | undefined> {
     return new Promise((admit) => {
       this.#waiting.push({ bytes: Buffer.byteLength(request.body), admit });
       this.#advance();
@@ -61,7 +61,7 @@ export class Budget {
     }
   }
 
-  #reserve(bytes: number, most: number): Turn {
+  #reserve(bytes: number, most: number): Reservation {
     this.#inFlight++;
     this.#reservedTokens += most;
     const lose = () => {

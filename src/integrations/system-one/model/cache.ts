@@ -1,5 +1,6 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { writeFileAtomically } from "../../../storage/files/atomic.ts";
 import { errorCode, StrettoError } from "../../../util/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
 import { type OracleResponse, responseSchema } from "./answer.ts";
@@ -7,20 +8,15 @@ import { type OracleResponse, responseSchema } from "./answer.ts";
 const { stretto_answer } = FORMAT_VERSIONS;
 export const KEY_PATTERN = /^[0-9a-f]{64}$/;
 
-/** Writes a file whole or not at all, which is what lets several processes share a cache. */
-export type WriteWhole = (path: string, content: string) => Promise<void>;
-
 /** Answers by the SHA-256 of their request, one file each. It is never given a state. */
 export class AnswerCache {
   readonly folder: string;
-  readonly #writeWhole: WriteWhole;
   readonly #warn: (text: string) => void;
   #hasMetNewer = false;
 
   /** `warn` hears of the first answer that a later release wrote. */
-  constructor(folder: string, writeWhole: WriteWhole, warn: (text: string) => void = console.warn) {
+  constructor(folder: string, warn: (text: string) => void) {
     this.folder = folder;
-    this.#writeWhole = writeWhole;
     this.#warn = warn;
   }
 
@@ -47,7 +43,7 @@ export class AnswerCache {
 
   async put(key: string, response: OracleResponse): Promise<void> {
     if ((await this.find(key)) === "newer") return;
-    await this.#writeWhole(this.#pathOf(key), `${JSON.stringify({ stretto_answer, ...response })}\n`);
+    await writeFileAtomically(this.#pathOf(key), `${JSON.stringify({ stretto_answer, ...response })}\n`);
   }
 
   /** In order. A cache that was never written to has none. */
@@ -66,10 +62,6 @@ export class AnswerCache {
 }
 
 async function namesIn(folder: string): Promise<string[]> {
-  try {
-    return (await readdir(folder)).sort();
-  } catch (error) {
-    if (errorCode(error) === "ENOENT") return [];
-    throw error;
-  }
+  const names = await readdir(folder).catch((error) => (errorCode(error) === "ENOENT" ? [] : Promise.reject(error)));
+  return names.sort();
 }

@@ -29,7 +29,7 @@ export interface NoAnswer {
   cached?: undefined;
 }
 
-export function failure(kind: FailureKind, status?: number): NoAnswer {
+export function noAnswer(kind: FailureKind, status?: number): NoAnswer {
   const [cause, next] = FAILURES[kind];
   return { failure: { kind, cause: status ? `${cause} (HTTP ${status})` : cause, next } };
 }

@@ -1,7 +1,7 @@
 import { APIError, APITimeoutError, APIUserAbortError, TypeSafeClient } from "@typesafe-ai/sdk";
 import { errorCode } from "../../../util/errors.ts";
 import { type OracleResponse as Answered, responseTo } from "./answer.ts";
-import { type Failure, type FailureKind, failure } from "./failure.ts";
+import { type Failure, type FailureKind, noAnswer } from "./failure.ts";
 import type { OracleRequest } from "./request.ts";
 
 /** Several times what the service takes, so that we never refuse what it would answer. */
@@ -37,7 +37,7 @@ export async function askJev(
   request: OracleRequest,
   { signal, onLost }: Sending,
 ): Promise<{ response: Answered } | { failure: Failure }> {
-  if (request.body.length > MAX_REQUEST_CHARS) return failure("too-large");
+  if (request.body.length > MAX_REQUEST_CHARS) return noAnswer("too-large");
   const outOfBudget = new AbortController();
   const attempt = (url: string, init?: RequestInit) =>
     boundedFetch(url, init).catch((error) => {
@@ -49,13 +49,15 @@ export async function askJev(
     // The SDK's own log would print states on stdout, which is the proxy's channel to the host.
     const client = new TypeSafeClient({ logLevel: "off", fetch: attempt });
     const response = responseTo(request.questions, await client.systemOne(JSON.parse(request.body), options));
-    return response ? { response } : failure("bad-answer");
+    return response ? { response } : noAnswer("bad-answer");
   } catch (error) {
-    if (outOfBudget.signal.aborted) return failure("over-budget");
+    if (outOfBudget.signal.aborted) return noAnswer("over-budget");
     if (error instanceof APIError) {
-      return failure(KIND_BY_STATUS[error.status] ?? (error.status >= 500 ? "unavailable" : "rejected"), error.status);
+      return noAnswer(KIND_BY_STATUS[error.status] ?? (error.status >= 500 ? "unavailable" : "rejected"), error.status);
     }
-    return failure(error instanceof APITimeoutError || error instanceof APIUserAbortError ? "too-slow" : "unreachable");
+    return noAnswer(
+      error instanceof APITimeoutError || error instanceof APIUserAbortError ? "too-slow" : "unreachable",
+    );
   }
 }
 

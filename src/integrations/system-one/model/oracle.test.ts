@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { FAULTS, filesUnder, KEY, type StandIn, sha256, startStandIn } from "../../../../test/oracle/stand-in.ts";
 import { scratch } from "../../../../test/support/programs.ts";
-import { writeFileAtomically } from "../../../storage/files/atomic.ts";
 import { likeliestOption } from "./answer.ts";
 import { AnswerCache } from "./cache.ts";
 import { Oracle } from "./oracle.ts";
@@ -20,7 +19,7 @@ beforeEach(async () => {
 afterEach(() => service.close());
 
 function ask({ query = QUERY, signal = new AbortController().signal, ...options }: any = {}) {
-  const cache = new AnswerCache(folder, writeFileAtomically);
+  const cache = new AnswerCache(folder, console.warn);
   const oracle = new Oracle({ kind: "jev", cache, omit: [], warn: () => {}, ...options });
   return oracle.ask(oracle.prepare(query), signal);
 }

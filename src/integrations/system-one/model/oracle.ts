@@ -2,7 +2,7 @@ import { isJsonObject } from "../../../core/json/json.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { type OracleResponse, responseTo } from "./answer.ts";
 import type { AnswerCache } from "./cache.ts";
-import { type Failure, failure, type NoAnswer } from "./failure.ts";
+import { type Failure, type NoAnswer, noAnswer } from "./failure.ts";
 import type { Sending } from "./jev.ts";
 import { type OracleRequest, type Query, toRequest } from "./request.ts";
 
@@ -29,8 +29,8 @@ export class Oracle {
 
   constructor(options: OracleOptions) {
     this.#options = options;
-    if (options.kind === "replay") this.#jev = failure("not-cached").failure;
-    else this.#jev = process.env.TYPESAFE_API_KEY?.trim() ? import("./jev.ts") : failure("no-key").failure;
+    if (options.kind === "replay") this.#jev = noAnswer("not-cached").failure;
+    else this.#jev = process.env.TYPESAFE_API_KEY?.trim() ? import("./jev.ts") : noAnswer("no-key").failure;
   }
 
   /** Why nothing but the cache can answer, if that is so. */
@@ -55,12 +55,12 @@ export class Oracle {
   /** Answers from the cache or the service, and gives up the moment that `deadline` aborts. */
   ask(request: OracleRequest, deadline: AbortSignal): Promise<OracleReply> {
     return new Promise((resolve) => {
-      const giveUp = () => resolve(failure("too-slow"));
+      const giveUp = () => resolve(noAnswer("too-slow"));
       if (deadline.aborted) return giveUp();
       deadline.addEventListener("abort", giveUp, { once: true });
       this.recall(request)
         .then((reply) => reply ?? this.send(request, { signal: deadline }))
-        .then(resolve, () => resolve(failure("unreachable")))
+        .then(resolve, () => resolve(noAnswer("unreachable")))
         .finally(() => deadline.removeEventListener("abort", giveUp));
     });
   }

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { entryOf } from "../../../util/collections.ts";
 import { Budget, estimatedDollars } from "./budget.ts";
-import { type Failure, type FailureKind, failure } from "./failure.ts";
+import { type Failure, type FailureKind, noAnswer } from "./failure.ts";
 import type { Oracle, OracleReply } from "./oracle.ts";
 import type { OracleRequest, Query } from "./request.ts";
 
@@ -9,21 +9,8 @@ import type { OracleRequest, Query } from "./request.ts";
 const MAX_FAILURES_IN_A_ROW = 8;
 const FINAL_FAILURES: FailureKind[] = ["no-key", "bad-key", "over-budget"];
 
-export interface CostEstimate {
-  requests: number;
-  cached: number;
-  dollars: number;
-}
-
-/** Counts of distinct requests. */
-export interface SurveyCounts {
-  requests: number;
-  cached: number;
-  /** Answered by the service in this run. */
-  asked: number;
-  unanswered: number;
-  spentDollars: number;
-}
+export type CostEstimate = Record<"requests" | "cached" | "dollars", number>;
+export type SurveyCounts = Survey["tally"];
 
 export interface SurveyOptions {
   budgetDollars: number;
@@ -53,7 +40,8 @@ export class Survey {
     this.#budget = new Budget(options.budgetDollars, options.concurrency);
   }
 
-  get tally(): SurveyCounts {
+  /** Counts of distinct requests. `asked` are those that the service answered in this run. */
+  get tally() {
     return { requests: this.#replies.size, ...this.#counts, spentDollars: this.#budget.spentDollars };
   }
 
@@ -100,16 +88,16 @@ export class Survey {
   async #send(request: OracleRequest): Promise<OracleReply> {
     const unsent = this.oracle.cannotSend ?? this.stopped;
     if (unsent) return this.#watch({ failure: unsent });
-    const turn = await this.#budget.admit(request);
-    if (!turn) return this.#watch(failure("over-budget"));
+    const reservation = await this.#budget.admit(request);
+    if (!reservation) return this.#watch(noAnswer("over-budget"));
     if (this.stopped) {
-      turn.settle(0);
+      reservation.settle(0);
       return { failure: this.stopped };
     }
-    const reply = this.#watch(await this.oracle.send(request, { onLost: turn.lose }));
+    const reply = this.#watch(await this.oracle.send(request, { onLost: reservation.lose }));
     // Behind a response that we cannot use, the service may have done the work.
     const unbilled = reply.failure && reply.failure.kind !== "bad-answer";
-    turn.settle(unbilled ? 0 : reply.response?.usage.input_tokens || undefined);
+    reservation.settle(unbilled ? 0 : reply.response?.usage.input_tokens || undefined);
     return reply;
   }
 

@@ -1,8 +1,8 @@
-import type { AgentCall, Episode, Step } from "../../../core/sessions/episode.ts";
+import type { Episode, Step } from "../../../core/sessions/episode.ts";
 import { type History, recent } from "./state.ts";
 
 /** Each step of a recorded episode, with what the proxy would have known just before it. */
-export function* moments({ steps }: Episode): Generator<{ step: Step; previous?: Step; history: History }> {
+export function* stepsWithHistory({ steps }: Episode): Generator<{ step: Step; previous?: Step; history: History }> {
   let history: History = { said: [], calls: [] };
   for (const [index, step] of steps.entries()) {
     yield { step, previous: steps[index - 1], history };
@@ -17,12 +17,9 @@ export function* moments({ steps }: Episode): Generator<{ step: Step; previous?:
 }
 
 /** The recorded calls of the tools that `wanted` picks, each with what came before its turn. */
-export function callsWithHistory(
-  episodes: Episode[],
-  wanted: (tool: string) => boolean,
-): { episode: string; call: AgentCall; history: History }[] {
+export function callsWithHistory(episodes: Episode[], wanted: (tool: string) => boolean) {
   return episodes.flatMap((episode) =>
-    [...moments(episode)].flatMap(({ step, history }) => {
+    [...stepsWithHistory(episode)].flatMap(({ step, history }) => {
       const calls = step.kind === "calls" ? step.calls.filter(({ tool }) => wanted(tool)) : [];
       return calls.map((call) => ({ episode: episode.id, call, history }));
     }),

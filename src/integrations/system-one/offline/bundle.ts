@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { writeFileAtomically } from "../../../storage/files/atomic.ts";
-import { gzipped } from "../../../storage/files/gzipped.ts";
 import { claimOutput } from "../../../storage/files/output-file.ts";
+import { gzipped } from "../../../storage/files/text-file.ts";
 import { rememberPlaces } from "../../../storage/formats/places.ts";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
@@ -36,14 +36,8 @@ export async function exportAnswers(cache: AnswerCache, path: string): Promise<{
   return counts;
 }
 
-export interface Imported {
-  imported: number;
-  alreadyCached: number;
-  damaged: number;
-}
-
 /** Adds a bundle's answers to the cache. An answer that the cache already has is kept. */
-export async function importAnswers(cache: AnswerCache, path: string, warn: (text: string) => void): Promise<Imported> {
+export async function importAnswers(cache: AnswerCache, path: string, warn: (text: string) => void) {
   const counts = { imported: 0, alreadyCached: 0, damaged: 0 };
   let firstDamaged: number | undefined;
   for await (const { value, line } of readJsonLines(path, "the answer bundle", warn)) {

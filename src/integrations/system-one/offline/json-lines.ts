@@ -1,6 +1,6 @@
 import { lostLetters } from "../../../storage/files/encoding.ts";
 import { streamLines } from "../../../storage/files/text-file.ts";
-import { causeOf, StrettoError } from "../../../util/errors.ts";
+import { causeOf, orUndefined, StrettoError } from "../../../util/errors.ts";
 
 /** Streams a JSON Lines file. `value` is undefined for a line that is not JSON. `what` names the file in errors. */
 export async function* readJsonLines(
@@ -10,16 +10,8 @@ export async function* readJsonLines(
 ): AsyncGenerator<{ value: unknown; line: number }> {
   try {
     for await (const { text, number } of streamLines(path, () => warn(lostLetters(path))))
-      yield { value: parseOrUndefined(text), line: number };
+      yield { value: orUndefined(() => JSON.parse(text)), line: number };
   } catch (error) {
     throw new StrettoError(`cannot read ${what} ${path}: ${causeOf(error)}`, "Check the path, and that it is whole.");
-  }
-}
-
-function parseOrUndefined(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

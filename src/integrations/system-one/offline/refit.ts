@@ -1,23 +1,16 @@
 import { dirname } from "node:path";
-import type { Arbiter } from "../../../core/flows/arbiter.ts";
 import type { Flow } from "../../../core/flows/format.ts";
+import { inEpoch, recordingOf } from "../../../core/replay/recording.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
 import { SIDE_LOG_ENDINGS, sideLogEnding } from "../../../storage/files/side-logs.ts";
 import { readFlowLog } from "../../../storage/formats/flow-log.ts";
 import { findFiles } from "../../../storage/importers/files.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { type AnsweredDecision, fitWeights, samplesOf, taskPlaces } from "../arbiter/fit.ts";
-import { labeller } from "../arbiter/logged.ts";
+import type { AnsweredDecision, TaskPlace } from "../arbiter/fit.ts";
+import { fitWeights, samplesOf, taskPlaces } from "../arbiter/fit.ts";
 import type { Predicate } from "../arbiter/question.ts";
 import { neutralWeights, toArbiter } from "../arbiter/rank.ts";
-import { arbiterRecordSchema } from "../arbiter/record.ts";
-
-export interface Refit {
-  arbiter: Arbiter;
-  decisions: number;
-  informative: boolean;
-  logLoss: { flow: number; arbiter: number };
-}
+import { type ArbiterRecord, arbiterRecordSchema, callMark } from "../arbiter/record.ts";
 
 /** The flow logs that the proxy wrote beside these session logs. */
 export async function flowLogsBeside(sessionFiles: string[], warn: (text: string) => void): Promise<string[]> {
@@ -32,7 +25,7 @@ export async function refit(
   episodes: Episode[],
   logs: string[],
   warn: (text: string) => void,
-): Promise<Refit> {
+) {
   const places = taskPlaces(flow, episodes);
   const labellers = new Map(
     episodes.map((episode, i) => [episode.id, places[i] && labeller(flow, episode, places[i])]),
@@ -57,4 +50,34 @@ export async function refit(
   }
   const { weights, informative, logLoss } = fitWeights(samplesOf(answered, predicates), neutralWeights(predicates));
   return { arbiter: toArbiter(model, predicates, weights), decisions: answered.length, informative, logLoss };
+}
+
+/**
+ * Labels the decisions that the proxy logged on one call of a session. A lookup that was delivered gets no label,
+ * since the agent had no need to ask for it. Gives nothing for a call that is not in the session.
+ */
+function labeller(flow: Flow, episode: Episode, place: TaskPlace) {
+  const { entries, calls, wantedAt, given } = recordingOf(episode, (tool) => Object.hasOwn(flow.tools, tool));
+  const keyByMark = new Map(calls.map(({ key }) => [callMark(key), key]));
+  const carriers = new Map<string | undefined, { entry: number; epoch: number }>();
+  for (const [index, entry] of entries.entries()) {
+    const step = entry.kind === "calls" ? episode.steps[entry.step] : undefined;
+    if (entry.kind !== "calls" || step?.kind !== "calls") continue;
+    const epoch = Math.max(...entry.calls.map((call) => call.epoch + Number(call.write)));
+    for (const { id } of step.calls) carriers.set(id, { entry: index, epoch });
+  }
+  return (callId: string, { answers, probabilities }: ArbiterRecord): AnsweredDecision | undefined => {
+    const carrier = carriers.get(callId);
+    if (!carrier) return undefined;
+    const offers = probabilities.map(({ tool, call, reach }) => {
+      const at = inEpoch(carrier.epoch, keyByMark.get(call) ?? "");
+      return {
+        tool,
+        key: call,
+        chance: reach,
+        used: given.has(at) ? undefined : (wantedAt.get(at) ?? -1) > carrier.entry,
+      };
+    });
+    return { place, offers, opinion: answers };
+  };
 }

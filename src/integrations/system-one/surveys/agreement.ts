@@ -9,19 +9,14 @@ export interface Guess {
   baseline: number;
 }
 
-export interface Agreement {
-  answered: number;
-  agreed: number;
-  /** How many such guesses would agree, on average. */
-  baseline: number;
-}
+export type GroupedAgreement = ReturnType<typeof agreementOf>;
+export type Agreement = Omit<GroupedAgreement, "groups">;
 
-export type GroupedAgreement = Agreement & { groups: ({ name: string } & Agreement)[] };
-
-export function agreementOf(guesses: Guess[]): GroupedAgreement {
-  const count = (some: Guess[]): Agreement => ({
+export function agreementOf(guesses: Guess[]) {
+  const count = (some: Guess[]) => ({
     answered: some.length,
     agreed: some.filter(({ agreed }) => agreed).length,
+    /** How many guesses made without the state would agree, on average. */
     baseline: sumOf(some, ({ baseline }) => baseline),
   });
   const groups = [...groupBy(guesses, ({ group }) => group)].map(([name, some]) => ({ name, ...count(some) }));

@@ -1,31 +1,22 @@
 import { isJsonObject, stringifyJson } from "../../../core/json/json.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
 import { groupBy } from "../../../util/collections.ts";
-import { type ListedRecord, type Pick, picksOf } from "../confirm/records.ts";
+import { type ListedRecord, picksOf } from "../confirm/records.ts";
 import { likeliestOption } from "../model/answer.ts";
 import { head } from "../model/clip.ts";
 import { MAX_OPTIONS } from "../model/request.ts";
 import { exchangeOf } from "../model/state.ts";
 import type { Survey } from "../model/survey.ts";
 import { callsWithHistory } from "../model/walk.ts";
-import { agreementOf, type GroupedAgreement } from "./agreement.ts";
+import { agreementOf } from "./agreement.ts";
 import { ARGUMENT_QUESTION, argumentQuery } from "./argument-question.ts";
 
 const RECORD_CHARS = 600;
 
-export interface MatchReport extends GroupedAgreement {
-  sessions: number;
-  /** Arguments of writes that picked among the records of a list. */
-  choices: number;
-  disagreements: { episode: string; tool: string; argument: string; agentChose: string[]; modelChose: string }[];
-}
+export type MatchReport = Awaited<ReturnType<typeof matchRecords>>;
 
 /** At each write that picks among records, asks which one the user meant, and compares that with the agent's pick. */
-export async function matchRecords(
-  episodes: Episode[],
-  isWrite: (tool: string) => boolean,
-  survey: Survey,
-): Promise<MatchReport> {
+export async function matchRecords(episodes: Episode[], isWrite: (tool: string) => boolean, survey: Survey) {
   const choices = callsWithHistory(episodes, isWrite)
     .filter(({ history }) => exchangeOf(history))
     .flatMap((write) => choicesOf(picksOf(write.call, write.history.calls)).map((choice) => ({ ...write, ...choice })));
@@ -44,6 +35,7 @@ export async function matchRecords(
   });
   return {
     sessions: episodes.length,
+    /** Arguments of writes that picked among the records of a list. */
     choices: choices.length,
     ...agreementOf(
       answered.map(({ call, argument, agreed, chosen, records }) => {
@@ -59,7 +51,7 @@ export async function matchRecords(
 }
 
 /** One choice for each argument, from the newest list of its first id. Taking the whole list is no choice. */
-function choicesOf(picks: Pick[]): { argument: string; records: ListedRecord[]; chosen: ListedRecord[] }[] {
+function choicesOf(picks: ReturnType<typeof picksOf>) {
   return [...groupBy(picks, ({ argument }) => argument)].flatMap(([argument, own]) => {
     const records = own[0]?.lists[0]?.records.filter(({ ids }) => ids.length > 0) ?? [];
     const chosen = records.filter(({ ids }) => own.some(({ id }) => ids.includes(id)));

@@ -8,8 +8,8 @@ import { NEXT_STEP, nextStepQuestion, replyOption } from "../model/next-step.ts"
 import type { Query } from "../model/request.ts";
 import { siteState } from "../model/state.ts";
 import type { Survey } from "../model/survey.ts";
-import { callsWithHistory, moments } from "../model/walk.ts";
-import { agreementOf, type GroupedAgreement } from "./agreement.ts";
+import { callsWithHistory, stepsWithHistory } from "../model/walk.ts";
+import { agreementOf } from "./agreement.ts";
 import { ARGUMENT_QUESTION, argumentQuery } from "./argument-question.ts";
 
 /** An argument has few values when it has no more than this many, short ones, each seen in several sessions. */
@@ -17,14 +17,10 @@ const MAX_VALUES = 8;
 const MAX_VALUE_CHARS = 64;
 const MIN_SESSIONS_PER_VALUE = 2;
 
-export interface Predictions {
-  /** By the tool that had just returned. */
-  nextSteps: GroupedAgreement;
-  /** By tool and argument. */
-  arguments: GroupedAgreement;
-}
+/** Next steps are grouped by the tool that had just returned, and arguments by tool and name. */
+export type Predictions = Awaited<ReturnType<typeof predictSteps>>;
 
-interface Quiz {
+interface LabelledQuery {
   group: string;
   query: Query;
   question: string;
@@ -32,14 +28,14 @@ interface Quiz {
   right: string[];
 }
 
-/** How well the model foretells what recorded agents did, beside always guessing the commonest option. */
-export async function predictSteps(episodes: Episode[], tools: Tool[], survey: Survey): Promise<Predictions> {
-  const quizzes = [...nextStepQuizzes(episodes, tools), ...argumentQuizzes(episodes)];
-  const replies = await survey.askAll(quizzes.map(({ query }) => query));
+/** How well the model predicts what recorded agents did, beside always guessing the commonest option. */
+export async function predictSteps(episodes: Episode[], tools: Tool[], survey: Survey) {
+  const queries = [...nextStepQueries(episodes, tools), ...argumentQueries(episodes)];
+  const replies = await survey.askAll(queries.map(({ query }) => query));
   const score = (question: string) => {
-    const commonest = commonestByGroup(quizzes.filter((quiz) => quiz.question === question));
+    const commonest = commonestByGroup(queries.filter((labelled) => labelled.question === question));
     return agreementOf(
-      quizzes.flatMap(({ group, right }, index) => {
+      queries.flatMap(({ group, right }, index) => {
         const option = likeliestOption(replies[index]?.response?.answers ?? {}, question);
         if (option === undefined) return [];
         return [
@@ -51,12 +47,12 @@ export async function predictSteps(episodes: Episode[], tools: Tool[], survey: S
   return { nextSteps: score(NEXT_STEP), arguments: score(ARGUMENT_QUESTION) };
 }
 
-function nextStepQuizzes(episodes: Episode[], tools: Tool[]): Quiz[] {
+function nextStepQueries(episodes: Episode[], tools: Tool[]): LabelledQuery[] {
   const names = [...new Set(episodes.flatMap(callsOf).map(({ tool }) => tool))].sort();
   const options = names.map((name) => ({ name, description: tools.find((tool) => tool.name === name)?.description }));
   const questions = { [NEXT_STEP]: nextStepQuestion(options) };
   return episodes.flatMap((episode) =>
-    [...moments(episode)].flatMap(({ step, previous, history }) => {
+    [...stepsWithHistory(episode)].flatMap(({ step, previous, history }) => {
       const site = previous?.kind === "calls" ? previous.calls.at(-1)?.tool : undefined;
       if (site === undefined || step.kind === "gap") return [];
       const right = step.kind === "calls" ? step.calls.map(({ tool }) => tool) : [replyOption(names)];
@@ -65,7 +61,7 @@ function nextStepQuizzes(episodes: Episode[], tools: Tool[]): Quiz[] {
   );
 }
 
-function argumentQuizzes(episodes: Episode[]): Quiz[] {
+function argumentQueries(episodes: Episode[]): LabelledQuery[] {
   const uses = callsWithHistory(episodes, () => true).flatMap((made) =>
     Object.entries(made.call.args).map(([argument, value]) => {
       return { ...made, argument, group: `${made.call.tool}.${argument}`, value: optionFor(value) };
@@ -91,8 +87,8 @@ function optionFor(value: Json): string {
   return text.length <= MAX_VALUE_CHARS ? text : "";
 }
 
-function commonestByGroup(quizzes: Quiz[]): Map<string, string | undefined> {
-  const commonest = (some: Quiz[]) =>
+function commonestByGroup(queries: LabelledQuery[]): Map<string, string | undefined> {
+  const commonest = (some: LabelledQuery[]) =>
     [...countEach(some.flatMap(({ right }) => [...new Set(right)]))].sort((a, b) => b[1] - a[1])[0]?.[0];
-  return new Map([...groupBy(quizzes, ({ group }) => group)].map(([group, some]) => [group, commonest(some)]));
+  return new Map([...groupBy(queries, ({ group }) => group)].map(([group, some]) => [group, commonest(some)]));
 }

@@ -5,11 +5,11 @@ import { labelAt, listAt, objectAt, objectsAt, stringAt } from "../../../core/js
 import type { Call, ToolResult } from "../../../core/sessions/episode.ts";
 import { toolOf, toolResultOf } from "../../../core/sessions/mcp.ts";
 import type { Tool } from "../../../core/sessions/tool.ts";
-import { type Role, roleNamed } from "../../formats/roles.ts";
+import { type ChatRole, roleNamed } from "../../formats/roles.ts";
 
 export interface ChatMessage {
   /** A `gap` stands for lost records. */
-  role: Role | "gap";
+  role: ChatRole | "gap";
   text: string;
   calls: ChatCall[];
   answers: ToolMessage[];
@@ -76,7 +76,7 @@ function idOf(part: JsonObject): string | undefined {
 function callOf(request: JsonObject): ChatCall {
   const inner = objectAt(request, "function") ?? request;
   const tool = stringAt(inner, "name") || stringAt(inner, "toolName") || "(unnamed)";
-  return { id: idOf(request), tool, args: argumentsOf(inner.arguments ?? inner.input) };
+  return { id: idOf(request), tool, args: parseArguments(inner.arguments ?? inner.input) };
 }
 
 /** JSON text as its value. Some writers hold a value as it is, and others as text. */
@@ -85,7 +85,7 @@ export function unwrapJson(value: Json | undefined): Json | undefined {
 }
 
 /** Arguments that a model got wrong are no arguments: the call still counts, and teaches nothing. */
-export function argumentsOf(written: Json | undefined): JsonObject {
+export function parseArguments(written: Json | undefined): JsonObject {
   return objectAt(unwrapJson(written)) ?? {};
 }
 

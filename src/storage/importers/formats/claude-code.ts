@@ -2,6 +2,7 @@ import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../..
 import { memberAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import { APPENDIX_KEY } from "../../../core/sessions/appendix.ts";
 import type { Episode, ToolResult } from "../../../core/sessions/episode.ts";
+import { entryOf } from "../../../util/collections.ts";
 import { messageOf } from "../chat/message.ts";
 import { Transcript } from "../chat/transcript.ts";
 import { type Format, notJson } from "../records/format.ts";
@@ -25,9 +26,7 @@ export const claudeCodeFormat: Format = {
       if (!isJsonObject(line) || (uuid !== undefined && threadKeys.has(uuid))) continue;
       const key = subagentOf(line, threadKeys) ?? "";
       if (uuid !== undefined) threadKeys.set(uuid, key);
-      const thread = threads.get(key) ?? new Thread();
-      threads.set(key, thread);
-      thread.add(line);
+      entryOf(threads, key, () => new Thread()).add(line);
     }
     for (const [key, thread] of threads) yield* thread.episodes(name, key);
   },

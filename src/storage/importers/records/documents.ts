@@ -43,25 +43,23 @@ export async function* splitDocuments(text: AsyncIterable<string>): AsyncGenerat
   tokenizer.onToken = (token) => parser.write(token);
   parser.onValue = take;
   for await (const chunk of text) {
-    const pieces = chunk.split("\n");
-    const sound = succeeds(() => {
-      pieces.forEach((piece, index) => {
-        tokenizer.write(index === pieces.length - 1 ? piece : `${piece}\n`);
-        if (index < pieces.length - 1) line++;
-      });
-    });
+    try {
+      const pieces = chunk.split("\n");
+      for (const piece of pieces.slice(0, -1)) {
+        tokenizer.write(`${piece}\n`);
+        line++;
+      }
+      tokenizer.write(pieces.at(-1) ?? "");
+    } catch {
+      yield* ready;
+      throw notJson(line);
+    }
     yield* ready.splice(0);
-    if (!sound) throw notJson(line);
   }
-  const isWhole = succeeds(() => tokenizer.end()) && succeeds(() => parser.end());
-  if (!isWhole) throw new Damage(line, "ends before its JSON does");
-}
-
-function succeeds(work: () => void): boolean {
   try {
-    work();
-    return true;
+    tokenizer.end();
+    parser.end();
   } catch {
-    return false;
+    throw new Damage(line, "ends before its JSON does");
   }
 }

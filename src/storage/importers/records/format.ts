@@ -33,11 +33,8 @@ export interface Format {
 
 /** What is wrong with a file at one of its lines, in words that follow "line 3". */
 export class Damage extends Error {
-  readonly line: number;
-
   constructor(line: number, problem: string) {
     super(`line ${line} ${problem}`);
-    this.line = line;
   }
 }
 

@@ -1,4 +1,5 @@
 import { type Json, tryParseJson } from "../../../core/json/json.ts";
+import { orUndefined } from "../../../util/errors.ts";
 import { splitLines, streamText } from "../../files/text-file.ts";
 import type { FileRecord } from "./format.ts";
 
@@ -18,7 +19,8 @@ export async function* streamRecords(path: string, onLoss?: () => void): AsyncGe
       return;
     }
     for await (const line of splitLines(text)) {
-      const value = tryParseJson(line.text) ?? parseTooDeep(line.text);
+      // Only the built-in parser reads any depth. A value that deep is never searched, so its numbers may be rounded.
+      const value = tryParseJson(line.text) ?? orUndefined<Json>(() => JSON.parse(line.text));
       const isTorn = value === undefined && !line.ended && /^\s*\{/.test(line.text);
       if (!isTorn) yield { value, line: line.number };
     }
@@ -53,13 +55,4 @@ function opensDocument(line: string, ended: boolean): boolean {
   if (!line.startsWith("{")) return false;
   if (!ended) return !OWN_OPENING.startsWith(line.slice(0, OWN_OPENING.length));
   return "{[,:".includes(line.slice(-1));
-}
-
-/** Only the built-in parser reads any depth. A value that deep is never searched, so its numbers need not be exact. */
-function parseTooDeep(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -7,35 +7,10 @@ import { Damage, type FileRecord, notJson } from "../records/format.ts";
 const SENDERS = ["client", "server", "proxy", "context"] as const;
 
 /** The first line of a session log. Members that it lacks, or holds as null, are undefined. */
-export interface LogHeader {
-  stretto_mcp_log: number;
-  session?: string;
-  started_unix_ms?: number;
-  domain?: string;
-  agent_model?: string;
-  host_session?: string;
-  server_name?: string;
-  budget?: HostBudget;
-}
+export type LogHeader = ReturnType<typeof headerOf>;
 
 /** Any later line. It holds one of `message`, `raw` and `event`. */
-export interface LogEntry {
-  t_ms: number;
-  from: (typeof SENDERS)[number];
-  /** A JSON-RPC message or a batch of them; from `context`, a role and its content. */
-  message?: Json;
-  /** A line that was not JSON. */
-  raw?: string;
-  /** `gap` or `turn`. Others mean nothing to a reader of sessions. */
-  event?: string;
-  /** How the proxy treats this entry's conversation. It is stated when it changes. */
-  mode?: string;
-  /** Beside `mode`: the chance that the conversation had of being held out. */
-  holdout_share?: number;
-  conversation?: string;
-  /** On a lookup: the id of the agent's call that carries it. */
-  for?: Json;
-}
+export type LogEntry = ReturnType<typeof logEntryOf>;
 
 export function isLogHeader(value: Json | undefined): boolean {
   return memberAt(value, "stretto_mcp_log") !== undefined;
@@ -46,7 +21,7 @@ export function isLogEntry(value: Json | undefined): boolean {
   return numberAt(value, "t_ms") !== undefined && stringAt(value, "from") !== undefined;
 }
 
-export function headerOf({ value, line }: FileRecord): LogHeader {
+export function headerOf({ value, line }: FileRecord) {
   if (value === undefined) throw notJson(line);
   const version = numberAt(value, "stretto_mcp_log") ?? 0;
   refuseNewer({ stretto_mcp_log: version }, "the session log");
@@ -70,7 +45,7 @@ function budgetIn(header: Json): HostBudget | undefined {
   return size === undefined ? undefined : { size, unit, shows: "text" };
 }
 
-export function logEntryOf({ value, line }: FileRecord): LogEntry {
+export function logEntryOf({ value, line }: FileRecord) {
   if (value === undefined) throw notJson(line);
   const from = SENDERS.find((sender) => sender === stringAt(value, "from"));
   const atMs = numberAt(value, "t_ms");
@@ -78,12 +53,17 @@ export function logEntryOf({ value, line }: FileRecord): LogEntry {
   return {
     t_ms: atMs,
     from,
+    /** A JSON-RPC message or a batch of them; from `context`, a role and its content. */
     message: value.message,
+    /** A line that was not JSON. */
     raw: stringAt(value, "raw"),
+    /** `gap` or `turn`. Others mean nothing to a reader of sessions. */
     event: stringAt(value, "event"),
+    /** How the proxy treats this entry's conversation, and its chance of being held out. Stated when they change. */
     mode: stringAt(value, "mode"),
     holdout_share: numberAt(value, "holdout_share"),
     conversation: stringAt(value, "conversation"),
+    /** On a lookup: the id of the agent's call that carries it. */
     for: value.for,
   };
 }

@@ -6,9 +6,9 @@ import { failureOf, toolOf, toolResultOf } from "../../../core/sessions/mcp.ts";
 import { lookupsIn } from "../../../core/sessions/read-appendix.ts";
 import { ToolCatalog } from "../../../core/sessions/tool-catalog.ts";
 import type { LogEntry } from "./entries.ts";
-import type { Moment, TrackedCall } from "./turns.ts";
+import type { LogTime, TrackedCall } from "./turns.ts";
 
-type OnAnswer = (answer: JsonObject, at: Moment) => void;
+type OnAnswer = (answer: JsonObject, at: LogTime) => void;
 
 /** Pairs the JSON-RPC requests of one connection with their answers, and keeps what they say of tools and calls. */
 export class Exchanges {
@@ -22,7 +22,7 @@ export class Exchanges {
   #lastAnswered: TrackedCall | undefined;
 
   /** Takes one message. Returns the call, if it starts a new one of the agent's. */
-  take(message: JsonObject, entry: LogEntry, at: Moment): TrackedCall | undefined {
+  take(message: JsonObject, entry: LogEntry, at: LogTime): TrackedCall | undefined {
     const id = canonicalJson(message.id ?? null);
     if (message.method === undefined) {
       if (entry.from === "server") this.#answer(id, message, at);
@@ -40,13 +40,13 @@ export class Exchanges {
     return undefined;
   }
 
-  #answer(id: string, answer: JsonObject, at: Moment): void {
+  #answer(id: string, answer: JsonObject, at: LogTime): void {
     const onAnswer = this.#awaited.get(id);
     this.#awaited.delete(id);
     onAnswer?.(answer, at);
   }
 
-  #call(id: string, request: JsonObject, conversation: string, at: Moment): TrackedCall | undefined {
+  #call(id: string, request: JsonObject, conversation: string, at: LogTime): TrackedCall | undefined {
     const call: AgentCall | undefined = callIn(request);
     if (!call) return undefined;
     const isRetry = ["inputResponses", "requestState"].some((key) => memberAt(request, "params", key) !== undefined);
@@ -72,7 +72,7 @@ export class Exchanges {
     return earlier ? undefined : tracked;
   }
 
-  #hostRequest(id: string, { method, params }: JsonObject, at: Moment): void {
+  #hostRequest(id: string, { method, params }: JsonObject, at: LogTime): void {
     const task = this.#tasks.get(stringAt(params, "taskId") ?? "");
     this.#calls.delete(id);
     if (method === "tools/list") {
@@ -89,21 +89,21 @@ export class Exchanges {
   }
 
   /** A host ignores an answer that comes after it has cancelled, so the agent never saw one. */
-  #cancel(id: string, at: Moment): void {
+  #cancel(id: string, at: LogTime): void {
     const tracked = this.#calls.get(id);
     this.#awaited.delete(id);
     this.#calls.delete(id);
     if (tracked) tracked.ended ??= at;
   }
 
-  #taskStatus(tracked: TrackedCall, task: Json | undefined, at: Moment): void {
+  #taskStatus(tracked: TrackedCall, task: Json | undefined, at: LogTime): void {
     const status = stringAt(task, "status");
     const outcome = objectAt(task);
     if (outcome && (outcome.result || outcome.error)) this.#settle(tracked, resultIn(outcome), at);
     else if (status === "failed" || status === "cancelled") tracked.ended ??= at;
   }
 
-  #settle(tracked: TrackedCall, result: ToolResult, at: Moment): void {
+  #settle(tracked: TrackedCall, result: ToolResult, at: LogTime): void {
     if (tracked.call.result) return;
     tracked.call.result = result;
     tracked.call.answeredMs = at.ms;
@@ -111,7 +111,7 @@ export class Exchanges {
     this.#lastAnswered = tracked;
   }
 
-  #ownRequest(id: string, request: JsonObject, carrierId: Json | undefined, at: Moment): void {
+  #ownRequest(id: string, request: JsonObject, carrierId: Json | undefined, at: LogTime): void {
     if (request.method === "tools/list") this.#awaited.set(id, (answer, at) => this.#list(answer, at));
     const call = request.method === "tools/call" ? callIn(request) : undefined;
     // Logs from before `for` name no carrier. There it is the call whose result was being held.
@@ -128,7 +128,7 @@ export class Exchanges {
   }
 
   /** What the proxy sent the host in place of the server's answer: that answer with lookups, or a refusal. */
-  #replaceAnswer(id: string, answer: JsonObject, at: Moment): void {
+  #replaceAnswer(id: string, answer: JsonObject, at: LogTime): void {
     const tracked = this.#calls.get(id);
     if (!tracked) return;
     const { call } = tracked;
@@ -141,7 +141,7 @@ export class Exchanges {
   }
 
   /** The catalog takes each listing as it would a session, so the latest describes a tool. */
-  #list(answer: JsonObject, at: Moment): void {
+  #list(answer: JsonObject, at: LogTime): void {
     const tools = objectsAt(answer, "result", "tools").flatMap((entry) => toolOf(entry) ?? []);
     this.catalog.add({ id: "", steps: [], tools, startedUnixMs: at.order });
   }

@@ -3,10 +3,11 @@ import type { HostBudget } from "../../../core/sessions/budget.ts";
 import { type Episode, MODES, type Mode } from "../../../core/sessions/episode.ts";
 import { withoutHostArguments } from "../../../core/sessions/mcp.ts";
 import { budgetOf } from "../../../hosts/budget.ts";
+import { entryOf } from "../../../util/collections.ts";
 import type { Format } from "../records/format.ts";
 import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEntryOf } from "./entries.ts";
 import { Exchanges } from "./exchanges.ts";
-import { type Happening, inferSteps } from "./turns.ts";
+import { inferSteps, type TimelineEvent } from "./turns.ts";
 
 /** The key of the conversation that entries belong to when they name none. */
 const UNNAMED = "";
@@ -31,7 +32,7 @@ export const sessionLogFormat: Format = {
 };
 
 interface Conversation {
-  happenings: Happening[];
+  events: TimelineEvent[];
   mode?: Mode;
   holdoutShare?: number;
   budget?: HostBudget;
@@ -41,7 +42,7 @@ class SessionLog {
   readonly #header: LogHeader;
   readonly #session: string;
   readonly #exchanges = new Exchanges();
-  readonly #conversations = new Map<string, Conversation>([[UNNAMED, { happenings: [] }]]);
+  readonly #conversations = new Map<string, Conversation>([[UNNAMED, { events: [] }]]);
 
   #client: string | undefined;
 
@@ -59,14 +60,14 @@ class SessionLog {
       const role = stringAt(entry.message, "role");
       const kind = role === "user" ? "user" : role === "assistant" ? "reply" : undefined;
       const text = stringAt(entry.message, "content") ?? "";
-      if (kind) this.#conversationOf(entry).happenings.push({ kind, text, atMs: entry.t_ms });
+      if (kind) this.#conversationOf(entry).events.push({ kind, text, atMs: entry.t_ms });
     } else {
       for (const message of objectsAt([entry.message ?? null].flat())) {
         const tracked = this.#exchanges.take(message, entry, { ms: entry.t_ms, order: line });
         if (entry.from === "client") this.#client = stringAt(message, "params", "clientInfo", "name") ?? this.#client;
         if (!tracked) continue;
         const conversation = this.#conversationOf(entry);
-        conversation.happenings.push({ kind: "call", tracked });
+        conversation.events.push({ kind: "call", tracked });
         const meta = objectAt(message, "params", "_meta");
         conversation.budget ??= budgetOf(
           stringAt(meta, "io.modelcontextprotocol/clientInfo", "name") ?? this.#client,
@@ -79,14 +80,14 @@ class SessionLog {
   /** One for each conversation that made a call. A log without calls is one episode, for its tool list. */
   episodes(): Episode[] {
     const all = [...this.#conversations];
-    const active = all.filter(([, { happenings }]) => happenings.some(({ kind }) => kind === "call"));
+    const active = all.filter(([, { events }]) => events.some(({ kind }) => kind === "call"));
     const tools = new Map(this.#exchanges.catalog.tools().map((tool) => [tool.name, tool]));
-    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { happenings, mode, holdoutShare, budget }]) => {
-      const calls = happenings.flatMap((happening) => (happening.kind === "call" ? [happening.tracked.call] : []));
+    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { events, mode, holdoutShare, budget }]) => {
+      const calls = events.flatMap((event) => (event.kind === "call" ? [event.tracked.call] : []));
       for (const call of calls) call.args = withoutHostArguments(call.args, tools.get(call.tool));
       return {
         id: key === UNNAMED ? this.#session : `${this.#session}#${key}`,
-        steps: inferSteps(happenings),
+        steps: inferSteps(events),
         tools: tools.size > 0 ? [...tools.values()] : undefined,
         domain: this.#header.domain,
         agent: this.#header.agent_model,
@@ -99,33 +100,25 @@ class SessionLog {
   }
 
   #event(entry: LogEntry): void {
-    if (entry.event === "turn") this.#conversationOf(entry).happenings.push({ kind: "mark" });
+    if (entry.event === "turn") this.#conversationOf(entry).events.push({ kind: "mark" });
     if (entry.event !== "gap") return;
     // What went unread may have belonged to any conversation.
     const affected = entry.conversation === undefined ? this.#conversations.values() : [this.#conversationOf(entry)];
-    for (const { happenings } of affected) happenings.push({ kind: "gap" });
+    for (const { events } of affected) events.push({ kind: "gap" });
   }
 
   #conversationOf({ conversation: key = UNNAMED }: LogEntry): Conversation {
-    const conversation = this.#conversations.get(key) ?? { happenings: [] };
-    this.#conversations.set(key, conversation);
-    return conversation;
+    return entryOf(this.#conversations, key, () => ({ events: [] }));
   }
 }
 
 /** A conversation whose mode changed on the way belongs to neither side of a holdout, so it loses its share. */
 function noteMode(conversation: Conversation, mode: Mode, entry: LogEntry): void {
   if (mode === conversation.mode && entry.holdout_share === conversation.holdoutShare) return;
-  const calls = conversation.happenings.filter(({ kind }) => kind === "call").length;
+  const calls = conversation.events.filter(({ kind }) => kind === "call").length;
   // As an event of its own, a mode follows the call that it applies to.
   const isFirst = conversation.mode === undefined && calls <= (entry.event === undefined ? 0 : 1);
-  const modes = [conversation.mode, mode];
-  conversation.mode = isFirst
-    ? mode
-    : modes.includes("serve")
-      ? "serve"
-      : modes.includes("shadow")
-        ? "shadow"
-        : "record";
+  const active = (["serve", "shadow"] as const).find((it) => it === conversation.mode || it === mode);
+  conversation.mode = isFirst ? mode : (active ?? "record");
   conversation.holdoutShare = isFirst ? entry.holdout_share : undefined;
 }

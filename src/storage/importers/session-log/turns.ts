@@ -7,102 +7,90 @@ const SAME_TURN_MS = 500;
 const GIVEN_UP_MS = 60_000;
 
 /** Times in a log can tie, so `order` says what came first. */
-export interface Moment {
+export interface LogTime {
   ms: number;
   order: number;
 }
 
 export interface TrackedCall {
   call: AgentCall;
-  sent: Moment;
+  sent: LogTime;
   /** When the host stopped waiting: at the answer, or when it cancelled. */
-  ended?: Moment;
+  ended?: LogTime;
 }
 
 /** What a conversation's entries come to, in the order of the log. */
-export type Happening =
+export type TimelineEvent =
   | { kind: "call"; tracked: TrackedCall }
   /** A hook marked the end of an LLM turn. */
   | { kind: "mark" }
   | Exclude<Step, { kind: "calls" }>;
 
 /** Groups calls into LLM turns, which MCP does not carry. */
-export function inferSteps(happenings: Happening[]): Step[] {
+export function inferSteps(events: TimelineEvent[]): Step[] {
   const steps: Step[] = [];
-  const marked = markedCalls(happenings);
+  const marked = markedCalls(events);
   const earlier: string[] = [];
   let turn: Turn | undefined;
-  for (const happening of happenings) {
-    if (happening.kind === "call") {
-      const { tracked } = happening;
+  for (const event of events) {
+    if (event.kind === "call") {
+      const { tracked } = event;
       if (!turn?.takes(tracked, marked.has(tracked), earlier)) {
-        for (const text of turn?.results() ?? []) earlier.push(text);
+        for (const text of turn?.results ?? []) earlier.push(text);
         turn = new Turn();
         steps.push({ kind: "calls", calls: turn.calls });
       }
       turn.add(tracked);
       earlier.push(scalarsOf(tracked.call.args).join("\n"));
-    } else if (happening.kind === "mark" || happening.kind === "gap") {
-      turn?.close();
-      if (happening.kind === "gap" && steps.at(-1)?.kind !== "gap") steps.push(happening);
+    } else if (event.kind === "mark" || event.kind === "gap") {
+      if (turn) turn.closed = true;
+      if (event.kind === "gap" && steps.at(-1)?.kind !== "gap") steps.push(event);
     } else {
-      turn?.interrupt();
-      earlier.push(happening.text);
-      steps.push(happening);
+      if (turn) turn.interrupted = true;
+      earlier.push(event.text);
+      steps.push(event);
     }
   }
   return steps;
 }
 
 /** The calls that run up to a hook's mark with nothing else between. The hook vouches that they are one turn. */
-function markedCalls(happenings: Happening[]): Set<TrackedCall> {
+function markedCalls(events: TimelineEvent[]): Set<TrackedCall> {
   const marked = new Set<TrackedCall>();
   let beforeMark = false;
-  for (const happening of happenings.toReversed()) {
-    if (happening.kind !== "call") beforeMark = happening.kind === "mark";
-    else if (beforeMark) marked.add(happening.tracked);
+  for (const event of events.toReversed()) {
+    if (event.kind !== "call") beforeMark = event.kind === "mark";
+    else if (beforeMark) marked.add(event.tracked);
   }
   return marked;
 }
 
 class Turn {
   readonly calls: AgentCall[] = [];
-  readonly #results: string[] = [];
-  #lastEnded: Moment | undefined;
+  readonly results: string[] = [];
+  closed = false;
+  /** Whether something was said since its last call. */
+  interrupted = false;
+  #lastEnded: LogTime | undefined;
   #neverAnsweredMs = Number.NEGATIVE_INFINITY;
-  #closed = false;
-  #interrupted = false;
 
   add({ call, sent, ended }: TrackedCall): void {
     this.calls.push(call);
     const shown = [call, ...(call.lookups ?? []).filter((lookup) => lookup.delivered)];
-    for (const { result } of shown) if (result) this.#results.push(...searchableTexts(result));
+    for (const { result } of shown) if (result) this.results.push(...searchableTexts(result));
     if (!ended) this.#neverAnsweredMs = sent.ms;
     else if (ended.order > (this.#lastEnded?.order ?? 0)) this.#lastEnded = ended;
   }
 
-  close(): void {
-    this.#closed = true;
-  }
-
-  /** Something was said. */
-  interrupt(): void {
-    this.#interrupted = true;
-  }
-
-  results(): string[] {
-    return this.#results;
-  }
-
   /** @param earlier the texts that the agent had before this turn's results */
   takes({ call, sent }: TrackedCall, isMarked: boolean, earlier: string[]): boolean {
-    if (this.#closed) return false;
+    if (this.closed) return false;
     if (this.#lastEnded && this.#lastEnded.order > sent.order) return true;
-    if (this.#interrupted) return false;
+    if (this.interrupted) return false;
     if (isMarked || sent.ms - this.#neverAnsweredMs <= GIVEN_UP_MS) return true;
     if (!this.#lastEnded || sent.ms - this.#lastEnded.ms > SAME_TURN_MS) return false;
     const holds = (texts: string[], value: string) => texts.findLast((text) => mentions(text, value)) !== undefined;
     const values = scalarsOf(call.args).flatMap((value) => [value, lastPathPart(value)]);
-    return !values.some((value) => holds(this.#results, value) && !holds(earlier, value));
+    return !values.some((value) => holds(this.results, value) && !holds(earlier, value));
   }
 }

@@ -5,7 +5,7 @@ import { labelAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import type { ToolResult } from "../../../core/sessions/episode.ts";
 import type { Tool } from "../../../core/sessions/tool.ts";
 import type { ChatCall, ChatMessage } from "../chat/message.ts";
-import { argumentsOf, isMcpResult, messageOf, resultOf, toolsOf, unwrapJson } from "../chat/message.ts";
+import { isMcpResult, messageOf, parseArguments, resultOf, toolsOf, unwrapJson } from "../chat/message.ts";
 import type { TraceSpan } from "./span.ts";
 
 /** One request to a model. */
@@ -56,7 +56,7 @@ function executionOf({ attributes, failed }: TraceSpan, tool: string): Execution
   const isError = failed || "error.type" in attributes;
   return {
     kind: "execution",
-    call: { id: labelAt(attributes, "gen_ai.tool.call.id"), tool, args: argumentsOf(first(ARGUMENTS)) },
+    call: { id: labelAt(attributes, "gen_ai.tool.call.id"), tool, args: parseArguments(first(ARGUMENTS)) },
     result: output === undefined && !isError ? undefined : resultOf(isMcpResult(parsed) ? parsed : output, isError),
   };
 }

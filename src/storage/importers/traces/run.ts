@@ -1,7 +1,7 @@
 import type { Episode, Step } from "../../../core/sessions/episode.ts";
 import { takeOffAppendix } from "../../../core/sessions/read-appendix.ts";
 import { Transcript } from "../chat/transcript.ts";
-import { type Happening, inferSteps } from "../session-log/turns.ts";
+import { inferSteps, type TimelineEvent } from "../session-log/turns.ts";
 import type { Execution, Inference } from "./activity.ts";
 
 export interface Timed {
@@ -59,7 +59,7 @@ function stepsOfRequests(run: Timed[]): Step[] {
 
 /** Where only the tools were traced, turns are inferred from the times, as in a session log. */
 function stepsOfCalls(run: Timed[]): Step[] {
-  const happenings = run.flatMap(({ activity, startMs, endMs }): Happening[] => {
+  const events = run.flatMap(({ activity, startMs, endMs }): TimelineEvent[] => {
     if (activity.kind !== "execution") return [];
     const { tool, args } = activity.call;
     const { result, lookups = [] } = activity.result ? takeOffAppendix(activity.result) : {};
@@ -67,5 +67,5 @@ function stepsOfCalls(run: Timed[]): Step[] {
     const at = (ms: number) => ({ ms, order: ms });
     return [{ kind: "call", tracked: { call, sent: at(startMs), ended: at(endMs) } }];
   });
-  return inferSteps(happenings);
+  return inferSteps(events);
 }

@@ -1,5 +1,6 @@
 import type { Json } from "../../../core/json/json.ts";
 import { stringAt } from "../../../core/json/members.ts";
+import { entryOf } from "../../../util/collections.ts";
 import { type Format, notJson } from "../records/format.ts";
 import { type Execution, type Inference, type SpanActivity, spanActivityOf } from "./activity.ts";
 import { episodesOfRuns, type Timed } from "./run.ts";
@@ -28,10 +29,7 @@ export function traceFormat(id: string, title: string, spansIn: (value: Json) =>
       const traces = new Map<string, Trace>();
       for await (const { value, line } of records) {
         if (value === undefined) skip(notJson(line));
-        for (const span of spansIn(value ?? null) ?? []) {
-          const trace = traces.get(span.trace) ?? new Trace();
-          traces.set(span.trace, trace.add(span));
-        }
+        for (const span of spansIn(value ?? null) ?? []) entryOf(traces, span.trace, () => new Trace()).add(span);
       }
       const runs = new Map<string, Timed[]>();
       for (const [traceId, trace] of traces) trace.sortInto(runs, traceId);
@@ -45,13 +43,12 @@ class Trace {
   readonly #nodes = new Map<string, Node>();
   #earliest: { startMs: number; inference: Inference } | undefined;
 
-  add(span: TraceSpan): this {
+  add(span: TraceSpan): void {
     const { id, parent, startMs, endMs } = span;
     const activity = spanActivityOf(span);
     if (activity?.kind === "inference" && activity.history.length > 0) this.#keepEarliestHistory(activity, startMs);
     const conversation = stringAt(span.attributes, "gen_ai.conversation.id");
     this.#nodes.set(id || `#${this.#nodes.size}`, { parent, activity, conversation, startMs, endMs });
-    return this;
   }
 
   /** Each request repeats the conversation so far. Keeping every copy would take memory by the square of its length. */
@@ -76,9 +73,7 @@ class Trace {
       const conversation = lineage.find((node) => node.conversation)?.conversation ?? tracesConversation;
       const [agent] = lineage.flatMap(({ activity }) => (activity?.kind === "agent" ? activity.name : []));
       const key = agent === undefined ? conversation : `${conversation}#${agent}`;
-      const run = runs.get(key) ?? [];
-      run.push({ activity, startMs, endMs });
-      runs.set(key, run);
+      entryOf(runs, key, () => []).push({ activity, startMs, endMs });
     }
   }
 

@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import { stringifyJson } from "../../../core/json/json.ts";
 import type { Census } from "../../../core/redact/census.ts";
-import type { Redactor } from "../../../core/redact/redactor.ts";
 import { RecordWalk } from "../../../core/redact/walk/records.ts";
+import type { Visitor } from "../../../core/redact/walk/visitor.ts";
 import { writeFileAtomically } from "../../../storage/files/atomic.ts";
-import { gzipped } from "../../../storage/files/gzipped.ts";
-import type { ReadOptions } from "../../../storage/importers/sessions.ts";
+import { gzipped } from "../../../storage/files/text-file.ts";
+import type { ImportOptions } from "../../../storage/importers/sessions.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { type RedactionSource, recordsOf } from "./sources.ts";
 
@@ -22,7 +22,7 @@ export interface Counted {
 export async function countSources(
   sources: RedactionSource[],
   census: Census,
-  options: ReadOptions,
+  options: ImportOptions,
 ): Promise<Counted[]> {
   const counted = new Map<RedactionSource, Counted>();
   for (const source of sources) {
@@ -46,14 +46,10 @@ export async function countSources(
   return [...counted.values()];
 }
 
-export interface CopyOptions {
-  out: string;
-  server: string | undefined;
-  signal: AbortSignal;
-}
+type CopyOptions = { out: string; server: string | undefined; signal: AbortSignal };
 
 /** Writes one file's copy, whole or not at all. */
-export async function writeCopy({ source, records }: Counted, redactor: Redactor, options: CopyOptions): Promise<void> {
+export async function writeCopy({ source, records }: Counted, redactor: Visitor, options: CopyOptions): Promise<void> {
   const { out, server, signal } = options;
 
   async function* chunks(): AsyncGenerator<string> {

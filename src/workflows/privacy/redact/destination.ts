@@ -1,9 +1,9 @@
 // The folder that a copy goes to.
 
 import { existsSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { STAND_IN_PATTERN } from "../../../core/json/values.ts";
-import { resolved } from "../../../storage/files/links.ts";
+import { isInside } from "../../../storage/files/folders.ts";
 import { streamLines } from "../../../storage/files/text-file.ts";
 import { findFiles } from "../../../storage/importers/files.ts";
 import { StrettoError } from "../../../util/errors.ts";
@@ -13,18 +13,14 @@ const STAND_IN = new RegExp(`\\b${STAND_IN_PATTERN}`);
 
 /** Refuses an output folder that is, holds or lies in one of the inputs, by whatever links. */
 export async function refuseOverlap(inputs: string[], out: string): Promise<void> {
-  const target = await resolved(out);
   for (const input of inputs) {
-    const source = await resolved(input);
-    if (!contains(source, target) && !contains(target, source)) continue;
+    if (!(await isInside(input, out)) && !(await isInside(out, input))) continue;
     throw new StrettoError(
       `cannot write the copy to ${out}: it overlaps the input ${input}`,
       "Choose an --out folder apart from the sessions, so that originals and copies cannot mix.",
     );
   }
 }
-
-export const contains = (folder: string, path: string) => (path + sep).startsWith(join(folder, sep));
 
 /** Lets the files in `names` replace an earlier copy and nothing else, and warns of the files that would lie among them. */
 export async function checkContents(out: string, names: string[], onWarning: (text: string) => void): Promise<void> {

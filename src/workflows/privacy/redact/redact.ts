@@ -1,6 +1,6 @@
 import { Census, type Rules } from "../../../core/redact/census.ts";
-import { Redactor } from "../../../core/redact/redactor.ts";
-import { type FieldSummary, looksPersonal, summarize, unmatchedFields } from "../../../core/redact/summary.ts";
+import { createRedactor } from "../../../core/redact/redactor.ts";
+import { looksPersonal, summarize, unmatchedFields } from "../../../core/redact/summary.ts";
 import { readToolsFile } from "../../../storage/formats/tools-file.ts";
 import { sumOf } from "../../../util/collections.ts";
 import { StrettoError } from "../../../util/errors.ts";
@@ -9,7 +9,7 @@ import type { TrainingInput } from "../../inputs/training.ts";
 import { countSources, writeCopy } from "./copy.ts";
 import { checkContents, refuseOverlap } from "./destination.ts";
 import { findSources } from "./sources.ts";
-import { type Verification, verify } from "./verify.ts";
+import { verify } from "./verify.ts";
 
 export const DEFAULT_KEEP_SHARED = 3;
 export const MIN_SALT_CHARS = 16;
@@ -22,20 +22,9 @@ export interface RedactionInput extends TrainingInput, Partial<Rules> {
   whileWriting(write: (signal: AbortSignal) => Promise<void>): Promise<void>;
 }
 
-export interface Redaction {
-  out: string;
-  files: string[];
-  leftOut: string[];
-  sessions: number;
-  /** With `--count-by`. Those whose sessions lack the field count as one. */
-  people?: number;
-  fields: FieldSummary[];
-  dropped: Record<string, number>;
-  looksPersonal: string[];
-  verification?: Verification;
-}
+export type Redaction = Awaited<ReturnType<typeof runRedact>>;
 
-export async function runRedact(input: RedactionInput): Promise<Redaction> {
+export async function runRedact(input: RedactionInput) {
   const { out, salt = "", keepShared = DEFAULT_KEEP_SHARED, hashFields = [], countBy, server, onWarning } = input;
   if (salt.trim().length < MIN_SALT_CHARS) {
     throw new StrettoError(
@@ -60,7 +49,7 @@ export async function runRedact(input: RedactionInput): Promise<Redaction> {
   const files = counted.map(({ source }) => source.name);
   await checkContents(out, files, onWarning);
   const lexicon = census.finish();
-  const redactor = new Redactor(lexicon, salt);
+  const redactor = createRedactor(lexicon, salt);
   await input.whileWriting(async (signal) => {
     for (const file of counted) await writeCopy(file, redactor, { out, server, signal });
   });
@@ -72,6 +61,7 @@ export async function runRedact(input: RedactionInput): Promise<Redaction> {
     files,
     leftOut: [...others, ...sources.filter((source) => !copied.has(source)).map(({ path }) => path)],
     sessions: sumOf(counted, ({ sessions }) => sessions),
+    /** With `--count-by`. Those whose sessions lack the field count as one. */
     people: rules.countBy === undefined ? undefined : census.population(),
     fields,
     dropped: Object.fromEntries(redactor.drops),

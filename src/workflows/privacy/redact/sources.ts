@@ -1,7 +1,7 @@
 // The files that a copy is made from, and their records.
 
 import { stat } from "node:fs/promises";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { isJsonObject, type JsonObject } from "../../../core/json/json.ts";
 import { objectsAt } from "../../../core/json/members.ts";
 import type { RecordKind } from "../../../core/redact/walk/records.ts";
@@ -13,10 +13,9 @@ import { Damage, notJson } from "../../../storage/importers/records/format.ts";
 import { streamRecords } from "../../../storage/importers/records/records.ts";
 import { headerOf, isLogHeader, logEntryOf } from "../../../storage/importers/session-log/entries.ts";
 import { sessionLogFormat } from "../../../storage/importers/session-log/session-log.ts";
-import { detectFormat, type ReadOptions, readSessions } from "../../../storage/importers/sessions.ts";
+import { detectFormat, type ImportOptions, importSessions } from "../../../storage/importers/sessions.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import { refuseNewer } from "../../../util/format-versions.ts";
-import { contains } from "./destination.ts";
 
 export interface RedactionSource {
   path: string;
@@ -46,17 +45,12 @@ export async function findSources(paths: string[], onWarning: (text: string) => 
       continue;
     }
     const imported = format !== sessionLogFormat && format !== episodesFormat;
-    const folder = named
-      ? dirname(path)
-      : (paths.find((root) => contains(resolve(root), resolve(path))) ?? dirname(path));
+    const root = named ? undefined : paths.find((root) => resolve(path).startsWith(join(resolve(root), sep)));
+    const folder = root ?? dirname(path);
     const own = relative(folder, path);
     const name = unusedName(imported ? own.replace(EXTENSION, ".jsonl") : own, folder, names);
-    const source: RedactionSource = {
-      path,
-      name,
-      kind: format === sessionLogFormat ? "session-log" : "episodes",
-      imported,
-    };
+    const kind = format === sessionLogFormat ? "session-log" : "episodes";
+    const source: RedactionSource = { path, name, kind, imported };
     sources.push(source, ...(format === sessionLogFormat ? await sideLogsOf(source) : []));
   }
   const taken = new Set(sources.map(({ path }) => resolve(path)));
@@ -85,18 +79,12 @@ async function sideLogsOf(session: RedactionSource): Promise<RedactionSource[]> 
   return logs;
 }
 
-export interface SourceRecord {
-  record: JsonObject;
-  line: number;
-  startsSession: boolean;
-}
-
 /** Throws at damage that spoils the file. As when learning, a bad line among episodes spoils only itself. */
-export async function* recordsOf(source: RedactionSource, options: ReadOptions): AsyncGenerator<SourceRecord> {
+export async function* recordsOf(source: RedactionSource, options: ImportOptions) {
   const { path, kind, imported } = source;
   if (imported) {
     let line = 0;
-    for await (const { episode } of readSessions([path], options)) {
+    for await (const { episode } of importSessions([path], options)) {
       yield { record: episodeRecord(episode), line: ++line, startsSession: true };
     }
     return;

@@ -12,9 +12,9 @@ const PROBED_LIST_SIZES = [1, 3, 10];
 /** How far above the threshold, in log-odds, the weights must put every probe before they overrule the counts. */
 const PROBE_MARGIN = 1.5;
 
-export type Placed = ReturnType<typeof lookupsOf>[number];
+export type SiteLookup = ReturnType<typeof lookupsOf>[number];
 
-export interface Standing {
+export interface LookupStatus {
   scoringMode: ScoringMode;
   scoring?: Scoring;
   /** The lookup's own weights over the flow's shared ones. */
@@ -24,8 +24,8 @@ export interface Standing {
   made: boolean;
 }
 
-/** How a lookup stands once the user has spoken, or where the proxy hears nothing. */
-export function standingOf(flow: Flow, placed: Placed, userHasSpoken: boolean): Standing {
+/** A lookup's chance and threshold, with or without the conversation. */
+export function statusOf(flow: Flow, placed: SiteLookup, userHasSpoken: boolean): LookupStatus {
   const { lookup } = placed;
   const scoringMode = scoringModeOf(flow, userHasSpoken);
   const scoring = lookup[scoringMode];
@@ -44,12 +44,12 @@ export function standingOf(flow: Flow, placed: Placed, userHasSpoken: boolean): 
   };
 }
 
-export function isMade(flow: Flow, placed: Placed): boolean {
-  return [true, false].some((spoken) => standingOf(flow, placed, spoken).made);
+export function isMade(flow: Flow, placed: SiteLookup): boolean {
+  return [true, false].some((spoken) => statusOf(flow, placed, spoken).made);
 }
 
 /** The counts in a flow are only a record, and the weights decide. So ask the speculator about a few plain results. */
-function lowestFirstChance(flow: Flow, { site, lookup }: Placed, userHasSpoken: boolean): number {
+function lowestFirstChance(flow: Flow, { site, lookup }: SiteLookup, userHasSpoken: boolean): number {
   const probe = { ...lookup, args: { value: { path: "$[*]" } }, features: [] };
   const alone = { ...flow, sites: { [site]: [probe] } };
   const chances = PROBED_LIST_SIZES.map((length) => {
