@@ -12,6 +12,12 @@ import { SAMPLES } from "./samples.ts";
 
 const BOM = "\uFEFF";
 const FOLDER = "Zoë's files (copy 2) 窖";
+/** These are read from their place in a data directory, wherever the test put them. */
+const FIXED_PATHS: Record<string, string> = {
+  "servers.json": "servers.json",
+  "places.jsonl": "places.jsonl",
+  "job.json": "1.json",
+};
 const crlf = (text: string) => text.replaceAll("\n", "\r\n");
 const asPowerShell = (text: string) => Buffer.from(BOM + crlf(text), "utf16le");
 
@@ -43,7 +49,9 @@ describe.each(SAMPLES.filter(({ name }) => name !== "answer.json"))("$name", ({ 
 
   test("in UTF-16 without a byte order mark, says how to save it", async () => {
     const { error, warnings } = await readAs(Buffer.from(text, "utf16le"));
-    expect([error?.message, ...warnings].join()).toMatch(/Zoë's files.*Save it as UTF-8/);
+    expect([error?.message, ...warnings].join()).toMatch(
+      new RegExp(`${FIXED_PATHS[name] ?? "Zoë's files"}.*Save it as UTF-8`),
+    );
   });
 
   if (!text.includes("ë") || name === "requests.jsonl") return;

@@ -4,6 +4,7 @@ import { isJsonObject, tryParseJson } from "../../core/json/json.ts";
 import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../util/format-versions.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../files/atomic.ts";
+import { NOT_UNICODE } from "../files/encoding.ts";
 import { dataHome } from "../files/home.ts";
 import { streamLines } from "../files/text-file.ts";
 
@@ -32,8 +33,9 @@ export async function rememberPlaces(paths: (string | undefined)[], home = dataH
 export async function readPlaces(home: string): Promise<string[]> {
   const file = placesFile(home);
   const places: string[] = [];
+  let isUnicode = true;
   try {
-    for await (const { text } of streamLines(file)) {
+    for await (const { text } of streamLines(file, () => (isUnicode = false))) {
       const line = tryParseJson(text);
       refuseNewer(line, file);
       if (isJsonObject(line) && typeof line.path === "string") places.push(line.path);
@@ -43,5 +45,8 @@ export async function readPlaces(home: string): Promise<string[]> {
     if (error instanceof StrettoError) throw error;
     throw new StrettoError(`cannot read ${file}: ${causeOf(error)}`, "Name the folders to search instead.");
   }
+  // `forget` must not take a file that it cannot decode for an empty one.
+  if (!isUnicode && places.length === 0)
+    throw new StrettoError(`cannot read ${file}: ${NOT_UNICODE.cause}`, NOT_UNICODE.next);
   return places;
 }
