@@ -44,8 +44,10 @@ export abstract class Client {
     return this.exchange(`{"jsonrpc":"2.0","id":${++this.#ids},"method":"${method}","params":${params}}`, true);
   }
 
-  call(name: string, args: object): Promise<string> {
-    return this.request("tools/call", JSON.stringify({ name, arguments: args }));
+  async call(name: string, args: object): Promise<string> {
+    const answer = await this.request("tools/call", JSON.stringify({ name, arguments: args }));
+    if (!answer.includes('"result":') || answer.includes('"isError":true')) throw new Error(answer.slice(0, 200));
+    return answer;
   }
 
   /** Of the process alone, without the server that it started. */

@@ -1,4 +1,6 @@
+import { errorFrame, type Frame } from "./frame.ts";
 import type { RequestId } from "./message.ts";
+import { MAX_MESSAGE_BYTES } from "./side.ts";
 
 const EDGE_BYTES = 512;
 const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")`;
@@ -31,4 +33,28 @@ export class OversizedMessage {
   get id(): RequestId | undefined {
     return this.leadingId ?? ID_AT_TAIL.exec(this.#tail.toString())?.[1];
   }
+}
+
+export class TooLarge extends Error {
+  constructor() {
+    super(`a message is over the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
+  }
+}
+
+/**
+ * A `sendPiece` for HTTP, which a message over the size limit cannot cross. It discards the pieces, and at the last
+ * gives an error under the message's own id, so that whoever waits is answered.
+ */
+export function oversizeRefuser(refuse: (error: Frame, kind: "request" | "response") => void) {
+  let message = new OversizedMessage();
+  return (bytes: Buffer, last: boolean): boolean => {
+    message.add(bytes);
+    if (!last) return true;
+    const { id, isResponse } = message;
+    const kind = isResponse ? "response" : "request";
+    message = new OversizedMessage();
+    if (id !== undefined)
+      refuse(errorFrame(id, `The ${kind} could not be sent over HTTP: ${new TooLarge().message}`), kind);
+    return true;
+  };
 }

@@ -10,7 +10,7 @@ const LAST_ANSWER_MS = 2000;
 /** A script that pipes its requests in ends its input at once, and is still waiting for the answers. */
 const PIPED_ANSWER_MS = 30_000;
 /** Requests that were on their way when the server died get their errors in this time. */
-const STRAGGLERS_MS = 50;
+const LATE_REQUESTS_MS = 50;
 
 /** What the rest of the proxy sees of the traffic, and may do to it. None of these may throw. */
 export interface RelayHooks {
@@ -44,7 +44,7 @@ export class Relay {
   #ending: Ending | undefined;
   #anyAnswered = false;
   /** Whether the host has gone on sending after an answer, which input that is piped in does not. */
-  #hostConverses = false;
+  #hostIsInteractive = false;
   #hostFinished = false;
   #hurry = false;
   #forwarding = false;
@@ -54,7 +54,7 @@ export class Relay {
     this.#server = server;
     this.#hooks = hooks;
     this.done = this.#serverEnded.promise.then(async (ending) => {
-      if (!this.#hostFinished) await new Promise((resolve) => setTimeout(resolve, STRAGGLERS_MS));
+      if (!this.#hostFinished) await new Promise((resolve) => setTimeout(resolve, LATE_REQUESTS_MS));
       host.finish();
       await Promise.all([host.close(this.#hurry), server.close(true)]);
       return ending;
@@ -124,7 +124,7 @@ export class Relay {
   }
 
   #fromHost(frame: Frame): void {
-    this.#hostConverses ||= this.#anyAnswered;
+    this.#hostIsInteractive ||= this.#anyAnswered;
     this.#forwarding = true;
     if (!this.#direct.host) this.toServer(frame);
     this.#forwarding = false;
@@ -198,7 +198,7 @@ export class Relay {
     this.#hostFinished = true;
     // Hooks that alter may still need the server for the calls that are open.
     if (!this.#hooks.alters()) this.#server.finish();
-    await this.#open.answered(this.#hostConverses ? LAST_ANSWER_MS : PIPED_ANSWER_MS);
+    await this.#open.answered(this.#hostIsInteractive ? LAST_ANSWER_MS : PIPED_ANSWER_MS);
     this.#hooks.release();
     await this.#server.close();
   }

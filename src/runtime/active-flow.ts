@@ -55,8 +55,8 @@ export class ActiveFlow {
 
   /** What in the flow or the policy will have no effect. `name` is what to call the flow. */
   notices(name: string): string[] {
-    const strangers = this.#policy.tools?.filter((tool) => !this.#lookedUp.includes(tool)) ?? [];
-    const notices = strangers.map((tool) => {
+    const unknown = this.#policy.tools?.filter((tool) => !this.#lookedUp.includes(tool)) ?? [];
+    const notices = unknown.map((tool) => {
       const near = closest(tool, this.#lookedUp);
       return `--flow-tools can only narrow, and the flow never looks up ${tool}${near ? `. Did you mean ${near}?` : ""}`;
     });

@@ -17,7 +17,7 @@ export interface StartedRun {
   space: Space;
 }
 
-export interface LookupRunParts {
+interface LookupRunParts {
   open: OpenCall;
   role: Role;
   carrier: Carrier;
@@ -25,7 +25,7 @@ export interface LookupRunParts {
   sink: Sink;
   guarded: Guard;
   ranker: Ranker | undefined;
-  onDecision(decision: DecisionEvent["decision"], ms: number, ranking: JsonObject | undefined): void;
+  onDecision(made: Pick<DecisionEvent, "decision" | "ms" | "ranking">): void;
   onNeedsUser(tool: string): void;
   /** Called once, just before the result is sent. */
   onEnd(how: RunEnd, lookups: LookupReport[]): void;
@@ -123,7 +123,7 @@ export class LookupRun {
       this.#lookups.push(lookup);
       if (role === "serve") this.#send(lookup);
     }
-    onDecision(decision, ms, ranking);
+    onDecision({ decision, ms, ranking });
     if (role === "shadow" || decision.lookups.length === 0) this.end("done");
   }
 

@@ -1,4 +1,4 @@
-/** Lookups made for one result count once, so that a single bad moment rests nothing. */
+/** Lookups made for one result count once, so that one brief outage pauses no tool. */
 const BAD_RUNS_BEFORE_REST = 3;
 const FIRST_REST_MS = 60_000;
 const LONGEST_REST_MS = 15 * 60_000;

@@ -1,4 +1,3 @@
-import type { JsonObject } from "../core/json/json.ts";
 import { NO_SPACE } from "../core/predict/delivery.ts";
 import { type Call, callKey } from "../core/sessions/episode.ts";
 import { readVoucher } from "../core/sessions/tool.ts";
@@ -192,7 +191,7 @@ export class Runner {
       sink: this.#sink,
       guarded: this.#guarded,
       ranker: this.#ranker,
-      onDecision: (decision, ms, ranking) => this.#decided(open, tracker, role, decision, ms, ranking),
+      onDecision: (made) => this.#decided(tracker, { after: open, role, ...made }),
       onNeedsUser: (tool) => this.#resting.retire(tool),
       onEnd: (how, lookups) => {
         this.#runs.delete(run);
@@ -217,14 +216,8 @@ export class Runner {
     if (!result.failed && flow.isTooDeep(call.tool, result)) {
       this.#warn(`a result of ${call.tool} nests past the limit of 256 levels, so no lookups are made from it`);
     }
-    const unready =
-      role === "shadow"
-        ? undefined
-        : !server.ready
-          ? "not-initialized"
-          : server.tools.known
-            ? undefined
-            : "no-tool-list";
+    const unlisted = server.tools.known ? undefined : "no-tool-list";
+    const unready = role === "shadow" ? undefined : server.ready ? unlisted : "not-initialized";
     const obstacle = result.failed ? "call-failed" : this.writes.anyBesides(tracker) ? "write-in-flight" : unready;
     if (space && !obstacle) return { flow, run, space };
     run.abandon();
@@ -245,26 +238,19 @@ export class Runner {
   }
 
   #handBack(open: OpenCall, tracker: Tracker, role: Role, handBack: DecisionEvent["decision"]["handBack"]): void {
-    this.#decided(open, tracker, role, { round: 0, offers: [], lookups: [], handBack }, 0);
+    this.#decided(tracker, { after: open, role, decision: { round: 0, offers: [], lookups: [], handBack }, ms: 0 });
   }
 
-  #decided(
-    after: OpenCall,
-    tracker: Tracker,
-    role: Role,
-    decision: DecisionEvent["decision"],
-    ms: number,
-    ranking?: JsonObject,
-  ): void {
-    const wanted = tracker.flowOf(role)?.decider ?? "reach";
+  #decided(tracker: Tracker, event: Omit<DecisionEvent, "type" | "decider" | "explores">): void {
+    const wanted = tracker.flowOf(event.role)?.decider ?? "reach";
     const decider = wanted === "arbiter" && !this.#ranker ? "reach" : wanted;
     if (decider !== wanted) this.#warn("the flow adds an arbiter. Restart the proxy to use it");
     const explores = this.#policy.current.explore !== undefined;
-    this.#sink.emit({ type: "decision", after, role, decider, explores, decision, ranking, ms });
+    this.#sink.emit({ type: "decision", ...event, decider, explores });
   }
 }
 
-/** Made out here, so that a write which outlives its call does not keep the call's bytes. */
+/** A closure made inside `called` would keep the request's bytes for as long as the write is in flight. */
 function abandoner(tracker: Tracker, call: Call): () => void {
   return () => tracker.abandoned(call);
 }

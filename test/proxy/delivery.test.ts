@@ -12,6 +12,7 @@ import {
   served,
   TOOLS,
 } from "./support/library.ts";
+import { successOf } from "../support/calls.ts";
 import { textResult } from "./support/peer.ts";
 import { captureStderr } from "./support/stderr.ts";
 
@@ -36,7 +37,7 @@ test("the block goes into the structure too, and only the carrying tool's schema
     properties: { ...STRICT.properties, [APPENDIX_KEY]: expect.objectContaining({ type: "string" }) },
   });
   expect(listed[3].outputSchema).toEqual(STRICT);
-  const { result } = await member("m");
+  const result = successOf(await member("m"));
   expect(result.content).toEqual([textResult(DATA).content[0], { type: "text", text: expect.any(String) }]);
   expect(result.structuredContent).toEqual({ ...DATA, [APPENDIX_KEY]: result.content[1].text });
 });
@@ -48,7 +49,7 @@ test("a result of a tool that is looked up can carry the rest of the list, in it
   const flags = ["--flow-per-call", "1", "--flow-threshold", "0"];
   const { host, member, listed } = await served(flags, { tools, answer, client: "claude-code" });
   await member("m");
-  const { result } = await host.call("get_book", { id: "x" });
+  const result = successOf(await host.call("get_book", { id: "x" }));
   expect(result.structuredContent).toHaveProperty(APPENDIX_KEY);
   expect(listed[2].outputSchema.properties).toHaveProperty(APPENDIX_KEY);
 });
@@ -58,7 +59,7 @@ test.each([
   ["a schema that allows other keys", { type: "object" }],
 ])("with %s, the host need not have listed the tools", async (_, schema) => {
   const { member } = await served([], { ...structured(schema), opening: "initialized" });
-  expect((await member("m")).result.structuredContent).toHaveProperty(APPENDIX_KEY);
+  expect(successOf(await member("m")).structuredContent).toHaveProperty(APPENDIX_KEY);
 });
 
 test.each<[string, Script]>([
@@ -97,7 +98,7 @@ test("--flow-delivery unstructured drops both, but only for a host that was give
   const answer = await member("m");
   expect([listed[0], Object.keys(answer.result), delivered(answer)]).toEqual([TOOLS[0], ["content"], chainOf("m")]);
   const cached = await served(["--flow-delivery", "unstructured"], { ...structured(STRICT), opening: "initialized" });
-  expect((await cached.member("m")).result.structuredContent).toEqual(DATA);
+  expect(successOf(await cached.member("m")).structuredContent).toEqual(DATA);
 });
 
 test.each([

@@ -5,20 +5,11 @@ import { readText } from "../../storage/files/text-file.ts";
 import { StrettoError } from "../../util/errors.ts";
 
 const DEFAULT_IDLE_SECONDS = 600;
-/** The longest that a timer can wait. */
-const MAX_IDLE_SECONDS = 2_000_000;
 const MAX_TOKEN_FILE_CHARS = 2 ** 20;
 
 /** Throws a `StrettoError` on bad usage. */
 export function listenOptions(address: string, { listenIdle, listenTokenFile }: Options): ListenOptions {
-  const idleSeconds = Number(listenIdle ?? DEFAULT_IDLE_SECONDS);
-  if (!(idleSeconds > 0 && idleSeconds <= MAX_IDLE_SECONDS)) {
-    throw new StrettoError(
-      `--listen-idle cannot be "${listenIdle}"`,
-      `Give seconds, above 0 and up to ${MAX_IDLE_SECONDS}.`,
-    );
-  }
-  const options = { address: parseAddress(address), idleMs: idleSeconds * 1000 };
+  const options = { address: parseAddress(address), idleMs: (listenIdle ?? DEFAULT_IDLE_SECONDS) * 1000 };
   if (listenTokenFile !== undefined || isLoopback(options.address.host)) return options;
   throw new StrettoError(
     `cannot listen on ${address} without a token: other machines could call every tool`,

@@ -29,11 +29,7 @@ export async function main(argv: string[]): Promise<number> {
     // A flow or a judge could still be refused, and a policy decides whether the server may see the model's key.
     const early = listening || options.flow || options.policy || options.confirmJudge ? undefined : openServer(false);
     const { run } = await import("./run.ts");
-    return await run(options, {
-      openServer: early ? () => early : openServer,
-      listening: listening || undefined,
-      stopped,
-    });
+    return await run(options, early ? () => early : openServer, stopped);
   } catch (error) {
     if (!(error instanceof StrettoError)) throw error;
     warn(error.message);
@@ -41,12 +37,8 @@ export async function main(argv: string[]): Promise<number> {
   }
 }
 
-async function serverOpener({
-  command,
-  upstream,
-  upstreamHeader = [],
-  upstreamBearer,
-}: Options): Promise<ServerOpener> {
+async function serverOpener(options: Options): Promise<ServerOpener> {
+  const { command, upstream, upstreamHeader = [], upstreamBearer } = options;
   if (upstream === undefined) return (asksModel) => spawnServer(command, { env: serverEnvironment(asksModel) });
   if (!URL.canParse(upstream))
     throw new StrettoError("--upstream is not a URL", "Give one like https://example.com/mcp.");

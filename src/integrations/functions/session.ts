@@ -14,6 +14,7 @@ import type { Policy } from "../../runtime/policy.ts";
 import { Runner } from "../../runtime/runner.ts";
 import { FlowLogWriter } from "../../storage/formats/flow-log-writer.ts";
 import { SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
+import { Signal } from "../../util/wait.ts";
 import { guardOf } from "../../util/warnings.ts";
 import type { CallTool, ToolOutcome, ToolSession } from "./types.ts";
 import { failureResultOf, fromJson, jsonArguments, mcpResultOf, toJson, type WrittenResult } from "./values.ts";
@@ -23,7 +24,7 @@ const MAX_UNREAD_LINES = 1024;
 
 let sessionCount = 0;
 
-export interface FunctionSettings {
+interface FunctionSettings {
   tools: Tool[];
   policy: Policy<ActiveFlow>;
   budget: HostBudget;
@@ -63,7 +64,8 @@ export class FunctionSession<Value> implements ToolSession<Value> {
     this.#conversations = new Conversations({ sink: this.#sink, readNew: () => this.#unread.splice(0) });
   }
 
-  async callTool(name: string, args: Record<string, unknown> = {}): Promise<ToolOutcome<Value>> {
+  // These four are bound, so that a program may pass them on by themselves.
+  readonly callTool = async (name: string, args: Record<string, unknown> = {}): Promise<ToolOutcome<Value>> => {
     const guarded = guardOf(this.#settings.warn);
     // Taken first, since the function may change its arguments.
     const call = { tool: String(name), args: jsonArguments(args) };
@@ -78,25 +80,23 @@ export class FunctionSession<Value> implements ToolSession<Value> {
     }));
     const { text } = written.result;
     return { value: await value, text: delivered.length > 0 ? `${text}\n${blockOf(delivered)}` : text, lookups };
-  }
+  };
 
   /** Model APIs also give `null` or a list of parts as a message's content, and neither may cost the agent its turn. */
-  hear(role: "user" | "assistant", content: string): void {
+  readonly hear = (role: "user" | "assistant", content: string): void => {
     if ((role === "user" || role === "assistant") && typeof content === "string") this.#queue({ role, content });
     else this.#settings.warn('skipped a message: hear takes "user" or "assistant", and a string.');
-  }
+  };
 
-  endTurn(): void {
-    this.#queue({ event: "turn" });
-  }
+  readonly endTurn = (): void => this.#queue({ event: "turn" });
 
-  close(): Promise<void> {
+  readonly close = (): Promise<void> => {
     if (this.#closing) return this.#closing;
     this.#runner.release();
     this.#conversations.close();
     this.#closing = this.#sink.close();
     return this.#closing;
-  }
+  };
 
   #queue(line: ContextLine): void {
     if (this.#unread.push(line) > MAX_UNREAD_LINES) this.#unread.shift();
@@ -119,26 +119,19 @@ export class FunctionSession<Value> implements ToolSession<Value> {
     this.#log("client", id, () => requestOf(call), conversation.tagsUnder(policy));
     const tags = { conversation: conversation.label, for: id };
     const callTool = (lookup: Call, onAnswer: (answer: LookupAnswer) => void) => this.#lookUp(lookup, tags, onAnswer);
-    const pending = this.#runner.called({
-      id,
-      call,
-      conversation,
-      server: { tools: this.#tools, ready: true, callTool },
-    });
+    const server = { tools: this.#tools, ready: true, callTool };
+    const pending = this.#runner.called({ id, call, conversation, server });
     return ({ json, result }) => {
       this.#conversations.noteResult();
       this.#log("server", id, () => `"result":${json}`);
-      let send: (lookups: Delivered[]) => void = () => {};
-      const delivered = new Promise<Delivered[]>((resolve) => {
-        send = (lookups) => {
-          const content = () => [result.text, blockOf(lookups)].map((text) => ({ type: "text", text }));
-          if (lookups.length > 0) this.#log("proxy", id, () => `"result":${JSON.stringify({ content: content() })}`);
-          resolve(lookups);
-        };
-      });
-      return pending.returned({ result, space: () => spaceIn(result, budget, "anything"), send })
-        ? delivered
-        : undefined;
+      const delivered = new Signal<Delivered[]>();
+      const send = (lookups: Delivered[]) => {
+        const content = () => [result.text, blockOf(lookups)].map((text) => ({ type: "text", text }));
+        if (lookups.length > 0) this.#log("proxy", id, () => `"result":${JSON.stringify({ content: content() })}`);
+        delivered.fire(lookups);
+      };
+      const isHeld = pending.returned({ result, space: () => spaceIn(result, budget, "anything"), send });
+      return isHeld ? delivered.promise : undefined;
     };
   }
 

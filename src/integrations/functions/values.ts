@@ -49,10 +49,8 @@ export interface WrittenResult {
 }
 
 function textResult(text: string, isError?: true): WrittenResult {
-  return {
-    json: JSON.stringify({ content: [{ type: "text", text }], isError }),
-    result: { text, failed: isError === true },
-  };
+  const json = JSON.stringify({ content: [{ type: "text", text }], isError });
+  return { json, result: { text, failed: isError === true } };
 }
 
 /** What a tool returned. All that can fail on a program's own value is done here, so that it cannot fail later. */

@@ -19,37 +19,26 @@ export async function wrapCallTool<Value>(
   callTool: CallTool<Value>,
   options: WrapOptions,
 ): Promise<ToolSession<Value>> {
-  const warn = warnerOf(options.logger ?? STDERR);
+  const logger = options.logger ?? STDERR;
+  const warn = warners.get(logger) ?? withoutRepeats((text) => warnSafely(logger, text));
+  warners.set(logger, warn);
   const tools = checkedTools(options.tools);
   const record = options.record === undefined ? undefined : expandPath(options.record);
-  const session = new FunctionSession(callTool, {
+  return new FunctionSession(callTool, {
     tools,
     record,
     warn,
     policy: policyOf(options, warn),
     budget: budgetOf(options),
   });
-  // Plain functions, so that they may be passed on by themselves.
-  return {
-    callTool: (name, args) => session.callTool(name, args),
-    hear: (role, text) => session.hear(role, text),
-    endTurn: () => session.endTurn(),
-    close: () => session.close(),
-  };
 }
 
-function warnerOf(logger: Logger): (text: string) => void {
-  const warn =
-    warners.get(logger) ??
-    withoutRepeats((text) => {
-      try {
-        logger.warn(text);
-      } catch {
-        // A logger that fails must not cost the agent its call.
-      }
-    });
-  warners.set(logger, warn);
-  return warn;
+function warnSafely(logger: Logger, text: string): void {
+  try {
+    logger.warn(text);
+  } catch {
+    // A logger that fails must not cost the agent its call.
+  }
 }
 
 function policyOf(options: WrapOptions, warn: (text: string) => void): Policy<ActiveFlow> {

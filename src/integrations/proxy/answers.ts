@@ -1,10 +1,13 @@
-// What a server's answer to a `tools/call` means.
+// Reads tool calls and their answers out of MCP messages.
+import { emptyIfTooDeep } from "../../core/json/depth.ts";
+import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../core/json/json.ts";
 import type { ToolResult } from "../../core/sessions/episode.ts";
 import { failureOf, toolResultOf } from "../../core/sessions/mcp.ts";
 import type { Frame } from "../../mcp/frame.ts";
-import { fieldsOf, type Message, type Response, textOf } from "../../mcp/message.ts";
-import { exactValueAt } from "./exact.ts";
+import { fieldsOf, type Message, type Request, type Response, textOf } from "../../mcp/message.ts";
+import { spanAt } from "../../mcp/spans.ts";
 
+const MAX_VALUE_BYTES = 4 * 2 ** 20;
 const BAD_GATEWAY = 502;
 const GATEWAY_TIMEOUT = 504;
 const FINAL_TASK_STATES = new Set<unknown>(["completed", "failed", "cancelled"]);
@@ -12,6 +15,19 @@ const FINAL_TASK_STATES = new Set<unknown>(["completed", "failed", "cancelled"])
 export interface Answer {
   frame: Frame;
   response: Response;
+}
+
+/** A part of a message with every number's digits as written. Undefined if it is absent or cannot be read. */
+export function exactValueAt(frame: Frame, message: Message, path: string[]): Json | undefined {
+  const span = spanAt(frame.bytes, path, frame.spanOf(message));
+  if (!span || span.end - span.start > MAX_VALUE_BYTES) return undefined;
+  return tryParseJson(frame.bytes.toString("utf8", span.start, span.end));
+}
+
+/** A request's arguments or `_meta`. What cannot be read counts as empty. */
+export function exactParam(frame: Frame, request: Request, name: "arguments" | "_meta"): JsonObject {
+  const value = exactValueAt(frame, request, ["params", name]);
+  return isJsonObject(value) ? emptyIfTooDeep(value) : {};
 }
 
 /** What a tool gave, unless the answer is only a step toward that, or is too large to be searched for values. */

@@ -2,7 +2,7 @@ import type { Frame } from "../../mcp/frame.ts";
 import type { Request } from "../../mcp/message.ts";
 import type { Relay } from "../../mcp/relay.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
-import type { EntryTags, Sender, Sink } from "../../runtime/events.ts";
+import type { EntryTags, Sink } from "../../runtime/events.ts";
 
 /** What the parts of a proxy's session may use of it. */
 export interface Connection {
@@ -13,5 +13,6 @@ export interface Connection {
   readonly shared: boolean;
   /** The conversation that makes a call, having heard all that was said before it. */
   conversationOf(frame: Frame, call: Request): Conversation;
-  record(from: Sender, frame: Frame, tags?: EntryTags): void;
+  /** Sends and logs a message that the proxy wrote. */
+  sendOwn(direction: "toHost" | "toServer", frame: Frame, tags?: EntryTags): void;
 }

@@ -34,6 +34,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 const path = (value: string) => expandPath(text(value));
 const count = wholeNumber(0);
 const milliseconds = number("a number of milliseconds, 0 or more", (value) => value >= 0 && value <= MAX_TIMER_MS);
+const idleSeconds = number("seconds, above 0 and up to 2000000", (value) => value > 0 && value <= 2_000_000);
 
 export const ORACLE_HEADING = "The System-One model";
 
@@ -52,7 +53,7 @@ const HTTP = {
   upstreamBearer: flag("ENV_VAR", text, "send it the token in that variable as a bearer token"),
   listen: flag("ADDR", text, "serve Streamable HTTP at this address in place of stdio"),
   listenTokenFile: flag("FILE", path, "require the bearer token in this file; needed beyond loopback"),
-  listenIdle: flag("SECONDS", text, "end a session that has been idle for this long (default: 600)"),
+  listenIdle: flag("SECONDS", idleSeconds, "end a session that has been idle for this long (default: 600)"),
 };
 
 const SERVING = {

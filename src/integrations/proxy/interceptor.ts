@@ -1,15 +1,7 @@
 import { withoutHostArguments } from "../../core/sessions/mcp.ts";
 import { budgetOf } from "../../hosts/budget.ts";
-import { cancelledId, errorFrame, type Frame } from "../../mcp/frame.ts";
-import {
-  fieldsOf,
-  INITIALIZED,
-  INVALID_REQUEST,
-  type Message,
-  type Request,
-  type RequestId,
-  textOf,
-} from "../../mcp/message.ts";
+import { cancelledId, type Frame } from "../../mcp/frame.ts";
+import { fieldsOf, INITIALIZED, type Message, type Request, type RequestId, textOf } from "../../mcp/message.ts";
 import type { OversizedMessage } from "../../mcp/oversized.ts";
 import { CLIENT_INFO_KEY, statelessRevision } from "../../mcp/revision.ts";
 import type { Side } from "../../mcp/side.ts";
@@ -18,17 +10,15 @@ import type { PolicySource } from "../../runtime/active-flow.ts";
 import type { OpenCall } from "../../runtime/adapter.ts";
 import { Runner } from "../../runtime/runner.ts";
 import { RecentMap } from "../../util/recent-map.ts";
-import { type Answer, endedTask, finalResultOf, startedTask, wasCutOff } from "./answers.ts";
+import { type Answer, endedTask, exactParam, finalResultOf, startedTask, wasCutOff } from "./answers.ts";
 import type { Connection } from "./connection.ts";
 import { Deliverer } from "./deliverer.ts";
-import { exactParam } from "./exact.ts";
 import { LiveTools } from "./live-tools.ts";
 import { OwnRequests } from "./own-requests.ts";
 import type { PlugIn } from "./plug-in.ts";
 
 const MAX_CREDENTIALS = 64;
 const MAX_FOLLOWED_REQUESTS = 4096;
-const ASKS_THE_USER = new Set(["elicitation/create", "sampling/createMessage"]);
 
 export interface InterceptorParts {
   policy: PolicySource;
@@ -40,7 +30,7 @@ export interface InterceptorParts {
 /** One of the host's open requests. */
 interface Awaited {
   /** Returns true to keep the answer from the host. Undefined stands for an answer that cannot be used. */
-  take(answer: Answer | undefined, isSent: boolean): boolean;
+  take(answer: Answer | undefined, isSent: boolean): unknown;
   /** The host no longer wants an answer. May return what to call should the server give one all the same. */
   cancelled?(): (() => void) | undefined;
   isListing?: boolean;
@@ -109,7 +99,7 @@ export class Interceptor {
     if (from === "host") {
       const ended = this.#runner.unreadRequest();
       if (id === undefined) ended();
-      else this.#onAnyAnswer(id, ended);
+      else this.#await(id, { take: ended });
     } else if (id !== undefined) {
       if (this.#requests.isOwn(id)) this.#requests.answer(id, undefined);
       else this.#answer(id, undefined);
@@ -144,7 +134,7 @@ export class Interceptor {
       };
       this.#await(request.id, { take, isListing: true });
     } else if (request.method === "tasks/result") {
-      this.#onAnyAnswer(request.id, () => this.#runner.writes.taskEnded(request.params.taskId));
+      this.#await(request.id, { take: () => this.#runner.writes.taskEnded(request.params.taskId) });
     }
   }
 
@@ -152,16 +142,15 @@ export class Interceptor {
     const tools = this.#toolsOf(frame);
     const tool = textOf(request.params.name) ?? "";
     const trigger = { frame, request };
-    const conversation = this.#connection.conversationOf(frame, request);
     const open: OpenCall = {
       id: request.id,
       call: { tool, args: withoutHostArguments(exactParam(frame, request, "arguments"), tools.get(tool)) },
-      conversation,
+      conversation: this.#connection.conversationOf(frame, request),
       server: {
         tools,
         ready: this.#mayAsk(request),
         fetchTools: () => tools.fetch(trigger),
-        callTool: (call, onAnswer) => this.#requests.lookUp(trigger, conversation.label, call, onAnswer),
+        callTool: (call, onAnswer) => this.#requests.lookUp(trigger, call, onAnswer),
       },
     };
     const meta = fieldsOf(request.params._meta);
@@ -170,16 +159,12 @@ export class Interceptor {
     const take: Awaited["take"] = (answer, isSent) => {
       const task = answer && startedTask(answer);
       this.#usesTasks ||= task !== undefined;
-      if (pending.isWrite && (task !== undefined || !answer || wasCutOff(answer))) {
-        pending.lost(task);
-        return false;
-      }
+      if (pending.isWrite && (task !== undefined || !answer || wasCutOff(answer))) return pending.lost(task);
       const result = answer && (pending.needsResult || this.#parts.plugIn) ? finalResultOf(answer) : undefined;
       if (answer && result) {
         return pending.returned(this.#deliverer.carrierOf(open, budgetOf(client, meta), answer, result, isSent));
       }
-      pending.ended(answer?.frame.isSkimmed ? "result-too-large" : undefined);
-      return false;
+      return pending.ended(answer?.frame.isSkimmed ? "result-too-large" : undefined);
     };
     this.#await(request.id, { take, cancelled: () => pending.lost() });
   }
@@ -193,15 +178,6 @@ export class Interceptor {
     if (oldest !== undefined && this.#awaited.size > MAX_FOLLOWED_REQUESTS) this.#answer(oldest, undefined);
   }
 
-  #onAnyAnswer(id: RequestId, listener: () => void): void {
-    this.#await(id, {
-      take() {
-        listener();
-        return false;
-      },
-    });
-  }
-
   #answer(id: RequestId, answer: Answer | undefined, isSent = true): boolean {
     const awaited = this.#awaited.get(id);
     this.#awaited.delete(id);
@@ -212,13 +188,15 @@ export class Interceptor {
     if (id === undefined) return;
     const onLateAnswer = this.#awaited.get(id)?.cancelled?.();
     this.#awaited.delete(id);
-    if (onLateAnswer) this.#onAnyAnswer(id, onLateAnswer);
+    if (onLateAnswer) this.#await(id, { take: onLateAnswer });
     this.#runner.cancel(id);
   }
 
   #take(frame: Frame, message: Message, isSent: boolean): boolean {
     this.#runner.writes.taskEnded(endedTask(message));
-    if (message.kind === "request") return this.#refusesForLookup(frame, message);
+    if (message.kind === "request") {
+      return this.#requests.refuseIfForLookup(frame, message, this.#usesTasks || this.#hostAwaitsServer());
+    }
     if (message.kind === "notification") {
       if (message.method === "notifications/tools/list_changed") this.#toolsChanged();
       return false;
@@ -226,24 +204,6 @@ export class Interceptor {
     const answer = { frame, response: message };
     if (!this.#requests.isOwn(message.id)) return this.#answer(message.id, answer, isSent);
     guarded("reading the answer to a lookup", () => this.#requests.answer(message.id, answer));
-    return true;
-  }
-
-  /** The user must not be asked something on account of a call that the agent never made. */
-  #refusesForLookup(frame: Frame, request: Request): boolean {
-    if (!ASKS_THE_USER.has(request.method) || frame.isBatch) return false;
-    const { related, credential } = frame.context;
-    const lookups = [...this.#requests.open].filter(
-      ([id, { method }]) => method === "tools/call" && (related ?? id) === id,
-    );
-    // Over stdio nothing ties a request to a call, but when only lookups are under way it can have no other cause.
-    const onlyLookups = lookups.length > 0 && !this.#usesTasks && !this.#hostAwaitsServer();
-    if (!(related === undefined ? onlyLookups : this.#requests.isOwn(related))) return false;
-    const why = "This call is an automatic lookup, so nobody can be asked.";
-    const refusal = errorFrame(request.id, why, INVALID_REQUEST, { own: true, credential });
-    this.#connection.relay.toServer(refusal);
-    this.#connection.record("proxy", refusal);
-    for (const [, lookup] of lookups) lookup.onInterruption?.();
     return true;
   }
 

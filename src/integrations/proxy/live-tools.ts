@@ -6,13 +6,12 @@ import { statelessRevision } from "../../mcp/revision.ts";
 import { warnOnce } from "../../mcp/stderr.ts";
 import { MAX_TOOLS, ToolPages } from "../../mcp/tool-pages.ts";
 import { Signal } from "../../util/wait.ts";
-import type { Answer } from "./answers.ts";
-import { exactValueAt } from "./exact.ts";
+import { type Answer, exactValueAt } from "./answers.ts";
 import type { OwnRequests, Trigger } from "./own-requests.ts";
 
 const PAGE_WAIT_MS = 10_000;
 const RETRY_MS = 30_000;
-/** A stateless server may change its list without a word. Most allow no caching, which would cost a list a call. */
+/** A stateless server may change its list without notice. Most allow no caching, which would cost a list a call. */
 const LEAST_LIFETIME_MS = 60_000;
 
 /** One pass through the pages of `tools/list`. */

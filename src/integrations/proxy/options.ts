@@ -13,7 +13,7 @@ const TABLE: { [K in Key]: ProxyFlag<Values[K]> } = FLAGS;
 const KEYS = Object.keys(FLAGS).filter((key): key is Key => key in FLAGS);
 
 /** Flags that would silently do nothing without the flag that their name starts with. */
-const LEADERS: [prefix: string, leader: Key][] = [
+const PREREQUISITES: [prefix: string, needed: Key][] = [
   ["flow", "flow"],
   ["listen", "listen"],
   ["confirm", "confirmJudge"],
@@ -69,13 +69,14 @@ function checked(options: Options): Options {
   checkServer(options.command, options);
   // Where decisions are logged is no part of a policy.
   const given = KEYS.filter((key) => key in options && !(options.policy && key === "flowLog"));
-  const rival = options.policy && given.find((key) => key.startsWith("flow"));
-  if (rival) throw new StrettoError(`${flagName(rival)} cannot be given with --policy`, `Set it in ${options.policy}.`);
-  for (const [prefix, leader] of LEADERS) {
-    const stray = options[leader] === undefined && given.find((key) => key.startsWith(prefix));
+  const conflict = options.policy && given.find((key) => key.startsWith("flow"));
+  if (conflict)
+    throw new StrettoError(`${flagName(conflict)} cannot be given with --policy`, `Set it in ${options.policy}.`);
+  for (const [prefix, needed] of PREREQUISITES) {
+    const stray = options[needed] === undefined && given.find((key) => key.startsWith(prefix));
     if (stray) {
-      const wanted = `${flagName(leader)} ${FLAGS[leader].takes}`;
-      throw new StrettoError(`${flagName(stray)} does nothing without ${flagName(leader)}`, `Add ${wanted}.`);
+      const wanted = `${flagName(needed)} ${FLAGS[needed].takes}`;
+      throw new StrettoError(`${flagName(stray)} does nothing without ${flagName(needed)}`, `Add ${wanted}.`);
     }
   }
   return options;

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { type JsonObject, stringifyJson } from "../../core/json/json.ts";
 import type { Call } from "../../core/sessions/episode.ts";
-import { cancelFrame, Frame, type FrameContext } from "../../mcp/frame.ts";
-import type { Request, RequestId } from "../../mcp/message.ts";
+import { cancelFrame, errorFrame, Frame, type FrameContext } from "../../mcp/frame.ts";
+import { INVALID_REQUEST, type Request, type RequestId } from "../../mcp/message.ts";
 import {
   CLIENT_CAPABILITIES_KEY,
   CLIENT_INFO_KEY,
@@ -11,12 +11,12 @@ import {
 } from "../../mcp/revision.ts";
 import type { LookupAnswer, SentLookup } from "../../runtime/adapter.ts";
 import type { EntryTags } from "../../runtime/events.ts";
-import { type Answer, finalResultOf } from "./answers.ts";
+import { type Answer, exactParam, finalResultOf } from "./answers.ts";
 import type { Connection } from "./connection.ts";
-import { exactParam } from "./exact.ts";
 
 /** No host's id can be expected to start like this. */
 const ID_PREFIX = `"stretto-${randomBytes(4).toString("hex")}-`;
+const ASKS_THE_USER = new Set(["elicitation/create", "sampling/createMessage"]);
 const PROTOCOL_KEYS = /^(?:[\w.-]+\.)?(?:modelcontextprotocol|mcp)(?:\.[\w-]+)?\//;
 /** These name one call of the host's, so they would be wrong on ours. */
 const KEYS_OF_ONE_CALL = new Set(["progressToken", "claudecode/toolUseId", "callId"]);
@@ -33,14 +33,14 @@ export interface OwnRequest {
   tags?: EntryTags;
   /** Called at most once, and never before `send` has returned. Undefined stands for an answer that cannot be read. */
   onAnswer(answer: Answer | undefined): void;
-  /** Called when the server has asked the user something for this request, and was refused. */
+  /** Only on a lookup. Called when the server has asked the user something for it, and was refused. */
   onInterruption?(): void;
 }
 
 /** The requests that the proxy makes of the server by itself. */
 export class OwnRequests {
-  readonly #connection: Connection;
   readonly #open = new Map<RequestId, OwnRequest & { context: FrameContext }>();
+  readonly #connection: Connection;
   #count = 0;
 
   constructor(connection: Connection) {
@@ -56,10 +56,6 @@ export class OwnRequests {
     return this.#count > 0;
   }
 
-  get open(): ReadonlyMap<RequestId, OwnRequest> {
-    return this.#open;
-  }
-
   send(trigger: Trigger, request: OwnRequest): RequestId {
     const id = `${ID_PREFIX}${++this.#count}"`;
     const _meta = metaOf(trigger);
@@ -67,27 +63,22 @@ export class OwnRequests {
     const context = { own: true, credential: trigger.frame.context.credential };
     const frame = new Frame(`{"jsonrpc":"2.0","id":${id},"method":"${request.method}","params":${params}}`, context);
     this.#open.set(id, { ...request, context });
-    this.#toServer(frame, request.tags);
+    this.#connection.sendOwn("toServer", frame, request.tags);
     return id;
   }
 
-  /** Calls a tool on account of the host's call. `conversation` is that call's label in the log. */
-  lookUp(
-    trigger: Trigger,
-    conversation: string | undefined,
-    call: Call,
-    onAnswer: (answer: LookupAnswer) => void,
-  ): SentLookup {
+  /** Calls a tool on account of the host's call. */
+  lookUp(trigger: Trigger, call: Call, onAnswer: (answer: LookupAnswer) => void): SentLookup {
     const id = this.send(trigger, {
       method: "tools/call",
       params: { name: call.tool, arguments: call.args },
-      tags: { conversation, for: trigger.request.id },
+      tags: {
+        conversation: this.#connection.conversationOf(trigger.frame, trigger.request).label,
+        for: trigger.request.id,
+      },
       onAnswer: (answer) =>
         onAnswer((answer && finalResultOf(answer)) ?? (answer?.frame.isSkimmed ? "too-large" : "unanswered")),
-      onInterruption: () => {
-        this.cancel(id, "it needs the user");
-        onAnswer("needs-user");
-      },
+      onInterruption: () => onAnswer("needs-user"),
     });
     return { id, cancel: (reason) => this.cancel(id, reason) };
   }
@@ -95,7 +86,10 @@ export class OwnRequests {
   cancel(id: RequestId, reason: string): void {
     const request = this.#open.get(id);
     this.#open.delete(id);
-    if (request) this.#toServer(cancelFrame(id, reason, request.context), { conversation: request.tags?.conversation });
+    if (request)
+      this.#connection.sendOwn("toServer", cancelFrame(id, reason, request.context), {
+        conversation: request.tags?.conversation,
+      });
   }
 
   answer(id: RequestId, answer: Answer | undefined): void {
@@ -104,9 +98,20 @@ export class OwnRequests {
     request?.onAnswer(answer);
   }
 
-  #toServer(frame: Frame, tags: EntryTags | undefined): void {
-    this.#connection.relay.toServer(frame);
-    this.#connection.record("proxy", frame, tags);
+  /** The user must not be asked something on account of a call that the agent never made. Returns true if it refused. */
+  refuseIfForLookup(frame: Frame, request: Request, serverHasOtherWork: boolean): boolean {
+    if (!ASKS_THE_USER.has(request.method) || frame.isBatch) return false;
+    const { related, credential } = frame.context;
+    const lookups = [...this.#open].filter(([id, own]) => own.onInterruption && (related ?? id) === id);
+    // Over stdio nothing ties a request to a call, but when only lookups are under way it can have no other cause.
+    if (related === undefined ? lookups.length === 0 || serverHasOtherWork : !this.isOwn(related)) return false;
+    const why = "This call is an automatic lookup, so nobody can be asked.";
+    this.#connection.sendOwn("toServer", errorFrame(request.id, why, INVALID_REQUEST, { own: true, credential }));
+    for (const [id, lookup] of lookups) {
+      this.cancel(id, "it needs the user");
+      lookup.onInterruption?.();
+    }
+    return true;
   }
 }
 

@@ -82,11 +82,6 @@ export class ProxySession implements Connection {
     this.relay.start();
   }
 
-  /** Ends the session without waiting for answers. */
-  stop(): void {
-    this.relay.stop();
-  }
-
   conversationOf(frame: Frame, call: Request): Conversation {
     let conversation = this.#byRequest.get(call);
     if (conversation) return conversation;
@@ -98,7 +93,12 @@ export class ProxySession implements Connection {
     return conversation;
   }
 
-  record(from: Sender, frame: Frame, tags?: EntryTags, incidental = from !== "client"): void {
+  sendOwn(direction: "toHost" | "toServer", frame: Frame, tags?: EntryTags): void {
+    this.relay[direction](frame);
+    guarded("recording a message", () => this.#record("proxy", frame, tags));
+  }
+
+  #record(from: Sender, frame: Frame, tags?: EntryTags, incidental = from !== "client"): void {
     if (!this.#records) return;
     const line = singleLine(frame.bytes);
     if (frame.isJson) this.sink.emit({ type: "message", from, json: line, tags, incidental });
@@ -116,7 +116,7 @@ export class ProxySession implements Connection {
         guarded("recording a message", () => this.#recordServer(frame));
         return (interceptor && guarded("adding lookups", () => interceptor.fromServer(frame, isSent))) === true;
       },
-      answered: (frame) => this.record("proxy", frame),
+      answered: (frame) => this.#record("proxy", frame),
       unread: (from, id) => {
         warnOnce("a message is over the limit of 64 MiB, so it passes unread and the log has a gap there");
         this.sink.emit({ type: "gap" });
@@ -136,13 +136,13 @@ export class ProxySession implements Connection {
     const { current = {}, loading } = this.#policy ?? {};
     const tags = loading ? { conversation: conversation?.label } : conversation?.tagsUnder(current);
     // Some hosts start a second process only to ask which revisions the server speaks.
-    this.record("client", frame, tags, first?.kind === "request" && first.method === DISCOVER);
+    this.#record("client", frame, tags, first?.kind === "request" && first.method === DISCOVER);
   }
 
   #recordServer(frame: Frame): void {
     const [first] = frame.messages;
     if (first?.kind === "response" && "content" in (first.result ?? {})) this.#conversations.noteResult();
-    this.record(frame.context.own ? "proxy" : "server", frame);
+    this.#record(frame.context.own ? "proxy" : "server", frame);
   }
 }
 

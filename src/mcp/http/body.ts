@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
+import { TooLarge } from "../oversized.ts";
 import { MAX_MESSAGE_BYTES } from "../side.ts";
 
 export const JSON_TYPE = "application/json";
@@ -10,12 +11,6 @@ const HEALTHY_STREAM_MS = 10_000;
 
 /** A request or a response, whose body is still to be read. */
 export type HttpMessage = Readable & Pick<IncomingMessage, "headers" | "statusCode" | "statusMessage">;
-
-export class TooLarge extends Error {
-  constructor() {
-    super(`a message is over the limit of ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
-  }
-}
 
 export function mediaType({ headers }: HttpMessage): string {
   return headers["content-type"]?.split(";", 1)[0]?.trim().toLowerCase() ?? "";
@@ -38,7 +33,7 @@ function readChunks(source: HttpMessage, take: (chunk: Buffer) => void): Promise
   });
 }
 
-/** A whole body, without a byte order mark. `admit` hears each chunk's size, and may throw to give up. */
+/** A whole body, without a byte order mark. `admit` is told each chunk's size, and may throw to give up. */
 export async function readBody(source: HttpMessage, admit?: (bytes: number) => void): Promise<Buffer> {
   if (Number(source.headers["content-length"]) > MAX_MESSAGE_BYTES) throw new TooLarge();
   const chunks: Buffer[] = [];
@@ -57,7 +52,7 @@ export async function readBody(source: HttpMessage, admit?: (bytes: number) => v
 export interface Cursor {
   lastEventId?: string;
   retryMs?: number;
-  /** Counts signs of life, to tell a connection that brought something from one that did not. */
+  /** Counts events and long quiet spells, to tell a connection that brought something from one that did not. */
   heard: number;
 }
 

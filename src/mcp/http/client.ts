@@ -2,7 +2,7 @@ import type { ClientRequest, IncomingMessage } from "node:http";
 import { pipeline } from "node:stream";
 import { VERSION } from "../../util/version.ts";
 import type { HttpMessage } from "./body.ts";
-import { basicCredential, CONNECT_TIMEOUT_MS, type Route } from "./network.ts";
+import { basicCredential, CONNECT_TIMEOUT_MS, type Route, routeTo } from "./network.ts";
 
 const MAX_REDIRECTS = 5;
 // A 303 is left out: it says that the request was carried out, so sending it again could repeat a write.
@@ -29,9 +29,9 @@ export class HttpClient {
   readonly #route: Route;
   readonly #credentials: Headers;
 
-  constructor(url: URL, credentials: Headers, route: Route) {
+  constructor(url: URL, credentials: Headers, env: NodeJS.ProcessEnv) {
     this.url = url;
-    this.#route = route;
+    this.#route = routeTo(url, env);
     this.#credentials = { ...(url.username && { authorization: basicCredential(url) }), ...credentials };
   }
 

@@ -2,8 +2,8 @@ import { Signal } from "../../util/wait.ts";
 import type { Frame } from "../frame.ts";
 import type { RequestId, Response } from "../message.ts";
 
-/** One frame on its way to the server, and the wait for whatever answers it. */
-export class Exchange {
+/** One frame on its way to the server, and the wait for whatever answers it. Aborting closes its connection. */
+export class Exchange extends AbortController {
   readonly frame: Frame;
   readonly unanswered = new Set<RequestId>();
   /** The request that the frame holds, unless it holds several. */
@@ -12,20 +12,11 @@ export class Exchange {
   onAnswer: ((response: Response, frame: Frame) => Frame | undefined) | undefined;
   /** Fires when no request of the frame is open any more, or, for a frame without one, when it has been sent. */
   readonly settled = new Signal();
-  readonly #controller = new AbortController();
 
   constructor(frame: Frame) {
+    super();
     this.frame = frame;
     for (const message of frame.messages) if (message.kind === "request") this.unanswered.add(message.id);
     this.id = this.unanswered.size === 1 ? [...this.unanswered][0] : undefined;
-  }
-
-  get signal(): AbortSignal {
-    return this.#controller.signal;
-  }
-
-  /** Closes its connection, or keeps it from making one. */
-  abort(): void {
-    this.#controller.abort();
   }
 }

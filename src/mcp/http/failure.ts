@@ -1,8 +1,8 @@
 import { causeOf, errorCode } from "../../util/errors.ts";
-import { Frame, type FrameContext } from "../frame.ts";
+import { Frame } from "../frame.ts";
 import { type Fields, textOf } from "../message.ts";
 import { type HttpMessage, mediaType, readBody } from "./body.ts";
-import type { Headers } from "./client.ts";
+import type { Headers, HttpClient } from "./client.ts";
 
 const MAX_QUOTED_CHARS = 300;
 const BODY_WAIT_MS = 2000;
@@ -22,20 +22,23 @@ export function isUnauthorized(status: number): boolean {
   return status === 401 || status === 403;
 }
 
-export async function readFailure(response: HttpMessage, scrub: (text: string) => string): Promise<UpstreamFailure> {
+export async function readFailure(
+  response: HttpMessage,
+  client: HttpClient,
+  credential?: string,
+): Promise<UpstreamFailure> {
+  const scrub = (text: string) => client.withoutSecrets(text, credential);
   const status = response.statusCode ?? 0;
   const timer = setTimeout(() => response.destroy(), BODY_WAIT_MS);
-  const text = await readBody(response).then(
-    (body) => scrub(body.toString()),
-    () => "",
-  );
+  const text = scrub(await readBody(response).then(String, () => ""));
   clearTimeout(timer);
+  response.destroy();
   const headers: Headers = {};
   for (const name of RELAYED_HEADERS) {
     const value = response.headers[name];
     if (value) headers[name] = scrub(String(value));
   }
-  const frame = new Frame(text, { status, headers } satisfies FrameContext);
+  const frame = new Frame(text, { status, headers });
   const [message] = frame.messages;
   const error = message?.kind === "response" ? message.error : undefined;
   const said = textOf(error?.message) ?? (mediaType(response) === "text/html" ? "" : text);

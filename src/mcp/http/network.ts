@@ -1,6 +1,6 @@
 // How a request reaches the server: directly or through the user's HTTP proxy.
-import http, { type ClientRequest, type RequestOptions } from "node:http";
-import { isIP, type Socket } from "node:net";
+import http, { type ClientRequest } from "node:http";
+import { isIP } from "node:net";
 import type { Duplex } from "node:stream";
 import { causeOf } from "../../util/errors.ts";
 import { trustedCertificates } from "./certificates.ts";
@@ -38,44 +38,30 @@ export function routeTo(url: URL, env: NodeJS.ProcessEnv): Route {
       return request({ agent, host, port, method, path: url.origin + path, headers: all });
     };
   }
-  if (proxy) {
+  /** Takes the place of the agent's own TLS connection. */
+  const tunnel = (via: URL) => (_: unknown, done: (error: Error | null, socket?: Duplex) => void) => {
     const path = `${url.hostname}:${port}`;
-    const connect = {
-      ...addressOf(proxy),
-      secureContext,
-      method: "CONNECT",
-      path,
-      headers: { ...proxyHeaders, host: path },
-    };
-    const servername = isIP(addressOf(proxy).host) ? "" : proxy.hostname;
-    const createConnection = (options: RequestOptions, done: (error: Error | null, socket?: Duplex) => void) => {
-      tunnel(client(proxy).request({ ...connect, servername, agent: false })).then(
-        (socket) =>
-          done(null, tls().connect({ socket, secureContext, host, servername: isIP(host) ? undefined : host })),
-        (error) => done(new Error(`the proxy at ${proxy.host} gave no way to ${options.host}: ${causeOf(error)}`)),
-      );
-    };
-    Object.assign(agent, { createConnection });
-  }
+    const hop = { ...addressOf(via), secureContext, servername: serverName(via), agent: false };
+    const connect = client(via).request({ ...hop, method: "CONNECT", path, headers: { ...proxyHeaders, host: path } });
+    const fail = (cause: string) => done(new Error(`the proxy at ${via.host} gave no way to ${host}: ${cause}`));
+    connect.setTimeout(CONNECT_TIMEOUT_MS, () => connect.destroy(new Error("it did not answer")));
+    connect.on("error", (error) => fail(causeOf(error)));
+    connect.end().on("connect", ({ statusCode }, socket) => {
+      socket.setTimeout(0);
+      if (statusCode === 200)
+        return done(null, tls().connect({ socket, secureContext, host, servername: serverName(url) }));
+      socket.destroy();
+      fail(`it answered HTTP ${statusCode}`);
+    });
+  };
+  if (proxy) Object.assign(agent, { createConnection: tunnel(proxy) });
   return (method, path, headers) => request({ agent, host, port, method, path, headers });
 }
 
-function tunnel(connect: ClientRequest): Promise<Socket> {
-  return new Promise((resolve, reject) => {
-    connect.setTimeout(CONNECT_TIMEOUT_MS, () => connect.destroy(new Error("it did not answer")));
-    connect.on("error", reject).on("connect", ({ statusCode }, socket) => {
-      if (statusCode === 200) return resolve(socket.setTimeout(0));
-      socket.destroy();
-      reject(new Error(`it answered HTTP ${statusCode}`));
-    });
-    connect.end();
-  });
-}
+/** TLS does not allow an IP address here. */
+const serverName = (url: URL) => (isIP(addressOf(url).host) ? "" : url.hostname);
 
 /** The `Authorization` value for a URL's user name and password. */
 export function basicCredential({ username, password }: URL): string {
-  const bytes = `${username}:${password}`.replace(/%([\da-f]{2})/gi, (_, hex) =>
-    String.fromCharCode(Number.parseInt(hex, 16)),
-  );
-  return `Basic ${Buffer.from(bytes, "latin1").toString("base64")}`;
+  return `Basic ${btoa(unescape(`${username}:${password}`))}`;
 }

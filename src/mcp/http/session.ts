@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../message.ts";
-import { type Cursor, EVENT_STREAM_TYPE, type HttpMessage, mediaType, TooLarge } from "./body.ts";
+import { TooLarge } from "../oversized.ts";
+import { type Cursor, EVENT_STREAM_TYPE, type HttpMessage, mediaType } from "./body.ts";
 import { type Headers, isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
-import { networkCause, type UpstreamFailure } from "./failure.ts";
+import { networkCause, readFailure, type UpstreamFailure } from "./failure.ts";
 import { isStatelessError, SESSION_HEADER, VERSION_HEADER } from "./mirror.ts";
 import type { Traffic } from "./traffic.ts";
 
@@ -65,10 +66,8 @@ export class HttpSession {
     if (this.#ending.signal.aborted) return;
     this.#ending.abort();
     if (this.lost || !this.#headers[SESSION_HEADER]) return;
-    await this.#traffic.client.request({ ...this.#outgoing(AbortSignal.timeout(waitMs)), method: "DELETE" }).then(
-      (response) => response.resume(),
-      () => "the server will expire the session itself",
-    );
+    // If this fails, the server will expire the session itself.
+    (await this.#request("DELETE", AbortSignal.timeout(waitMs)).catch(() => undefined))?.resume();
   }
 
   /** Reads a response and, while its answer is missing, the connections that resume it. The POST is never repeated. */
@@ -97,7 +96,7 @@ export class HttpSession {
         return;
       }
       await sleep(retryDelayMs(cursor, emptyAttempts), undefined, { signal: exchange.signal });
-      connection = this.#traffic.get(this.#outgoing(exchange.signal), cursor);
+      connection = this.#get(exchange.signal, cursor);
     }
   }
 
@@ -108,7 +107,7 @@ export class HttpSession {
     for (let emptyAttempts = 0; ; emptyAttempts++) {
       const { heard } = cursor;
       try {
-        const response = await this.#traffic.get(this.#outgoing(signal), cursor).finally(attempted);
+        const response = await this.#get(signal, cursor).finally(attempted);
         if (isEventStream(response)) {
           offered = true;
           await this.#traffic.read(response, cursor);
@@ -138,7 +137,7 @@ export class HttpSession {
         found(true);
       };
       const stream = async () => {
-        const response = await this.#traffic.get(this.#outgoing(this.#ending.signal), { heard: 0 });
+        const response = await this.#get(this.#ending.signal);
         if (isEventStream(response)) await this.#traffic.read(response, { heard: 0 }, undefined, onEvent);
         else response.destroy();
         return "it closed its event stream";
@@ -174,12 +173,18 @@ export class HttpSession {
     return lost;
   }
 
-  #outgoing(signal: AbortSignal) {
-    return { headers: this.#headers, credential: this.#credential, signal };
+  #get(signal: AbortSignal, cursor?: Cursor): Promise<HttpMessage> {
+    const resuming = cursor?.lastEventId && { "last-event-id": cursor.lastEventId };
+    return this.#request("GET", signal, { accept: EVENT_STREAM_TYPE, ...resuming });
+  }
+
+  #request(method: "GET" | "DELETE", signal: AbortSignal, own?: Headers): Promise<HttpMessage> {
+    const headers = { ...this.#headers, ...own };
+    return this.#traffic.client.request({ method, headers, signal, credential: this.#credential });
   }
 
   #failureOf(response: HttpMessage): Promise<UpstreamFailure> {
-    return this.#traffic.failureOf(response, this.#credential);
+    return readFailure(response, this.#traffic.client, this.#credential);
   }
 }
 

@@ -7,6 +7,7 @@ import { MAX_TOOLS, ToolPages } from "../tool-pages.ts";
 import type { HttpMessage } from "./body.ts";
 import { isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
+import { readFailure } from "./failure.ts";
 import { HEADER_MISMATCH, type Mark, marksOf, paramHeaders, standardHeaders } from "./mirror.ts";
 import type { Traffic } from "./traffic.ts";
 
@@ -44,7 +45,7 @@ export class StatelessLink {
       if (method === "tools/call" && !(response && isSuccess(response))) this.#listing = undefined;
     }
     if (isSuccess(response)) return this.#traffic.read(response, { heard: 0 }, exchange);
-    const refusal = await this.#traffic.failureOf(response, frame.context.credential);
+    const refusal = await readFailure(response, this.#traffic.client, frame.context.credential);
     if (refusal.error?.code === HEADER_MISMATCH) {
       // The schemas may have changed, so the next call lists them again.
       this.#marks.clear();

@@ -13,9 +13,9 @@ import {
   readBody,
   readEvents,
 } from "./body.ts";
-import type { Headers, HttpClient, Outgoing } from "./client.ts";
+import type { Headers, HttpClient } from "./client.ts";
 import { Exchange } from "./exchange.ts";
-import { isUnauthorized, networkCause, readFailure, type UpstreamFailure } from "./failure.ts";
+import { isUnauthorized, networkCause, type UpstreamFailure } from "./failure.ts";
 
 /** How long a stream may stay open after its last answer. Closing it at once would cost the connection. */
 const LINGER_MS = 1000;
@@ -68,26 +68,9 @@ export class Traffic {
     exchange.settled.fire();
   }
 
-  post({ frame, signal }: Exchange, headers: Headers, url?: URL): Promise<HttpMessage> {
-    const body = singleLine(frame.bytes);
-    const { credential } = frame.context;
-    return this.client.request({
-      method: "POST",
-      url,
-      headers: { ...POST_HEADERS, ...headers },
-      body,
-      signal,
-      credential,
-    });
-  }
-
-  get(outgoing: Omit<Outgoing, "method">, { lastEventId }: Cursor): Promise<HttpMessage> {
-    const headers = {
-      ...outgoing.headers,
-      accept: EVENT_STREAM_TYPE,
-      ...(lastEventId && { "last-event-id": lastEventId }),
-    };
-    return this.client.request({ ...outgoing, method: "GET", headers });
+  post({ frame: { bytes, context }, signal }: Exchange, own: Headers, url?: URL): Promise<HttpMessage> {
+    const [headers, body] = [{ ...POST_HEADERS, ...own }, singleLine(bytes)];
+    return this.client.request({ method: "POST", url, headers, body, signal, credential: context.credential });
   }
 
   /** Delivers the messages of a successful response, which is JSON or a stream, until it ends. */
@@ -112,12 +95,6 @@ export class Traffic {
       clearTimeout(linger);
       this.#reading.delete(response);
     }
-  }
-
-  async failureOf(response: HttpMessage, credential: string | undefined): Promise<UpstreamFailure> {
-    const refusal = await readFailure(response, (text) => this.client.withoutSecrets(text, credential));
-    response.destroy();
-    return refusal;
   }
 
   /** Passes on the server's own error where the host can use it, and otherwise one that names the status. */

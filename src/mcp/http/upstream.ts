@@ -2,14 +2,13 @@ import { StrettoError } from "../../util/errors.ts";
 import { within } from "../../util/wait.ts";
 import { cancelledIds, Frame } from "../frame.ts";
 import { type Fields, INITIALIZED, type Message, type Response, textOf } from "../message.ts";
+import { oversizeRefuser } from "../oversized.ts";
 import { statelessRevision } from "../revision.ts";
 import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
 import { HttpClient } from "./client.ts";
 import { readCredentials } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";
 import { isStatelessError } from "./mirror.ts";
-import { routeTo } from "./network.ts";
-import { oversizeRefuser } from "./oversize.ts";
 import { HttpSession } from "./session.ts";
 import { StatelessLink } from "./stateless.ts";
 import { Traffic, type Warn } from "./traffic.ts";
@@ -21,8 +20,8 @@ const ONLY_STATELESS =
 const INITIALIZED_WAIT_MS = 2000;
 const STREAM_WAIT_MS = 250;
 const RENEWAL_WAIT_MS = 30_000;
-const GOODBYE_WAIT_MS = 1000;
-const HURRIED_GOODBYE_WAIT_MS = 300;
+const DELETE_WAIT_MS = 1000;
+const HURRIED_DELETE_WAIT_MS = 300;
 /** Past either, the host is asked to pause. */
 const MAX_OPEN_POSTS = 1024;
 const MAX_OPEN_BYTES = 2 * MAX_MESSAGE_BYTES;
@@ -40,7 +39,7 @@ export function upstreamOpener(url: URL, headerFlags: string[], options: Upstrea
   if (url.protocol !== "http:" && url.protocol !== "https:") {
     throw new StrettoError("cannot use --upstream: the URL must start with http:// or https://");
   }
-  const client = new HttpClient(url, readCredentials(headerFlags, bearer, env), routeTo(url, env));
+  const client = new HttpClient(url, readCredentials(headerFlags, bearer, env), env);
   return () => new Upstream(client, warn);
 }
 
@@ -110,7 +109,7 @@ class Upstream implements Side {
     this.#closing ??= Promise.resolve().then(async () => {
       for (const exchange of this.#unfinished) exchange.abort();
       this.#traffic.cancelAll();
-      await this.#session.end(hurry ? HURRIED_GOODBYE_WAIT_MS : GOODBYE_WAIT_MS);
+      await this.#session.end(hurry ? HURRIED_DELETE_WAIT_MS : DELETE_WAIT_MS);
       this.#receiver?.end({ reason: "the connection to the server was closed", status: 0 });
     });
     return this.#closing;
@@ -152,36 +151,36 @@ class Upstream implements Side {
     if (message.kind === "request" && message.method === "initialize") {
       this.#opening = { frame: exchange.frame, params: message.params };
       exchange.onAnswer = (response, frame) => {
-        this.#agree(response);
+        this.#noteRevision(response);
         return frame;
       };
       void this.#traffic.watch(exchange, this.#newSession(exchange));
       return exchange.settled.promise;
     }
-    if (message.kind === "notification" && message.method === INITIALIZED) return this.#confirm(exchange);
+    if (message.kind === "notification" && message.method === INITIALIZED) return this.#sendInitialized(exchange);
     const send = () => void this.#traffic.watch(exchange, this.#session.send(exchange));
     if (!this.#session.lost) return send();
     return this.#renew().then((failure) => (failure ? this.#traffic.watch(exchange, Promise.reject(failure)) : send()));
   }
 
   #newSession(initialize: Exchange): Promise<void> {
-    void this.#session.end(GOODBYE_WAIT_MS);
+    void this.#session.end(DELETE_WAIT_MS);
     this.#session = new HttpSession(this.#traffic, initialize.frame.context.credential);
     return this.#session.send(initialize, true);
   }
 
-  #agree({ result, error }: Response): void {
+  #noteRevision({ result, error }: Response): void {
     if (isStatelessError(error)) this.#traffic.warn(ONLY_STATELESS);
     const revision = textOf(result?.protocolVersion);
     if (revision) this.#session.useRevision(revision);
   }
 
-  async #confirm(initialized: Exchange): Promise<void> {
+  async #sendInitialized(initialized: Exchange): Promise<void> {
     await within(INITIALIZED_WAIT_MS, this.#traffic.watch(initialized, this.#session.send(initialized)));
     if (!this.#finishing) await within(STREAM_WAIT_MS, this.#session.listen());
   }
 
-  /** A host on stdio cannot be told to start over, so its opening is made again for it. Returns why that failed. */
+  /** A host on stdio cannot be told to start over, so its `initialize` is sent again for it. Returns why that failed. */
   async #renew(): Promise<Error | undefined> {
     if (!this.#opening) return undefined;
     const { frame, params } = this.#opening;
@@ -192,9 +191,11 @@ class Upstream implements Side {
       this.#session.lost = true;
       return new Error(`its session has expired, and no new one could be opened (${textOf(response.error.message)})`);
     }
-    this.#agree(response);
+    this.#noteRevision(response);
     this.#justRenewed = true;
-    await this.#confirm(this.#traffic.begin(new Frame(`{"jsonrpc":"2.0","method":"${INITIALIZED}"}`, frame.context)));
+    await this.#sendInitialized(
+      this.#traffic.begin(new Frame(`{"jsonrpc":"2.0","method":"${INITIALIZED}"}`, frame.context)),
+    );
     return undefined;
   }
 

@@ -1,63 +1,77 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { causeOf } from "../../util/errors.ts";
-import type { Frame } from "../frame.ts";
+import { errorFrame, Frame } from "../frame.ts";
+import { JSON_TYPE, mediaType, readBody } from "../http/body.ts";
 import { SESSION_HEADER, standardHeaders, VERSION_HEADER } from "../http/mirror.ts";
-import { INTERNAL_ERROR, INVALID_PARAMS, type RequestId, textOf } from "../message.ts";
+import { INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR, type RequestId, textOf } from "../message.ts";
+import { TooLarge } from "../oversized.ts";
 import { FIRST_STATELESS_REVISION, PROTOCOL_VERSION_KEY, statelessRevision } from "../revision.ts";
+import { MAX_MESSAGE_BYTES } from "../side.ts";
 import { warn } from "../stderr.ts";
 import type { Guard } from "./guard.ts";
 import type { HttpHost } from "./host.ts";
-import { Intake } from "./intake.ts";
 import { checkHeaders } from "./mirrored-headers.ts";
-import { Rejection } from "./rejection.ts";
+import { busy, Rejection } from "./rejection.ts";
+import { sendJson } from "./reply.ts";
 import type { SessionTable } from "./sessions.ts";
 
 export const MCP_PATH = "/mcp";
 const HEALTH_PATH = "/health";
 /** How long the rest of a refused body is read and discarded, so that a client still sending it can see the refusal. */
 const DISCARD_MS = 10_000;
+/** The request bodies that may be in memory at once, over all sessions. */
+const MAX_HELD_BYTES = 2 * MAX_MESSAGE_BYTES;
+/** A body up to this size is always let in, so that large ones cannot shut ordinary calls out. */
+const SMALL_BODY_BYTES = 64 * 2 ** 10;
 
 /** The MCP endpoint: it lets a request in, finds its session, and turns every failure into a response. */
 export function endpoint(guard: Guard, sessions: SessionTable): RequestListener {
-  const intake = new Intake();
+  let heldBytes = 0;
   return async (request, response) => {
     let id: RequestId | undefined;
+    let bodyBytes = 0;
+    const admit = (bytes: number) => {
+      bodyBytes += bytes;
+      heldBytes += bytes;
+      if (heldBytes <= MAX_HELD_BYTES || bodyBytes <= SMALL_BODY_BYTES) return;
+      throw busy(`The limit of ${MAX_HELD_BYTES / 2 ** 20} MiB of requests arriving at once is reached.`);
+    };
     try {
       const path = request.url?.split("?", 1)[0];
       if (path === HEALTH_PATH && request.method === "GET") return void response.end("ok\n");
       const credential = guard(request.headers);
       if (path !== MCP_PATH && path !== "/") throw new Rejection(404, `The MCP endpoint is ${MCP_PATH}.`);
-      if (request.method !== "POST") return await serveSession(request, response, sessions, credential);
-      await intake.read(request, credential, (frame) => {
-        const [first] = frame.messages;
-        if (first?.kind === "request" && !frame.isBatch) id = first.id;
-        return hostFor(frame, request, sessions).post(frame, response);
-      });
+      if (request.method !== "POST") return await getOrDelete(response, sessions, credential);
+      if (mediaType(request) !== JSON_TYPE) throw new Rejection(415, `The Content-Type must be ${JSON_TYPE}.`);
+      const frame = new Frame(await readBody(request, admit), { credential });
+      const [first] = frame.messages;
+      if (!frame.isJson) throw new Rejection(400, "The body is not JSON.", { code: PARSE_ERROR });
+      if (!first) throw new Rejection(400, "The body is not a JSON-RPC message.");
+      if (first.kind === "request" && !frame.isBatch) id = first.id;
+      await hostFor(frame, request, sessions).post(frame, response);
     } catch (error) {
-      if (!response.destroyed) refuse(request, response, error, id);
+      if (!response.destroyed) refuse(request, response, rejectionOf(error), id);
+    } finally {
+      heldBytes -= bodyBytes;
     }
   };
 }
 
-async function serveSession(
-  request: IncomingMessage,
-  response: ServerResponse,
-  sessions: SessionTable,
-  credential?: string,
-) {
-  const id = textOf(request.headers[SESSION_HEADER]);
-  if (!id || (request.method !== "GET" && request.method !== "DELETE")) {
+async function getOrDelete(response: ServerResponse, sessions: SessionTable, credential?: string) {
+  const { method, headers } = response.req;
+  const id = textOf(headers[SESSION_HEADER]);
+  if (!id || (method !== "GET" && method !== "DELETE")) {
     throw new Rejection(405, "Send a POST, or a GET or DELETE with Mcp-Session-Id.", {
       headers: { allow: "GET, POST, DELETE" },
     });
   }
   const host = sessions.stateful(id, credential);
-  if (request.method === "GET") return host.get(response);
+  if (method === "GET") return host.get(response);
   await sessions.end(host);
   response.end();
 }
 
-/** Each message says its own era, so one endpoint serves both. */
+/** The protocol revision is read from each message, so one endpoint serves stateful and stateless hosts. */
 function hostFor(frame: Frame, { headers }: IncomingMessage, sessions: SessionTable): HttpHost {
   const { credential } = frame.context;
   const [first] = frame.messages;
@@ -77,11 +91,22 @@ function hostFor(frame: Frame, { headers }: IncomingMessage, sessions: SessionTa
   throw new Rejection(400, `The request's _meta lacks ${PROTOCOL_VERSION_KEY}.`, { code: INVALID_PARAMS });
 }
 
-function refuse(request: IncomingMessage, response: ServerResponse, error: unknown, id: RequestId | undefined): void {
-  if (!(error instanceof Rejection)) warn(`cannot serve a request: ${causeOf(error)}`);
+function rejectionOf(error: unknown): Rejection {
+  if (error instanceof Rejection) return error;
+  if (error instanceof TooLarge) return new Rejection(413, `The request is refused: ${error.message}.`);
+  warn(`cannot serve a request: ${causeOf(error)}`);
+  return new Rejection(500, `The proxy failed: ${causeOf(error)}`, { code: INTERNAL_ERROR });
+}
+
+function refuse(
+  request: IncomingMessage,
+  response: ServerResponse,
+  { message, details }: Rejection,
+  id = "null",
+): void {
+  const { status, headers, code = INVALID_REQUEST } = details;
   if (response.headersSent) response.destroy();
-  else if (error instanceof Rejection) error.send(response, id);
-  else new Rejection(500, `The proxy failed: ${causeOf(error)}`, { code: INTERNAL_ERROR }).send(response, id);
+  else sendJson(response, status, headers, errorFrame(id, message, code).bytes);
   if (request.complete) return;
   const timer = setTimeout(() => request.complete || request.socket.destroy(), DISCARD_MS).unref();
   request.on("end", () => clearTimeout(timer)).resume();

@@ -1,7 +1,8 @@
 import type { ServerResponse } from "node:http";
+import { Signal, within } from "../../util/wait.ts";
 import { errorFrame, type Frame } from "../frame.ts";
-import { oversizeRefuser } from "../http/oversize.ts";
 import type { RequestId } from "../message.ts";
+import { oversizeRefuser } from "../oversized.ts";
 import type { Receiver, Side } from "../side.ts";
 import { warnOnce } from "../stderr.ts";
 import { busy } from "./rejection.ts";
@@ -22,17 +23,17 @@ export interface HostOptions {
 export abstract class HttpHost<Open = unknown> implements Side {
   /** The unanswered requests, under the ids that the relay knows. */
   protected readonly open = new Map<RequestId, Open>();
-  readonly #options: HostOptions;
+  protected readonly options: HostOptions;
   readonly #idle: NodeJS.Timeout;
   #receiver: Receiver | undefined;
   #connections = 0;
-  /** The POSTs that wait while the relay has asked for a pause. */
-  #waiting: Set<() => void> | undefined;
+  /** Set while the relay has asked for a pause. */
+  #resumed: Signal | undefined;
   #closed = false;
   #onSent: (() => void) | undefined;
 
   constructor(options: HostOptions) {
-    this.#options = options;
+    this.options = options;
     this.#idle = setTimeout(() => this.#connections === 0 && options.onAbandoned(), options.idleMs).unref();
   }
 
@@ -43,7 +44,10 @@ export abstract class HttpHost<Open = unknown> implements Side {
 
   async post(frame: Frame, response: ServerResponse): Promise<void> {
     this.holdOpen(response);
-    while (this.#waiting) await this.#resumed(this.#waiting);
+    while (this.#resumed) {
+      if (await within(PAUSED_WAIT_MS, this.#resumed.promise)) continue;
+      throw busy(`The server has not read its input for ${PAUSED_WAIT_MS / 1000} s, so the request was not sent.`);
+    }
     if (this.#closed) throw busy("The session ended before the request could be sent.");
     if (this.open.size >= MAX_OPEN_REQUESTS && frame.messages.some(({ kind }) => kind === "request")) {
       throw busy(`The limit of ${MAX_OPEN_REQUESTS} unanswered requests in a session is reached.`);
@@ -76,13 +80,12 @@ export abstract class HttpHost<Open = unknown> implements Side {
   });
 
   pause(): void {
-    this.#waiting ??= new Set();
+    this.#resumed ??= new Signal();
   }
 
   resume(): void {
-    const waiting = this.#waiting ?? [];
-    this.#waiting = undefined;
-    for (const wake of waiting) wake();
+    this.#resumed?.fire();
+    this.#resumed = undefined;
   }
 
   finish(): void {
@@ -93,7 +96,7 @@ export abstract class HttpHost<Open = unknown> implements Side {
     if (this.#closed) return;
     this.#closed = true;
     clearTimeout(this.#idle);
-    this.#options.onClosed();
+    this.options.onClosed();
     this.resume();
     for (const id of [...this.open.keys()]) this.route(errorFrame(id, "The session ended before the server answered."));
     this.#receiver?.end({ reason: "the session ended", status: 0 });
@@ -107,20 +110,9 @@ export abstract class HttpHost<Open = unknown> implements Side {
   protected holdOpen(response: ServerResponse): void {
     if (response.destroyed) return;
     this.#connections++;
-    response.setTimeout(this.#options.idleMs, () => response.writableLength > 0 && response.destroy());
+    response.setTimeout(this.options.idleMs, () => response.writableLength > 0 && response.destroy());
     response.on("close", () => {
       if (--this.#connections === 0 && !this.#closed) this.#idle.refresh();
-    });
-  }
-
-  #resumed(waiting: Set<() => void>): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const wake = () => resolve(clearTimeout(timer));
-      const timer = setTimeout(() => {
-        waiting.delete(wake);
-        reject(busy(`The server has not read its input for ${PAUSED_WAIT_MS / 1000} s, so the request was not sent.`));
-      }, PAUSED_WAIT_MS);
-      waiting.add(wake);
     });
   }
 }

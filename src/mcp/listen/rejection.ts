@@ -1,28 +1,12 @@
-import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { errorFrame } from "../frame.ts";
-import { JSON_TYPE } from "../http/body.ts";
-import { INVALID_REQUEST, type RequestId } from "../message.ts";
+import type { OutgoingHttpHeaders } from "node:http";
 
-interface Details {
-  code?: number;
-  headers?: OutgoingHttpHeaders;
-}
-
-/** An HTTP request that is turned away before it reaches a server. */
+/** An HTTP request that is turned away before it reaches a server. `code` is the JSON-RPC error's. */
 export class Rejection extends Error {
-  readonly status: number;
-  readonly #details: Details;
+  readonly details: { status: number; code?: number; headers?: OutgoingHttpHeaders };
 
-  constructor(status: number, message: string, details: Details = {}) {
+  constructor(status: number, message: string, details?: Omit<Rejection["details"], "status">) {
     super(message);
-    this.status = status;
-    this.#details = details;
-  }
-
-  send(response: ServerResponse, id: RequestId = "null"): void {
-    const { bytes } = errorFrame(id, this.message, this.#details.code ?? INVALID_REQUEST);
-    const headers = { ...this.#details.headers, "content-type": JSON_TYPE, "content-length": bytes.length };
-    response.writeHead(this.status, headers).end(bytes);
+    this.details = { status, ...details };
   }
 }
 

@@ -21,9 +21,15 @@ interface ReplyOptions {
   onClose(complete: boolean): void;
 }
 
+export function sendJson(response: ServerResponse, status: number, headers: object | undefined, json: Buffer) {
+  response.writeHead(status, { ...headers, "content-type": JSON_TYPE, "content-length": json.length }).end(json);
+}
+
 /** The response to one POST: plain JSON when the answer is all there is to say, and otherwise an event stream. */
 export class Reply {
   readonly unanswered: Set<RequestId>;
+  /** The size of the events that are kept for replay. */
+  heldBytes = 0;
   readonly #options: ReplyOptions;
   readonly #accept: string;
   readonly #undecided: NodeJS.Timeout;
@@ -31,7 +37,6 @@ export class Reply {
   #streaming = false;
   #events = 0;
   readonly #replay: Buffer[] = [];
-  #replayBytes = 0;
 
   constructor(response: ServerResponse, ids: RequestId[], options: ReplyOptions) {
     this.unanswered = new Set(ids);
@@ -50,10 +55,6 @@ export class Reply {
     return this.#events > 0;
   }
 
-  get heldBytes(): number {
-    return this.#replayBytes;
-  }
-
   /** Whether a message that is not an answer can reach the host this way. */
   get takesEvents(): boolean {
     const accepted = this.#accept.includes(EVENT_STREAM_TYPE) || this.#accept.includes("*/*");
@@ -66,11 +67,8 @@ export class Reply {
     for (const id of answered) this.unanswered.delete(id);
     const last = this.unanswered.size === 0;
     if (last && !this.#streaming && (status !== 200 || !this.#accept.startsWith(EVENT_STREAM_TYPE))) {
-      const extra = status === 200 ? this.#options.headers : frame.context.headers;
-      this.#response
-        ?.writeHead(status, { ...extra, "content-type": JSON_TYPE, "content-length": bytes.length })
-        .end(bytes);
-      return;
+      const headers = status === 200 ? this.#options.headers : frame.context.headers;
+      return void (this.#response && sendJson(this.#response, status, headers, bytes));
     }
     if (!this.isConnected && !this.isResumable) return;
     this.#stream();
@@ -121,8 +119,8 @@ export class Reply {
     const event = eventWithId(name && `${name}-${this.#events++}`);
     if (this.#response) writeEvent(this.#response, event);
     if (!name) return;
-    while (this.#replayBytes > MAX_REPLAY_BYTES) this.#replayBytes -= this.#replay.shift()?.length ?? 0;
+    while (this.heldBytes > MAX_REPLAY_BYTES) this.heldBytes -= this.#replay.shift()?.length ?? 0;
     this.#replay.push(event);
-    this.#replayBytes += event.length;
+    this.heldBytes += event.length;
   }
 }

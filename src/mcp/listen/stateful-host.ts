@@ -27,25 +27,22 @@ interface Open {
 /** The host of one session in revision 2025-11-25 or older. Closing a stream cancels nothing there. */
 export class StatefulHost extends HttpHost<Open> {
   readonly #id: string;
-  readonly #abandon: () => void;
   #revision: string | undefined;
   /** Replies by the name in their event ids, from their start until they have been written whole. */
   readonly #streams = new Map<string, Reply>();
-  /** The latest of those that were. A connection can break with its last bytes still on their way. */
+  /** The latest replies that were written whole. A connection can break with its last bytes still on their way. */
   readonly #written = new RecentMap<string, Reply>(MAX_WRITTEN_STREAMS);
   #posts = 0;
-  /** The GET stream, for messages that belong to no request. */
-  #standing: ServerResponse | undefined;
+  #getStream: ServerResponse | undefined;
   readonly #backlog: Buffer[] = [];
   #backlogBytes = 0;
 
   constructor(id: string, options: HostOptions) {
     super(options);
     this.#id = id;
-    this.#abandon = options.onAbandoned;
   }
 
-  /** Answers a GET, which either resumes a reply or opens the standing stream. */
+  /** Answers a GET, which either resumes a reply or opens the stream for messages that belong to no request. */
   get(response: ServerResponse): void {
     const lastEventId = textOf(response.req.headers["last-event-id"]);
     if (lastEventId) {
@@ -54,9 +51,9 @@ export class StatefulHost extends HttpHost<Open> {
       if (!reply?.isResumable) throw new Rejection(400, "The stream of that Last-Event-ID has ended.");
       reply.resume(response, Number(after) || 0);
     } else {
-      this.#standing?.end();
-      this.#standing = response.on("close", () => {
-        if (this.#standing === response) this.#standing = undefined;
+      this.#getStream?.end();
+      this.#getStream = response.on("close", () => {
+        if (this.#getStream === response) this.#getStream = undefined;
       });
       startStream(response);
       response.flushHeaders();
@@ -68,8 +65,8 @@ export class StatefulHost extends HttpHost<Open> {
 
   override async close(): Promise<void> {
     await super.close();
-    this.#standing?.end();
-    this.#standing = undefined;
+    this.#getStream?.end();
+    this.#getStream = undefined;
   }
 
   protected take(frame: Frame, response: ServerResponse): void {
@@ -96,7 +93,7 @@ export class StatefulHost extends HttpHost<Open> {
   protected route(frame: Frame): void {
     const [first] = frame.messages;
     const answers = frame.messages.filter((message) => message.kind === "response");
-    if (first && answers.length === 0) this.#tell(frame, first);
+    if (first && answers.length === 0) this.#sendUnprompted(frame, first);
     const byReply = groupBy(answers, ({ id }) => this.open.get(id)?.reply);
     // A server on stdio may put its answers to several POSTs in one batch.
     for (const [reply, own] of byReply)
@@ -113,7 +110,7 @@ export class StatefulHost extends HttpHost<Open> {
     if (this.#revision) return;
     const [{ result } = {}] = answers;
     if (result) this.#revision = textOf(result.protocolVersion) ?? REVISIONS[0];
-    else queueMicrotask(this.#abandon);
+    else queueMicrotask(this.options.onAbandoned);
   }
 
   #newReply(response: ServerResponse, ids: RequestId[], revision: string | undefined): Reply {
@@ -128,25 +125,25 @@ export class StatefulHost extends HttpHost<Open> {
         if (complete || !reply.isResumable) this.#streams.delete(name);
         else this.#trimStreams();
         // A host that left before it was told the session's id can never come back.
-        if (!this.#revision && !response.headersSent) this.#abandon();
+        if (!this.#revision && !response.headersSent) this.options.onAbandoned();
       },
     });
     this.#streams.set(name, reply);
     return reply;
   }
 
-  /** Sends a request or a notification. Over stdio only a progress token ties one to a call, so the rest is a choice. */
-  #tell(frame: Frame, message: Message): void {
+  /** Sends a request or a notification on its call's stream if that is known, and otherwise on the newest. */
+  #sendUnprompted(frame: Frame, message: Message): void {
     const open = [...this.open].filter(([, { reply }]) => reply.takesEvents);
     const token = "params" in message ? message.params.progressToken : undefined;
     const own = open.find(
       ([id, { progressToken }]) => id === frame.context.related || (token !== undefined && token === progressToken),
     );
     const standalone = "method" in message && /\/(?:list_changed|updated)$/.test(message.method);
-    const newest = standalone && this.#standing ? undefined : open.findLast(([, { reply }]) => reply.isConnected);
+    const newest = standalone && this.#getStream ? undefined : open.findLast(([, { reply }]) => reply.isConnected);
     const [, carrier] = own ?? newest ?? [];
     if (carrier) carrier.reply.send(frame);
-    else if (this.#standing) writeEvent(this.#standing, eventOf(frame.bytes));
+    else if (this.#getStream) writeEvent(this.#getStream, eventOf(frame.bytes));
     else this.#postpone(eventOf(frame.bytes));
   }
 

@@ -1,13 +1,12 @@
-import type { IncomingHttpHeaders, ServerResponse } from "node:http";
+import type { ServerResponse } from "node:http";
 import { RecentMap } from "../../util/recent-map.ts";
 import { cancelFrame, cancelledId, errorFrame, Frame } from "../frame.ts";
 import { isStatelessError, type Mark, marksOf, paramHeaders } from "../http/mirror.ts";
 import {
   CANCELLED,
-  type Fields,
   fieldsOf,
   METHOD_NOT_FOUND,
-  type Message,
+  type Notification,
   type Request,
   type RequestId,
   type Response,
@@ -21,7 +20,7 @@ import { Reply } from "./reply.ts";
 
 const LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel";
 const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
-/** An older server may meet the probe with silence, which a host takes for a sign over stdio but not over HTTP. */
+/** An older server may never answer `server/discover`. Over HTTP a host needs an error to fall back to `initialize`. */
 const DISCOVER_WAIT_MS = 10_000;
 /** How long a cancelled request may go on logging. */
 const STRAY_LOG_MS = 10_000;
@@ -47,7 +46,7 @@ export class StatelessHost extends HttpHost<Open> {
 
   protected take(frame: Frame, response: ServerResponse): void {
     const [message] = frame.messages;
-    if (message?.kind === "request") this.#begin(frame, message, response, response.req.headers);
+    if (message?.kind === "request") this.#begin(frame, message, response);
     else {
       response.writeHead(202, { "content-length": 0 }).end();
       // A cancellation could name any host's request. Closing the stream is the only way to cancel here.
@@ -59,11 +58,12 @@ export class StatelessHost extends HttpHost<Open> {
     const [message] = frame.messages;
     if (!message || frame.isBatch) return;
     if (message.kind === "response") this.#answer(frame, message);
-    else if (message.kind === "notification") this.#notify(frame, message, message.params);
+    else if (message.kind === "notification") this.#notify(frame, message);
     else this.deliver(errorFrame(message.id, "A stateless host cannot be sent a request.", METHOD_NOT_FOUND));
   }
 
-  #begin(frame: Frame, request: Request, response: ServerResponse, headers: IncomingHttpHeaders): void {
+  #begin(frame: Frame, request: Request, response: ServerResponse): void {
+    const { headers } = response.req;
     const { method, params } = request;
     const marks = method === "tools/call" ? this.#marks.get(params.name) : undefined;
     if (marks) checkHeaders(headers, paramHeaders(marks, params.arguments));
@@ -101,7 +101,8 @@ export class StatelessHost extends HttpHost<Open> {
   }
 
   /** A notification goes only to the request that it is known to belong to, since the others may be another host's. */
-  #notify(frame: Frame, message: Message, { progressToken, _meta }: Fields): void {
+  #notify(frame: Frame, message: Notification): void {
+    const { progressToken, _meta } = message.params;
     const subscription = fieldsOf(_meta)[SUBSCRIPTION_KEY];
     const cancelled = cancelledId(frame, message);
     const named = subscription ?? progressToken;
@@ -119,8 +120,8 @@ export class StatelessHost extends HttpHost<Open> {
   }
 
   /** Over stdio nothing in a log message names its request. */
-  #soleLogger(message: Message): RequestId | undefined {
-    if (!("method" in message) || message.method !== "notifications/message") return undefined;
+  #soleLogger({ method }: Notification): RequestId | undefined {
+    if (method !== "notifications/message") return undefined;
     const loggers = [...this.open].filter(([, { wantsLogs }]) => wantsLogs);
     return loggers.length === 1 && performance.now() > this.#strayLogsUntilMs ? loggers[0]?.[0] : undefined;
   }

@@ -87,7 +87,7 @@ export async function memoryRig(flags: string[] = [], { shared = false } = {}) {
     await loadSettings(parseProxyArgs([...flags, "--", "server"])),
   );
   const close = async () => {
-    session.stop();
+    session.relay.stop();
     return (await session.done).status;
   };
   return { host: hostSide.peer, server: serverSide.peer, session, close };
