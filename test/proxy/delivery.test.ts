@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { APPENDIX_KEY } from "../../src/core/sessions/appendix.ts";
+import { successOf } from "../support/calls.ts";
 import {
   chainOf,
   dataFor,
@@ -12,7 +13,6 @@ import {
   served,
   TOOLS,
 } from "./support/library.ts";
-import { successOf } from "../support/calls.ts";
 import { textResult } from "./support/peer.ts";
 import { captureStderr } from "./support/stderr.ts";
 
