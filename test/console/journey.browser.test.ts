@@ -49,11 +49,11 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
 
   const see = (text: string | RegExp) => page.getByText(text).first().waitFor();
 
-  async function rewrite(button: string): Promise<string> {
+  async function rewrite(button: string) {
     await press(button);
     await press("Make this change");
     await page.getByRole("dialog").waitFor({ state: "detached" });
-    return readFileSync(config, "utf8");
+    return JSON.parse(readFileSync(join(running.home, "policies/shop.json"), "utf8"));
   }
 
   test("the token leaves the address, and no script can read the cookie", async () => {
@@ -111,23 +111,23 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
   });
 
   test("it is tried in shadow, promoted and served", async () => {
-    expect(await rewrite("Try it in shadow")).toContain("--flow-shadow");
+    expect(await rewrite("Try it in shadow")).toHaveProperty("shadow");
     await helpCustomers(config, running.home, 10, 18);
     await press("Overview", "link");
     await press("Promote");
     await see(/kept/i);
-    expect(await rewrite("Serve it")).toMatch(/"--flow-holdout",\s*"0.1"/);
+    expect(await rewrite("Serve it")).toMatchObject({ serve: expect.any(String), holdout: 0.1 });
 
     await press("Servers", "link");
     await press("shop", "link");
     await press("Edit");
     await type("Holdout", "0");
     await press("Save");
-    await press("Rewrite the config");
-    await see("A backup is kept");
-    expect(await page.locator(".diff b").allInnerTexts()).toEqual(["--flow-holdout", "0.1"]);
+    await press("Review the change");
+    await see("No restart is needed");
+    expect(await page.locator(".diff").allInnerTexts()).toEqual(["- holdout: 0.1"]);
     await press("Cancel");
-    expect(await rewrite("Rewrite the config")).not.toMatch(/--flow-(?:shadow|holdout)/);
+    expect(Object.keys(await rewrite("Review the change")).join()).not.toMatch(/shadow|holdout/);
   });
 
   test("a lookup shows its reason, and its argument in the result that it came from", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { createApp } from "../../src/apps/console/app.ts";
 import { Keys } from "../../src/apps/console/http/guard.ts";
-import { startServices } from "../../src/apps/console/services.ts";
+import { startServices } from "../../src/apps/console/work/services.ts";
 import { dataLayout } from "../../src/storage/files/home.ts";
 import { ROOT, scratch } from "../support/programs.ts";
 

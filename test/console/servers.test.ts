@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HOST_IDS } from "../../src/hosts/host.ts";
 import { ROOT, scratch, stretto } from "../support/programs.ts";
@@ -11,6 +11,7 @@ const SHOP = [process.execPath, join(ROOT, "dist/stretto-demo-shop.js")];
 
 let running: Running;
 const registry = () => readFileSync(join(running.home, "servers.json"), "utf8");
+const policyOf = (name: string) => JSON.parse(readFileSync(join(running.home, `policies/${name}.json`), "utf8"));
 
 beforeAll(async () => {
   running = await startConsole({ env: { STRETTO_HEADER_X_KEY: "from-the-environment" } });
@@ -21,9 +22,8 @@ describe("a server that is added here", () => {
   test("is in the registry, can be tested, and has a config for every host", async () => {
     const added = await running.api("POST", "/servers", { name: "shop", command: SHOP, env: ["SHOP_KEY"] });
     expect([added.status, added.body.next.kind]).toEqual([201, "init"]);
-    expect(JSON.parse(registry()).servers).toMatchObject([
-      { name: "shop", command: SHOP, env: ["SHOP_KEY"], mode: "record" },
-    ]);
+    expect(JSON.parse(registry()).servers).toMatchObject([{ name: "shop", command: SHOP, env: ["SHOP_KEY"] }]);
+    expect([added.body.mode, policyOf("shop")]).toEqual(["record", { stretto_policy: 1 }]);
     const { tools } = (await running.api("POST", "/servers/shop/test")).body;
     expect(tools.filter(({ readBy }) => !readBy).map(({ name }) => name)).toEqual(["cancel_order"]);
     for (const host of HOST_IDS) {
@@ -100,14 +100,16 @@ describe("a server in a host's config", () => {
     });
     expect(body).toMatchObject({ mode: "shadow", running: "record", needsRewrite: true });
     expect((await running.api("POST", "/servers/library/rewrite", { digest })).status).toBe(409);
-    expect(readFileSync(config, "utf8")).toBe(before);
+    expect([readFileSync(config, "utf8"), policyOf("library")]).toEqual([before, { stretto_policy: 1 }]);
 
     await apply("rewrite");
     expect(await library()).toMatchObject({ running: "shadow", flow: "library", threshold: 0.4, needsRewrite: false });
     await running.api("PUT", "/servers/library", { mode: "serve", flow: "library", holdout: 0.2 });
     await apply("rewrite");
-    expect(readFileSync(config, "utf8")).toMatch(/"--flow-holdout",\s*"0.2"/);
-    expect(readFileSync(config, "utf8")).not.toMatch(/flow-shadow|flow-threshold/);
+    const { serve, holdout, shadow, threshold } = policyOf("library");
+    expect([holdout, shadow, threshold]).toEqual([0.2, undefined, undefined]);
+    expect([dirname(serve), readFileSync(config, "utf8")]).toEqual([join(running.home, "flows/versions"), before]);
+    expect(registry()).not.toMatch(/"(?:mode|flow|holdout)"/);
   });
 
   test("a change can be discarded, and what would break the host is refused", async () => {

@@ -1,12 +1,11 @@
 import type { ReactNode } from "react";
-import type { Timing } from "../../src/apps/console/sessions/types.ts";
 import { duration } from "../lib/format.ts";
 
 interface Props {
   kind: string;
   title: string;
   badges?: ReactNode;
-  timing?: Timing;
+  timing?: { startMs?: number; endMs?: number };
   children: ReactNode;
 }
 

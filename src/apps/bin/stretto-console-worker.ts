@@ -1,1 +1,1 @@
-export { runTask as default } from "../console/worker.ts";
+export { runTask as default } from "../console/work/tasks.ts";

@@ -4,16 +4,15 @@ import { bodyLimit } from "hono/body-limit";
 import { causeOf, StrettoError } from "../../util/errors.ts";
 import { VERSION } from "../../util/version.ts";
 import { note } from "../terminal/output.ts";
-import { flowRoutes } from "./flows/routes.ts";
 import { HttpError, notFound } from "./http/error.ts";
 import { type Keys, refuseChanges, refuseForeigners, strictHeaders } from "./http/guard.ts";
 import { loadPages } from "./http/pages.ts";
-import { jobRoutes } from "./jobs/routes.ts";
-import { listServers } from "./servers/catalog.ts";
-import { serverRoutes } from "./servers/routes.ts";
-import type { Services } from "./services.ts";
-import { sessionRoutes } from "./sessions/routes.ts";
-import { trashRoutes } from "./trash/routes.ts";
+import { flowRoutes } from "./routes/flows.ts";
+import { jobRoutes } from "./routes/jobs.ts";
+import { serverRoutes } from "./routes/servers.ts";
+import { sessionRoutes } from "./routes/sessions.ts";
+import { trashRoutes } from "./routes/trash.ts";
+import type { Services } from "./work/services.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
 
@@ -26,11 +25,10 @@ export interface Access {
 }
 
 function apiRoutes(services: Services, { readOnly, demo }: Access) {
-  const servers = async () => (await listServers(services)).servers;
   return new Hono()
     .get("/about", (c) => c.json({ version: VERSION, home: services.layout.home, readOnly, demo }))
     .route("/sessions", sessionRoutes(services))
-    .route("/flows", flowRoutes({ ...services, servers }))
+    .route("/flows", flowRoutes(services))
     .route("/servers", serverRoutes(services))
     .route("/jobs", jobRoutes(services))
     .route("/trash", trashRoutes(services));

@@ -14,7 +14,7 @@ import { runProgram } from "../terminal/run.ts";
 import { createApp } from "./app.ts";
 import { CONSOLE_COMMAND, type ConsoleFlags, DEFAULT_ADDRESS } from "./command.ts";
 import { Keys } from "./http/guard.ts";
-import { type Services, startServices } from "./services.ts";
+import { type Services, startServices } from "./work/services.ts";
 
 export async function main(argv: string[]): Promise<never> {
   await runProgram(CONSOLE_COMMAND.action(run), argv);

@@ -12,15 +12,8 @@ const LOG_ENDING = /\.jsonl(?:\.gz)?$/;
 
 export const isLogName = (name: string): boolean => LOG_ENDING.test(name);
 
-export interface LogFiles {
-  path: string;
-  flowLog?: string;
-  confirmLog?: string;
-  /** The size of each, which changes as they grow. */
-  sizes: number[];
-}
-
-export async function withSideLogs(path: string): Promise<LogFiles> {
+/** `sizes` has the size of each file, which changes as they grow. */
+export async function withSideLogs(path: string) {
   // A log and its side logs are usually compressed together, so that place is tried first.
   const placesOf = (kind: string) => {
     const plain = path.replace(LOG_ENDING, `.${kind}.jsonl`);
@@ -54,12 +47,10 @@ export async function recordedTools(path: string): Promise<Tool[]> {
 }
 
 /** A tool that the proxy looked up is a read even without a mark, since a user vouched for it. */
-export function effectsIn({ tools = [], steps }: Episode): (tool: string) => Effect {
+export function effectsIn(episode: Episode): (tool: string) => Effect {
+  const { tools = [] } = episode;
   const reads = new Set(tools.filter((tool) => readVoucher(tool, false)).map(({ name }) => name));
   const marksAny = tools.some(({ annotations }) => annotations?.readOnlyHint !== undefined);
-  for (const step of steps) {
-    if (step.kind !== "calls") continue;
-    for (const { lookups = [] } of step.calls) for (const { tool } of lookups) reads.add(tool);
-  }
+  for (const { lookups = [] } of callsOf(episode)) for (const { tool } of lookups) reads.add(tool);
   return (tool) => (reads.has(tool) ? "read" : marksAny ? "write" : "unknown");
 }

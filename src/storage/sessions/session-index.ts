@@ -6,11 +6,8 @@ import { byText } from "../../util/text.ts";
 import { within } from "../../util/wait.ts";
 import { placeOf } from "../files/folders.ts";
 import type { DataLayout } from "../files/home.ts";
-import { isOfOpenSession } from "../retention/open-session.ts";
-import { withSideLogs } from "./log.ts";
 import { LogWatch } from "./log-watch.ts";
 import { termsOf } from "./search.ts";
-import { fileStore, type SessionStore } from "./store.ts";
 import { damaged, type LogFile, type SessionRow, type Summary } from "./summary.ts";
 
 const FULL_LOOK_EVERY_MS = 20_000;
@@ -26,7 +23,7 @@ const HAS = {
   damage: (row) => row.damage !== undefined,
 } satisfies Record<string, (row: SessionRow) => boolean>;
 
-export interface SessionFilter {
+interface SessionFilter {
   mode?: Mode;
   has?: keyof typeof HAS;
   /** Each of its words must be in the session. */
@@ -39,17 +36,6 @@ interface IndexOptions {
   onWarning(text: string): void;
 }
 
-export interface IndexedSession extends Summary {
-  path: string;
-}
-
-interface Order {
-  /** The newest first. */
-  all: IndexedSession[];
-  byServer: Map<string, IndexedSession[]>;
-  byId: Map<string, IndexedSession>;
-}
-
 /**
  * The data directory's sessions for a long-running program, which lists and searches them without reading them again.
  * The summaries live in memory, so none outlasts a deleted log.
@@ -58,10 +44,10 @@ export class SessionIndex {
   readonly #layout: DataLayout;
   readonly #options: IndexOptions;
   readonly #watch: LogWatch;
-  readonly #logs = new Map<string, IndexedSession[]>();
+  readonly #logs = new Map<string, Summary[]>();
   readonly #unread = new Map<string, LogFile>();
   readonly #inTurn = pLimit(1);
-  #order: Order | undefined;
+  #order: ReturnType<typeof orderOf> | undefined;
   #reading: Promise<void> = Promise.resolve();
   #isReadQueued = false;
   #fullLookUnixMs = 0;
@@ -83,20 +69,13 @@ export class SessionIndex {
   }
 
   /** Newest first. */
-  sessions(server?: string, { mode, has, text = "" }: SessionFilter = {}): IndexedSession[] {
+  sessions(server?: string, { mode, has, text = "" }: SessionFilter = {}): Summary[] {
     const { all, byServer } = this.#ordered();
     const sessions = server === undefined ? all : (byServer.get(server) ?? []);
     const terms = termsOf(text);
-    const isWanted = ({ row, searchText }: IndexedSession) =>
+    const isWanted = ({ row, searchText }: Summary) =>
       (!mode || row.mode === mode) && (!has || HAS[has](row)) && terms.every((term) => searchText.includes(term));
     return mode || has || terms.length > 0 ? sessions.filter(isWanted) : sessions;
-  }
-
-  /** One server's sessions as a store, which answers from the summaries where it can. */
-  of(server: string): SessionStore {
-    const sessions = this.sessions(server).toReversed();
-    const logs = fileStore([...new Set(sessions.map(({ path }) => path))], this.#options);
-    return { ...logs, usages: async () => sessions.flatMap(({ usage }) => (usage?.turns ? usage : [])) };
   }
 
   servers(): string[] {
@@ -104,25 +83,15 @@ export class SessionIndex {
   }
 
   /** By its id, or by the name of its log alone if no other has that. */
-  find(id: string): IndexedSession | undefined {
+  find(id: string): Summary | undefined {
     const { all, byId } = this.#ordered();
     if (byId.has(id)) return byId.get(id);
     const named = all.filter(({ row }) => row.id.endsWith(`/${id}`));
     return named.length === 1 ? named[0] : undefined;
   }
 
-  inLog(path: string): IndexedSession[] {
+  inLog(path: string): Summary[] {
     return this.#logs.get(path) ?? [];
-  }
-
-  /**
-   * Gives a session's log and side logs to `discard`. Returns undefined for an open session, whose proxy would go on
-   * writing into the discarded files.
-   */
-  async delete<Result>({ path }: IndexedSession, discard: (paths: string[]) => Promise<Result>) {
-    if (await isOfOpenSession(path)) return undefined;
-    const { flowLog = [], confirmLog = [] } = await withSideLogs(path);
-    return discard([path, flowLog, confirmLog].flat());
   }
 
   async #look(): Promise<void> {
@@ -156,7 +125,7 @@ export class SessionIndex {
         // While it was read, it may have been deleted, or have grown.
         if (!this.#unread.has(path)) continue;
         if (this.#unread.get(path) === file) this.#unread.delete(path);
-        this.#logs.set(path, summaries[at]?.map((summary) => ({ ...summary, path })) ?? []);
+        this.#logs.set(path, summaries[at] ?? []);
       }
       this.#order = undefined;
     }
@@ -174,12 +143,13 @@ export class SessionIndex {
     }
   }
 
-  #ordered(): Order {
-    if (this.#order) return this.#order;
-    const all = [...this.#logs.values()].flat();
-    all.sort(({ row: a }, { row: b }) => b.startedUnixMs - a.startedUnixMs || byText(b.id, a.id));
-    const byServer = groupBy(all, ({ row }) => row.server);
-    this.#order = { all, byServer, byId: new Map(all.map((session) => [session.row.id, session])) };
+  #ordered() {
+    this.#order ??= orderOf([...this.#logs.values()].flat());
     return this.#order;
   }
+}
+
+function orderOf(all: Summary[]) {
+  all.sort(({ row: a }, { row: b }) => b.startedUnixMs - a.startedUnixMs || byText(b.id, a.id));
+  return { all, byServer: groupBy(all, ({ row }) => row.server), byId: new Map(all.map((one) => [one.row.id, one])) };
 }

@@ -2,23 +2,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { visit, writeLog, writeVisits } from "../../../test/console/support/logs.ts";
 import { scratch } from "../../../test/support/programs.ts";
-import { dataLayout } from "../files/home.ts";
-import { SessionIndex } from "./session-index.ts";
-import { allEpisodes, fileStore, type SessionStore } from "./store.ts";
-import { summariseLogs } from "./summary.ts";
+import { allEpisodes, fileStore } from "./store.ts";
 
-const options = { onWarning: expect.fail, summarise: summariseLogs };
+const open = async (home: string) => fileStore([join(home, "logs/library")], { onWarning: expect.fail });
 
-const STORES: Record<string, (home: string) => Promise<SessionStore>> = {
-  files: async (home) => fileStore([join(home, "logs/library")], options),
-  async index(home) {
-    const index = new SessionIndex(dataLayout(home), options);
-    await index.refresh();
-    return index.of("library");
-  },
-};
-
-describe.each(Object.entries(STORES))("the store over %s", (_, open) => {
+describe("the store over files", () => {
   const home = scratch();
   writeVisits(home, 7);
   writeLog(home, "library/idle", {});

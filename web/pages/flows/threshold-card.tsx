@@ -1,11 +1,10 @@
 import { useId, useState } from "react";
-import type { Server } from "../../../src/apps/console/servers/types.ts";
 import type { SweepPoint } from "../../../src/core/evaluate/replay.ts";
 import { percent, plural } from "../../../src/util/text.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card, Stat } from "../../components/card.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import type { FlowRow, Sweep } from "../../lib/answers.ts";
+import type { FlowRow, Server, Sweep } from "../../lib/answers.ts";
 import { api } from "../../lib/api.ts";
 import { chance, count } from "../../lib/format.ts";
 import { useApi, useChange } from "../../lib/queries.ts";

@@ -1,7 +1,7 @@
-import type { Activity, Period } from "../../../src/apps/console/servers/types.ts";
 import { sumOf } from "../../../src/util/collections.ts";
 import { plural } from "../../../src/util/text.ts";
 import { MODES } from "../../components/badge.tsx";
+import type { Activity, Period } from "../../lib/answers.ts";
 import { clock, count, day, moment } from "../../lib/format.ts";
 
 const ORDER = ["record", "shadow", "holdout", "serve"] as const;

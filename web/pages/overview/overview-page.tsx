@@ -1,9 +1,9 @@
 import { Link } from "wouter";
-import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice, Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
+import type { Server } from "../../lib/answers.ts";
 import { api } from "../../lib/api.ts";
 import { LIVE_MS, useAbout, useApi, useServers } from "../../lib/queries.ts";
 import { SessionTable } from "../sessions/session-table.tsx";

@@ -1,10 +1,9 @@
 import { Link } from "wouter";
-import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { percent, plural } from "../../../src/util/text.ts";
 import { ModeBadge } from "../../components/badge.tsx";
 import { Card, Stat } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";
-import type { Projection } from "../../lib/answers.ts";
+import type { Projection, Server } from "../../lib/answers.ts";
 import { api, pathTo, withQuery } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
 import { useApi, useLastError } from "../../lib/queries.ts";

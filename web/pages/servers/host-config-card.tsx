@@ -1,10 +1,10 @@
 import { useState } from "react";
-import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { Card } from "../../components/card.tsx";
 import { Code } from "../../components/code.tsx";
 import { Select } from "../../components/field.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { WithCode } from "../../components/sentence.tsx";
+import type { Server } from "../../lib/answers.ts";
 import { api } from "../../lib/api.ts";
 import { useApi, useServers } from "../../lib/queries.ts";
 

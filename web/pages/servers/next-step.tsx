@@ -1,9 +1,9 @@
 import { ArrowRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { Server, ServerSettings } from "../../../src/apps/console/servers/types.ts";
 import { ChangeButton } from "../../components/button.tsx";
 import { Sentence } from "../../components/sentence.tsx";
+import type { Server, ServerSettings } from "../../lib/answers.ts";
 import { api, pathTo, send } from "../../lib/api.ts";
 import { useChange } from "../../lib/queries.ts";
 import { useStartJob } from "../jobs/job-form.tsx";
@@ -18,8 +18,8 @@ export function NextStep({ server }: { server: Server }) {
   const { name, next, candidate, needsRewrite, configsDiffer, running, holdout } = server;
   const [isRewriting, setRewriting] = useState(false);
   const startJob = useStartJob();
-  const save = useChange((change: Partial<ServerSettings>) => saveServer(server, change, true), {
-    onDone: () => setRewriting(true),
+  const save = useChange((change: Partial<ServerSettings>) => saveServer(server, change), {
+    onDone: (saved) => setRewriting(saved.needsRewrite),
   });
   const revert = useChange(() => send(api.servers[":name"].revert.$post, { param: { name } }));
 

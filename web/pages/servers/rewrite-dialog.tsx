@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import type { RewriteKind } from "../../../src/apps/console/servers/types.ts";
+import type { RewriteKind } from "../../../src/apps/console/servers/rewrite.ts";
 import type { ServerChange } from "../../../src/workflows/setup/plan.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Loaded } from "../../components/loaded.tsx";

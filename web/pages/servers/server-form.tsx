@@ -1,12 +1,12 @@
 import { Plus } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import type { Server, ServerSettings } from "../../../src/apps/console/servers/types.ts";
 import { shellWord } from "../../../src/util/text.ts";
 import { MODES } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { Field, Select, valuesOf } from "../../components/field.tsx";
+import type { Server, ServerSettings } from "../../lib/answers.ts";
 import { api, pathTo, send } from "../../lib/api.ts";
 import { splitCommand } from "../../lib/command-line.ts";
 import { listIn } from "../../lib/format.ts";

@@ -1,12 +1,12 @@
 import { Server as ServerIcon } from "lucide-react";
 import { Link } from "wouter";
-import type { Server } from "../../../src/apps/console/servers/types.ts";
 import { shellWord } from "../../../src/util/text.ts";
 import { Badge, ModeBadge } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
+import type { Server } from "../../lib/answers.ts";
 import { pathTo } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
 import { useServers } from "../../lib/queries.ts";

@@ -1,11 +1,11 @@
 import { Plug } from "lucide-react";
-import type { Server, ToolRow } from "../../../src/apps/console/servers/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card } from "../../components/card.tsx";
 import { Waiting } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
+import type { Server, ToolRow } from "../../lib/answers.ts";
 import { api, send } from "../../lib/api.ts";
 import { useApi, useChange } from "../../lib/queries.ts";
 

@@ -1,4 +1,4 @@
-import type { TimelineRow } from "../../../src/apps/console/sessions/types.ts";
+import type { TimelineRow } from "../../lib/answers.ts";
 
 /** `start` and `length` are shares of the session's longest turn. */
 export interface Bar {

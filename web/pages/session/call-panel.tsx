@@ -1,8 +1,8 @@
-import type { CallDetail, Judgement } from "../../../src/apps/console/sessions/types.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Facts } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Panel, Part } from "../../components/panel.tsx";
+import type { CallDetail, Judgement } from "../../lib/answers.ts";
 import { chance } from "../../lib/format.ts";
 import { Recorded } from "./recorded.tsx";
 import { EFFECTS, HAND_BACKS, JUDGE } from "./words.ts";

@@ -1,8 +1,8 @@
-import type { LookupDetail, Origin, Reason } from "../../../src/apps/console/sessions/types.ts";
 import { Badge } from "../../components/badge.tsx";
 import { ChanceMeter, EvidenceList } from "../../components/chance.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Panel, Part, Source } from "../../components/panel.tsx";
+import type { LookupDetail, Origin, Reason } from "../../lib/answers.ts";
 import { Recorded } from "./recorded.tsx";
 import type { GoTo } from "./selection.ts";
 import { OMISSIONS, STATES, VERDICTS } from "./words.ts";

@@ -1,7 +1,7 @@
-import type { CallDetail } from "../../../src/apps/console/sessions/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { ChanceMeter } from "../../components/chance.tsx";
 import { Panel, Part, Source } from "../../components/panel.tsx";
+import type { CallDetail } from "../../lib/answers.ts";
 import { Reasons } from "./lookup-panel.tsx";
 import { VERDICTS } from "./words.ts";
 

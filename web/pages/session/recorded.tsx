@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "react";
-import type { Excerpt } from "../../../src/apps/console/sessions/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Code } from "../../components/code.tsx";
+import type { Excerpt } from "../../lib/answers.ts";
 
 /** Recorded text, scrolled to its first highlight. */
 export function Recorded({ label, excerpt, look }: { label: string; excerpt: Excerpt; look?: "tall" }) {

@@ -1,4 +1,4 @@
-import type { TimelineRow } from "../../../src/apps/console/sessions/types.ts";
+import type { TimelineRow } from "../../lib/answers.ts";
 
 /** Selects one of the agent's calls, or a lookup that it carried. */
 export type GoTo = (call: number, lookup?: number) => void;

@@ -1,8 +1,8 @@
 import { Bot, CircleSlash, type LucideIcon, Pencil, Unplug, User, Wrench, Zap } from "lucide-react";
 import { memo } from "react";
-import type { TimelineRow } from "../../../src/apps/console/sessions/types.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
+import type { TimelineRow } from "../../lib/answers.ts";
 import { chance, duration } from "../../lib/format.ts";
 import type { Bar } from "./bars.ts";
 import { JUDGE, STATES } from "./words.ts";

@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useCallback, useEffect, useMemo, useRef } from "react";
-import type { TimelineRow } from "../../../src/apps/console/sessions/types.ts";
+import type { TimelineRow } from "../../lib/answers.ts";
 import { barsOf } from "./bars.ts";
 import { RowContent } from "./timeline-row.tsx";
 

@@ -1,10 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { useSearchParams } from "wouter";
-import type { TimelineRow } from "../../../src/apps/console/sessions/types.ts";
 import { Loaded } from "../../components/loaded.tsx";
 import { Panel } from "../../components/panel.tsx";
-import type { SessionDetail } from "../../lib/answers.ts";
+import type { SessionDetail, TimelineRow } from "../../lib/answers.ts";
 import { api, send } from "../../lib/api.ts";
 import { CallPanel } from "./call-panel.tsx";
 import { LookupPanel } from "./lookup-panel.tsx";

@@ -1,9 +1,10 @@
 // The logs' terms in plain words. A later release may log a term that is not here, which is then shown as it is.
-import type { JudgeOutcome, LookupState } from "../../../src/apps/console/sessions/types.ts";
+
 import type { HandBack, Verdict } from "../../../src/core/predict/offer.ts";
 import type { LookupReport, Obstacle } from "../../../src/runtime/events.ts";
 import type { Effect } from "../../../src/storage/sessions/log.ts";
 import type { Tone } from "../../components/badge.tsx";
+import type { Judgement, LookupDetail } from "../../lib/answers.ts";
 
 export const EFFECTS: Record<Effect, string> = {
   read: "Read",
@@ -11,13 +12,13 @@ export const EFFECTS: Record<Effect, string> = {
   unknown: "Unmarked, so it counts as a write",
 };
 
-export const STATES: Record<LookupState, { label: string; tone: Tone }> = {
+export const STATES: Record<LookupDetail["state"], { label: string; tone: Tone }> = {
   delivered: { label: "Delivered", tone: "accent" },
   withheld: { label: "Not delivered", tone: "warn" },
   shadow: { label: "Shadow", tone: "info" },
 };
 
-export const JUDGE: Record<JudgeOutcome, { label: string; tone: Tone; meaning: string }> = {
+export const JUDGE: Record<Judgement["outcome"], { label: string; tone: Tone; meaning: string }> = {
   agreed: { label: "Confirmed", tone: "good", meaning: "The judge found that the user agreed to this." },
   doubted: { label: "Unconfirmed", tone: "bad", meaning: "The judge doubts that the user agreed. It went through." },
   refused: { label: "Refused", tone: "bad", meaning: "The judge stopped it, and the server never saw it." },

@@ -22,16 +22,14 @@ export interface ReplayInputs {
   threshold?: number;
 }
 
-export const REPLAY_TASKS = { sweepFlow, projectFlow };
-
-async function sweepFlow({ path, logs, decider }: ReplayInputs) {
+export async function sweepFlow({ path, logs, decider }: ReplayInputs) {
   const { flow, episodes, tools, basis } = await prepare(path, logs);
   const points =
     episodes.length > 0 ? [...sweep(flow, episodes, { tools, decider: replayable(decider) }, THRESHOLDS)] : [];
   return { ...basis, threshold: thresholdOf(flow.costs), points };
 }
 
-async function projectFlow({ path, logs, decider, threshold }: ReplayInputs) {
+export async function projectFlow({ path, logs, decider, threshold }: ReplayInputs) {
   const { flow, episodes, tools, basis } = await prepare(path, logs);
   const options = { tools, threshold, decider: replayable(decider) };
   const { turns, saved, savedInterval, lookups, detours } = replay(flow, episodes, options);
@@ -42,11 +40,8 @@ async function projectFlow({ path, logs, decider, threshold }: ReplayInputs) {
 async function prepare(flowPath: string, logs: string[]) {
   const flow = await readFlowFile(flowPath);
   // A log may be deleted after it was listed, and the session pages show any damage.
-  const store = fileStore(
-    logs.filter((path) => existsSync(path)),
-    { onWarning() {} },
-  );
-  const { sample, tools } = await store.sample({ unserved: true });
+  const present = logs.filter((path) => existsSync(path));
+  const { sample, tools } = await fileStore(present, { onWarning() {} }).sample({ unserved: true });
   const episodes = sample.episodes();
   // A flow does better on the sessions that trained it, so the page says when some did.
   const basis = { sessions: episodes.length, trained: episodes.some((episode) => trainedOn(flow, episode)) };

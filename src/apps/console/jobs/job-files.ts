@@ -1,5 +1,7 @@
-import { open, readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { tryParseJson } from "../../../core/json/json.ts";
 import { writeFileAtomically } from "../../../storage/files/atomic.ts";
@@ -10,7 +12,6 @@ import { StrettoError } from "../../../util/errors.ts";
 import { FORMAT_VERSIONS, refuseNewer } from "../../../util/format-versions.ts";
 import { byText } from "../../../util/text.ts";
 import { confined } from "../files/confine.ts";
-import { notFound } from "../http/error.ts";
 import { type JobRequest, jobRequestSchema } from "./request.ts";
 
 const { stretto_job } = FORMAT_VERSIONS;
@@ -71,10 +72,8 @@ export async function readJob(layout: DataLayout, id: string): Promise<{ job: Jo
   const { data, error } = recordSchema.safeParse(record);
   if (!data) {
     const field = error.issues[0]?.path.join(".");
-    throw new StrettoError(
-      `cannot read the job ${path}: ${field ? `${field} is not valid` : "it is not a JSON object"}`,
-      "Delete the file.",
-    );
+    const cause = field ? `${field} is not valid` : "it is not a JSON object";
+    throw new StrettoError(`cannot read the job ${path}: ${cause}`, "Delete the file.");
   }
   const job = {
     id,
@@ -99,26 +98,8 @@ export async function detailOf(layout: DataLayout, job: Job) {
   };
 }
 
-export async function readReport(
-  layout: DataLayout,
-  job: { id: string; reports: string[] },
-  ending: string,
-): Promise<string> {
-  if (!job.reports.includes(ending)) throw notFound("report");
-  return readFile(jobFile(layout, job.id, ending), "utf8");
-}
-
-async function endOf(path: string): Promise<{ output: string; omittedBytes: number }> {
-  const file = await open(path);
-  try {
-    const { size } = await file.stat();
-    const omittedBytes = Math.max(0, size - SHOWN_OUTPUT_BYTES);
-    const { buffer, bytesRead } = await file.read({
-      buffer: Buffer.alloc(size - omittedBytes),
-      position: omittedBytes,
-    });
-    return { output: buffer.toString("utf8", 0, bytesRead), omittedBytes };
-  } finally {
-    await file.close();
-  }
+async function endOf(path: string) {
+  const omittedBytes = Math.max(0, (await stat(path)).size - SHOWN_OUTPUT_BYTES);
+  const end = createReadStream(path, { start: omittedBytes, end: omittedBytes + SHOWN_OUTPUT_BYTES - 1 });
+  return { output: await text(end), omittedBytes };
 }

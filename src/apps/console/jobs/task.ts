@@ -10,20 +10,8 @@ import { HttpError } from "../http/error.ts";
 import { jobFile } from "./job-files.ts";
 import type { JobRequest } from "./request.ts";
 
-/** The flag that the command line has for each option. */
-const FLAGS: Record<string, string> = {
-  flow: "--flow",
-  reads: "--reads",
-  followLinks: "--follow-links",
-  threshold: "--flow-threshold",
-  html: "--html",
-  price: "--price",
-  out: "--out",
-  hashFields: "--hash-field",
-  countBy: "--count-by",
-  keepShared: "--keep-shared",
-  verify: "--verify",
-};
+/** The options whose flags are not just their own names in kebab case. */
+const FLAGS: Record<string, string> = { threshold: "--flow-threshold", hashFields: "--hash-field" };
 
 export type JobTask = Awaited<ReturnType<typeof taskOf>>;
 
@@ -50,10 +38,11 @@ export async function taskOf(request: JobRequest, id: string, layout: DataLayout
 /** The command that does the same, to show to the user. It is never run. */
 export function commandLineOf({ kind, server, sessions, ...options }: JobTask): string {
   const flags = Object.entries(options).flatMap(([option, value]) => {
+    const flag = FLAGS[option] ?? `--${option.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
     const text = String(value ?? "");
     if (value === false || text === "") return [];
-    if (value === true) return [FLAGS[option]];
-    return text.startsWith("-") ? [`${FLAGS[option]}=${text}`] : [FLAGS[option], text];
+    if (value === true) return [flag];
+    return text.startsWith("-") ? [`${flag}=${text}`] : [flag, text];
   });
   const words = [...(sessions ? ["--sessions", ...sessions] : []), ...flags];
   return server.startsWith("-") ? commandLine(kind, ...words, "--", server) : commandLine(kind, server, ...words);

@@ -1,6 +1,5 @@
 import type { Mode } from "../../../core/sessions/episode.ts";
 import type { SessionRow } from "../../../storage/sessions/summary.ts";
-import type { Activity } from "./types.ts";
 
 const PERIODS = 30;
 
@@ -18,9 +17,10 @@ export function countModes(rows: SessionRow[]): Record<Mode, number> {
 }
 
 /** Sessions over time, in the shortest unit that takes in the oldest. `rows` are newest first. */
-export function activityOf(rows: SessionRow[], now: Date): Activity {
+export function activityOf(rows: SessionRow[], now: Date) {
   const oldest = rows.at(-1)?.startedUnixMs ?? 0;
-  const unit = (["minute", "hour"] as const).find((unit) => STARTS[unit](now, PERIODS - 1) <= oldest) ?? "day";
+  const unit: keyof typeof STARTS =
+    (["minute", "hour"] as const).find((unit) => STARTS[unit](now, PERIODS - 1) <= oldest) ?? "day";
   const periods = Array.from({ length: PERIODS }, (_, at) => {
     const [start, end] = [STARTS[unit](now, PERIODS - 1 - at), STARTS[unit](now, PERIODS - 2 - at)];
     const within = rows.filter(({ startedUnixMs }) => startedUnixMs >= start && startedUnixMs < end);

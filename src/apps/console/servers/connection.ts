@@ -12,31 +12,24 @@ import { startOf } from "../../../workflows/doctor/start.ts";
 import { type Inspection, inspectServer, type ServerAddress } from "../../../workflows/setup/inspect.ts";
 import { findFlow } from "../flows/flow-files.ts";
 import { HttpError } from "../http/error.ts";
-import { type KnownServer, launchOf } from "./catalog.ts";
+import type { Services } from "../work/services.ts";
+import { type KnownServer, launchOf, type Server } from "./catalog.ts";
 import { headerFlags, unknownStart } from "./host-config.ts";
-import type { ServerServices } from "./services.ts";
-import type { Connection, Server, ToolRow } from "./types.ts";
 
 /** Starts or reaches a server, as its host would if it has one, and lists its tools. Nothing is recorded. */
-export async function testConnection(
-  services: ServerServices,
-  { server, entries: [entry] }: KnownServer,
-): Promise<Connection> {
+export async function testConnection(services: Services, { server, entries: [entry] }: KnownServer) {
   const { revision, tools } = await (entry ? inspectConfigured(entry) : inspectServer(asRegistered(server)));
   return { revision, tools: await toolRows(services, server, tools) };
 }
 
-export async function toolRows(
-  { layout }: ServerServices,
-  { flow, candidate }: Server,
-  tools: Tool[],
-): Promise<ToolRow[]> {
+export async function toolRows({ layout }: Services, { flow, candidate }: Server, tools: Tool[]) {
   const reads = await findFlow(layout, flow ?? candidate ?? "")
     .then(async (path) => Object.keys((await readFlowFile(path)).tools))
     .catch((): string[] => []);
   return tools.map((tool) => ({
     name: tool.name,
     description: tool.description,
+    // Who says that it only reads. Without anyone, it counts as a write.
     readBy: readVoucher(tool, reads.includes(tool.name)),
     isMarked: readVoucher(tool, true) !== "user",
   }));

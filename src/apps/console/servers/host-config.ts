@@ -7,8 +7,8 @@ import type { Host } from "../../../hosts/host.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
 import { printConfig } from "../../../workflows/setup/init.ts";
 import { HttpError } from "../http/error.ts";
+import type { Server } from "./catalog.ts";
 import { modeChangeOf } from "./mode-change.ts";
-import type { HostConfig, Server } from "./types.ts";
 
 /** The printed config sets these by itself. */
 const OWN_VARIABLES = ["PATH", "STRETTO_HOME"];
@@ -18,7 +18,7 @@ export const headerFlags = (headers: string[]): string[] => headerVariables(head
 export const unknownStart = (name: string): HttpError =>
   new HttpError(409, `how ${name} is started is not known`, "Edit it, and give its command or URL.");
 
-export async function configFor(host: Host, server: Server, layout: DataLayout): Promise<HostConfig> {
+export async function configFor(host: Host, server: Server, layout: DataLayout) {
   const { name, command = [], url: upstream } = server;
   if (command.length === 0 && upstream === undefined) throw unknownStart(name);
   const env = server.env.filter((variable) => !OWN_VARIABLES.includes(variable));

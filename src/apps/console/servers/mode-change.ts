@@ -3,8 +3,7 @@ import { type DataLayout, fixedPath } from "../../../storage/files/home.ts";
 import type { ModeChange } from "../../../workflows/setup/mode.ts";
 import { findFlow } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
-import type { KnownServer } from "./catalog.ts";
-import type { PolicySettings } from "./types.ts";
+import type { KnownServer, PolicySettings } from "./catalog.ts";
 
 /** Settings as `wrap` takes them. A flow outside the data directory is named as it is spelled. */
 export async function modeChangeOf(

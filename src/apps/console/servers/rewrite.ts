@@ -6,31 +6,24 @@ import { planUnlisted, planUnwrap, planWrap, type WrapPlan } from "../../../work
 import { PolicyPlan, policyChangeInWords } from "../../../workflows/setup/policy-plan.ts";
 import { confined } from "../files/confine.ts";
 import { HttpError } from "../http/error.ts";
-import type { KnownServer } from "./catalog.ts";
+import type { Services } from "../work/services.ts";
+import type { KnownServer, PolicySettings } from "./catalog.ts";
 import { modeChangeOf } from "./mode-change.ts";
-import type { ServerServices } from "./services.ts";
-import type { PolicySettings, Rewrite, RewriteKind } from "./types.ts";
 
-export async function previewRewrite(
-  services: ServerServices,
-  known: KnownServer,
-  kind: RewriteKind,
-): Promise<Rewrite> {
-  return describe(await planFor(services, known, kind));
-}
+export type RewriteKind = "rewrite" | "unwrap";
 
-/** Makes the change that `digest` names, or none. Returns the backups. */
-export async function rewrite(
-  services: ServerServices,
-  known: KnownServer,
-  kind: RewriteKind,
-  digest: string,
-): Promise<string[]> {
-  const plan = await planFor(services, known, kind);
-  if (describe(plan).digest !== digest) {
+/** A change as the user is shown it, and a function that makes it if it is still the one that `digest` names. */
+export async function planRewrite(services: Services, known: KnownServer, kind: RewriteKind) {
+  const { name } = known.server;
+  const plan = await (kind === "rewrite"
+    ? planSettings(services, known.server, known)
+    : planUnwrap({ ...services.configs, servers: [name] }, services.layout));
+  const preview = describe(plan);
+  function apply(digest: string) {
+    if (digest === preview.digest) return applyConfined(plan, name);
     throw new HttpError(409, "the change is no longer the one that was shown", "Look at it again.");
   }
-  return applyConfined(plan, known.server.name);
+  return { preview, apply };
 }
 
 export async function applyConfined(plan: WrapPlan, name: string): Promise<string[]> {
@@ -42,7 +35,7 @@ export async function applyConfined(plan: WrapPlan, name: string): Promise<strin
 
 /** What it takes to put settings into effect. `known` is absent for a new server. */
 export async function planSettings(
-  { configs, layout }: ServerServices,
+  { configs, layout }: Services,
   settings: PolicySettings & { name: string },
   known?: KnownServer,
 ): Promise<WrapPlan> {
@@ -53,12 +46,7 @@ export async function planSettings(
   return { layout, files: [], policies };
 }
 
-function planFor(services: ServerServices, known: KnownServer, kind: RewriteKind): Promise<WrapPlan> {
-  if (kind === "rewrite") return planSettings(services, known.server, known);
-  return planUnwrap({ ...services.configs, servers: [known.server.name] }, services.layout);
-}
-
-function describe(plan: WrapPlan): Rewrite {
+function describe(plan: WrapPlan) {
   const change = {
     files: plan.files
       .filter(({ servers }) => servers.length > 0)

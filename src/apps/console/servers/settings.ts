@@ -8,15 +8,13 @@ import { DECIDERS, SERVER_MODES } from "../../../runtime/policy.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { type RegisteredServer, readRegistry, updateRegistry } from "../../../storage/formats/registry.ts";
 import { StrettoError } from "../../../util/errors.ts";
-import { changedFiles } from "../../../workflows/setup/apply.ts";
 import { confined } from "../files/confine.ts";
 import { findFlow, flowIdOf } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
 import { HttpError } from "../http/error.ts";
-import type { KnownServer } from "./catalog.ts";
+import type { Services } from "../work/services.ts";
+import type { KnownServer, PolicySettings } from "./catalog.ts";
 import { applyConfined, planSettings } from "./rewrite.ts";
-import type { ServerServices } from "./services.ts";
-import type { PolicySettings } from "./types.ts";
 
 const MAX_NAME_CHARS = 100;
 const ONLY_NAMES = "give only names, since values are never stored";
@@ -44,47 +42,39 @@ export const settingsSchema = z.strictObject({
 type Settings = z.output<typeof settingsSchema>;
 
 /**
- * Saves a server, and changes its policy at once. Its settings wait in the registry instead if the user is to see the
- * change first: when they ask to `review` it, and whenever a host's config has to be edited.
+ * Saves a server. If a host's config has it, its settings wait in the registry until the user has seen the change.
+ * Otherwise they go straight into the policy that its printed config follows.
  */
-export async function saveServer(services: ServerServices, input: Settings, known?: KnownServer, review = false) {
+export async function saveServer(services: Services, input: Settings, known?: KnownServer) {
+  const { layout } = services;
   if (known) checkReadable(known);
   // Before any flow is replaced, since a damaged registry refuses the change.
-  await readRegistry(services.layout);
+  await readRegistry(layout);
   const { name } = input;
   const [address, settings] = [addressOf(input, known), await policyOf(services, input, known)];
-  const isUnwrapped = known?.entries.length && known.inEffect.length === 0;
-  if (isUnwrapped && settings.flow) await readFlowFile(settings.flow);
-  const flow = settings.flow && flowIdOf(services.layout, settings.flow);
-  const plan = isUnwrapped ? undefined : await planSettings(services, { ...settings, name, flow }, known);
-  const waits = review || !plan || changedFiles(plan).length > 0;
-  if (!waits) await applyConfined(plan, name);
-  await changeEntry(services, name, (old) => ({
-    name,
-    ...address,
-    ...(waits && settings),
-    configs: old?.configs ?? [],
-  }));
+  const waits = Boolean(known?.entries.length);
+  const flow = settings.flow && flowIdOf(layout, settings.flow);
+  if (flow && !isFlowPath(flow)) await readFlowFile(await findFlow(layout, flow));
+  if (!waits) await applyConfined(await planSettings(services, { ...settings, name, flow }, known), name);
+  await changeEntry(services, name, { ...address, ...(waits && settings) });
 }
 
 /** Drops the settings that are not in effect yet. */
-export function revertServer(services: ServerServices, known: KnownServer): Promise<void> {
+export function revertServer(services: Services, known: KnownServer): Promise<void> {
   checkReadable(known);
-  const { name, command, url, env, headers, needsRewrite } = known.server;
-  if (known.entries.length === 0 && !needsRewrite) {
+  const { name, command, url, env, headers } = known.server;
+  if (known.entries.length === 0) {
     throw new HttpError(409, `no host's config has ${name}, so there are no settings to go back to`);
   }
-  return changeEntry(services, name, (old) =>
-    known.inEffect.length > 0 ? { name, command, url, env, headers, configs: old?.configs ?? [] } : undefined,
-  );
+  return changeEntry(services, name, known.inEffect.length > 0 ? { command, url, env, headers } : undefined);
 }
 
-export async function removeServer(services: ServerServices, known: KnownServer): Promise<void> {
+export async function removeServer(services: Services, known: KnownServer): Promise<void> {
   checkReadable(known);
   const { name } = known.server;
   const wrapped = known.entries.find(({ entry }) => entry.launch);
   if (wrapped) throw new HttpError(409, `the server ${name} is wrapped in ${wrapped.file.path}`, "Unwrap it first.");
-  await changeEntry(services, name, () => undefined);
+  await changeEntry(services, name);
   await rm(await confined(services.layout.home, services.layout.policy(name)), { force: true });
 }
 
@@ -93,14 +83,11 @@ function checkReadable({ unreadable }: KnownServer): void {
   if (unreadable) throw new StrettoError(unreadable);
 }
 
-async function changeEntry(
-  { layout }: ServerServices,
-  name: string,
-  change: (old: RegisteredServer | undefined) => RegisteredServer | undefined,
-): Promise<void> {
-  await updateRegistry(layout, (servers) => {
-    const changed = change(servers.find((server) => server.name === name));
-    return [...servers.filter((server) => server.name !== name), ...(changed ? [changed] : [])];
+/** Replaces a server's fields in the registry, or without any, takes it out. */
+function changeEntry({ layout }: Services, name: string, fields?: Omit<RegisteredServer, "name" | "configs">) {
+  return updateRegistry(layout, (servers) => {
+    const { configs = [] } = servers.find((server) => server.name === name) ?? {};
+    return [...servers.filter((server) => server.name !== name), ...(fields ? [{ name, ...fields, configs }] : [])];
   });
 }
 
@@ -118,7 +105,7 @@ function addressOf({ command, url, env, headers }: Settings, known: KnownServer 
 }
 
 async function policyOf(
-  { layout }: ServerServices,
+  { layout }: Services,
   { mode, flow, decider, threshold, holdout }: Settings,
   known?: KnownServer,
 ): Promise<PolicySettings> {

@@ -6,10 +6,9 @@ import { previewOf } from "../../../storage/sessions/preview.ts";
 import { excerptOf } from "./excerpt.ts";
 import { judgeOutcome, loadSession, passedOver, type SessionSource } from "./loaded.ts";
 import { originsOf } from "./origins.ts";
-import type { CallDetail, Judgement, Reason } from "./types.ts";
 
 /** One of the agent's calls in full, with each lookup that it carried and each that was passed over. */
-export async function callDetail(source: SessionSource, index: number): Promise<CallDetail | undefined> {
+export async function callDetail(source: SessionSource, index: number) {
   const { calls } = await loadSession(source);
   const known = calls[index];
   if (!known) return undefined;
@@ -21,6 +20,7 @@ export async function callDetail(source: SessionSource, index: number): Promise<
       ...exchangeOf(lookup),
       state: lookup.state,
       omission: lookup.omission,
+      // The later call with which the agent asked for the same.
       askedAt: askedAt < 0 ? undefined : askedAt,
       reason: lookup.offer && reasonOf(lookup.offer, lookup.decider),
       origins: originsOf(calls, index, lookup),
@@ -36,6 +36,7 @@ export async function callDetail(source: SessionSource, index: number): Promise<
       sources: offer.origins.map(({ arg, source }) => ({ arg, source })),
       reason: reasonOf(offer, decision?.decider),
     })),
+    // Unlikely offers that the flow log leaves out.
     morePassed: decision?.more_offers ?? 0,
     handBack: known.decisions.at(-1)?.hand_back,
     judgement: known.confirmation && judgementOf(known.confirmation),
@@ -53,12 +54,12 @@ function exchangeOf({ tool, args, result, sentMs, answeredMs }: AgentCall) {
   };
 }
 
-function reasonOf({ verdict, chance, threshold, evidence }: LoggedOffer, decider = ""): Reason {
+function reasonOf({ verdict, chance, threshold, evidence }: LoggedOffer, decider = "") {
   const strongestFirst = evidence.toSorted((a, b) => Math.abs(b.weight) - Math.abs(a.weight));
   return { verdict, chance, threshold, decider, evidence: strongestFirst };
 }
 
-function judgementOf(confirmation: Confirmation): Judgement {
+function judgementOf(confirmation: Confirmation) {
   const { mode, probability, threshold, word_list, unanswered, flagged } = confirmation;
   return {
     outcome: judgeOutcome(confirmation),

@@ -1,6 +1,5 @@
 import { tryParseJson } from "../../../core/json/json.ts";
 import { lastPathPart } from "../../../core/sessions/mentions.ts";
-import type { Excerpt } from "./types.ts";
 
 const MAX_EXCERPT_CHARS = 100_000;
 /** How much comes before the first mark, in a text too long to show whole. */
@@ -11,15 +10,17 @@ const MAX_INDENT_LEVELS = 20;
 /** A string, an empty object or list, a punctuation mark, or white space. */
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
 
-/** Text for reading, with the places where some values stand in it. */
-export function excerptOf(recorded: string, values: string[] = []): Excerpt {
+/** Text for reading. `marks` are the places where some values stand in it, as [start, end]. */
+export function excerptOf(recorded: string, values: string[] = []) {
   const whole = indented(recorded);
   const marks = marksOf(whole, values);
   const start = whole.length > MAX_EXCERPT_CHARS ? Math.max(0, (marks[0]?.[0] ?? 0) - LEAD_CHARS) : 0;
   const text = whole.slice(start, start + MAX_EXCERPT_CHARS);
   return {
     text,
-    marks: marks.filter(([, end]) => end <= start + text.length).map(([from, to]) => [from - start, to - start]),
+    marks: marks
+      .filter(([, end]) => end <= start + text.length)
+      .map(([from, to]) => [from - start, to - start] as const),
     omittedChars: whole.length - text.length,
   };
 }

@@ -1,27 +1,13 @@
 // One session with its side logs, kept for a while since a reader goes from call to call.
 
 import { stringifyJson } from "../../../core/json/json.ts";
-import {
-  type AgentCall,
-  type Call,
-  callKey,
-  callsOf,
-  type Episode,
-  type Lookup,
-} from "../../../core/sessions/episode.ts";
+import { type AgentCall, type Call, callKey, callsOf, type Lookup } from "../../../core/sessions/episode.ts";
 import { type Confirmation, readConfirmLog } from "../../../integrations/system-one/confirm/confirm-log.ts";
-import {
-  type DecisionLine,
-  type FlowLogLine,
-  type LoggedOffer,
-  readFlowLog,
-} from "../../../storage/formats/flow-log.ts";
-import type { Effect } from "../../../storage/sessions/log.ts";
+import { type FlowLogLine, type LoggedOffer, readFlowLog } from "../../../storage/formats/flow-log.ts";
 import { effectsIn, readLog } from "../../../storage/sessions/log.ts";
 import { entryOf } from "../../../util/collections.ts";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
 import { RecentMap } from "../../../util/recent-map.ts";
-import type { JudgeOutcome, LookupState } from "./types.ts";
 
 const KEPT_SESSIONS = 2;
 const MAX_WARNINGS = 5;
@@ -36,31 +22,19 @@ export interface SessionSource {
 
 /** A lookup that was made, or that shadow decided on. */
 export interface KnownLookup extends Call, Partial<Omit<Lookup, keyof Call>> {
-  state: LookupState;
+  state: "delivered" | "withheld" | "shadow";
   offer?: LoggedOffer;
   decider?: string;
+  /** Why it was made and still not given to the agent. */
   omission?: string;
 }
 
 /** One of the agent's calls, with all that the side logs say of it. */
-export interface KnownCall {
-  call: AgentCall;
-  effect: Effect;
-  lookups: KnownLookup[];
-  /** The served flow's, or the shadowed flow's if none was served. */
-  decisions: DecisionLine[];
-  confirmation?: Confirmation;
-}
+export type KnownCall = Awaited<ReturnType<typeof load>>["calls"][number];
 
-export interface LoadedSession {
-  episode: Episode;
-  calls: KnownCall[];
-  warnings: string[];
-}
+const kept = new RecentMap<string, ReturnType<typeof load>>(KEPT_SESSIONS);
 
-const kept = new RecentMap<string, Promise<LoadedSession>>(KEPT_SESSIONS);
-
-export function loadSession(source: SessionSource): Promise<LoadedSession> {
+export function loadSession(source: SessionSource) {
   const key = JSON.stringify(source);
   return entryOf(kept, key, () => load(source)).catch((error) => {
     kept.delete(key);
@@ -68,20 +42,22 @@ export function loadSession(source: SessionSource): Promise<LoadedSession> {
   });
 }
 
-export const isChosen = ({ verdict }: LoggedOffer): boolean => verdict === "make" || verdict === "explore";
+const isChosen = ({ verdict }: LoggedOffer): boolean => verdict === "make" || verdict === "explore";
 
 /** Offers stay open from round to round, so the last round that had any says what was left. */
-export function passedOver({ decisions }: KnownCall): { decision?: DecisionLine; offers: LoggedOffer[] } {
+export function passedOver({ decisions }: KnownCall) {
   const decision = decisions.findLast(({ offers }) => offers.length > 0);
   return { decision, offers: decision?.offers.filter((offer) => !isChosen(offer)) ?? [] };
 }
+
+export type JudgeOutcome = "agreed" | "doubted" | "refused" | "unanswered";
 
 export function judgeOutcome({ outcome, probability, threshold }: Confirmation): JudgeOutcome {
   if (outcome === "refused") return "refused";
   return probability === null ? "unanswered" : probability >= threshold ? "agreed" : "doubted";
 }
 
-async function load(source: SessionSource): Promise<LoadedSession> {
+async function load(source: SessionSource) {
   const { episodes, warnings } = await readLog(source.path);
   const episode = episodes[source.episode];
   if (!episode)
@@ -120,6 +96,7 @@ async function load(source: SessionSource): Promise<LoadedSession> {
         ...madeLookups(call, served),
         ...chosenIn(shadowed).map((it): KnownLookup => ({ ...it, state: "shadow" })),
       ],
+      // The served flow's, or the shadowed flow's if none was served.
       decisions: (served.length > 0 ? served : shadowed).filter((line) => line.kind === "decision"),
       confirmation: judged?.[0]?.tool === call.tool ? judged.shift() : undefined,
     };

@@ -5,7 +5,6 @@ import type { Call, ToolResult } from "../../../core/sessions/episode.ts";
 import { mentions, scalarsOf, searchableTexts } from "../../../core/sessions/mentions.ts";
 import { excerptOf } from "./excerpt.ts";
 import type { KnownCall, KnownLookup } from "./loaded.ts";
-import type { Origin } from "./types.ts";
 
 /** Without a flow log, how many calls back we look for a value. */
 const SEARCHED_CALLS = 20;
@@ -15,6 +14,8 @@ interface Holder extends Call {
   id?: string;
   place: { call: number; lookup?: number };
 }
+
+type Origin = { arg: string; source?: string; from?: ReturnType<typeof shownIn> };
 
 export function originsOf(calls: KnownCall[], index: number, lookup: KnownLookup): Origin[] {
   const all = holdersIn(calls);
@@ -48,7 +49,7 @@ function holdersIn(calls: KnownCall[]): Holder[] {
   ]);
 }
 
-function shownIn({ tool, args, result, place }: Holder, values: string[], inArguments: boolean): Origin["from"] {
+function shownIn({ tool, args, result, place }: Holder, values: string[], inArguments: boolean) {
   const texts = inArguments
     ? [stringifyJson(args)]
     : [result?.text ?? "", stringifyJson(result?.structured ?? null), result?.resources?.join("\n") ?? ""];

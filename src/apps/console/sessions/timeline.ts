@@ -1,10 +1,27 @@
 import { clipped, previewOf } from "../../../storage/sessions/preview.ts";
-import { judgeOutcome, type KnownCall, loadSession, passedOver, type SessionSource } from "./loaded.ts";
-import type { Timeline, TimelineRow } from "./types.ts";
+import {
+  type JudgeOutcome,
+  judgeOutcome,
+  type KnownCall,
+  type KnownLookup,
+  loadSession,
+  passedOver,
+  type SessionSource,
+} from "./loaded.ts";
 
 const MAX_MESSAGE_CHARS = 20_000;
 
-export async function timelineOf(source: SessionSource): Promise<Timeline> {
+type CallLine = ReturnType<typeof lineOf>;
+
+/** `turn` is on the first row of each LLM turn. */
+export type TimelineRow =
+  | { kind: "user" | "reply"; text: string; turn?: number }
+  | (CallLine & { kind: "call"; turn?: number; effect: KnownCall["effect"]; isAnswered: boolean; judge?: JudgeOutcome })
+  | (CallLine & { kind: "lookup"; lookup: number; state: KnownLookup["state"]; chance?: number })
+  | { kind: "passed"; call: number; count: number }
+  | { kind: "gap" };
+
+export async function timelineOf(source: SessionSource) {
   const { episode, calls, warnings } = await loadSession(source);
   const rows: TimelineRow[] = [];
   let [turns, nextCall] = [0, 0];
@@ -24,20 +41,20 @@ export async function timelineOf(source: SessionSource): Promise<Timeline> {
   return { rows, warnings };
 }
 
+/** `call` counts the agent's calls from 0, and the times count from the start of the log. */
+function lineOf(call: number, { tool, args, result, sentMs, answeredMs }: Omit<KnownCall["call"], "lookups">) {
+  return { call, tool, preview: previewOf(args), failed: result?.failed ?? false, startMs: sentMs, endMs: answeredMs };
+}
+
 function rowsOf(known: KnownCall, index: number, turn: number | undefined): TimelineRow[] {
   const { call, effect, lookups, confirmation } = known;
-  const lineOf = ({ tool, args, result, sentMs, answeredMs }: Omit<KnownCall["call"], "lookups">) => ({
-    call: index,
-    tool,
-    preview: previewOf(args),
-    failed: result?.failed ?? false,
-    startMs: sentMs,
-    endMs: answeredMs,
-  });
   const judge = confirmation && judgeOutcome(confirmation);
-  const rows: TimelineRow[] = [{ kind: "call", ...lineOf(call), turn, effect, isAnswered: !!call.result, judge }];
+  const rows: TimelineRow[] = [
+    { kind: "call", ...lineOf(index, call), turn, effect, isAnswered: !!call.result, judge },
+  ];
   for (const [at, lookup] of lookups.entries()) {
-    rows.push({ kind: "lookup", ...lineOf(lookup), lookup: at, state: lookup.state, chance: lookup.offer?.chance });
+    const { state, offer } = lookup;
+    rows.push({ kind: "lookup", ...lineOf(index, lookup), lookup: at, state, chance: offer?.chance });
   }
   const { decision, offers } = passedOver(known);
   const count = offers.length + (decision?.more_offers ?? 0);

@@ -6,9 +6,9 @@ import type { DataLayout } from "../../../storage/files/home.ts";
 import { sumOf } from "../../../util/collections.ts";
 import { causeOf, errorCode, StrettoError } from "../../../util/errors.ts";
 import { byText } from "../../../util/text.ts";
-import { confined } from "../files/confine.ts";
-import { newTimeId, timeOfId } from "../files/time-id.ts";
 import { HttpError, notFound } from "../http/error.ts";
+import { confined } from "./confine.ts";
+import { newTimeId, timeOfId } from "./time-id.ts";
 
 /** Moves files to a new folder of the trash, at their paths. All of them move, or none. */
 export async function moveToTrash(layout: DataLayout, paths: string[]) {

@@ -1,16 +1,15 @@
 import { Hono } from "hono";
-import type { LimitFunction } from "p-limit";
 import { z } from "zod";
 import { MODES } from "../../../core/sessions/episode.ts";
-import type { DataLayout } from "../../../storage/files/home.ts";
+import { isOfOpenSession } from "../../../storage/retention/open-session.ts";
 import { withSideLogs } from "../../../storage/sessions/log.ts";
-import type { IndexedSession, SessionIndex } from "../../../storage/sessions/session-index.ts";
+import type { Summary } from "../../../storage/sessions/summary.ts";
 import { confined } from "../files/confine.ts";
+import { moveToTrash } from "../files/trash.ts";
 import { HttpError, notFound } from "../http/error.ts";
 import { query } from "../http/input.ts";
-import { moveToTrash } from "../trash/trash.ts";
-import type { SessionSource } from "./loaded.ts";
-import type { LogReader } from "./tasks.ts";
+import type { SessionSource } from "../sessions/loaded.ts";
+import type { Services } from "../work/services.ts";
 
 const PAGE_ROWS = 50;
 const MAX_PAGE_ROWS = 500;
@@ -26,15 +25,8 @@ const listQuery = z.object({
   limit: z.coerce.number().int().min(1).max(MAX_PAGE_ROWS).default(PAGE_ROWS),
 });
 
-interface SessionServices {
-  layout: DataLayout;
-  index: SessionIndex;
-  reader: LogReader;
-  inTurn: LimitFunction;
-}
-
-export function sessionRoutes({ layout, index, reader, inTurn }: SessionServices) {
-  async function find(id: string): Promise<IndexedSession> {
+export function sessionRoutes({ layout, index, onReader, inTurn }: Services) {
+  async function find(id: string): Promise<Summary> {
     await index.refresh();
     const session = index.find(id);
     if (!session) throw notFound("session");
@@ -43,9 +35,13 @@ export function sessionRoutes({ layout, index, reader, inTurn }: SessionServices
   }
 
   async function remove(id: string) {
-    const item = await index.delete(await find(id), (paths) => moveToTrash(layout, paths));
-    if (!item) throw new HttpError(409, "this session is still open", "Close it in its host, and then delete it.");
-    return item;
+    const { path } = await find(id);
+    // Its proxy would go on writing into the trash.
+    if (await isOfOpenSession(path)) {
+      throw new HttpError(409, "this session is still open", "Close it in its host, and then delete it.");
+    }
+    const { flowLog = [], confirmLog = [] } = await withSideLogs(path);
+    return moveToTrash(layout, [path, flowLog, confirmLog].flat());
   }
 
   return new Hono()
@@ -65,20 +61,20 @@ export function sessionRoutes({ layout, index, reader, inTurn }: SessionServices
       const source = await sourceOf(session);
       c.header("etag", source.revision);
       if (c.req.header("if-none-match") === source.revision) return c.body(null, 304);
-      const timeline = session.row.damage ? { rows: [], warnings: [] } : await reader.run("timelineOf", source);
+      const timeline = session.row.damage ? { rows: [], warnings: [] } : await onReader("timelineOf", source);
       const siblings = index.inLog(session.path).flatMap(({ row }) => (row.id === session.row.id ? [] : row.id));
       return c.json({ session: session.row, siblings, revision: source.revision, ...timeline }, 200);
     })
     .get("/:id/calls/:call{[0-9]+}", async (c) => {
       const source = await sourceOf(await find(c.req.param("id")));
-      const detail = await reader.run("callDetail", source, Number(c.req.param("call")));
+      const detail = await onReader("callDetail", source, Number(c.req.param("call")));
       if (!detail) throw notFound("call");
       return c.json(detail);
     })
     .delete("/:id", async (c) => c.json(await inTurn(() => remove(c.req.param("id")))));
 }
 
-async function sourceOf({ path, episode, row }: IndexedSession): Promise<SessionSource> {
+async function sourceOf({ path, episode, row }: Summary): Promise<SessionSource> {
   const { sizes, ...files } = await withSideLogs(path);
   return { ...files, episode, revision: `"${[row.changedUnixMs, ...sizes].join("-")}"` };
 }

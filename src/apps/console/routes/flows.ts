@@ -1,29 +1,18 @@
 import { Hono } from "hono";
-import type { LimitFunction } from "p-limit";
 import { z } from "zod";
 import { diffFlows } from "../../../core/review/diff.ts";
 import { diffHeadline, diffSections } from "../../../core/review/diff-text.ts";
-import type { ConfigChoice } from "../../../host-config/configs.ts";
-import type { DataLayout } from "../../../storage/files/home.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
-import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
+import { moveToTrash } from "../files/trash.ts";
+import { describeFlow, findFlow, flowIds } from "../flows/flow-files.ts";
+import { flowUsers } from "../flows/users.ts";
 import { HttpError } from "../http/error.ts";
 import { query } from "../http/input.ts";
-import { moveToTrash } from "../trash/trash.ts";
-import { describeFlow, findFlow, flowIds } from "./flow-files.ts";
-import type { Replayer } from "./replayer.ts";
-import { flowUsers } from "./users.ts";
+import { listServers } from "../servers/catalog.ts";
+import type { Services } from "../work/services.ts";
 
-interface FlowServices {
-  layout: DataLayout;
-  configs: ConfigChoice;
-  index: SessionIndex;
-  replayer: Replayer;
-  inTurn: LimitFunction;
-  servers(): Promise<{ name: string; flow?: string; decider?: string }[]>;
-}
-
-export function flowRoutes({ layout, configs, index, replayer, inTurn, servers }: FlowServices) {
+export function flowRoutes(services: Services) {
+  const { layout, configs, index, sweep, inTurn } = services;
   async function remove(id: string) {
     const path = await findFlow(layout, id);
     const [user] = (await flowUsers(configs, layout))(id);
@@ -48,20 +37,14 @@ export function flowRoutes({ layout, configs, index, replayer, inTurn, servers }
       const { from } = c.req.valid("query");
       const read = async (id: string) => readFlowFile(await findFlow(layout, id));
       const diff = diffFlows(await read(from), await read(c.req.param("id")));
-      return c.json({
-        needsReview: diff.needsReview,
-        headline: diffHeadline(diff),
-        sections: diffSections(diff),
-      });
+      return c.json({ needsReview: diff.needsReview, headline: diffHeadline(diff), sections: diffSections(diff) });
     })
     .get("/:id/sweep", async (c) => {
       const { id, server, summary } = await describeFlow(layout, c.req.param("id"));
-      const user = (await servers()).find(({ flow }) => flow === id);
+      const user = (await listServers(services)).servers.find(({ flow }) => flow === id);
       const recorded = index.servers();
       const owner = [user?.name, server, summary?.domain].find((name) => name && recorded.includes(name));
-      return c.json(
-        await replayer.sweep(owner ?? server, { path: await findFlow(layout, id), decider: user?.decider }),
-      );
+      return c.json(await sweep(owner ?? server, { path: await findFlow(layout, id), decider: user?.decider }));
     })
     .delete("/:id", async (c) => c.json(await inTurn(() => remove(c.req.param("id")))));
 }

@@ -2,26 +2,14 @@ import { lstat } from "node:fs/promises";
 import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { sumOf } from "../../../util/collections.ts";
 import { RecentMap } from "../../../util/recent-map.ts";
-import { Background } from "../work/background.ts";
-import type { REPLAY_TASKS, ReplayInputs } from "./replays.ts";
+import type { ReplayInputs } from "../flows/replays.ts";
 
 /** The slider replays each of these 19 times. */
 const MAX_REPLAYED_SESSIONS = 200;
 const KEPT_RESULTS = 32;
 
-/** Replays a flow on a server's newest sessions that had no lookups, on a thread of its own. */
-export function createReplayer(index: SessionIndex) {
-  const thread = new Background<typeof REPLAY_TASKS>();
-  return {
-    sweep: cached(index, (inputs) => thread.run("sweepFlow", inputs)),
-    project: cached(index, (inputs) => thread.run("projectFlow", inputs)),
-  };
-}
-
-export type Replayer = ReturnType<typeof createReplayer>;
-
-/** Keeps each flow's result until the flow, its settings or the sessions change. */
-function cached<Result>(index: SessionIndex, replay: (inputs: ReplayInputs) => Promise<Result>) {
+/** Replays a flow on a server's newest unserved sessions. A result is kept until the flow or the sessions change. */
+export function cachedReplay<Result>(index: SessionIndex, replay: (inputs: ReplayInputs) => Promise<Result>) {
   const kept = new RecentMap<string, { version: string; result: Promise<Result> }>(KEPT_RESULTS);
   return async (server: string, flow: Omit<ReplayInputs, "logs">): Promise<Result> => {
     const unserved = index.sessions(server).filter(({ row }) => row.calls > 0 && row.mode !== "serve");

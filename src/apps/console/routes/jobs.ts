@@ -1,14 +1,14 @@
+import { readFile } from "node:fs/promises";
 import { Hono } from "hono";
-import type { DataLayout } from "../../../storage/files/home.ts";
-import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { newTimeId } from "../files/time-id.ts";
+import { notFound } from "../http/error.ts";
 import { jsonBody } from "../http/input.ts";
-import { detailOf, readReport } from "./job-files.ts";
-import { jobRequestSchema } from "./request.ts";
-import type { JobRunner } from "./runner.ts";
-import { taskOf } from "./task.ts";
+import { detailOf, jobFile } from "../jobs/job-files.ts";
+import { jobRequestSchema } from "../jobs/request.ts";
+import { taskOf } from "../jobs/task.ts";
+import type { Services } from "../work/services.ts";
 
-export function jobRoutes({ layout, index, jobs }: { layout: DataLayout; index: SessionIndex; jobs: JobRunner }) {
+export function jobRoutes({ layout, index, jobs }: Services) {
   const detail = async (id: string) => detailOf(layout, await jobs.find(id));
   return new Hono()
     .get("/", async (c) => c.json(await jobs.list()))
@@ -20,10 +20,11 @@ export function jobRoutes({ layout, index, jobs }: { layout: DataLayout; index: 
     .get("/:id", async (c) => c.json(await detail(c.req.param("id"))))
     .post("/:id/cancel", async (c) => c.json(await jobs.cancel(c.req.param("id"))))
     .get("/:id/:report", async (c) => {
-      const job = await detail(c.req.param("id"));
-      const text = await readReport(layout, job, c.req.param("report"));
+      const { id, report } = c.req.param();
+      const { reports, parameters } = await detail(id);
+      if (!reports.includes(report)) throw notFound("report");
       // A download, so that a report is never a page of the console's origin.
-      const name = `${job.parameters.kind}-${c.req.param("report")}`;
-      return c.text(text, 200, { "content-disposition": `attachment; filename="${name}"` });
+      c.header("content-disposition", `attachment; filename="${parameters.kind}-${report}"`);
+      return c.text(await readFile(jobFile(layout, id, report), "utf8"));
     });
 }

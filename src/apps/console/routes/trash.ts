@@ -1,9 +1,8 @@
 import { Hono } from "hono";
-import type { LimitFunction } from "p-limit";
-import type { DataLayout } from "../../../storage/files/home.ts";
-import { emptyTrash, listTrash, restore } from "./trash.ts";
+import { emptyTrash, listTrash, restore } from "../files/trash.ts";
+import type { Services } from "../work/services.ts";
 
-export function trashRoutes({ layout, inTurn }: { layout: DataLayout; inTurn: LimitFunction }) {
+export function trashRoutes({ layout, inTurn }: Services) {
   return new Hono()
     .get("/", async (c) => c.json({ trash: await listTrash(layout) }))
     .post("/:id/restore", async (c) => c.json(await inTurn(() => restore(layout, c.req.param("id")))))

@@ -7,25 +7,23 @@ import { confined } from "../files/confine.ts";
 import { findFlow, flowIds } from "../flows/flow-files.ts";
 import { HttpError } from "../http/error.ts";
 import { jsonBody, query } from "../http/input.ts";
-import { findServer, listServers } from "./catalog.ts";
-import { testConnection, toolRows } from "./connection.ts";
-import { configFor } from "./host-config.ts";
-import { previewRewrite, rewrite } from "./rewrite.ts";
-import type { ServerServices } from "./services.ts";
-import { removeServer, revertServer, saveServer, settingsSchema } from "./settings.ts";
-import type { RewriteKind } from "./types.ts";
+import { findServer, listServers } from "../servers/catalog.ts";
+import { testConnection, toolRows } from "../servers/connection.ts";
+import { configFor } from "../servers/host-config.ts";
+import { planRewrite, type RewriteKind } from "../servers/rewrite.ts";
+import { removeServer, revertServer, saveServer, settingsSchema } from "../servers/settings.ts";
+import type { Services } from "../work/services.ts";
 
 const changeSchema = settingsSchema.extend({ name: z.string().optional() });
-const reviewSchema = z.object({ review: z.enum(["true", "false"]).optional() });
 const digestSchema = z.strictObject({ digest: z.string() });
 
-export function serverRoutes(services: ServerServices) {
-  const { layout, index, reader, replayer, inTurn } = services;
+export function serverRoutes(services: Services) {
+  const { layout, index, onReader, project, inTurn } = services;
   const find = (name: string) => findServer(services, name);
   const view = async (name: string) => (await find(name)).server;
-  const preview = async (name: string, kind: RewriteKind) => previewRewrite(services, await find(name), kind);
+  const plan = async (name: string, kind: RewriteKind) => planRewrite(services, await find(name), kind);
   const apply = (name: string, kind: RewriteKind, { digest }: { digest: string }) =>
-    inTurn(async () => ({ backups: await rewrite(services, await find(name), kind, digest) }));
+    inTurn(async () => ({ backups: await (await plan(name, kind)).apply(digest) }));
 
   return new Hono()
     .use(async (_, next) => {
@@ -44,13 +42,11 @@ export function serverRoutes(services: ServerServices) {
       return c.json(await view(settings.name), 201);
     })
     .get("/:name", async (c) => c.json(await view(c.req.param("name"))))
-    .put("/:name", jsonBody(changeSchema), query(reviewSchema), async (c) => {
+    .put("/:name", jsonBody(changeSchema), async (c) => {
       const name = c.req.param("name");
       const settings = { name, ...c.req.valid("json") };
       if (settings.name !== name) throw new HttpError(400, "name: it cannot change");
-      await inTurn(async () =>
-        saveServer(services, settings, await find(name), c.req.valid("query").review === "true"),
-      );
+      await inTurn(async () => saveServer(services, settings, await find(name)));
       return c.json(await view(name));
     })
     .delete("/:name", async (c) => {
@@ -65,7 +61,7 @@ export function serverRoutes(services: ServerServices) {
     .get("/:name/tools", async (c) => {
       const server = await view(c.req.param("name"));
       const newest = index.sessions(server.name).find(({ row }) => row.calls > 0);
-      const tools = newest ? await reader.run("recordedTools", await confined(layout.home, newest.path)) : [];
+      const tools = newest ? await onReader("recordedTools", await confined(layout.home, newest.path)) : [];
       return c.json({ tools: await toolRows(services, server, tools) });
     })
     .get("/:name/config", query(z.object({ host: z.enum(HOST_IDS) })), async (c) => {
@@ -77,10 +73,10 @@ export function serverRoutes(services: ServerServices) {
       const { name, decider, threshold, candidate, flow = candidate ?? fileNameOf(name) } = server;
       if (!(await flowIds(layout)).includes(flow)) return c.json(null);
       const path = await findFlow(layout, flow);
-      return c.json({ flow, ...(await replayer.project(name, { path, decider, threshold })) });
+      return c.json({ flow, ...(await project(name, { path, decider, threshold })) });
     })
-    .get("/:name/rewrite", async (c) => c.json(await preview(c.req.param("name"), "rewrite")))
-    .get("/:name/unwrap", async (c) => c.json(await preview(c.req.param("name"), "unwrap")))
+    .get("/:name/rewrite", async (c) => c.json((await plan(c.req.param("name"), "rewrite")).preview))
+    .get("/:name/unwrap", async (c) => c.json((await plan(c.req.param("name"), "unwrap")).preview))
     .post("/:name/rewrite", jsonBody(digestSchema), async (c) =>
       c.json(await apply(c.req.param("name"), "rewrite", c.req.valid("json"))),
     )
