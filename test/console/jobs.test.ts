@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { JobRunner } from "../../src/apps/console/jobs/runner.ts";
 import { dataLayout } from "../../src/storage/files/home.ts";
-import { run, scratch } from "../support/programs.ts";
+import { ROOT, scratch, stretto } from "../support/programs.ts";
 import { type Running, startConsole } from "./support/console.ts";
 import { put, visit, writeLog, writeVisits } from "./support/logs.ts";
 
@@ -49,9 +49,9 @@ describe("jobs and the flows that they make", () => {
     expect(job.commandLine).toMatch(words);
     if (job.copy) rmSync(job.copy, { recursive: true });
     const env = { HOME: scratch(), STRETTO_HOME: running.home, STRETTO_REDACT_SALT: "a salt of enough length" };
-    const typed = await run("stretto", job.commandLine.split(" ").slice(1), { env });
+    const typed = await stretto(job.commandLine.split(" ").slice(1), { env });
     const report = await running.api("GET", `/jobs/${job.id}/report.txt`);
-    expect([report.text, job.exitCode]).toEqual([typed.stdout, typed.code]);
+    expect([report.text, job.exitCode]).toEqual([typed.stdout, typed.status]);
   });
 
   test("a job does not follow a policy to a flow outside the data directory", async () => {
@@ -108,6 +108,13 @@ describe("jobs and the flows that they make", () => {
       expect.stringMatching(/b\.json: it is not a JSON/),
       expect.stringMatching(/a\.json has version 2/),
     ]);
+  });
+
+  test("a job that 0.1.0 stored opens, and can be run again", async () => {
+    put(running.home, "console/jobs/0.json", readFileSync(join(ROOT, "test/fixtures/stored/0.1.0/job.json")));
+    const { parameters, ...job } = await running.get("/jobs/0");
+    expect(job).toMatchObject({ status: "done", exitCode: 0, commandLine: expect.stringContaining("replay shop") });
+    expect(await running.runJob({ ...parameters, server: "library" })).toMatchObject({ status: "done" });
   });
 
   test("logs that lie in logs itself are named one by one", async () => {

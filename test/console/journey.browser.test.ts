@@ -124,7 +124,7 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     await type("Holdout", "0");
     await press("Save");
     await press("Review the change");
-    await see("No restart is needed");
+    await page.getByRole("dialog").getByText("No restart is needed").waitFor();
     expect(await page.locator(".diff").allInnerTexts()).toEqual(["- holdout: 0.1"]);
     await press("Cancel");
     expect(Object.keys(await rewrite("Review the change")).join()).not.toMatch(/shadow|holdout/);

@@ -8,7 +8,7 @@ import { Recorded } from "./recorded.tsx";
 import { EFFECTS, HAND_BACKS, JUDGE } from "./words.ts";
 
 export function CallPanel({ call }: { call: CallDetail }) {
-  const { tool, effect, failed, args, result, judgement, handBack, lookups } = call;
+  const { tool, effect, failed, args, result, judgement, handBack, lookups, inShadow } = call;
   const badges = (
     <>
       <Badge tone={effect === "write" ? "warn" : "plain"}>{EFFECTS[effect]}</Badge>
@@ -30,7 +30,9 @@ export function CallPanel({ call }: { call: CallDetail }) {
       </Part>
       {handBack && (
         <Part title={lookups.length > 0 ? "Why it carried no more lookups" : "Why it carried no lookup"}>
-          <p>{HAND_BACKS[handBack] ?? handBack}</p>
+          <p>
+            {inShadow && <Badge tone="info">Shadow</Badge>} {HAND_BACKS[handBack] ?? handBack}
+          </p>
         </Part>
       )}
     </Panel>

@@ -5,9 +5,9 @@ import type { CallDetail } from "../../lib/answers.ts";
 import { Reasons } from "./lookup-panel.tsx";
 import { VERDICTS } from "./words.ts";
 
-export function PassedPanel({ call: { tool, passed, morePassed } }: { call: CallDetail }) {
+export function PassedPanel({ call: { tool, passed, morePassed, inShadow } }: { call: CallDetail }) {
   return (
-    <Panel kind={`After ${tool}`} title="Offered and not made">
+    <Panel kind={`After ${tool}${inShadow ? ", in shadow" : ""}`} title="Offered and not made">
       {passed.map(({ tool, args, sources, reason }, at) => (
         <Part key={at} title={args ? `${tool}(${args})` : tool}>
           <p>{VERDICTS[reason.verdict] ?? reason.verdict}</p>

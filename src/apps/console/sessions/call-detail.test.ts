@@ -23,6 +23,7 @@ test.each([0, 1, 3])("a flow shadowed beside the served one is shown apart, when
   expect(alone).toMatchObject({ lookups: [{ reason: { chance: 0.8 } }, { omission: "failed" }] });
   expect(await detail("beside")).toMatchObject({
     ...alone,
+    inShadow: false,
     lookups: [...alone.lookups, { state: "shadow", tool: "get_loan", reason: { chance: 0.6 } }],
   });
 });

@@ -38,6 +38,8 @@ export async function callDetail(source: SessionSource, index: number) {
     })),
     // Unlikely offers that the flow log leaves out.
     morePassed: decision?.more_offers ?? 0,
+    // Whether `passed` and `handBack` are a shadowed flow's.
+    inShadow: known.decisions[0]?.mode === "shadow",
     handBack: known.decisions.at(-1)?.hand_back,
     judgement: known.confirmation && judgementOf(known.confirmation),
   };
