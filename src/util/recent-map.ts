@@ -10,9 +10,7 @@ export class RecentMap<Key, Value> extends Map<Key, Value> {
   override set(key: Key, value: Value): this {
     this.delete(key);
     super.set(key, value);
-    if (this.size <= this.#capacity) return this;
-    const oldest = this.keys().next();
-    if (!oldest.done) this.delete(oldest.value);
+    if (this.size > this.#capacity) this.delete(this.keys().next().value as Key);
     return this;
   }
 }

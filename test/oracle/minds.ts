@@ -1,7 +1,6 @@
 import { stringifyJson } from "../../src/core/json/json.ts";
 import type { Episode } from "../../src/core/sessions/episode.ts";
-import { LIMITS, siteState } from "../../src/integrations/system-one/model/state.ts";
-import { moments } from "../../src/integrations/system-one/model/walk.ts";
+import { LIMITS, moments, siteState } from "../../src/integrations/system-one/model/state.ts";
 import { hashText, seededRandom } from "../../src/util/random.ts";
 import type { Mind } from "./stand-in.ts";
 

@@ -1,5 +1,5 @@
 // What the System-One model answered, in words.
-import type { Agreement, GroupedAgreement } from "../../integrations/system-one/surveys/agreement.ts";
+import type { Agreement, GroupedAgreement } from "../../integrations/system-one/surveys/choices.ts";
 import type { MatchReport } from "../../integrations/system-one/surveys/match.ts";
 import type { Predictions } from "../../integrations/system-one/surveys/predict.ts";
 import { percent, plural } from "../../util/text.ts";

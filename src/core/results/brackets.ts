@@ -5,21 +5,16 @@ import { MAX_VIEW_VALUES } from "./limits.ts";
 
 const CLOSERS: Record<string, string> = { "[": "]", "{": "}", "(": ")" };
 
-export interface Bracketed {
-  /** The brackets and what they hold. Past `maxValues`, it is cut after a whole value and closed. */
-  source: string;
-  /** Where the text goes on. After a cut, that is its end. */
-  end: number;
-  values: number;
-}
-
 /** Whether the text starts and ends as a list or an object does. */
 export function isBracketed(text: string): boolean {
   return (text[0] === "{" && text.endsWith("}")) || (text[0] === "[" && text.endsWith("]"));
 }
 
-/** Finds the end of the JSON or Python value that opens at `start`, so that no parser is given unbounded work. */
-export function bracketed(text: string, start: number, maxValues = MAX_VIEW_VALUES): Bracketed | undefined {
+/**
+ * Finds the end of the JSON or Python value that opens at `start`, so that no parser is given unbounded work.
+ * Past `maxValues`, `source` is cut after a whole value and closed, and `end` is the end of the text.
+ */
+export function bracketed(text: string, start: number, maxValues = MAX_VIEW_VALUES) {
   const open: string[] = [];
   const marks = /["',()[\]{}]/g;
   marks.lastIndex = start;

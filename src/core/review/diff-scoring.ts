@@ -133,10 +133,8 @@ function afterEditing(was: LookupStatus, is: LookupStatus, moves: Move[], tellin
     return { kind: "reweighted", text: inWords(largest) + others };
   }
   if (was.made && Math.abs(logOdds(is.threshold) - logOdds(was.threshold)) >= EDITED_MOVE) {
-    return {
-      kind: "reweighted",
-      text: `its threshold went from ${was.threshold.toFixed(2)} to ${is.threshold.toFixed(2)}`,
-    };
+    const text = `its threshold went from ${was.threshold.toFixed(2)} to ${is.threshold.toFixed(2)}`;
+    return { kind: "reweighted", text };
   }
   return undefined;
 }

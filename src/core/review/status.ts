@@ -2,7 +2,7 @@
 import { logOdds, ROUNDING } from "../../util/odds.ts";
 import { describeSource, type lookupsOf, slotName, slotsOf } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
-import type { Flow, FlowLookup, Scoring, ScoringMode } from "../flows/format.ts";
+import type { Flow, FlowLookup } from "../flows/format.ts";
 import { NO_SPACE } from "../predict/delivery.ts";
 import { scoringModeOf } from "../predict/score.ts";
 import { Speculator } from "../predict/speculator.ts";
@@ -14,34 +14,22 @@ const PROBE_MARGIN = 1.5;
 
 export type SiteLookup = ReturnType<typeof lookupsOf>[number];
 
-export interface LookupStatus {
-  scoringMode: ScoringMode;
-  scoring?: Scoring;
-  /** The lookup's own weights over the flow's shared ones. */
-  weights: Record<string, number>;
-  chance: number;
-  threshold: number;
-  made: boolean;
-}
+export type LookupStatus = ReturnType<typeof statusOf>;
 
 /** A lookup's chance and threshold, with or without the conversation. */
-export function statusOf(flow: Flow, placed: SiteLookup, userHasSpoken: boolean): LookupStatus {
+export function statusOf(flow: Flow, placed: SiteLookup, userHasSpoken: boolean) {
   const { lookup } = placed;
   const scoringMode = scoringModeOf(flow, userHasSpoken);
   const scoring = lookup[scoringMode];
   const threshold = thresholdOf(flow.costs, lookup.result_chars);
-  if (!scoring) return { scoringMode, weights: {}, chance: 0, threshold, made: false };
+  // The lookup's own weights over the flow's shared ones.
+  const weights: Record<string, number> = scoring ? { ...flow.shared_weights[scoringMode], ...scoring.weights } : {};
+  if (!scoring) return { scoringMode, scoring, weights, chance: 0, threshold, made: false };
   const counted = scoring.chance + (scoring.made > 0 ? ROUNDING : -ROUNDING) >= threshold;
   const probed = counted ? 0 : lowestFirstChance(flow, placed, userHasSpoken);
   const overruled = !counted && logOdds(probed) >= logOdds(threshold) + PROBE_MARGIN;
-  return {
-    scoringMode,
-    scoring,
-    weights: { ...flow.shared_weights[scoringMode], ...scoring.weights },
-    chance: overruled ? probed : scoring.chance,
-    threshold,
-    made: (counted || overruled) && lookup.result_chars < 2 * DEFAULT_BUDGET.size,
-  };
+  const made = (counted || overruled) && lookup.result_chars < 2 * DEFAULT_BUDGET.size;
+  return { scoringMode, scoring, weights, chance: overruled ? probed : scoring.chance, threshold, made };
 }
 
 export function isMade(flow: Flow, placed: SiteLookup): boolean {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
 import { causeOf, StrettoError } from "../../util/errors.ts";
 
@@ -18,13 +18,7 @@ export async function writeFileAtomically(
   try {
     await refuseAllButFile(path);
     await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
-    const file = await open(temporary, "wx", mode);
-    try {
-      await writeFile(file, content);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
+    await writeFile(temporary, content, { flag: "wx", mode, flush: true });
     await rename(temporary, path);
   } catch (error) {
     await rm(temporary, { force: true }).catch(() => {});

@@ -6,15 +6,14 @@ import { newerNotice } from "../../util/format-versions.ts";
 import { throughLink } from "./links.ts";
 import { headOf } from "./text-file.ts";
 
-export interface OutputKind {
-  /** As in "an arbiter". */
-  title: string;
-  /** How every file of the kind starts. */
-  opening: RegExp;
-}
-
-/** Where to write an output: at the end of any link. Fails if that would replace anything but an earlier output. */
-export async function claimOutput(path: string, { title, opening }: OutputKind): Promise<string> {
+/**
+ * Where to write an output: at the end of any link. Fails if that would replace anything but an earlier output, which
+ * is known by its `opening`. `title` is as in "an arbiter".
+ */
+export async function claimOutput(
+  path: string,
+  { title, opening }: { title: string; opening: RegExp },
+): Promise<string> {
   const found = await stat(path).catch(() => undefined);
   if (!found?.isFile() || found.size === 0) return throughLink(path);
   const refusal = (why: string) =>

@@ -18,21 +18,16 @@ export async function* streamText(path: string, onLoss?: () => void): AsyncGener
   for await (const chunk of bytes) yield decode(chunk);
 }
 
-export interface NumberedLine {
-  text: string;
-  /** Counted from 1, blank lines included. */
-  number: number;
-  /** False for a last line without a newline, which may be torn. */
-  ended: boolean;
-}
-
-/** Streams the lines of a file that are not blank, without their LF or CRLF. */
-export function streamLines(path: string, onLoss?: () => void): AsyncGenerator<NumberedLine> {
+/**
+ * Streams the lines of a file that are not blank, without their LF or CRLF. `number` counts from 1, blank lines
+ * included. `ended` is false for a last line without a newline, which may be torn.
+ */
+export function streamLines(path: string, onLoss?: () => void) {
   return splitLines(streamText(path, onLoss));
 }
 
 /** Not node:readline, which hides a torn last line and ends a line at characters that a JSON line may hold. */
-export async function* splitLines(chunks: AsyncIterable<string>): AsyncGenerator<NumberedLine> {
+export async function* splitLines(chunks: AsyncIterable<string>) {
   let rest = "";
   let number = 0;
   for await (const chunk of chunks) {

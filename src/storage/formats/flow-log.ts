@@ -90,8 +90,7 @@ const lineSchema = z.discriminatedUnion("kind", [decision, run]);
 
 export type LoggedOffer = z.infer<typeof offer>;
 export type DecisionLine = z.infer<typeof decision>;
-export type RunLine = z.infer<typeof run>;
-export type FlowLogLine = DecisionLine | RunLine;
+export type FlowLogLine = z.infer<typeof lineSchema>;
 
 /** The text of a line, without its newline. */
 export function flowLogLine(line: FlowLogLine): string {

@@ -57,17 +57,12 @@ export class HookJoin {
     return names.flatMap((name) => {
       const file = join(this.#folder, name);
       const text = readFileSync(file, "utf8");
-      this.#mentionIfNewer(text, file);
+      const notice = this.#hasMetNewer ? undefined : newerNotice(text, `the call note ${file}`);
+      if (notice) this.#warn(`${notice} Until then, calls go on without their conversation.`);
+      this.#hasMetNewer ||= notice !== undefined;
       const claim: unknown = tryParseJson(text);
       return isClaim(claim) && Date.now() - claim.unix_ms < CLAIM_LIFETIME_MS ? [{ ...claim, file }] : [];
     });
-  }
-
-  #mentionIfNewer(text: string, file: string): void {
-    const notice = this.#hasMetNewer ? undefined : newerNotice(text, `the call note ${file}`);
-    if (!notice) return;
-    this.#hasMetNewer = true;
-    this.#warn(`${notice} Until then, calls go on without their conversation.`);
   }
 }
 
@@ -85,9 +80,7 @@ function isClaim(value: unknown): value is Claim {
   return isText(conversation) && /^\w[\w.-]*$/.test(conversation) && isText(tool) && typeof unix_ms === "number";
 }
 
-function isText(value: unknown): value is string {
-  return typeof value === "string";
-}
+const isText = (value: unknown) => typeof value === "string";
 
 /** Hosts replace the punctuation in a tool's name. */
 function lettersOf(name: string): string {

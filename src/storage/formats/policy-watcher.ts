@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import type { Flow } from "../../core/flows/format.ts";
 import type { ActiveFlow, PolicySource } from "../../runtime/active-flow.ts";
 import { type Policy, ROLES } from "../../runtime/policy.ts";
-import { causeOf } from "../../util/errors.ts";
+import { causeOf, orUndefined } from "../../util/errors.ts";
 import { readPolicyFile } from "./policy-file.ts";
 
 /** Follows a policy and the flows that it names. Each file is looked at on `refresh`, and read again if it has changed. */
@@ -97,10 +97,7 @@ async function readFlow(path: string): Promise<Flow> {
 }
 
 function stampOf(path: string): string {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "missing";
-  } catch {
-    return "unreadable";
-  }
+  const stats = orUndefined(() => statSync(path, { throwIfNoEntry: false }) ?? null);
+  if (stats === undefined) return "unreadable";
+  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "missing";
 }

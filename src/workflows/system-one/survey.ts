@@ -23,12 +23,6 @@ export interface AskOptions extends Listener {
   concurrency?: number;
 }
 
-export interface Surveyed<Result> {
-  result: Result;
-  /** Why the asking ended early. `result` then holds what was answered until then. */
-  stopped?: StrettoError;
-}
-
 /** For a workflow that asks only when it is told to. */
 export function asksModel({ oracle, oracleDump, onWarning }: AskOptions): boolean {
   if (!oracle && oracleDump)
@@ -40,11 +34,8 @@ export function openCache({ oracleCache, layout, onWarning }: AskOptions): Answe
   return new AnswerCache(oracleCache ?? layout.oracleCache, onWarning);
 }
 
-/** Gives `work` a survey that reports its estimate, progress and cost. */
-export async function runSurvey<Result>(
-  options: AskOptions,
-  work: (survey: Survey) => Promise<Result>,
-): Promise<Surveyed<Result>> {
+/** Gives `work` a survey that reports its estimate, progress and cost. `stopped` says why it ended early, if it did. */
+export async function runSurvey<Result>(options: AskOptions, work: (survey: Survey) => Promise<Result>) {
   const { oracle: kind = "jev", oracleOmit: omit = [], onWarning, onNote } = options;
   const { budget = DEFAULT_BUDGET_DOLLARS, concurrency = DEFAULT_CONCURRENCY } = options;
   const cache = openCache(options);

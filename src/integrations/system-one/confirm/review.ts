@@ -1,7 +1,6 @@
 import type { Episode } from "../../../core/sessions/episode.ts";
-import { confirmationState, exchangeOf } from "../model/state.ts";
+import { callsWithHistory, confirmationState, exchangeOf } from "../model/state.ts";
 import type { Survey } from "../model/survey.ts";
-import { callsWithHistory } from "../model/walk.ts";
 import { checkProposal } from "./proposal.ts";
 import { chanceConfirmed, confirmationQuery } from "./question.ts";
 import { assents } from "./word-list.ts";

@@ -31,9 +31,7 @@ export class Histories implements Sink {
     if (conversation.isAnonymous) return;
     const { text, failed } = result;
     const kept = text.length > MAX_RESULT_CHARS ? { text: text.slice(0, MAX_RESULT_CHARS), failed } : result;
-    this.#calls.set(
-      conversation,
-      [...(this.#calls.get(conversation) ?? []), { tool, args, result: kept }].slice(-MAX_CALLS),
-    );
+    const calls = [...(this.#calls.get(conversation) ?? []), { tool, args, result: kept }];
+    this.#calls.set(conversation, calls.slice(-MAX_CALLS));
   }
 }

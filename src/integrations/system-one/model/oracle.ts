@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { isJsonObject } from "../../../core/json/json.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { type OracleResponse, responseTo } from "./answer.ts";
@@ -53,16 +54,11 @@ export class Oracle {
   }
 
   /** Answers from the cache or the service, and gives up the moment that `deadline` aborts. */
-  ask(request: OracleRequest, deadline: AbortSignal): Promise<OracleReply> {
-    return new Promise((resolve) => {
-      const giveUp = () => resolve(noAnswer("too-slow"));
-      if (deadline.aborted) return giveUp();
-      deadline.addEventListener("abort", giveUp, { once: true });
-      this.recall(request)
-        .then((reply) => reply ?? this.send(request, { signal: deadline }))
-        .then(resolve, () => resolve(noAnswer("unreachable")))
-        .finally(() => deadline.removeEventListener("abort", giveUp));
-    });
+  async ask(request: OracleRequest, deadline: AbortSignal): Promise<OracleReply> {
+    if (deadline.aborted) return noAnswer("too-slow");
+    const late = once(deadline, "abort").then(() => noAnswer("too-slow"));
+    const reply = this.recall(request).then((cached) => cached ?? this.send(request, { signal: deadline }));
+    return Promise.race([late, reply.catch(() => noAnswer("unreachable"))]);
   }
 
   async recall(request: OracleRequest): Promise<OracleReply | undefined> {

@@ -5,11 +5,9 @@ import { type ListedRecord, picksOf } from "../confirm/records.ts";
 import { likeliestOption } from "../model/answer.ts";
 import { head } from "../model/clip.ts";
 import { MAX_OPTIONS } from "../model/request.ts";
-import { exchangeOf } from "../model/state.ts";
+import { callsWithHistory, exchangeOf } from "../model/state.ts";
 import type { Survey } from "../model/survey.ts";
-import { callsWithHistory } from "../model/walk.ts";
-import { agreementOf } from "./agreement.ts";
-import { ARGUMENT_QUESTION, argumentQuery } from "./argument-question.ts";
+import { ARGUMENT_QUESTION, agreementOf, argumentQuery } from "./choices.ts";
 
 const RECORD_CHARS = 600;
 

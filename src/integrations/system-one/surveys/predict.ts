@@ -6,11 +6,9 @@ import { countEach, groupBy } from "../../../util/collections.ts";
 import { likeliestOption } from "../model/answer.ts";
 import { NEXT_STEP, nextStepQuestion, replyOption } from "../model/next-step.ts";
 import type { Query } from "../model/request.ts";
-import { siteState } from "../model/state.ts";
+import { callsWithHistory, siteState, stepsWithHistory } from "../model/state.ts";
 import type { Survey } from "../model/survey.ts";
-import { callsWithHistory, stepsWithHistory } from "../model/walk.ts";
-import { agreementOf } from "./agreement.ts";
-import { ARGUMENT_QUESTION, argumentQuery } from "./argument-question.ts";
+import { ARGUMENT_QUESTION, agreementOf, argumentQuery } from "./choices.ts";
 
 /** An argument has few values when it has no more than this many, short ones, each seen in several sessions. */
 const MAX_VALUES = 8;
@@ -34,15 +32,12 @@ export async function predictSteps(episodes: Episode[], tools: Tool[], survey: S
   const replies = await survey.askAll(queries.map(({ query }) => query));
   const score = (question: string) => {
     const commonest = commonestByGroup(queries.filter((labelled) => labelled.question === question));
-    return agreementOf(
-      queries.flatMap(({ group, right }, index) => {
-        const option = likeliestOption(replies[index]?.response?.answers ?? {}, question);
-        if (option === undefined) return [];
-        return [
-          { group, agreed: right.includes(option), baseline: Number(right.includes(commonest.get(group) ?? "")) },
-        ];
-      }),
-    );
+    const guesses = queries.flatMap(({ group, right }, index) => {
+      const option = likeliestOption(replies[index]?.response?.answers ?? {}, question);
+      const baseline = Number(right.includes(commonest.get(group) ?? ""));
+      return option === undefined ? [] : [{ group, agreed: right.includes(option), baseline }];
+    });
+    return agreementOf(guesses);
   };
   return { nextSteps: score(NEXT_STEP), arguments: score(ARGUMENT_QUESTION) };
 }

@@ -1,6 +1,9 @@
 import type { JsonObject } from "../../../core/json/json.ts";
+import { listAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import { type AgentCall, callKey, type Step } from "../../../core/sessions/episode.ts";
 import { takeOffAppendix } from "../../../core/sessions/read-appendix.ts";
+import { roleNamed } from "../../formats/roles.ts";
+import { Damage, type FileRecord, type Format } from "../records/format.ts";
 import { type ChatCall, type ChatMessage, isLoosePart, messageOf, type ToolMessage } from "./message.ts";
 
 interface Turn {
@@ -94,4 +97,25 @@ export function stepsOfMessages(messages: JsonObject[]): Step[] {
     afterAssistant = isAssistant;
   }
   return transcript.steps();
+}
+
+/** A reader of chat messages that also names each role it does not know, once, since those messages become gaps. */
+export function namingUnknownRoles(read: Format["read"]): Format["read"] {
+  return (records, context) => {
+    // We write this one ourselves, in a redacted copy.
+    const named = new Set(["gap"]);
+    async function* watched(): AsyncGenerator<FileRecord> {
+      for await (const record of records) {
+        const { value = null, line } = record;
+        for (const message of objectsAt(listAt(value, "messages") ?? listAt(value) ?? [value])) {
+          const role = stringAt(message, "role");
+          if (role === undefined || roleNamed(role) || named.has(role)) continue;
+          named.add(role);
+          context.skip(new Damage(line, `has the role "${role}", where user, assistant or tool was expected`));
+        }
+        yield record;
+      }
+    }
+    return read(watched(), context);
+  };
 }

@@ -2,8 +2,7 @@ import type { Json } from "../../../core/json/json.ts";
 import { labelAt, listAt, numberAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import type { Episode } from "../../../core/sessions/episode.ts";
 import { isMessage, toolsOf } from "../chat/message.ts";
-import { stepsOfMessages } from "../chat/transcript.ts";
-import { namingUnknownRoles } from "../chat/unknown-roles.ts";
+import { namingUnknownRoles, stepsOfMessages } from "../chat/transcript.ts";
 import { eachRecord, type Format } from "../records/format.ts";
 
 /** Objects that hold `messages`: labelled episodes, fine-tuning examples, saved requests. */

@@ -1,8 +1,7 @@
 import { isJsonObject, type JsonObject } from "../../../core/json/json.ts";
 import { listAt, objectsAt } from "../../../core/json/members.ts";
 import { isMessage } from "../chat/message.ts";
-import { stepsOfMessages } from "../chat/transcript.ts";
-import { namingUnknownRoles } from "../chat/unknown-roles.ts";
+import { namingUnknownRoles, stepsOfMessages } from "../chat/transcript.ts";
 import { type Format, notJson } from "../records/format.ts";
 
 /** Bare chat messages. Each array of them is a conversation, and so is a file with one message a line. */

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, tryParseJson } from "../../../core/json/json.ts";
 import { labelAt, listAt, memberAt, numberAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
-import type { TraceSpan } from "../traces/span.ts";
+import type { TraceSpan } from "../traces/activity.ts";
 import { traceFormat } from "../traces/trace-format.ts";
 
 /** OTLP JSON, as a collector's file exporter writes it, and under the older names that Tempo keeps. */

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json/json.ts";
 import { labelAt, listAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
-import type { TraceSpan } from "../traces/span.ts";
+import type { TraceSpan } from "../traces/activity.ts";
 import { traceFormat } from "../traces/trace-format.ts";
 
 /** Spans as the Python SDK holds and prints them: under `spans`, in an array, or one after another. */

@@ -3,22 +3,25 @@
 import type { Json, JsonObject } from "../../../core/json/json.ts";
 import { labelAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import type { ToolResult } from "../../../core/sessions/episode.ts";
-import type { Tool } from "../../../core/sessions/tool.ts";
 import type { ChatCall, ChatMessage } from "../chat/message.ts";
 import { isMcpResult, messageOf, parseArguments, resultOf, toolsOf, unwrapJson } from "../chat/message.ts";
-import type { TraceSpan } from "./span.ts";
+
+/** A span, whatever file it came in. */
+export interface TraceSpan {
+  trace: string;
+  id: string;
+  parent: string | undefined;
+  name: string;
+  /** Unix milliseconds, with a fraction. */
+  startMs: number;
+  endMs: number;
+  failed: boolean;
+  /** Those of its events too, since the conventions allow messages on either. */
+  attributes: JsonObject;
+}
 
 /** One request to a model. */
-export interface Inference {
-  kind: "inference";
-  /** The input up to the last assistant message, which earlier spans may have shown already. */
-  history: ChatMessage[];
-  /** The input after it. */
-  news: ChatMessage[];
-  output: ChatMessage | undefined;
-  model: string | undefined;
-  tools: Tool[] | undefined;
-}
+export type Inference = ReturnType<typeof inferenceOf>;
 
 export interface Execution {
   kind: "execution";
@@ -61,14 +64,15 @@ function executionOf({ attributes, failed }: TraceSpan, tool: string): Execution
   };
 }
 
-function inferenceOf(attributes: JsonObject): Inference {
+function inferenceOf(attributes: JsonObject) {
   const listed = (key: string, flatPrefix: string) =>
     key in attributes ? objectsAt(unwrapJson(attributes[key])) : unflatten(attributes, flatPrefix);
   const input = listed("gen_ai.input.messages", "gen_ai.prompt.").map(withBlocksParsed).map(messageOf);
   const [choice] = listed("gen_ai.output.messages", "gen_ai.completion.");
   const newsAt = input.findLastIndex(({ role }) => role === "assistant") + 1;
   return {
-    kind: "inference",
+    kind: "inference" as const,
+    /** The input up to the last assistant message, which earlier spans may have shown already. */
     history: input.slice(0, newsAt),
     news: input.slice(newsAt),
     output: choice ? messageOf({ ...choice, role: "assistant" }) : anyAgentOutput(attributes["gen_ai.output"]),

@@ -2,9 +2,9 @@ import type { Json } from "../../../core/json/json.ts";
 import { stringAt } from "../../../core/json/members.ts";
 import { entryOf } from "../../../util/collections.ts";
 import { type Format, notJson } from "../records/format.ts";
+import type { TraceSpan } from "./activity.ts";
 import { type Execution, type Inference, type SpanActivity, spanActivityOf } from "./activity.ts";
 import { episodesOfRuns, type Timed } from "./run.ts";
-import type { TraceSpan } from "./span.ts";
 
 /** Bounds the walk up from a span, since a damaged file can make a span its own ancestor. */
 const MAX_SPAN_DEPTH = 1000;

@@ -12,18 +12,10 @@ import { type RedactionSource, recordsOf } from "./sources.ts";
 
 const CHUNK_CHARS = 64 * 1024;
 
-export interface Counted {
-  source: RedactionSource;
-  records: number;
-  sessions: number;
-}
+type Counted = { source: RedactionSource; records: number; sessions: number };
 
 /** Gives the sources that were read to their end. The others are named, and left out with their side logs. */
-export async function countSources(
-  sources: RedactionSource[],
-  census: Census,
-  options: ImportOptions,
-): Promise<Counted[]> {
+export async function countSources(sources: RedactionSource[], census: Census, options: ImportOptions) {
   const counted = new Map<RedactionSource, Counted>();
   for (const source of sources) {
     if (source.beside && !counted.has(source.beside)) continue;
