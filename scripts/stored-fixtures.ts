@@ -91,6 +91,7 @@ writeFileSync(config, `{ "mcpServers": { "shop": ${JSON.stringify(shop)} } }\n`)
 const serving = ["--flow", "--holdout", "0.001", "--set", "confirm-judge=enforce", "--set", "flow-deadline=60000"];
 await run("wrap", "shop", "--config", config, "--host", "claude-code", "--yes", ...serving);
 keep("wrapped-config.json", user, /^mcp\.json$/);
+keep("policy.json", home, /^policies.shop\.json$/);
 keep("servers.json", home, /^servers\.json$/);
 keep("edit.undo.json", home, /\.undo\.json$/);
 

@@ -8,7 +8,7 @@ import type { RegisteredServer } from "../storage/formats/registry.ts";
 import { StrettoError } from "../util/errors.ts";
 import { readSettings, type SettingsFile } from "./edit/file.ts";
 
-export interface ConfigPlace {
+interface ConfigPlace {
   host: Host;
   path: string;
 }
@@ -31,13 +31,12 @@ export function usualPlaces(host: Host): string[] {
 
 /** The file that was chosen, or else those that exist in the usual places and those where `known` are wrapped. */
 export async function findConfigs(choice: ConfigChoice, known: RegisteredServer[]): Promise<ConfigPlace[]> {
-  const registered = known
-    .flatMap((server) => server.configs)
-    .flatMap(({ host: id, file }) => {
-      const host = findHost(id);
-      return host ? [{ host, path: file }] : [];
-    });
-  const usual = Object.values(HOSTS).flatMap((host) => usualPlaces(host).map((path) => ({ host, path })));
+  const hosts = Object.values(HOSTS);
+  const usual = hosts.flatMap((host) => usualPlaces(host).map((path) => ({ host, path })));
+  const wrappedIn = known.flatMap((server) => server.configs);
+  const registered = hosts.flatMap((host) =>
+    wrappedIn.flatMap((it) => (it.host === host.id ? { host, path: it.file } : [])),
+  );
   const places = [...usual, ...registered].filter(({ path }) => existsSync(path));
   if (choice.config === undefined) {
     const chosen = places.filter(({ host }) => choice.host === undefined || host.id === choice.host);

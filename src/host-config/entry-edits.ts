@@ -24,10 +24,8 @@ export function upstreamFlags({ remote }: Host, { fields, urlKey }: Entry): Laun
 
 /** Makes an entry start `launch`, whether it has a command, a URL or the proxy already. */
 export function writeLaunch(host: Host, document: Document, entry: Entry, launch: Launch): Document {
-  const [command, args] = [
-    [...entry.path, "command"],
-    [...entry.path, "args"],
-  ];
+  const command = [...entry.path, "command"];
+  const args = [...entry.path, "args"];
   const [program = "", ...words] = launchWords(launch);
   const spell = (word: string) => document.spell(word);
   if (host.remote && entry.urlKey) {
@@ -58,10 +56,8 @@ export function forwardVariables(host: Host, document: Document, path: KeyPath, 
 
 /** Takes the proxy out of an entry, going by what the entry now says. Undefined when the host has no way to say it. */
 export function removeLaunch(host: Host, document: Document, entry: Entry, launch: Launch): Document | undefined {
-  const [command, args] = [
-    [...entry.path, "command"],
-    [...entry.path, "args"],
-  ];
+  const command = [...entry.path, "command"];
+  const args = [...entry.path, "args"];
   if (launch.command.length === 0) return host.remote && restoreUrl(host, host.remote, document, entry, launch.flags);
   const spellings = document.itemSpellings(args);
   const count = spellings.length - launch.command.length + 1;
@@ -81,13 +77,8 @@ export function headerVariables(headers: string[]): [header: string, variable: s
 }
 
 function dropRemoteKeys(host: Host, remote: RemoteKeys, document: Document, { path, fields }: Entry): Document {
-  let edited = moveMembers(
-    document,
-    path,
-    remote.headers,
-    "env",
-    headerVariables(Object.keys(textsOf(fields[remote.headers]))),
-  );
+  const moves = headerVariables(Object.keys(textsOf(fields[remote.headers])));
+  let edited = moveMembers(document, path, remote.headers, "env", moves);
   if (fields.type !== undefined) edited = edited.set([...path, "type"], "stdio");
   for (const key of [...remote.url, remote.headerVariables, remote.bearerVariable]) {
     if (key) edited = edited.remove([...path, key]);

@@ -16,6 +16,10 @@ export interface Inventory {
   problems: string[];
 }
 
+export function serversOf({ host, file }: Config): ConfiguredServer[] {
+  return entriesOf(host, file.document).map((entry) => ({ host, file, entry }));
+}
+
 /** The servers of all the configs that we can find. A file that cannot be read does not hide the others. */
 export async function takeInventory(choice: ConfigChoice, layout: DataLayout): Promise<Inventory> {
   const problems: string[] = [];
@@ -28,7 +32,7 @@ export async function takeInventory(choice: ConfigChoice, layout: DataLayout): P
   const configured: ConfiguredServer[] = [];
   for (const place of await findConfigs(choice, registered)) {
     const config = await readConfig(place).catch(noteProblem);
-    if (config) configured.push(...entriesOf(config.host, config.file.document).map((entry) => ({ ...config, entry })));
+    if (config) configured.push(...serversOf(config));
   }
   return { configured, registered, problems };
 }

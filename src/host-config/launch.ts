@@ -21,9 +21,7 @@ export interface Launch {
 const PROXY_PROGRAM = /(?:^|[/\\])stretto-proxy(?:\.js|\.cmd)?$/;
 
 /** How to start one of our programs with no PATH and from any folder. */
-export function ownProgram(
-  name: "stretto-proxy" | "stretto-hook" | "stretto-demo-shop",
-): [node: string, script: string] {
+export function ownProgram(name: `stretto-${"proxy" | "hook" | "demo-shop"}`): [node: string, script: string] {
   // Homebrew deletes the versioned folder at each upgrade, and keeps a link that always works.
   const node = process.execPath.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
   return [node, fileURLToPath(new URL(name === "stretto-hook" ? `${name}.cjs` : `${name}.js`, import.meta.url))];

@@ -33,7 +33,7 @@ export async function runCompile(input: CompileInput) {
   return { ...summary, split, belowReward, heldOut };
 }
 
-/** Parts a benchmark's results into sessions to learn from, which earned enough reward, and sessions to score on. */
+/** Splits a benchmark's results into sessions to learn from, which earned enough reward, and sessions to score on. */
 async function readBenchmark(input: CompileInput) {
   const sides = input.split === undefined ? undefined : await readSplitFile(input.split);
   const episodes: Episode[] = [];

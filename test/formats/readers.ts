@@ -1,6 +1,6 @@
 // Each kind of file that stretto reads, by the name of its sample, with the code that opens it.
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { readJob } from "../../src/apps/console/jobs/job-files.ts";
 import { readArbiterFile } from "../../src/integrations/system-one/arbiter/arbiter-file.ts";
@@ -12,6 +12,7 @@ import { ContextFile } from "../../src/storage/formats/context-file.ts";
 import { readFlowFile } from "../../src/storage/formats/flow-file.ts";
 import { readFlowLog } from "../../src/storage/formats/flow-log.ts";
 import { readPlaces } from "../../src/storage/formats/places.ts";
+import { readPolicyFile } from "../../src/storage/formats/policy-file.ts";
 import { readRegistry } from "../../src/storage/formats/registry.ts";
 import { importSessions } from "../../src/storage/importers/sessions.ts";
 import { VERSION } from "../../src/util/version.ts";
@@ -29,8 +30,11 @@ async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   return list;
 }
 
-/** A new data directory that has this file at that place. */
-export const homeWith = (file: string, place: string) => folderOf({ [place]: readFileSync(file) });
+/** A new data directory that has this file at that place. It is named as the file's folder is, for the messages. */
+export function homeWith(file: string, place: string): string {
+  const name = basename(dirname(file));
+  return join(folderOf({ [`${name}/${place}`]: readFileSync(file) }), name);
+}
 
 const KEY = "0".repeat(64);
 const cacheIn = (folder: string, warn: (text: string) => void) => new AnswerCache(folder, warn);
@@ -43,6 +47,7 @@ export const READERS = {
   "shop.flow.json": readFlowFile,
   "shop.arbiter.json": readArbiterFile,
   "servers.json": (path) => readRegistry(dataLayout(homeWith(path, "servers.json"))),
+  "policy.json": readPolicyFile,
   "places.jsonl": (path) => readPlaces(homeWith(path, "places.jsonl")),
   "job.json": (path) => readJob(dataLayout(homeWith(path, "console/jobs/1.json")), "1"),
   "answer.json": (path, warn) => cacheIn(homeWith(path, `00/${KEY}.json`), warn).get(KEY),

@@ -97,6 +97,7 @@ describe.each(RELEASES)("the files of release %s", (release) => {
     expect(await open("shop.arbiter.json")).toMatchObject(fields("shop.flow.json").arbiter);
     expect(await open("answer.json")).toMatchObject(withoutVersion(fields("answer.json")));
     expect(await open("servers.json")).toMatchObject(fields("servers.json").servers);
+    if (release !== "0.1.0") expect(await open("policy.json")).toEqual(withoutVersion(fields("policy.json")));
     expect(await open("places.jsonl")).toEqual(["/home/ann/answers.jsonl.gz"]);
     const { parameters, command_line, ended_unix_ms } = fields("job.json");
     const job = { parameters, commandLine: command_line, endedUnixMs: ended_unix_ms, status: "done", exitCode: 0 };
@@ -129,7 +130,7 @@ describe.each(RELEASES)("the files of release %s", (release) => {
     const original = { command: "/usr/bin/node", args: ["/opt/stretto/dist/stretto-demo-shop.js"] };
     const { args } = fields("wrapped-config.json").mcpServers.shop;
     expect(parseProxyArgs(args.slice(1))).toMatchObject({
-      flowHoldout: 0.001,
+      ...(release === "0.1.0" ? { flowHoldout: 0.001 } : { policy: "/home/ann/.stretto/policies/shop.json" }),
       command: Object.values(original).flat(),
     });
     expect((await undone(text("wrapped-config.json"), text("edit.undo.json")))?.text).toContain(

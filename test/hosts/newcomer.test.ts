@@ -1,10 +1,8 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { APPENDIX_KEY } from "../../src/core/sessions/appendix.ts";
 import { connect, FILESYSTEM_SERVER, User } from "./user.ts";
-
-const SERVED_FLOW = ".stretto/flows/files.flow.json";
 
 test("following status from an unwrapped config leads to lookups, and learning again leaves them alone", async () => {
   const user = new User();
@@ -46,16 +44,17 @@ test("following status from an unwrapped config leads to lookups, and learning a
   expect(await status()).toMatchObject({ mode: "serve", savings: { delivered: { lookups: 2 } } });
   await followStatus("savings files");
 
-  const served = user.read(SERVED_FLOW);
+  const { flow } = await status();
+  const served = readFileSync(flow);
   await user.ok("learn", "files");
-  expect([user.read(SERVED_FLOW), (await status()).next.command]).toEqual([served, "stretto wrap files --flow"]);
+  expect([readFileSync(flow), (await status()).next.command]).toEqual([served, "stretto wrap files --flow"]);
 
   user.configure("gemini", { files: { ...user.servers("gemini").files, excludeTools: ["read_text_file"] } });
   expect((await user.run(["doctor"])).stdout).toMatch(
     /FAIL +flow +it looks up read_text_file, which Gemini CLI is told/,
   );
-  rmSync(join(user.home, SERVED_FLOW));
-  expect((await user.run(["doctor"])).stdout).toMatch(/FAIL +flow +the proxy will not start/);
+  rmSync(flow);
+  expect((await user.run(["doctor"])).stdout).toMatch(/FAIL +flow +the proxy cannot use its flow/);
   await user.ok("wrap", "files", "--record-only", "--yes");
   expect(await work("again")).toEqual([undefined]);
 });

@@ -118,9 +118,7 @@ test("the registry follows wrap and unwrap, holds no values, and finds a config 
   const configs = [{ host: "vscode", file }];
   expect(registry()).toEqual({
     stretto_servers: 1,
-    servers: [
-      { name: "a", command: ["x", "--token", "<redacted>"], env: ["SHOP_KEY"], headers: [], mode: "record", configs },
-    ],
+    servers: [{ name: "a", command: ["x", "--token", "<redacted>"], env: ["SHOP_KEY"], headers: [], configs }],
   });
   await user.ok("unwrap", "--yes");
   expect([registry().servers, JSON.parse(readFileSync(file, "utf8")).servers.a]).toEqual([[], a]);

@@ -2,6 +2,7 @@
 
 import { REPLAY_CAVEAT, replayTables } from "../../core/evaluate/tables.ts";
 import { FLAGS as PROXY } from "../../integrations/proxy/flags.ts";
+import { policyOfFlags } from "../../integrations/proxy/policy-flags.ts";
 import { amount, share, text } from "../../util/flag.ts";
 import { plural } from "../../util/text.ts";
 import { runCompile } from "../../workflows/compile.ts";
@@ -19,7 +20,7 @@ import { paragraphs, table } from "../terminal/table.ts";
 import { flowFlag, outFlow, path, sessionCommand } from "./shared/flags.ts";
 import { LEARN_FLAGS, trainingInputOf } from "./shared/learn-flags.ts";
 import { ARBITER_FLAGS, oracleFlags } from "./shared/oracle-flags.ts";
-import { limitsOf, POLICY_FLAGS, POLICY_HEADING } from "./shared/policy-flags.ts";
+import { POLICY_FLAGS, POLICY_HEADING } from "./shared/policy-flags.ts";
 
 export const phase0 = sessionCommand(
   LEARN_FLAGS,
@@ -73,6 +74,6 @@ export const replay = sessionCommand(POLICY_FLAGS, oracleFlags("decide by the fl
   );
 
 replay.action(async (name, flags) => {
-  const input = { ...inputOf(name, flags), limits: limitsOf(flags), decider: flags.flowDecider };
+  const input = { ...inputOf(name, flags), limits: policyOfFlags(flags), decider: flags.flowDecider };
   printReplay(await runReplay(input), flags);
 });

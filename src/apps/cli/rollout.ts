@@ -1,9 +1,11 @@
 // The commands that review a flow and follow it in use.
+
 import { Option } from "commander";
 import { diffInWords } from "../../core/review/diff-text.ts";
 import { diffInMarkdown, flowInMarkdown } from "../../core/review/markdown.ts";
 import { flowInMermaid } from "../../core/review/mermaid.ts";
 import { flowInWords } from "../../core/review/show-text.ts";
+import { policyOfFlags } from "../../integrations/proxy/policy-flags.ts";
 import { dataLayout } from "../../storage/files/home.ts";
 import { amount, wholeNumber } from "../../util/flag.ts";
 import { RECENT_SESSIONS, runAudit } from "../../workflows/audit.ts";
@@ -20,23 +22,19 @@ import { commandWith } from "../terminal/command.ts";
 import { EXIT_FINDING } from "../terminal/exit.ts";
 import { report } from "../terminal/output.ts";
 import { FLOW_OPERAND, flowFlag, JSON_FLAG, outFlow, sessionCommand } from "./shared/flags.ts";
-import { limitsOf, POLICY_FLAGS } from "./shared/policy-flags.ts";
+import { POLICY_FLAGS } from "./shared/policy-flags.ts";
+
+const formatFlag = <const Formats extends string[]>(formats: Formats) =>
+  new Option(`--format <${formats.join("|")}>`, "how to write the report").choices(formats).default("text" as const);
 
 export const flowShow = commandWith(JSON_FLAG)
   .addArgument(FLOW_OPERAND)
   .addOption(flowFlag("candidate"))
-  .addOption(
-    new Option("--format <text|markdown|mermaid>", "how to write the report")
-      .choices(["text", "markdown", "mermaid"])
-      .default("text"),
-  );
+  .addOption(formatFlag(["text", "markdown", "mermaid"]));
 
 flowShow.action(async (given, flags) => {
-  const {
-    report: summary,
-    server = SOME_SERVER,
-    ...flow
-  } = await flowToShow(given, { layout: dataLayout(), flow: flags.flow });
+  const { report: summary, ...flow } = await flowToShow(given, inputOf(undefined, flags));
+  const { server = SOME_SERVER } = flow;
   report(flags, summary, { text: flowInWords, markdown: flowInMarkdown, mermaid: flowInMermaid }[flags.format]);
   if (flags.format !== "text") return;
   const wrap = (...flags: string[]) =>
@@ -51,9 +49,7 @@ export const flowDiff = commandWith(JSON_FLAG)
   .description("It exits with 1 if there is anything.")
   .argument("<OLD>", "the old flow's file; or, alone, a server's name, to compare its flow with its candidate")
   .argument("[NEW]", "the new flow's file")
-  .addOption(
-    new Option("--format <text|markdown>", "how to write the report").choices(["text", "markdown"]).default("text"),
-  );
+  .addOption(formatFlag(["text", "markdown"]));
 
 flowDiff.action(async (first, second, flags) => {
   const diff = await compareFlows(first, second, dataLayout());
@@ -74,7 +70,7 @@ export const promote = sessionCommand(POLICY_FLAGS)
   .option("--keep-unproven", "also keep the lookups that need more sessions");
 
 promote.action(async (name, flags) => {
-  printPromotion(await runPromote({ ...inputOf(name, flags), limits: limitsOf(flags) }), flags);
+  printPromotion(await runPromote({ ...inputOf(name, flags), limits: policyOfFlags(flags) }), flags);
 });
 
 export const savings = sessionCommand()
@@ -91,5 +87,5 @@ export const audit = sessionCommand(POLICY_FLAGS)
   .option("--last <N>", `only the newest sessions (default: ${RECENT_SESSIONS}; with --sessions, all)`, wholeNumber(1));
 
 audit.action(async (name, flags) => {
-  printAudit(await runAudit({ ...inputOf(name, flags), limits: limitsOf(flags) }), flags);
+  printAudit(await runAudit({ ...inputOf(name, flags), limits: policyOfFlags(flags) }), flags);
 });

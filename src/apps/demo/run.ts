@@ -12,7 +12,7 @@ import { shopData } from "./shop-data.ts";
 const SESSIONS_AT_ONCE = 4;
 
 /** How many customers each stage meets. No customer comes in two stages, and the shop has 60. */
-export interface DemoPlan {
+interface DemoPlan {
   recorded: number;
   shadow: number;
   /** Each of these is helped twice: once held out, and once served. */
@@ -21,7 +21,7 @@ export interface DemoPlan {
   signal?: AbortSignal;
 }
 
-export interface Arm {
+export interface Stage {
   turns: number;
   /** The turns of the first conversation. */
   example: DemoTurn[];
@@ -29,13 +29,13 @@ export interface Arm {
 
 export interface DemoResult {
   customers: number;
-  without: Arm;
-  served: Arm;
+  without: Stage;
+  served: Stage;
   unusedLookups: number;
 }
 
-export interface DemoListener {
-  recorded?(arm: Arm): void;
+interface DemoListener {
+  recorded?(stage: Stage): void;
   learned?(flow: Flow): void;
 }
 
@@ -45,8 +45,10 @@ export async function runDemo(home: string, plan: DemoPlan, listener: DemoListen
   const waiting = requests();
   const help = (requests: CustomerRequest[], flags: LaunchFlag[]) => runAll(layout, requests, flags, plan.signal);
   const recorded = await help(waiting.splice(0, plan.recorded), []);
-  listener.recorded?.(armOf(recorded));
-  const learned = await learn(layout);
+  listener.recorded?.(summaryOf(recorded));
+  const { sample, tools } = await fileStore([layout.logs(SHOP)], { onWarning: console.error }).sample();
+  const { flow: learned } = learnFlow(sample, { tools });
+  await writeFlowFile(layout.flow(SHOP), learned);
   listener.learned?.(learned);
 
   const flow = { name: "flow", value: layout.flow(SHOP) };
@@ -56,8 +58,8 @@ export async function runDemo(home: string, plan: DemoPlan, listener: DemoListen
   const served = await help(compared, [flow]);
   return {
     customers: compared.length,
-    without: armOf(without),
-    served: armOf(served),
+    without: summaryOf(without),
+    served: summaryOf(served),
     unusedLookups: sumOf(served, ({ unused }) => unused.size),
   };
 }
@@ -84,13 +86,6 @@ async function runAll(layout: DataLayout, requests: CustomerRequest[], flags: La
   return agents;
 }
 
-async function learn(layout: DataLayout): Promise<Flow> {
-  const { sample, tools } = await fileStore([layout.logs(SHOP)], { onWarning: console.error }).sample();
-  const { flow } = learnFlow(sample, { tools });
-  await writeFlowFile(layout.flow(SHOP), flow);
-  return flow;
-}
-
-function armOf(agents: ScriptedAgent[]): Arm {
+function summaryOf(agents: ScriptedAgent[]): Stage {
   return { turns: sumOf(agents, ({ turns }) => turns.length), example: agents[0]?.turns ?? [] };
 }

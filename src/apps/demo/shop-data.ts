@@ -1,6 +1,6 @@
 import { seededRandom } from "../../util/random.ts";
 
-export interface Customer {
+interface Customer {
   id: string;
   name: string;
   email: string;

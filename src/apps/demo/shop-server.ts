@@ -18,35 +18,33 @@ interface ShopTool {
   run(value: string): object | undefined;
 }
 
-function shopTools(): Map<string, ShopTool> {
-  const { customers, orders, parcels } = shopData();
-  const tools: Record<string, ShopTool> = {
-    find_customer: {
-      description: "Find a customer's id by email address.",
-      argument: "email",
-      run: (email) => customers.filter((customer) => customer.email === email).map(({ id }) => ({ id }))[0],
-    },
-    get_customer: {
-      description: "Get a customer's name and order ids.",
-      argument: "customer_id",
-      run: (id) => customers.filter((customer) => customer.id === id).map(({ name, orders }) => ({ name, orders }))[0],
-    },
-    get_order: { description: "Get an order's item and status.", argument: "order_id", run: (id) => orders.get(id) },
-    track_parcel: { description: "Say where a parcel is.", argument: "parcel_id", run: (id) => parcels.get(id) },
-    cancel_order: {
-      description: "Cancel an order that is still being packed.",
-      argument: "order_id",
-      writes: true,
-      run(id) {
-        const order = orders.get(id);
-        return order?.status === "packing" ? Object.assign(order, { status: "cancelled" }) : undefined;
-      },
-    },
-  };
-  return new Map(Object.entries(tools));
-}
+const { customers, orders, parcels } = shopData();
 
-function resultOf(tools: Map<string, ShopTool>, request: Json): object | undefined {
+const TOOLS: Record<string, ShopTool> = {
+  find_customer: {
+    description: "Find a customer's id by email address.",
+    argument: "email",
+    run: (email) => customers.filter((customer) => customer.email === email).map(({ id }) => ({ id }))[0],
+  },
+  get_customer: {
+    description: "Get a customer's name and order ids.",
+    argument: "customer_id",
+    run: (id) => customers.filter((customer) => customer.id === id).map(({ name, orders }) => ({ name, orders }))[0],
+  },
+  get_order: { description: "Get an order's item and status.", argument: "order_id", run: (id) => orders.get(id) },
+  track_parcel: { description: "Say where a parcel is.", argument: "parcel_id", run: (id) => parcels.get(id) },
+  cancel_order: {
+    description: "Cancel an order that is still being packed.",
+    argument: "order_id",
+    writes: true,
+    run(id) {
+      const order = orders.get(id);
+      return order?.status === "packing" ? Object.assign(order, { status: "cancelled" }) : undefined;
+    },
+  },
+};
+
+function resultOf(request: Json): object | undefined {
   switch (stringAt(request, "method")) {
     case "initialize": {
       const asked = stringAt(request, "params", "protocolVersion") ?? REVISION;
@@ -56,9 +54,9 @@ function resultOf(tools: Map<string, ShopTool>, request: Json): object | undefin
     case "ping":
       return {};
     case "tools/list":
-      return { tools: [...tools].map(([name, tool]) => listed(name, tool)) };
+      return { tools: Object.entries(TOOLS).map(listed) };
     case "tools/call": {
-      const tool = tools.get(stringAt(request, "params", "name") ?? "");
+      const tool = Object.entries(TOOLS).find(([name]) => name === stringAt(request, "params", "name"))?.[1];
       const record = tool?.run(stringAt(request, "params", "arguments", tool.argument) ?? "");
       const text = record ? JSON.stringify(record) : "Nothing in the shop fits that call.";
       return { content: [{ type: "text", text }], ...(!record && { isError: true }) };
@@ -68,18 +66,17 @@ function resultOf(tools: Map<string, ShopTool>, request: Json): object | undefin
   }
 }
 
-function listed(name: string, { description, argument, writes }: ShopTool): object {
+function listed([name, { description, argument, writes }]: [string, ShopTool]): object {
   const inputSchema = { type: "object", properties: { [argument]: { type: "string" } }, required: [argument] };
   return { name, description, inputSchema, annotations: { readOnlyHint: !writes } };
 }
 
 export async function serveShop(): Promise<void> {
-  const tools = shopTools();
   for await (const line of createInterface({ input: process.stdin })) {
     const request = tryParseJson(line) ?? null;
     const id = memberAt(request, "id");
     if (id === undefined) continue;
-    const result = resultOf(tools, request);
+    const result = resultOf(request);
     const outcome = result
       ? `"result":${JSON.stringify(result)}`
       : `"error":{"code":${METHOD_NOT_FOUND},"message":"Method not found"}`;

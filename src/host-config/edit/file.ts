@@ -78,7 +78,7 @@ export async function saveSettings(file: SettingsFile, text: string, layout: Dat
 }
 
 /** Keeps a copy of a file's bytes in the data directory, and returns its path. */
-export async function backUp(path: string, bytes: Buffer, layout: DataLayout): Promise<string> {
+async function backUp(path: string, bytes: Buffer, layout: DataLayout): Promise<string> {
   const time = timeStamp(Date.now());
   const backup = join(layout.backups, `${time}-${basename(path)}`);
   // Two hosts' files can have one name, and be saved in one millisecond.

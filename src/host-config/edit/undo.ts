@@ -1,4 +1,4 @@
-// An edit can always be reversed by its meaning, but that forgets how things were spelled. These records remember.
+// Records of our edits, so that undoing one restores the original bytes and not only the original values.
 
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";

@@ -2,7 +2,7 @@ import type { Policy } from "../../runtime/policy.ts";
 import type { Options } from "./options.ts";
 
 /** The policy that `--flow` and its flags stand for. Its approved tools are those of the flow at start. */
-export function policyOfFlags(flags: Partial<Options>): Policy {
+export function policyOfFlags(flags: Omit<Partial<Options>, "context">): Policy {
   return {
     [flags.flowShadow ? "shadow" : "serve"]: flags.flow,
     holdout: flags.flowHoldout,

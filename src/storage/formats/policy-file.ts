@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type ParseError, parse as parseJsonc } from "jsonc-parser";
+import { isDeepStrictEqual } from "node:util";
+import { applyEdits, modify, type ParseError, parse as parseJsonc } from "jsonc-parser";
 import { z } from "zod";
 import { DELIVERIES } from "../../core/predict/delivery.ts";
 import { DECIDERS, type Policy } from "../../runtime/policy.ts";
@@ -60,7 +61,16 @@ export async function readPolicyFile(path: string): Promise<Policy> {
   return policy;
 }
 
-export async function writePolicyFile(path: string, policy: Policy): Promise<void> {
+/** Where the file holds `before`, only the fields that differ are written, so that its owner's comments stay. */
+export async function writePolicyFile(path: string, policy: Policy, before?: Policy): Promise<void> {
   const checked = policySchema.parse({ stretto_policy, ...policy });
-  await writeFileAtomically(await throughLink(path), `${JSON.stringify(checked, null, 2)}\n`);
+  const old = policySchema.parse(before ?? {});
+  let text = before ? await readText(path, "the policy") : "{}\n";
+  for (const key of policySchema.keyof().options.filter((key) => !isDeepStrictEqual(old[key], checked[key]))) {
+    text = applyEdits(
+      text,
+      modify(text, [key], checked[key], { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
+    );
+  }
+  await writeFileAtomically(await throughLink(path), text);
 }

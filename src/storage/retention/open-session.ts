@@ -17,7 +17,7 @@ export async function isOfOpenSession(path: string): Promise<boolean> {
   const held = await filesHeldBy(Number(pid));
   if (held) return held.includes(log) || held.includes(path);
 
-  // A process of this boot did not write a session of an earlier one, whatever its pid.
+  // The pid of a session from before the last boot has been given to another process.
   const started = Date.parse(`${year}-${month}-${day}T${hour}:${minute}:${second}Z`);
   if (started < Date.now() - uptime() * 1000 - BOOT_SLACK_MS) return false;
   // Under --listen, a process outlives its sessions.

@@ -8,16 +8,11 @@ import { checkFolder } from "./folders.ts";
 import { checkHooks } from "./hooks.ts";
 import { checkServer } from "./server.ts";
 
-export interface Section {
-  /** What was checked: the data directory, a server in a config, or a host. */
-  subject: string;
-  findings: Finding[];
-}
-
 export interface Diagnosis {
   /** False when any finding is a failure. */
   ok: boolean;
-  sections: Section[];
+  /** Each subject is the data directory, a server in a config, or a host. */
+  sections: { subject: string; findings: Finding[] }[];
 }
 
 export async function diagnose(selection: Selection, layout: DataLayout, timeoutMs?: number): Promise<Diagnosis> {
@@ -34,7 +29,7 @@ export async function diagnose(selection: Selection, layout: DataLayout, timeout
     ...problems.map((problem) => failure("config", problem, "Then run this again.")),
   ];
   if (chosen.length === 0) general.push(warning("config", "no server is wrapped", "Run `stretto wrap`."));
-  const sections: Section[] = [{ subject: "stretto", findings: general }];
+  const sections = [{ subject: "stretto", findings: general }];
   const wrapped = chosen.filter(({ entry }) => entry.launch);
   for (const server of chosen) {
     const { host, file, entry } = server;

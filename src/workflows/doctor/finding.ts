@@ -1,4 +1,4 @@
-export type Check = "config" | "handshake" | "reads" | "flow" | "delivery" | "hooks" | "folders";
+type Check = "config" | "handshake" | "reads" | "flow" | "delivery" | "hooks" | "folders";
 
 export interface Finding {
   check: Check;
@@ -11,16 +11,10 @@ export interface Finding {
 
 export const ok = (check: Check, detail: string): Finding => ({ check, result: "ok", detail });
 
-export const warning = (check: Check, detail: string, fix: string): Finding => ({
-  check,
-  result: "warning",
-  detail,
-  fix,
-});
+export function warning(check: Check, detail: string, fix: string): Finding {
+  return { check, result: "warning", detail, fix };
+}
 
-export const failure = (check: Check, detail: string, fix: string): Finding => ({
-  check,
-  result: "failure",
-  detail,
-  fix,
-});
+export function failure(check: Check, detail: string, fix: string): Finding {
+  return { check, result: "failure", detail, fix };
+}

@@ -50,8 +50,8 @@ export function checkFlow({ host, entry, tools, policy, hasKey }: LiveServer, fl
     (isRead(live.get(tool), undefined) || policy.vouched_tools?.includes(tool));
   const unapproved = wanted.filter((tool) => isRead(live.get(tool), flow) && !isApproved(tool));
   if (flagValue(entry.launch?.flags ?? [], "policy") && unapproved.length > 0) {
-    const beside = policy.serve && file === policy.shadow ? " --keep-serving" : "";
-    const again = `stretto wrap ${name} --flow ${shellWord(file)}${file === policy.shadow ? " --shadow" : ""}${beside}`;
+    const mode = file !== policy.shadow ? "" : policy.serve ? " --shadow --keep-serving" : " --shadow";
+    const again = `stretto wrap ${name} --flow ${shellWord(file)}${mode}`;
     findings.push(warning("flow", `the policy does not approve ${unapproved.join(", ")}`, `Run \`${again}\`.`));
   }
   const [only, except] = [host.toolFilters?.only, host.toolFilters?.except].map((key) => entry.fields[key ?? ""]);

@@ -4,7 +4,7 @@ import type { ConfiguredServer } from "../../host-config/inventory.ts";
 import { canStart, type Launch, launchWords, proxyArguments } from "../../host-config/launch.ts";
 import { type Options, parseProxyArgs } from "../../integrations/proxy/options.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
-import { modeOfPolicy, type Policy } from "../../runtime/policy.ts";
+import { modeOfPolicy } from "../../runtime/policy.ts";
 import { readFlowFile } from "../../storage/formats/flow-file.ts";
 import { causeOf } from "../../util/errors.ts";
 import { shellWord } from "../../util/text.ts";
@@ -24,17 +24,13 @@ export async function checkServer(server: ConfiguredServer, written: Launch, tim
     return [failure("config", `${start.launch.program.join(" ")} is no longer there`, `Run \`stretto wrap ${name}\`.`)];
   }
   let options: Options;
-  let policy: Policy;
   try {
     options = parseProxyArgs(proxyArguments(start.launch));
   } catch (error) {
     return [failure("config", causeOf(error), `Mend the proxy's flags in ${server.file.path}.`)];
   }
-  try {
-    policy = await policyOfEntry(server);
-  } catch (error) {
-    return [failure("config", causeOf(error), "Until then it makes no lookups.")];
-  }
+  const policy = await policyOfEntry(server).catch(causeOf);
+  if (typeof policy === "string") return [failure("config", policy, "Until then it makes no lookups.")];
 
   const findings = options.record ? [checkFolder(options.record)] : [];
   const flows: { file: string; flow: Flow }[] = [];

@@ -1,6 +1,7 @@
 // Which flow a workflow reads, under which limits, and where it writes one.
 import { existsSync, statSync } from "node:fs";
 import type { ReplayOptions } from "../../core/replay/setup.ts";
+import type { Policy } from "../../runtime/policy.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { readPolicyFile } from "../../storage/formats/policy-file.ts";
 import { serverFlows } from "../../storage/formats/server-flows.ts";
@@ -14,8 +15,10 @@ export interface FlowInput extends ServerInput {
 }
 
 export interface ReplayInput extends SessionInput, FlowInput {
-  /** Each goes before the same limit in the server's policy. */
-  limits?: Omit<ReplayOptions, "tools" | "decider">;
+  /** Each setting overrides the same one in the server's policy. */
+  limits?: Policy;
+  /** False to replay as if the proxy were not given the conversation. */
+  context?: boolean;
 }
 
 /** The flow that was given, or else the named server's flow of the preferred kind, or else of the other. */
@@ -50,15 +53,16 @@ export function outPath({ layout, name, out }: ServerInput & { out?: string }): 
 }
 
 /** Fills the limits that were not given from the server's policy, so a replay credits only what the proxy would do. */
-export async function replayLimits({ layout, name, limits = {} }: ReplayInput): Promise<ReplayOptions> {
+export async function replayLimits({ layout, name, limits = {}, context }: ReplayInput): Promise<ReplayOptions> {
   const policy = name === undefined ? {} : await readPolicyFile(layout.policy(name));
   return {
-    conversation: limits.conversation,
-    only: limits.only ?? policy.tools,
-    excludes: limits.excludes ?? policy.exclude,
+    conversation: context,
+    only: limits.tools ?? policy.tools,
+    excludes: limits.exclude ?? policy.exclude,
     threshold: limits.threshold ?? policy.threshold,
-    perCall: limits.perCall ?? policy.per_call,
-    perSession: limits.perSession ?? policy.per_session,
-    maxChars: limits.maxChars ?? policy.max_chars,
+    perCall: limits.per_call ?? policy.per_call,
+    perSession: limits.per_session ?? policy.per_session,
+    maxChars: limits.max_chars ?? policy.max_chars,
+    delivery: policy.delivery,
   };
 }

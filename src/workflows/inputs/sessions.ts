@@ -25,7 +25,7 @@ export interface ServerInput {
 export interface SessionInput extends ServerInput, Listener {
   /** Files and folders to read in place of the server's logs. */
   sessions?: string[];
-  /** A file with a tool list, which goes before the sessions' own. */
+  /** A file with a tool list, which overrides the sessions' own. */
   tools?: string;
   /** In transcripts that hold several MCP servers' calls, the server to read. */
   server?: string;
@@ -42,7 +42,7 @@ export function sessionPaths({ layout, name, sessions }: ServerInput & { session
   throw new StrettoError(`no sessions are recorded for "${name}": there is no ${logs}`, next);
 }
 
-/** The question to ask of a name that has no sessions, when one that has some is spelled nearly the same. */
+/** Suggests a recorded server whose name is spelled nearly the same. */
 export function didYouMean(name: string, { logsRoot }: DataLayout): string | undefined {
   const recorded = statSync(logsRoot, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(logsRoot) : [];
   const near = recorded.includes(name) ? undefined : closest(name, recorded);

@@ -36,7 +36,7 @@ export async function applyPlan(plan: WrapPlan): Promise<string[]> {
     }
     await updateRegistry(layout, (servers) => register(servers, filePlan));
   }
-  // What waited in the console has been put into effect, or overruled.
+  // Settings that waited in the console are now in effect, or overruled.
   await updateRegistry(layout, (servers) =>
     servers.map((server) => {
       const { mode, flow, decider, threshold, holdout, ...address } = server;

@@ -47,9 +47,9 @@ export async function inspectServer(address: ServerAddress, timeoutMs = DEFAULT_
     await server.close();
     const cause = causeOf(error).replace(/\.$/, "");
     const lines = stderr.replace(new RegExp(TOKEN_SHAPE, "g"), REDACTED).split(/\r?\n/);
-    const isNews = (line: string) => /\w/.test(line) && !/^\s+at /.test(line) && !line.includes(cause);
+    const isWorthShowing = (line: string) => /\w/.test(line) && !/^\s+at /.test(line) && !line.includes(cause);
     const said = lines
-      .filter(isNews)
+      .filter(isWorthShowing)
       .slice(-SHOWN_STDERR_LINES)
       .map((line) => `\n  ${line}`);
     const next = "command" in address ? "Check its command." : `Check ${scrubUrl(address.upstream)}.`;

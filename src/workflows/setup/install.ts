@@ -90,7 +90,8 @@ async function planInstall(
 /** Returns the version that keeps the flow which it replaces. */
 export async function installFlow(install: FlowInstall, layout: DataLayout): Promise<string | undefined> {
   const { name, to, bytes, isMain } = install;
-  await writeFileAtomically(to, bytes);
+  // A running proxy would take a version that is written again for a new flow.
+  if (!(await readIfThere(to))?.equals(bytes)) await writeFileAtomically(to, bytes);
   const replaced = await readIfThere(layout.flow(name));
   if (!isMain || replaced?.equals(bytes)) return undefined;
   const kept = replaced && versionPath(name, replaced, layout);

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { scrubCommand, scrubUrl } from "../../core/redact/credentials.ts";
 import type { Config } from "../../host-config/configs.ts";
 import type { Document } from "../../host-config/edit/document.ts";
+import type { SettingsFile } from "../../host-config/edit/file.ts";
 import { UndoRecords } from "../../host-config/edit/undo.ts";
 import { type Entry, entryAt } from "../../host-config/entry.ts";
 import { forwardVariables, removeLaunch, upstreamFlags, writeLaunch } from "../../host-config/entry-edits.ts";
@@ -22,13 +23,14 @@ import { modeOfPolicy, type ServerMode } from "../../runtime/policy.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { readPolicyFile } from "../../storage/formats/policy-file.ts";
 import { readRegistry } from "../../storage/formats/registry.ts";
+import { entryOf } from "../../util/collections.ts";
 import { StrettoError } from "../../util/errors.ts";
 import { shellWord } from "../../util/text.ts";
 import { isPolicyFlag, policyFileOf, policyOfEntry } from "./entry-policy.ts";
 import { asksForChange, type Configured, configure, type ModeChange } from "./mode.ts";
 import { obstacleTo } from "./obstacles.ts";
 import { PolicyPlan } from "./policy-plan.ts";
-import { type Chosen, choose, narrow, type Selection } from "./selection.ts";
+import { choose, narrow, type Selection } from "./selection.ts";
 
 export interface ServerChange {
   name: string;
@@ -56,7 +58,7 @@ export interface WrapPlan {
   policies: PolicyPlan;
 }
 
-/** Edits one entry of `plan.edited`, and says what the entry's text does not. */
+/** Edits one entry of `plan.edited`, and returns what cannot be read from the edit. */
 type Step = (plan: FilePlan, entry: Entry) => Promise<Partial<ServerChange>>;
 
 export async function planWrap(selection: Selection, change: ModeChange, layout: DataLayout): Promise<WrapPlan> {
@@ -71,17 +73,21 @@ export async function planWrap(selection: Selection, change: ModeChange, layout:
   const hasListed = unlisted.length === 0 || listed.servers.length > 0;
   const chosen = hasListed ? await narrow(await choose(listed, known), listed, change, layout) : [];
 
-  const policies = new PolicyPlan(layout, followedByOthers(configured, chosen));
+  // With no change asked for, each wrapped entry keeps its policy, whatever a newly wrapped one needs.
+  const policies = new PolicyPlan(
+    layout,
+    followedByOthers([...configured, ...chosen], asksForChange(change) ? chosen : []),
+  );
   for (const name of unlisted) await planUnlisted(name, change, policies, layout);
-  const settled = new Map<Entry, Configured | string>();
-  for (const server of serversOf(chosen).sort((a, b) => claimOf(b) - claimOf(a))) {
+  const results = new Map<Entry, Configured | string>();
+  for (const server of chosen.toSorted((a, b) => rankOf(b) - rankOf(a))) {
     const { entry } = server;
     const obstacle = entry.launch ? undefined : await obstacleTo(server, entry, selection.servers.length > 0);
-    settled.set(entry, obstacle ?? (await settle(server, change, policies, layout)));
+    results.set(entry, obstacle ?? (await planPolicy(server, change, policies, layout)));
   }
 
   const files = await planFiles(chosen, layout, async (plan, entry) => {
-    const result = settled.get(entry);
+    const result = results.get(entry);
     if (typeof result !== "object") return { outcome: "skipped", reason: result };
     await editEntry(plan, entry, result);
     const hasNewPolicy = entry.launch && policies.changes(policyFileOf({ ...plan, entry }));
@@ -109,8 +115,7 @@ export async function planUnwrap(selection: Selection, layout: DataLayout): Prom
   const kept = followedByOthers(configured, chosen);
   const released = new Map<string, string>();
   // Last in, first out: in TOML one server's tables can lie between another's.
-  const lastFirst = chosen.map((config) => ({ ...config, entries: config.entries.toReversed() }));
-  const files = await planFiles(lastFirst, layout, async (plan, entry) => {
+  const files = await planFiles(chosen.toReversed(), layout, async (plan, entry) => {
     if (!entry.launch) return {};
     const { host, edited, undo } = plan;
     const original = (await undo.recall(entry.path, edited)) ?? removeLaunch(host, edited, entry, entry.launch);
@@ -121,7 +126,7 @@ export async function planUnwrap(selection: Selection, layout: DataLayout): Prom
     const reason = `${host.title} cannot reach a URL without the proxy. Remove the entry yourself`;
     return original ? {} : { outcome: "skipped", reason };
   });
-  for (const file of files) file.servers.reverse();
+  for (const file of files.reverse()) file.servers.reverse();
   const policies = new PolicyPlan(layout, kept);
   for (const [file, name] of released) {
     // A config that cannot be read may follow it too.
@@ -131,7 +136,7 @@ export async function planUnwrap(selection: Selection, layout: DataLayout): Prom
 }
 
 /** An entry's flags and policy after a change. The policy goes into `policies`. */
-async function settle(server: ConfiguredServer, change: ModeChange, policies: PolicyPlan, layout: DataLayout) {
+async function planPolicy(server: ConfiguredServer, change: ModeChange, policies: PolicyPlan, layout: DataLayout) {
   const { host, entry } = server;
   const launch = entry.launch ?? {
     flags: [...recordingFlags(entry.name, layout), ...upstreamFlags(host, entry)],
@@ -143,7 +148,8 @@ async function settle(server: ConfiguredServer, change: ModeChange, policies: Po
     return { flags: launch.flags, policy: await policyOfEntry(server).catch(() => ({})), installs: [], variables: [] };
   }
   const named = flagValue(change.set ?? [], "policy");
-  const before = named ? await readPolicyFile(named) : await policyOfEntry(server);
+  // Going back to recording must work from flags that the proxy refuses, too.
+  const before = change.recordOnly ? {} : await (named ? readPolicyFile(named) : policyOfEntry(server));
   const configured = await configure(entry.name, launch, before, change, layout);
   return policies.place(entry.name, host, configured, named ?? file);
 }
@@ -162,35 +168,28 @@ async function editEntry(plan: FilePlan, entry: Entry, { flags, variables }: Con
   if (original) await undo.remember(entry.path, original, plan.edited);
 }
 
-/** Who has first call on a policy file: an entry that follows it, then one that uses a flow. */
-function claimOf({ entry }: ConfiguredServer): number {
+/** Of entries that need different policies, the one that keeps the server's own file ranks highest. */
+function rankOf({ entry }: ConfiguredServer): number {
   const flags = entry.launch?.flags ?? [];
   return flagValue(flags, "policy") ? 2 : flagValue(flags, "flow") ? 1 : 0;
 }
 
-function serversOf(chosen: Chosen[]): ConfiguredServer[] {
-  return chosen.flatMap(({ host, file, entries }) => entries.map((entry) => ({ host, file, entry })));
-}
-
 /** The policy files of the entries that were not chosen. */
-export function followedByOthers(configured: ConfiguredServer[], chosen: Chosen[]): Set<string> {
+export function followedByOthers(configured: ConfiguredServer[], chosen: ConfiguredServer[]): Set<string> {
   const idOf = ({ file, entry }: ConfiguredServer) => JSON.stringify([realpathSync(file.path), entry.path]);
-  const ids = new Set(serversOf(chosen).map(idOf));
+  const ids = new Set(chosen.map(idOf));
   return new Set(configured.flatMap((server) => (ids.has(idOf(server)) ? [] : (policyFileOf(server) ?? []))));
 }
 
-async function planFiles(chosen: Chosen[], layout: DataLayout, step: Step): Promise<FilePlan[]> {
-  const plans: FilePlan[] = [];
-  for (const { host, file, entries } of chosen) {
+async function planFiles(chosen: ConfiguredServer[], layout: DataLayout, step: Step): Promise<FilePlan[]> {
+  const plans = new Map<SettingsFile, FilePlan>();
+  for (const { host, file, entry } of chosen) {
     const undo = new UndoRecords(layout, realpathSync(file.path));
-    const plan: FilePlan = { host, file, edited: file.document, undo, servers: [] };
-    for (const before of entries) {
-      const result = await step(plan, before);
-      plan.servers.push({ ...changeOf(before, entryAt(host, plan.edited, before.path)), ...result });
-    }
-    plans.push(plan);
+    const plan = entryOf(plans, file, () => ({ host, file, edited: file.document, undo, servers: [] }));
+    const result = await step(plan, entry);
+    plan.servers.push({ ...changeOf(entry, entryAt(host, plan.edited, entry.path)), ...result });
   }
-  return plans;
+  return [...plans.values()];
 }
 
 function changeOf(before: Entry, after: Entry): ServerChange {

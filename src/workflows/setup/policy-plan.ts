@@ -98,7 +98,7 @@ export class PolicyPlan {
     const kept: (string | undefined)[] = [];
     // A policy must never name a flow that is not there yet.
     for (const install of this.installs) kept.push(await installFlow(install, this.#layout));
-    for (const { file, after } of this.changed) await (after ? writePolicyFile(file, after) : rm(file));
+    for (const { file, before, after } of this.changed) await (after ? writePolicyFile(file, after, before) : rm(file));
     return kept.filter((path) => path !== undefined);
   }
 

@@ -38,11 +38,7 @@ export interface ServerStatus {
   next: NextStep;
 }
 
-export interface Status {
-  home: string;
-  servers: ServerStatus[];
-  warnings: string[];
-}
+export type Status = Awaited<ReturnType<typeof statusOfInventory>>;
 
 /** What a caller that keeps an index of the logs knows already. */
 interface Counted {
@@ -66,7 +62,7 @@ export async function statusOfInventory(
   names: string[],
   layout: DataLayout,
   counted?: Counted,
-): Promise<Status> {
+) {
   const warnings = [...problems];
   const known = new Set([...configured.map(({ entry }) => entry.name), ...registered.map(({ name }) => name)]);
   for (const name of counted?.servers ?? []) known.add(name);
@@ -86,6 +82,8 @@ export async function statusOfInventory(
   return { home: layout.home, servers, warnings };
 }
 
+const modeOf = (policy: Policy | undefined) => (policy ? modeOfPolicy(policy) : "off");
+
 type Warn = (warning: string) => void;
 
 async function statusOf(
@@ -99,7 +97,7 @@ async function statusOf(
   const main = wrapped.find(({ policy }) => policy?.serve || policy?.shadow) ?? wrapped[0];
   const policy = entries.length > 0 ? main?.policy : await unlistedPolicy(layout.policy(name), warn);
   const pathOf = (path: string | undefined) => (path && main ? locate(main, path) : path);
-  const mode = policy ? modeOfPolicy(policy) : "off";
+  const mode = modeOf(policy);
   const flow = pathOf(policy?.serve ?? policy?.shadow);
   const logs = pathOf(flagValue(main?.entry.launch?.flags ?? [], "record")) ?? layout.logs(name);
   const ownLogs = logs === layout.logs(name) ? undefined : logs;
@@ -110,11 +108,7 @@ async function statusOf(
   return {
     name,
     mode,
-    configs: entries.map(({ host, file, policy }) => ({
-      host: host.id,
-      file: file.path,
-      mode: policy ? modeOfPolicy(policy) : "off",
-    })),
+    configs: entries.map(({ host, file, policy }) => ({ host: host.id, file: file.path, mode: modeOf(policy) })),
     sessions: sumOf(Object.values(sessionsByMode), Number),
     sessionsByMode,
     flow,
@@ -145,7 +139,7 @@ function countByMode(usages: Usage[]): Record<Mode, number> {
   return counts;
 }
 
-/** The candidate, if it would look something up and is news: written since the flow in use, by `learn` or `promote`. */
+/** The candidate, if it would look something up and was written after the flow in use. */
 async function waitingCandidate(name: string, inUse: string | undefined, layout: DataLayout, warn: Warn) {
   const path = layout.candidate(name);
   if (!existsSync(path) || path === inUse) return undefined;

@@ -23,7 +23,7 @@ export function declaredShapes(): string[] {
   const { config } = ts.readConfigFile(join(ROOT, "tsconfig.json"), ts.sys.readFile);
   const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT);
   const files = fileNames.filter((name) => name.includes("/src/apps/cli/"));
-  const program = ts.createProgram(files, options);
+  const program = ts.createProgram([...files, ...fileNames.filter((name) => name.endsWith(".d.ts"))], options);
   const checker = program.getTypeChecker();
 
   function shapeOf(type: ts.Type, path: string): string[] {

@@ -1,3 +1,4 @@
+// Tells what the demo does, as it happens.
 import { styleText } from "node:util";
 import { describeSource, lookupsOf, slotName, slotsOf } from "../../../core/flows/bindings.ts";
 import type { Flow } from "../../../core/flows/format.ts";
@@ -5,8 +6,10 @@ import { stringifyJson } from "../../../core/json/json.ts";
 import { APPENDIX_MARKER } from "../../../core/sessions/appendix.ts";
 import { percent, plural, shellWord } from "../../../util/text.ts";
 import type { DemoTurn } from "../../demo/agent.ts";
-import type { Arm, DemoListener, DemoPlan, DemoResult } from "../../demo/run.ts";
+import type { DemoResult, Stage } from "../../demo/run.ts";
 import { table } from "../../terminal/table.ts";
+
+export const PLAN = { recorded: 10, shadow: 0, compared: 4 };
 
 const IN_COLOUR = process.stdout.isTTY && process.stdout.hasColors();
 const style = (format: Parameters<typeof styleText>[0]) => (text: string) =>
@@ -18,65 +21,56 @@ const say = (...lines: string[]) => void process.stdout.write(`${lines.join("\n"
 const indented = (line: string) => `    ${line}`;
 const callLine = ({ tool, args }: Extract<DemoTurn, { tool: string }>) => `→ ${tool} ${stringifyJson(args)}`;
 
-/** Tells what the demo does, as it happens. */
-export class DemoStory implements DemoListener {
-  readonly #plan: DemoPlan;
+export function begin(): void {
+  say(
+    "stretto learns the reads that an agent predictably makes, and returns them inside the",
+    "results that the agent asked for. This demo runs the real proxy on a small shop server.",
+    "The agent is scripted: no model is called, and nothing leaves this machine.",
+    "",
+    `${bold("1. Record.")} The agent helps ${plural(PLAN.recorded, "customer")} through stretto-proxy.`,
+  );
+}
 
-  constructor(plan: DemoPlan) {
-    this.#plan = plan;
-  }
+export function recorded({ example }: Stage): void {
+  const lines = example.map((turn) => ("reply" in turn ? `“${turn.reply}”` : callLine(turn)));
+  say("   One of those conversations. Each line costs an LLM turn:", "", ...lines.map(indented), "");
+}
 
-  begin(): void {
-    say(
-      "stretto learns the reads that an agent predictably makes, and returns them inside the",
-      "results that the agent asked for. This demo runs the real proxy on a small shop server.",
-      "The agent is scripted: no model is called, and nothing leaves this machine.",
-      "",
-      `${bold("1. Record.")} The agent helps ${plural(this.#plan.recorded, "customer")} through stretto-proxy.`,
-    );
-  }
+export function learned(flow: Flow): void {
+  const rows = lookupsOf(flow)
+    .filter(({ lookup }) => lookup.with_conversation?.made)
+    .map(({ site, lookup }) => [
+      `after ${site}`,
+      `look up ${lookup.tool}`,
+      slotsOf(lookup.args)
+        .map((slot) => `${slotName(slot)} ← ${describeSource(slot.source, site).replace(`${site} at `, "")}`)
+        .join("; "),
+    ]);
+  say(`${bold("2. Learn.")} The logs become a flow, a file that you can review:`, "", table(rows, indented("")), "");
+  say(`${bold("3. Serve.")} ${PLAN.compared} new customers ask, once without the flow and once with it.`);
+}
 
-  recorded({ example }: Arm): void {
-    const lines = example.map((turn) => ("reply" in turn ? `“${turn.reply}”` : callLine(turn)));
-    say("   One of those conversations. Each line costs an LLM turn:", "", ...lines.map(indented), "");
+export function end({ without, served, unusedLookups }: DemoResult, keptIn: string | undefined): void {
+  const carrier = served.example.find((turn) => "received" in turn && turn.received.includes(APPENDIX_MARKER));
+  if (carrier && "received" in carrier) {
+    const [own = "", ...added] = carrier.received.split("\n");
+    const lines = [callLine(carrier), `← ${own}`, ...added.map((line) => `  ${green(line)}`)];
+    say("   With it, one call brings what the agent would have asked for next:", "", ...lines.map(indented));
   }
-
-  learned(flow: Flow): void {
-    const rows = lookupsOf(flow)
-      .filter(({ lookup }) => lookup.with_conversation?.made)
-      .map(({ site, lookup }) => [
-        `after ${site}`,
-        `look up ${lookup.tool}`,
-        slotsOf(lookup.args)
-          .map((slot) => `${slotName(slot)} ← ${describeSource(slot.source, site).replace(`${site} at `, "")}`)
-          .join("; "),
-      ]);
-    say(`${bold("2. Learn.")} The logs become a flow, a file that you can review:`, "", table(rows, indented("")), "");
-    say(`${bold("3. Serve.")} ${this.#plan.compared} new customers ask, once without the flow and once with it.`);
-  }
-
-  end({ without, served, unusedLookups }: DemoResult, keptIn: string | undefined): void {
-    const carrier = served.example.find((turn) => "received" in turn && turn.received.includes(APPENDIX_MARKER));
-    if (carrier && "received" in carrier) {
-      const [own = "", ...added] = carrier.received.split("\n");
-      const lines = [callLine(carrier), `← ${own}`, ...added.map((line) => `  ${green(line)}`)];
-      say("   With it, one call brings what the agent would have asked for next:", "", ...lines.map(indented));
-    }
-    const bar = (turns: number, paint = (text: string) => text) =>
-      `${paint("█".repeat(turns))}${" ".repeat(without.turns - turns)} ${String(turns).padStart(2)}`;
-    say(
-      "",
-      bold("LLM turns"),
-      indented(`before  ${bar(without.turns, dim)}`),
-      indented(`after   ${bar(served.turns, green)}`),
-      "",
-      `${bold(`${percent(1 - served.turns / without.turns, 0)} fewer turns`)}, with ${plural(unusedLookups, "lookup")} unused. A flow only reads, so the agent made each write.`,
-      "A script is more predictable than a model: expect less from a real agent.",
-      "",
-      bold("Next"),
-      table(nextSteps(keptIn), indented("")),
-    );
-  }
+  const bar = (turns: number, paint = (text: string) => text) =>
+    `${paint("█".repeat(turns))}${" ".repeat(without.turns - turns)} ${String(turns).padStart(2)}`;
+  say(
+    "",
+    bold("LLM turns"),
+    indented(`before  ${bar(without.turns, dim)}`),
+    indented(`after   ${bar(served.turns, green)}`),
+    "",
+    `${bold(`${percent(1 - served.turns / without.turns, 0)} fewer turns`)}, with ${plural(unusedLookups, "lookup")} unused. A flow only reads, so the agent made each write.`,
+    "A script is more predictable than a model: expect less from a real agent.",
+    "",
+    bold("Next"),
+    table(nextSteps(keptIn), indented("")),
+  );
 }
 
 function nextSteps(keptIn: string | undefined): string[][] {

@@ -8,9 +8,7 @@ import { commandWith } from "../../terminal/command.ts";
 import { interruptible } from "../../terminal/exit.ts";
 import { printJson } from "../../terminal/output.ts";
 import { JSON_FLAG, path } from "../shared/flags.ts";
-import { DemoStory } from "./demo-story.ts";
-
-const PLAN = { recorded: 10, shadow: 0, compared: 4 };
+import * as story from "./demo-story.ts";
 
 export const demo = commandWith(JSON_FLAG)
   .description(
@@ -19,33 +17,26 @@ export const demo = commandWith(JSON_FLAG)
   .option("--keep <DIR>", "keep the demo's logs and flow in this new folder, as a data directory", path);
 
 demo.action(async ({ keep, json }) => {
-  const story = json ? undefined : new DemoStory(PLAN);
   // An interruption waits for the running proxies, which would otherwise write into the folder after it is removed.
   await interruptible(async (signal) => {
-    const home = keep === undefined ? temporaryFolder() : emptyFolder(expandPath(keep));
-    story?.begin();
-    const comparison = await runDemo(home, { ...PLAN, signal }, story);
-    if (story) story.end(comparison, keep === undefined ? undefined : home);
-    else printJson({ agent: "scripted", ...comparison });
+    const home = demoFolder(keep && expandPath(keep));
+    if (!json) story.begin();
+    const comparison = await runDemo(home, { ...story.PLAN, signal }, json ? {} : story);
+    if (json) printJson({ agent: "scripted", ...comparison });
+    else story.end(comparison, keep && home);
   });
 });
 
-/** It is removed when the program ends. */
-function temporaryFolder(): string {
-  const folder = attempt("make a temporary folder", () => mkdtempSync(join(tmpdir(), "stretto-demo-")));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-  return folder;
-}
-
-function emptyFolder(path: string): string {
-  if (!existsSync(path) || attempt(`use ${path}`, () => readdirSync(path)).length === 0) return path;
-  throw new StrettoError(`cannot keep the demo's files in ${path}: it is not empty`, "Give a new folder.");
-}
-
-function attempt<Result>(action: string, work: () => Result): Result {
+/** The folder to keep, which must be empty, or else a temporary one that is removed when the program ends. */
+function demoFolder(keep: string | undefined): string {
   try {
-    return work();
+    if (keep && existsSync(keep) && readdirSync(keep).length > 0) throw new Error("it is not empty");
+    if (keep) return keep;
+    const folder = mkdtempSync(join(tmpdir(), "stretto-demo-"));
+    process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+    return folder;
   } catch (cause) {
-    throw new StrettoError(`cannot ${action}: ${causeOf(cause)}`, "Give --keep a new folder.", { cause });
+    const problem = `cannot keep the demo's files in ${keep ?? tmpdir()}: ${causeOf(cause)}`;
+    throw new StrettoError(problem, "Give --keep a new folder.", { cause });
   }
 }

@@ -74,9 +74,9 @@ async function carryOut(
   flags: FlagsOf<typeof CHANGE_FLAGS>,
   advice: () => Promise<string[]>,
 ): Promise<void> {
-  const files = plan.files.filter(({ servers }) => servers.length > 0);
+  const { files } = plan;
   const { installs, changed: policies } = plan.policies;
-  // The empty policy of a server that is being wrapped is no news.
+  // A newly wrapped server's policy is empty, so there is nothing to show.
   const shown = policies.filter((policy) => policyChangeInWords(policy).length > 0);
   const blocks = [...files.map(describeFile), ...shown.map(describePolicy), ...installs.map(describeInstall)];
   (flags.json ? note : print)(blocks.join("\n\n"));
@@ -88,12 +88,12 @@ async function carryOut(
   const configs = files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
   if (flags.json) return printJson({ applied, configs, policies, backups });
   if (!hasChanges(plan)) return print("\nNothing to change.");
-  if (!applied) return;
-  print(
-    ["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...restartAdvice(plan), ...(await advice())].join(
-      "\n",
-    ),
-  );
+  if (applied)
+    print(
+      ["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...restartAdvice(plan), ...(await advice())].join(
+        "\n",
+      ),
+    );
 }
 
 function describePolicy(change: PolicyChange): string {

@@ -1,8 +1,7 @@
 // The proxy's flags that shape lookups, for commands that replay what it would do.
 
 import { FLAGS as PROXY } from "../../../integrations/proxy/flags.ts";
-import type { ReplayInput } from "../../../workflows/inputs/flows.ts";
-import { commandWith, type FlagsOf, proxyOption } from "../../terminal/command.ts";
+import { commandWith, proxyOption } from "../../terminal/command.ts";
 
 export const POLICY_HEADING = "As the proxy would run (with NAME, the defaults are those of its policy):";
 
@@ -15,15 +14,3 @@ export const POLICY_FLAGS = commandWith()
   .addOption(proxyOption("--flow-per-session <N>", PROXY.flowPerSession))
   .addOption(proxyOption("--flow-max-chars <N>", PROXY.flowMaxChars))
   .option("--no-context", "replay as if the proxy were not given the conversation");
-
-export function limitsOf(flags: FlagsOf<typeof POLICY_FLAGS>): ReplayInput["limits"] {
-  return {
-    threshold: flags.flowThreshold,
-    only: flags.flowTools,
-    excludes: flags.flowExclude,
-    perCall: flags.flowPerCall,
-    perSession: flags.flowPerSession,
-    maxChars: flags.flowMaxChars,
-    conversation: flags.context,
-  };
-}
