@@ -29,7 +29,7 @@ export async function saveLearned(
 }
 
 function learnSummary(
-  { flow, sessions, servedSessions, estimates, dropped, suggestions, shortfall }: Learned,
+  { flow, sessions, servedSessions, estimates, dropped, premature, suggestions, shortfall }: Learned,
   out: string,
 ) {
   const lookups = lookupsOf(flow).map(({ site, name, lookup }) => {
@@ -54,6 +54,7 @@ function learnSummary(
     threshold: thresholdOf(flow.costs),
     lookups: lookups.sort((a, b) => b.used - a.used),
     dropped,
+    premature,
     suggestions,
     shortfall,
     ...estimatesOf({ flow, estimates }),

@@ -86,7 +86,11 @@ export function branchLookup({ shared_weights }: Flow, chance: number) {
 /** The same visit, with the loans looked up along with the member. */
 export function served(episode: Episode, { repeats = false, fails = false } = {}): Episode {
   const loans = callsOf(episode).filter(({ tool }) => tool === "get_loan");
-  const lookups = loans.map((loan) => ({ ...loan, result: { text: "{}", failed: fails }, delivered: !fails }));
+  const lookups = loans.map((loan) => ({
+    ...loan,
+    result: fails ? { text: "{}", failed: true } : loan.result,
+    delivered: !fails,
+  }));
   const steps = episode.steps.flatMap((step): Step[] => {
     if (step.kind !== "calls") return [step];
     const [only] = step.calls;

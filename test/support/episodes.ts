@@ -2,6 +2,7 @@ import type { Flow } from "../../src/core/flows/format.ts";
 import { stringifyJson } from "../../src/core/json/json.ts";
 import { type LearnOptions, learnFlow } from "../../src/core/learn/learn.ts";
 import { NO_SPACE } from "../../src/core/predict/delivery.ts";
+import type { Run } from "../../src/core/predict/run.ts";
 import { Speculator, type SpeculatorOptions } from "../../src/core/predict/speculator.ts";
 import type { AgentCall, Episode, Step } from "../../src/core/sessions/episode.ts";
 import type { Tool } from "../../src/core/sessions/tool.ts";
@@ -70,13 +71,19 @@ export function serving(
       ...NO_SPACE,
       size: maxChars,
     });
-  /** Makes one of the agent's calls, and returns the lookups that ride on it. */
-  const ask = (tool: string, args: any, maxChars?: number): string[] => {
-    const run = start(tool, args, maxChars);
+  const play = (run: Run): string[] => {
     for (let { lookups } = run.decide(); lookups.length > 0; { lookups } = run.decide()) {
       for (const lookup of lookups) run.settle(lookup, resultOf(server(lookup.tool, lookup.args)));
     }
     return run.finish().delivered.map(({ offer }) => `${offer.tool} ${stringifyJson(offer.args)}`);
   };
-  return { speculator, start, ask };
+  /** Makes one of the agent's calls, and returns the lookups that ride on it. */
+  const ask = (tool: string, args: any, maxChars?: number) => play(start(tool, args, maxChars));
+  /** Sends a message of the user's, and returns the lookups that ride on it. */
+  const say = (text: string) => {
+    speculator.hear("user", text);
+    const run = speculator.prompted({ ...NO_SPACE, size: 30_000 });
+    return run ? play(run) : [];
+  };
+  return { speculator, start, ask, say };
 }

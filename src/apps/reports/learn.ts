@@ -37,6 +37,11 @@ export function learnInWords(
   }
   if (lookups.length > MAX_LOOKUPS_LISTED) lines.push(`  and ${lookups.length - MAX_LOOKUPS_LISTED} more`);
   if (dropped.length > 0) lines.push(`Dropped ${dropped.length} that did not pay in cross-validation.`);
+  if (summary.premature.length > 0)
+    lines.push(
+      "Left out, since they would come before a change that the agent waits for:",
+      ...summary.premature.map((name) => `  ${name}`),
+    );
   if (servedSessions > 0)
     lines.push(
       `In ${plural(servedSessions, "served session")}, delivered lookups counted neither for nor against the flow.`,

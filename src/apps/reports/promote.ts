@@ -47,7 +47,9 @@ function promotionInWords(promotion: PromotionReport): string {
   ].join("\n");
 }
 
-function evidence({ verdict, made, used, sessions, bounds, threshold, moreSessions }: LookupVerdict): string {
+function evidence(lookup: LookupVerdict): string {
+  const { verdict, made, used, harmful, sessions, bounds, threshold, moreSessions } = lookup;
+  if (harmful) return `harm: ${harmful} of ${plural(made, "result")} would have differed from the agent's own`;
   if (made === 0) return "never made in these sessions";
   const [low, high, bar] = [...bounds, threshold].map((share) => percent(share, 0));
   const outlook = moreSessions

@@ -12,13 +12,15 @@ function scalarTexts(value: Json): string[] {
 
 /**
  * The turns that only make new reads and follow an earlier call, by their position in the recording. Each is marked true if
- * all its arguments occur in the text of earlier results. Those make up the ceiling.
+ * all its arguments occur in the text of earlier results. Those make up the ceiling. With `onPrompt`, a message of
+ * the user's counts as a result.
  */
-export function readTurns({ entries }: Recording): Map<number, boolean> {
+export function readTurns({ entries }: Recording, onPrompt = false): Map<number, boolean> {
   const turns = new Map<number, boolean>();
   const results: string[] = [];
   const occurs = (text: string) => results.findLast((result) => result.includes(text)) !== undefined;
   for (const [index, entry] of entries.entries()) {
+    if (onPrompt && entry.kind === "user") results.push(entry.text.toLowerCase());
     if (!("calls" in entry)) continue;
     const { calls } = entry;
     const onlyReads = entry.kind === "calls" && !entry.needed && calls.length > 0 && calls.every(({ fresh }) => fresh);

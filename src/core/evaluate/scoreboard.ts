@@ -4,7 +4,7 @@ import { lookupsOf } from "../flows/bindings.ts";
 import { netTurns } from "../flows/costs.ts";
 import type { Flow } from "../flows/format.ts";
 import type { Recording } from "../replay/recording.ts";
-import type { Simulation } from "../replay/simulate.ts";
+import type { SimulatedLookup, Simulation } from "../replay/simulate.ts";
 import { taskOf } from "../sessions/tasks.ts";
 import { Calibration } from "./calibration.ts";
 import { readTurns } from "./ceiling.ts";
@@ -12,12 +12,17 @@ import { ratioInterval } from "./interval.ts";
 import { type Miss, missesOf } from "./misses.ts";
 
 /** In `savedTurns`, a turn with several calls is shared among their lookups. */
-const NO_COUNTS = { lookups: 0, used: 0, detours: 0, savedTurns: 0, netTurns: 0 };
+const NO_COUNTS = { lookups: 0, used: 0, detours: 0, harmful: 0, savedTurns: 0, netTurns: 0 };
 
-/** Shares are of all LLM turns, from 0 to 1. `detourChars` is how much text the detours added to the agent's context. */
+/**
+ * Shares are of all LLM turns, from 0 to 1. `detourChars` is how much text the detours added to the agent's context.
+ * `harmful` counts the detours whose result would have differed from the agent's own.
+ */
 export type Score = ReturnType<Scoreboard["score"]>;
 
-export const countDetours = ({ lookups }: Simulation): number => lookups.filter(({ use }) => use === "detour").length;
+const isDetour = ({ use }: SimulatedLookup): boolean => use === "detour" || use === "harm";
+
+export const countDetours = ({ lookups }: Simulation): number => lookups.filter(isDetour).length;
 
 /** Adds up simulated sessions. */
 export class Scoreboard {
@@ -26,7 +31,7 @@ export class Scoreboard {
   readonly #sites = new Map<string, { site: string; tool: string; binding: string } & typeof NO_COUNTS>();
   readonly #missed = new Map<string, Miss & { turns: number }>();
   readonly #calibration = new Calibration();
-  readonly #totals = { sessions: 0, ceilingTurns: 0, lookups: 0, detourChars: 0 };
+  readonly #totals = { sessions: 0, ceilingTurns: 0, lookups: 0, harmful: 0, detourChars: 0 };
 
   constructor(flow: Flow) {
     this.#flow = flow;
@@ -41,17 +46,20 @@ export class Scoreboard {
     task.turns += played.turns;
     task.saved += played.saved;
     task.detours += countDetours(played);
-    const turns = readTurns(recording);
+    const turns = readTurns(recording, this.#flow.on_prompt !== undefined);
     this.#totals.sessions++;
     this.#totals.ceilingTurns += sumOf(turns.values(), Number);
     this.#totals.lookups += played.lookups.length;
-    for (const { offer, use, credit, chars, delivered } of played.lookups) {
+    for (const lookup of played.lookups) {
+      const { offer, use, credit, chars, delivered } = lookup;
+      this.#totals.harmful += Number(use === "harm");
       const site = this.#sites.get(offer.binding);
-      if (use === "detour" && delivered) this.#totals.detourChars += chars;
+      if (isDetour(lookup) && delivered) this.#totals.detourChars += chars;
       if (!site) continue;
       site.lookups++;
       site.used += Number(use === "used");
-      site.detours += Number(use === "detour");
+      site.detours += Number(isDetour(lookup));
+      site.harmful += Number(use === "harm");
       site.savedTurns += credit;
       site.netTurns = netTurns(this.#flow.costs, site.savedTurns, site.detours);
     }

@@ -18,6 +18,11 @@ export const whole = (count: number) => count.toLocaleString("en-US");
 const withInterval = (text: string, interval?: Interval) =>
   interval ? `${text}; 95% interval ${interval.map((end) => percent(end)).join(" to ")}` : text;
 
+function harmInWords({ sites }: ReplayReport): string {
+  const names = sites.filter(({ harmful }) => harmful > 0).map(({ site, tool }) => `${tool} after ${site}`);
+  return `of those would have differed from the agent's own result: ${[...new Set(names)].join(", ")}`;
+}
+
 /** The report's cells, for the terminal and the page alike. A table's first row is its head. */
 export function replayTables(report: ReplayReport) {
   const { sessions, tasks, turns, calibration } = report;
@@ -32,6 +37,7 @@ export function replayTables(report: ReplayReport) {
         whole(report.detours),
         `of ${plural(report.lookups, "lookup")}; ${(report.detours / (sessions || 1)).toFixed(2)} a session`,
       ],
+      ...(report.harmful > 0 ? [["harm", whole(report.harmful), harmInWords(report)]] : []),
       ["net", percent(report.net), withInterval("saved, less the price of the detours", report.netInterval)],
     ],
     sites: [

@@ -2,9 +2,10 @@
 import { entryOf, sumOf } from "../../util/collections.ts";
 import type { Flow } from "../flows/format.ts";
 import { trainedOn } from "../learn/sample.ts";
+import { MAX_EARLY_SHARE } from "../learn/timing.ts";
 import type { ReplaySetup } from "../replay/setup.ts";
 import { simulate } from "../replay/simulate.ts";
-import { callsOf, type Episode } from "../sessions/episode.ts";
+import { type Episode, lookupsIn } from "../sessions/episode.ts";
 import type { Tally } from "./share.ts";
 
 /** One binding in one session: `some` of the `of` lookups were used. */
@@ -13,12 +14,20 @@ export interface Use extends Tally {
   /** The sum of the lookups' chances. */
   predicted: number;
   savedTurns: number;
+  /** Lookups whose result would have differed from the agent's own. */
+  harmful: number;
   /** Calls that were likely enough, and that the tool's input schema refused. */
   invalid: number;
 }
 
+/** How many of a binding's lookups did harm, if that is more than chance changes to a record account for. */
+export function harmIn(uses: Use[]): number | undefined {
+  const harmful = sumOf(uses, (use) => use.harmful);
+  return harmful > MAX_EARLY_SHARE * (harmful + sumOf(uses, ({ some }) => some)) ? harmful : undefined;
+}
+
 export function gotLookups(episode: Episode): boolean {
-  return callsOf(episode).some(({ lookups }) => lookups?.some(({ delivered }) => delivered));
+  return episode.steps.flatMap(lookupsIn).some(({ delivered }) => delivered);
 }
 
 /** An agent that is given a lookup has no need to ask for it, so a served session does not show what it wanted. */
@@ -53,6 +62,7 @@ export function useByBinding(
         of: made.length,
         predicted: sumOf(made, ({ offer }) => offer.chance),
         savedTurns: sumOf(made, ({ credit }) => credit),
+        harmful: made.filter(({ use }) => use === "harm").length,
         invalid: new Set(invalid.filter((offer) => offer.binding === binding).map(({ key }) => key)).size,
       });
     }

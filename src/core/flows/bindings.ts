@@ -10,6 +10,7 @@ export function describeSource(source: Source, site: string): string {
   if ("constant" in source) return `the constant ${JSON.stringify(source.constant)}`;
   if ("fields" in source) return `{${describeArguments(source.fields, site)}}`;
   const list = source.list ? LIST_WORDS[source.list] : "";
+  if ("said" in source) return `${list}what the user typed${source.as ? ", as a number" : ""}`;
   if ("join" in source) return `${list}${site} at ${source.join.join(` + "${source.with}" + `)}`;
   const { tool, path, plus, as } = source;
   const place = `${list}${tool ? `the latest ${tool}` : site} at ${path}`;
@@ -55,6 +56,11 @@ export function slotsOf(args: Binding["args"]): (Slot & { source: ValueSource })
 export function followsLinks({ args }: Pick<Binding, "args">): boolean {
   const pathsOf = (source: ValueSource) => ("path" in source ? [source.path] : "join" in source ? source.join : []);
   return slotsOf(args).some(({ source }) => pathsOf(source).some((path) => path.startsWith("links")));
+}
+
+/** Whether a lookup can fetch a link that the user typed. */
+export function followsTypedLinks({ on_prompt }: Flow, { args }: Pick<Binding, "args">): boolean {
+  return slotsOf(args).some(({ source }) => "said" in source && on_prompt?.values[source.said]?.kinds.includes("link"));
 }
 
 /** Puts slots' values together as arguments. */

@@ -1,4 +1,5 @@
 // A flow stores its weights by these ids, so an id never changes. The wording is only for people, and may.
+import { MESSAGE_SITE } from "./format.ts";
 
 const WORDING = {
   "base-rate": "base rate",
@@ -29,6 +30,16 @@ const WORDING = {
   "source.named": "the user named the source",
   "source.before-message": "the user spoke after the source",
   "source.before-write": "a write came after the source",
+  "said.doubtful": "its value may be in the user's words",
+  "said.possible": "its value is perhaps in the user's words",
+  "said.likely": "its value is probably in the user's words",
+  "said.sure": "its value is plainly in the user's words",
+  "said.now": "the latest message gave its value",
+  "said.earlier": "an earlier message gave its value",
+  "said.best": "no other value in the user's words is likelier",
+  "said.second": "another value in the user's words is likelier",
+  "message.first": "it is the user's first message",
+  "message.later": "it is a later message of the user's",
   "source-age.0": "the source is new",
   "source-age.1": "the source is one call old",
   "source-age.2-3": "the source is two or three calls old",
@@ -91,6 +102,7 @@ const wordsByClass = new Map(Object.entries(FIELD_CLASSES));
 
 /** A piece of evidence in words. An id that we do not know stands for itself. */
 export function describeEvidence(id: string): string {
+  if (id === `after:${MESSAGE_SITE}`) return "the user has just spoken";
   if (id.startsWith("after:")) return id.replace("after:", "the agent just called ");
   if (id.startsWith("says:")) return `the user says "${cueWordOf(id)}"`;
   const about = fieldEvidenceOf(id);

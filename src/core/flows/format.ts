@@ -5,6 +5,9 @@ import { arbiterSchema } from "./arbiter.ts";
 export const FLOW_FORMAT = "stretto-flow";
 export const FLOW_VERSION = 2;
 
+/** The site of the lookups that follow from a message of the user's. */
+export const MESSAGE_SITE = "(message)";
+
 /** Where a path may start: the views of a result, and the arguments of its call. */
 export const PATH_ROOTS = ["$", "arguments", "structured", "resources", "lines", "tokens", "links"] as const;
 
@@ -45,11 +48,14 @@ const constantSource = z.strictObject({
   constant: z.json(),
   named_by_user: z.literal(true).optional().describe("Allowed by learn --constant."),
 });
-const valueSource = z.union([pathSource, joinSource, constantSource]);
+const saidSource = z.strictObject({
+  said: z.string().describe("A value in the user's messages, as this entry of on_prompt.values finds it."),
+  list: z.enum(["all", "one"]).optional(),
+  as: z.literal("number").optional(),
+});
+const valueSource = z.union([pathSource, joinSource, constantSource, saidSource]);
 const source = z.union([
-  pathSource,
-  joinSource,
-  constantSource,
+  ...valueSource.options,
   z.strictObject({ fields: z.record(z.string(), valueSource).describe("An object, built field by field.") }),
 ]);
 
@@ -70,9 +76,37 @@ const lookup = z.strictObject({
   tasks: count.describe("The distinct tasks among those sessions."),
   result_chars: count.describe("The typical size of its result."),
   features: z.array(path).optional().describe("Fields of the source whose values count as evidence; see map.ids."),
+  once: z
+    .array(z.string())
+    .optional()
+    .describe("The agent waited for a state: the lookup is made only when one of these code features holds."),
+  common_records: z
+    .literal(true)
+    .optional()
+    .describe("Different sources lead to the same calls, so making one does not tie a caller to a source."),
   with_conversation: scoring.optional().describe("How it is scored once something was said. Absent: never made then."),
   without_conversation: scoring.optional().describe("How it is scored otherwise. Absent: never made then."),
   picks: z.record(z.string(), tally).describe("For habit: how often this value was the agent's, by what was named."),
+});
+
+const onPrompt = z.strictObject({
+  values: z
+    .record(
+      z.string(),
+      z.strictObject({
+        tool: z.string(),
+        arg: z.string(),
+        kinds: z.array(z.string()).describe("The kinds of value that the agent took from messages."),
+        weights: weights.describe("Log-odds by a span's shape and the words around it; see map.words."),
+      }),
+    )
+    .describe("How each argument's values are found in a message."),
+  only_after: z
+    .record(z.string(), z.array(z.array(z.string())))
+    .describe("By tool: its conditions. Each lists tools, one of which must have succeeded in the conversation."),
+  steps: z
+    .record(z.string(), z.array(z.string()))
+    .describe("The tools that those conditions list, each with the fields that a success sets to true."),
 });
 
 export const flowSchema = z.strictObject({
@@ -110,6 +144,7 @@ export const flowSchema = z.strictObject({
     )
     .describe("The tools known as reads. Only those that a site names are ever called."),
   sites: z.record(z.string(), z.array(lookup)).describe("By tool: what may be looked up once a call of it returns."),
+  on_prompt: onPrompt.optional().describe("Present if lookups may ride on the user's message."),
   shared_weights: z.strictObject({ with_conversation: weights, without_conversation: weights }),
   habit: z
     .record(z.string(), z.strictObject({ total: count, next: z.record(z.string(), count) }))
@@ -118,6 +153,10 @@ export const flowSchema = z.strictObject({
     ids: z
       .record(z.string(), z.array(z.string()))
       .describe("By site and field: the only values copied from results. Evidence refers to them by position."),
+    words: z
+      .array(z.string())
+      .optional()
+      .describe("The only words copied from users' messages. on_prompt refers to them by position."),
   }),
   arbiter: arbiterSchema.optional(),
 });
@@ -128,6 +167,7 @@ export type Scoring = z.infer<typeof scoring>;
 export type Source = z.infer<typeof source>;
 export type ValueSource = z.infer<typeof valueSource>;
 export type PathSource = z.infer<typeof pathSource>;
+export type SaidSource = z.infer<typeof saidSource>;
 export type JoinSource = z.infer<typeof joinSource>;
 export type Costs = Flow["costs"];
 

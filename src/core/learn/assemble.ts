@@ -10,18 +10,18 @@ import {
   type ScoringMode,
 } from "../flows/format.ts";
 import { narrowedTo } from "../flows/narrow.ts";
+import { featuresOf } from "../predict/state/features.ts";
 import { countTurns } from "../sessions/episode.ts";
 import { argumentsOf, readVoucher, type Tool } from "../sessions/tool.ts";
+import { casesOf, hasRecordsInCommon } from "./cases.ts";
 import { codeFeatures } from "./code-features.ts";
 import { countHabit, sortedRecord } from "./counts.ts";
 import type { Explanation } from "./discover.ts";
 import type { FieldNames } from "./fields.ts";
 import { sessionMarks } from "./sample.ts";
+import { timingOf } from "./timing.ts";
 import type { Trained } from "./train.ts";
-import { countTasks, type TrainingSession } from "./training-session.ts";
-
-/** The conversation is learned from when more than this share of the sessions holds it. */
-const MIN_HEARD_SHARE = 0.3;
+import { countTasks, hasConversation, type TrainingSession } from "./training-session.ts";
 
 export interface DraftOptions {
   tools: Tool[];
@@ -61,36 +61,61 @@ function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 }
 
+/** The bindings as lookups, with the values that their code features need, and apart those that would come too early. */
+function draftLookups(
+  trainingSet: TrainingSession[],
+  chosen: Explanation[],
+  fields: FieldNames,
+  withFeatures: boolean,
+) {
+  const copied = new Map<string, string[]>();
+  const studied = chosen.map((explanation) => {
+    const cases = casesOf(explanation.binding, trainingSet);
+    const features = withFeatures ? codeFeatures(explanation.binding, cases, fields) : [];
+    for (const { field, values } of features) {
+      const key = featureKey(explanation.binding.site, field);
+      if (values.length > 0) copied.set(key, [...new Set([...(copied.get(key) ?? []), ...values])].sort());
+    }
+    return { explanation, cases, features: features.map(({ field }) => field) };
+  });
+  const ids = sortedRecord(copied);
+  const sites = new Map<string, FlowLookup[]>();
+  const premature: string[] = [];
+  for (const { explanation, cases, features } of studied) {
+    const { site, tool, args } = explanation.binding;
+    const timing = timingOf(cases, featuresOf(ids, site, features));
+    if (timing === "never") {
+      premature.push(explanation.name);
+      continue;
+    }
+    const taught = new Set(explanation.explains.map(({ session }) => session));
+    entryOf(sites, site, () => []).push({
+      tool,
+      args,
+      sessions: taught.size,
+      tasks: countTasks(taught),
+      result_chars: Number(median(sizesOf(explanation)).toPrecision(2)),
+      ...(features.length > 0 && { features }),
+      ...(timing !== "always" && { once: timing }),
+      ...(hasRecordsInCommon(cases) && { common_records: true }),
+      picks: {},
+    });
+  }
+  return { sites: sortedRecord(sites), ids, premature };
+}
+
+const sizesOf = ({ explains }: Explanation) => explains.map(({ call }) => call.result?.text.length ?? 0);
+
 /** The flow with its bindings, before any is scored. */
 export function draftFlow(
   trainingSet: TrainingSession[],
   chosen: Explanation[],
   fields: FieldNames,
   options: DraftOptions,
-): Flow {
-  const sites = new Map<string, FlowLookup[]>();
-  const ids = new Map<string, string[]>();
-  const sizes = ({ explains }: Explanation) => explains.map(({ call }) => call.result?.text.length ?? 0);
-  for (const explanation of chosen) {
-    const { site, tool, args } = explanation.binding;
-    const taught = new Set(explanation.explains.map(({ session }) => session));
-    const features = options.features === false ? [] : codeFeatures(explanation.binding, trainingSet, fields);
-    for (const { field, values } of features) {
-      const key = featureKey(site, field);
-      if (values.length > 0) ids.set(key, [...new Set([...(ids.get(key) ?? []), ...values])].sort());
-    }
-    entryOf(sites, site, () => []).push({
-      tool,
-      args,
-      sessions: taught.size,
-      tasks: countTasks(taught),
-      result_chars: Number(median(sizes(explanation)).toPrecision(2)),
-      ...(features.length > 0 && { features: features.map(({ field }) => field) }),
-      picks: {},
-    });
-  }
+): { draft: Flow; premature: string[] } {
+  const { sites, ids, premature } = draftLookups(trainingSet, chosen, fields, options.features !== false);
   const domains = new Set(trainingSet.map(({ episode }) => episode.domain));
-  return {
+  const draft: Flow = {
     format: FLOW_FORMAT,
     version: FLOW_VERSION,
     domain: domains.size === 1 ? [...domains][0] : undefined,
@@ -98,20 +123,21 @@ export function draftFlow(
       sessions: trainingSet.length,
       tasks: countTasks(trainingSet),
       turns: sumOf(trainingSet, ({ episode }) => countTurns(episode)),
-      conversation: trainingSet.filter(({ heard }) => heard).length > MIN_HEARD_SHARE * trainingSet.length,
+      conversation: hasConversation(trainingSet),
       session_marks: sessionMarks(trainingSet.map(({ episode }) => episode)),
     },
     costs: {
       turn: options.costs?.turn ?? DEFAULT_COSTS.turn,
       detour: options.costs?.detour ?? DEFAULT_COSTS.detour,
-      ...(options.priceBySize && { typical_chars: median(chosen.flatMap(sizes)) || 1 }),
+      ...(options.priceBySize && { typical_chars: median(chosen.flatMap(sizesOf)) || 1 }),
     },
     tools: readTools(trainingSet, options),
-    sites: sortedRecord(sites),
+    sites,
     shared_weights: { with_conversation: {}, without_conversation: {} },
     habit: {},
-    map: { ids: sortedRecord(ids) },
+    map: { ids },
   };
+  return { draft, premature };
 }
 
 /** The draft with its scores, and without the bindings that were dropped or anything that only they needed. */

@@ -1,7 +1,7 @@
 import { entryOf, sumOf } from "../../util/collections.ts";
 import { shellWord } from "../../util/text.ts";
 import { bindingName, slotsOf } from "../flows/bindings.ts";
-import { PATH_ROOTS } from "../flows/format.ts";
+import { MESSAGE_SITE, PATH_ROOTS } from "../flows/format.ts";
 import type { RecordedCall } from "../replay/recording.ts";
 import type { Explained, Explanation } from "./discover.ts";
 import { countTasks, type TrainingSession } from "./training-session.ts";
@@ -37,7 +37,7 @@ function isWorthSuggesting({ needs, explains, binding }: Explanation, trainingSe
 /** A little under 1, and lower for a binding that is a longer shot, so that the plainest of equals wins. */
 function plainness({ binding, explains, gave }: Explanation): number {
   const oddness = sumOf(slotsOf(binding.args), ({ source }) => {
-    if (!("path" in source)) return "join" in source ? 3 : 0;
+    if (!("path" in source)) return "join" in source ? 3 : "said" in source ? 2 : 0;
     const root = PATH_ROOTS.findIndex((name) => source.path.startsWith(name));
     return 1 + root / 4 + (source.tool ? 2 : 0) + (source.list === "named" ? 2 : 0);
   });
@@ -47,14 +47,16 @@ function plainness({ binding, explains, gave }: Explanation): number {
 /**
  * Picks a small set of bindings that explains the agent's reads: again and again, the one that explains the most of
  * what is left. A read that follows from a write is explained apart, since only the write tells which record changed.
+ * So is one that follows from a message, since a lookup on the message can come sooner.
  */
 export function chooseBindings(
   explanations: Explanation[],
   trainingSet: TrainingSession[],
   isRead: (tool: string) => boolean,
 ) {
-  const covered = new Map<boolean, Set<RecordedCall>>();
-  const coveredFor = ({ binding }: Explanation) => entryOf(covered, isRead(binding.site), () => new Set());
+  const covered = new Map<boolean | string, Set<RecordedCall>>();
+  const coveredFor = ({ binding: { site } }: Explanation) =>
+    entryOf(covered, site === MESSAGE_SITE ? site : isRead(site), () => new Set());
   const left = (explanation: Explanation) =>
     explanation.explains.filter(({ call }) => !coveredFor(explanation).has(call));
 

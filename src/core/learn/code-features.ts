@@ -1,21 +1,17 @@
 import { entryOf, sumOf } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
 import { type Binding, slotsOf } from "../flows/bindings.ts";
+import { MESSAGE_SITE } from "../flows/format.ts";
 import { formatPath, hasWildcard, type Path, parsePath, sharedSteps } from "../json/path.ts";
 import { STAND_IN_PATTERN, valueIdentity, valuesIn } from "../json/values.ts";
-import { compileBinding } from "../predict/binding/bind.ts";
-import type { Answered } from "../predict/binding/roots.ts";
 import { featureValue, plainClass } from "../predict/state/features.ts";
-import { inEpoch } from "../replay/recording.ts";
+import type { Case } from "./cases.ts";
 import type { FieldNames } from "./fields.ts";
-import type { TrainingSession } from "./training-session.ts";
 
 const MAX_FEATURES_PER_BINDING = 2;
 const MAX_FEATURE_VALUES = 8;
 const MAX_FIELD_DEPTH = 3;
 const MAX_FIELDS_TRIED = 40;
-const MAX_CASES = 3000;
-const MAX_CASES_PER_SOURCE = 12;
 /** A value enters the flow only from this many sessions that opened differently and records that differ. */
 const MIN_OWNERS = 5;
 /** In nats, on tasks that the counts did not see. */
@@ -32,16 +28,9 @@ export interface CodeFeature {
   values: string[];
 }
 
-interface Case {
-  session: TrainingSession;
-  source: Answered & { key: string };
-  call: Parameters<typeof featureValue>[2];
-  wanted: boolean;
-}
-
 /** The fields of a binding's source that have a few common values, and that help to tell when the agent wants the call. */
-export function codeFeatures(binding: Binding, trainingSet: TrainingSession[], fields: FieldNames): CodeFeature[] {
-  const cases = casesOf(binding, trainingSet);
+export function codeFeatures(binding: Binding, cases: Case[], fields: FieldNames): CodeFeature[] {
+  if (binding.site === MESSAGE_SITE) return [];
   const baseline = heldOutLikelihood(
     cases,
     cases.map(() => ""),
@@ -59,31 +48,6 @@ export function codeFeatures(binding: Binding, trainingSet: TrainingSession[], f
     .sort((a, b) => b.gain - a.gain || byText(a.field, b.field))
     .slice(0, MAX_FEATURES_PER_BINDING)
     .map(({ field, values }) => ({ field, values }));
-}
-
-function casesOf(binding: Binding, trainingSet: TrainingSession[]): Case[] {
-  const bind = compileBinding(binding);
-  const cases: Case[] = [];
-  for (const session of trainingSet) {
-    if (cases.length >= MAX_CASES) break;
-    const latest = new Map<string, Answered>();
-    for (const [index, entry] of session.entries.entries()) {
-      for (const { tool, args, key, result, epoch, write } of "calls" in entry ? entry.calls : []) {
-        if (!result || result.failed) continue;
-        const source = { tool, args, key, result };
-        const calls =
-          tool === binding.site ? bind({ site: source, latest: (name) => latest.get(name), named: () => [] }) : [];
-        latest.set(tool, source);
-        for (const call of calls.slice(0, MAX_CASES_PER_SOURCE)) {
-          const place = inEpoch(epoch + Number(write), call.key);
-          const wantedAt = session.wantedAt.get(place) ?? Number.POSITIVE_INFINITY;
-          if (wantedAt > index && !session.given.has(place))
-            cases.push({ session, source, call, wanted: Number.isFinite(wantedAt) });
-        }
-      }
-    }
-  }
-  return cases;
 }
 
 /** Fields of the whole result, and fields of the record that the call's value stands in. */

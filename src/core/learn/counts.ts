@@ -2,8 +2,8 @@ import { addTo, entryOf } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
 import type { Flow } from "../flows/format.ts";
 import { callStep, contextsOf, REPLY_STEP, withStep } from "../flows/habit.ts";
-import { Speech } from "../predict/mentions/speech.ts";
-import { isFiller, nameWordsOf } from "../predict/state/compiled-flow.ts";
+import { nameWordsOf, Speech } from "../predict/mentions/speech.ts";
+import { isFiller } from "../predict/state/compiled-flow.ts";
 import type { TrainingSession } from "./training-session.ts";
 
 const MAX_CUE_WORDS = 48;

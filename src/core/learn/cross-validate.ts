@@ -4,7 +4,8 @@ import type { Scoring } from "../flows/format.ts";
 import { inEpoch } from "../replay/recording.ts";
 import type { Examples } from "./examples.ts";
 import { fit, type Weights } from "./fit.ts";
-import { FOLDS, foldOf } from "./training-session.ts";
+import { LOOKUP_PRIOR } from "./priors.ts";
+import { FOLDS, foldOf, type TrainingSession } from "./training-session.ts";
 import { flowWith, play, type TrainingSetup } from "./training-setup.ts";
 
 /** What a flow did on sessions of tasks that it had not learned from. */
@@ -42,7 +43,7 @@ export function crossValidate(setup: TrainingSetup, examples: Examples, bindings
     const taughtElsewhere = (name: string) =>
       [...(setup.support.get(name) ?? [])].some((task) => foldOf({ task }) !== fold);
     const known = [...bindings].filter((name) => taughtElsewhere(setup.twins.get(name) ?? name));
-    const weights = fit(examples, fold);
+    const weights = fit(examples, LOOKUP_PRIOR, fold);
     const trial = tryFold(setup, fold, weights, known);
     setup.onStep();
     return { fold, weights, known, ...trial };
@@ -53,12 +54,16 @@ export function crossValidate(setup: TrainingSetup, examples: Examples, bindings
   const pays = (name: string, among = folds) =>
     total(name, "used", among) > 0 && total(name, "net", among) + Math.sqrt(total(name, "squares", among)) >= 0;
 
+  // A proxy that is not given the conversation is not told its name either.
+  const isShared = ({ episode, heard }: TrainingSession) =>
+    setup.scoringMode === "without_conversation" && (heard || episode.shared === true);
   // A fold's estimate drops only what the other folds condemn, or it would be marking its own work.
   const estimates = folds.map((own) => {
     const others = folds.filter((other) => other !== own);
     const kept = own.known.filter((name) => pays(name, others));
     const changed = own.known.some((name) => total(name, "made", [own]) > 0 && !kept.includes(name));
-    return (changed ? tryFold(setup, own.fold, own.weights, kept) : own).estimate;
+    return (changed || setup.trainingSet.some(isShared) ? tryFold(setup, own.fold, own.weights, kept, isShared) : own)
+      .estimate;
   });
   const paying = [...bindings]
     .filter((name) => pays(name))
@@ -71,14 +76,20 @@ export function crossValidate(setup: TrainingSetup, examples: Examples, bindings
   return { paying: new Map(paying), estimate: { turns: sum("turns"), saved: sum("saved"), detours: sum("detours") } };
 }
 
-function tryFold(setup: TrainingSetup, fold: number, weights: Weights, bindings: string[]): Trial {
-  const flow = flowWith(setup, weights, new Set(bindings));
+function tryFold(
+  setup: TrainingSetup,
+  fold: number,
+  weights: Weights,
+  bindings: string[],
+  isShared = (_: TrainingSession) => false,
+): Trial {
+  const flow = flowWith(setup, weights, new Set(bindings), fold);
   const trial: Trial = { estimate: { turns: 0, saved: 0, detours: 0 }, tallies: new Map() };
   const tallyOf = (name: string) =>
     entryOf(trial.tallies, name, () => ({ offered: 0, made: 0, used: 0, chances: 0, net: 0, squares: 0 }));
   const nets = new Map<Tally, Map<number, number>>();
   for (const session of setup.trainingSet.filter((each) => foldOf(each) === fold)) {
-    const { turns, saved, decisions, lookups } = play(setup, session, flow);
+    const { turns, saved, decisions, lookups } = play(setup, session, flow, { shared: isShared(session) });
     // A served session lacks the very turns that a flow saves, so it would only water the estimate down.
     const estimate = session.given.size > 0 ? { turns: 0, saved: 0, detours: 0 } : trial.estimate;
     estimate.turns += turns;
@@ -90,7 +101,7 @@ function tryFold(setup: TrainingSetup, fold: number, weights: Weights, bindings:
     for (const [place, binding] of offeredBy) if (!session.given.has(place)) tallyOf(binding).offered++;
     for (const { offer, use, credit } of lookups.filter((lookup) => lookup.use !== "unknown")) {
       const tally = tallyOf(offer.binding);
-      const detours = Number(use === "detour");
+      const detours = Number(use !== "used");
       tally.made++;
       tally.used += 1 - detours;
       tally.chances += offer.chance;

@@ -1,7 +1,7 @@
-import { entryOf } from "../../util/collections.ts";
+import { entryOf, groupBy } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
 import { assemble, type Binding, bindingName, followsLinks, slotName } from "../flows/bindings.ts";
-import type { Source, ValueSource } from "../flows/format.ts";
+import { MESSAGE_SITE, type Source, type ValueSource } from "../flows/format.ts";
 import { type BoundCall, compileBinding } from "../predict/binding/bind.ts";
 import { namedMatches } from "../predict/mentions/naming.ts";
 import { Speech } from "../predict/mentions/speech.ts";
@@ -10,7 +10,8 @@ import type { Tool } from "../sessions/tool.ts";
 import { constantSource, isImpersonal, mayCount, recordNumbers, schemaOf } from "./constants.ts";
 import type { FieldNames } from "./fields.ts";
 import { type Filled, filledSlots, Sightings, soughtValues } from "./propose.ts";
-import type { TrainingSession } from "./training-session.ts";
+import { saidSources } from "./taggers.ts";
+import type { SiteInSession, TrainingSession } from "./training-session.ts";
 
 const MAX_ANCHOR_AGE_CALLS = 24;
 const MAX_PROPOSALS_PER_ANCHOR = 24;
@@ -41,7 +42,7 @@ export interface Explanation {
 
 interface Anchor {
   sightings: Sightings;
-  entry: number;
+  context: SiteInSession;
   /** The latest call of each tool before it. */
   before: Map<string, Sightings>;
   bound: Map<string, BoundCall[]>;
@@ -68,20 +69,17 @@ export function discover(trainingSet: TrainingSession[], fields: FieldNames, per
     const limits = { ...permissions, fields, recordNumbers: recordNumbers(session.calls, permissions.tools) };
     const user = new Speech();
     const latest = new Map<string, Sightings>();
+    const sitesAt = groupBy(session.sites, ({ position }) => position);
     let anchors: Anchor[] = [];
 
     const explain = (call: RecordedCall, anchor: Anchor) => {
-      const justBefore = anchor.entry === anchors.at(-1)?.entry;
+      const justBefore = anchor.context.position === anchors.at(-1)?.context.position;
       for (const { binding, needs } of proposals(call, anchor, justBefore, limits)) {
         const name = bindingName(binding);
         const entry = found.get(name) ?? { binding, name, needs, explains: [], gave: 0, bind: compileBinding(binding) };
         const firstUse = !anchor.bound.has(name);
         const calls = entryOf(anchor.bound, name, () =>
-          entry.bind({
-            site: anchor.sightings.call,
-            latest: (tool) => anchor.before.get(tool)?.call,
-            named: (matches) => namedMatches(matches, user),
-          }),
+          entry.bind({ ...anchor.context, named: (matches) => namedMatches(matches, user) }),
         );
         if (firstUse) entry.gave += calls.length;
         if (entry.explains.at(-1)?.call === call || !calls.some(({ key }) => key === call.key)) continue;
@@ -93,13 +91,15 @@ export function discover(trainingSet: TrainingSession[], fields: FieldNames, per
     for (const [index, entry] of session.entries.entries()) {
       if (entry.kind === "user") user.add(entry.text);
       if (entry.kind === "gap") anchors = [];
-      if (!("calls" in entry)) continue;
-      for (const call of entry.calls.filter(isTarget)) for (const anchor of anchors) explain(call, anchor);
-      for (const { tool, args, result } of entry.calls) {
-        if (!result || result.failed) continue;
-        const sightings = new Sightings({ tool, args, result }, sought, fields);
-        anchors.push({ sightings, entry: index, before: new Map(latest), bound: new Map() });
-        latest.set(tool, sightings);
+      const targets = "calls" in entry ? entry.calls.filter(isTarget) : [];
+      for (const call of targets) for (const anchor of anchors) explain(call, anchor);
+      for (const context of sitesAt.get(index) ?? []) {
+        const isMessage = context.site.tool === MESSAGE_SITE;
+        // A message's lookups take their values from the earlier messages too.
+        if (isMessage) anchors = anchors.filter((anchor) => anchor.context.site.tool !== MESSAGE_SITE);
+        const sightings = new Sightings(context.site, isMessage ? new Set() : sought, fields);
+        anchors.push({ sightings, context, before: new Map(latest), bound: new Map() });
+        if (!isMessage) latest.set(context.site.tool, sightings);
       }
       anchors = anchors.slice(-MAX_ANCHOR_AGE_CALLS);
     }
@@ -111,7 +111,10 @@ export function discover(trainingSet: TrainingSession[], fields: FieldNames, per
 function proposals(call: RecordedCall, anchor: Anchor, justBefore: boolean, limits: Limits) {
   const slots = filledSlots(call).sort((a, b) => byText(slotName(a), slotName(b)));
   if (slots.length > MAX_SLOTS || !mayBeNamed(anchor.sightings.call.tool, call.tool, slots, limits)) return [];
-  const own = slots.map((slot) => anchor.sightings.sourcesFor(slot, call.tool));
+  const onMessage = anchor.context.site.tool === MESSAGE_SITE;
+  const own = slots.map((slot) =>
+    onMessage ? saidSources(slot, call.tool, anchor.context) : anchor.sightings.sourcesFor(slot, call.tool),
+  );
   if (!justBefore && own.every((sources) => sources.length === 0)) return [];
   let combinations: Option[][] = [[]];
   for (const [i, slot] of slots.entries()) {
@@ -151,5 +154,6 @@ function optionsFor(slot: Filled, own: ValueSource[], tool: string, anchor: Anch
   if (anchored.length > 0) return allowed ? [...constant, ...anchored] : [...anchored, ...constant];
   const others = [...anchor.before.values()].filter((other) => other.call.tool !== anchor.sightings.call.tool);
   const earlier = others.flatMap((other) => other.sourcesForLater(slot)).map((source) => ({ source }));
-  return [...earlier.slice(0, 3), ...constant];
+  const said = saidSources(slot, tool, anchor.context).map((source) => ({ source }));
+  return [...earlier.slice(0, 3), ...said, ...constant];
 }

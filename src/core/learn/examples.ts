@@ -27,7 +27,7 @@ export class Examples {
   #longShots = 0;
 
   /** A twin's offers count as those of the binding that it takes after. */
-  constructor(twins: ReadonlyMap<string, string>) {
+  constructor(twins: ReadonlyMap<string, string> = new Map()) {
     this.#twins = twins;
   }
 
@@ -38,10 +38,7 @@ export class Examples {
       for (const offer of decision.offers) {
         const label = wanted(offer);
         if (label === undefined || !offer.basis) continue;
-        const examples = entryOf(this.byBinding, this.#twins.get(offer.binding) ?? offer.binding, () => ({
-          facts: new Map(),
-          rows: new Map(),
-        }));
+        const examples = this.#of(offer.binding);
         const signature = signatureOf(offer.basis.facts, examples.facts);
         const before = last.get(offer.key);
         if (before?.epoch === epoch && before.signature === signature) continue;
@@ -53,6 +50,11 @@ export class Examples {
     }
   }
 
+  add(binding: string, facts: string[], fold: number, wanted: boolean, weight: number): void {
+    const examples = this.#of(binding);
+    add(examples, signatureOf(facts, examples.facts), fold, wanted, weight);
+  }
+
   /** Lets the examples so far count for less, since they came from a worse flow. */
   fade(factor: number): void {
     for (const { rows } of this.byBinding.values()) {
@@ -61,6 +63,10 @@ export class Examples {
         row.wanted = row.wanted.map((weight) => weight * factor);
       }
     }
+  }
+
+  #of(binding: string): BindingExamples {
+    return entryOf(this.byBinding, this.#twins.get(binding) ?? binding, () => ({ facts: new Map(), rows: new Map() }));
   }
 
   #thinning({ chance }: Offer, wanted: boolean): number {

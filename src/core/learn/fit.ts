@@ -1,8 +1,7 @@
 import { entryOf } from "../../util/collections.ts";
-import { BASE_RATE, cueWordOf, fieldEvidenceOf } from "../flows/evidence.ts";
 import type { Examples } from "./examples.ts";
 import { minimise, type Objective } from "./minimise.ts";
-import { PRIORS, PULLS } from "./priors.ts";
+import type { Prior } from "./priors.ts";
 
 /** An own weight that differs from the shared one by less than this is left out of the flow. */
 const MIN_OWN_WEIGHT = 0.02;
@@ -24,31 +23,24 @@ interface Table {
   wanted: number[];
 }
 
-/** Cue words and code features mean something different for each binding, so they share no weight. */
-const isParticular = (fact: string): boolean => cueWordOf(fact) !== undefined || fieldEvidenceOf(fact) !== undefined;
-
-function ownPull(fact: string): number {
-  if (fact === BASE_RATE) return PULLS.ownBaseRate;
-  if (cueWordOf(fact) !== undefined) return PULLS.cueWord;
-  return isParticular(fact) ? PULLS.codeFeature : PULLS.own;
-}
-
 const rounded = (weight = 0): number => Math.round(weight * 100) / 100 || 0;
 
 /**
  * Fits a logistic model. Each weight is a part that all bindings share plus the binding's own part, and both are
  * pulled toward their priors, so a binding with few examples behaves like the others.
  */
-export function fit(examples: Examples, leaveOutFold?: number): Weights {
+export function fit(examples: Examples, prior: Prior, leaveOutFold?: number): Weights {
   const table = tableOf(examples, leaveOutFold);
   const { terms } = table;
-  const sharedFacts = [...new Set(terms.map(({ fact }) => fact))].filter((fact) => !isParticular(fact));
+  const sharedFacts = [...new Set(terms.map(({ fact }) => fact))].filter(
+    (fact) => prior.sharedPull(fact) !== undefined,
+  );
   const sharedIndex = new Map(sharedFacts.map((fact, i) => [fact, terms.length + i]));
   const parents = Int32Array.from(terms, ({ fact }) => sharedIndex.get(fact) ?? -1);
-  const centre = Float64Array.from([...terms.map(() => 0), ...sharedFacts.map((fact) => PRIORS[fact] ?? 0)]);
+  const centre = Float64Array.from([...terms.map(() => 0), ...sharedFacts.map((fact) => prior.means[fact] ?? 0)]);
   const pulls = Float64Array.from([
-    ...terms.map(({ fact }) => ownPull(fact)),
-    ...sharedFacts.map((fact) => (fact === BASE_RATE ? PULLS.sharedBaseRate : PULLS.shared)),
+    ...terms.map(({ fact }) => prior.ownPull(fact)),
+    ...sharedFacts.map((fact) => prior.sharedPull(fact) ?? 0),
   ]);
 
   const curvature = new Float64Array(centre.length);
@@ -68,7 +60,7 @@ export function fit(examples: Examples, leaveOutFold?: number): Weights {
     entryOf(own, binding, (): Record<string, number> => ({}))[fact] = rounded(weights[i]);
   }
   const shared = sharedFacts.map((fact, i) => [fact, rounded(point[terms.length + i])]);
-  return { shared: { ...PRIORS, ...Object.fromEntries(shared) }, own };
+  return { shared: { ...prior.means, ...Object.fromEntries(shared) }, own };
 }
 
 function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {

@@ -1,5 +1,6 @@
-import { lookupsOf } from "../flows/bindings.ts";
+import { lookupsOf, toolsLookedUp } from "../flows/bindings.ts";
 import type { Flow, ScoringMode } from "../flows/format.ts";
+import { taggersOf } from "../predict/mentions/tagger.ts";
 import { RecordedResults } from "../replay/recorded-results.ts";
 import type { Episode } from "../sessions/episode.ts";
 import { readVoucher } from "../sessions/tool.ts";
@@ -9,15 +10,20 @@ import { cueWords } from "./counts.ts";
 import type { Estimate } from "./cross-validate.ts";
 import { discover } from "./discover.ts";
 import { FieldNames } from "./fields.ts";
+import { firstSteps } from "./first-steps.ts";
 import { TrainingSample } from "./sample.ts";
+import { learnTaggers } from "./taggers.ts";
 import { TRAINING_STEPS, type Trained, train } from "./train.ts";
-import { trainingSessionsOf } from "./training-session.ts";
+import { foldOf, hasConversation, trainingSessionsOf, useTaggers } from "./training-session.ts";
+import { commonWords } from "./vocabulary.ts";
 import { type Shortfall, whyNothing } from "./why-nothing.ts";
 
 export interface LearnOptions extends DraftOptions {
   /** `TOOL.ARG`, for each argument that may be bound to a constant of any kind. */
   constants?: string[];
   followLinks?: boolean;
+  /** Also learns lookups that ride on the user's message. */
+  onPrompt?: boolean;
   onProgress?(done: number, total: number): void;
 }
 
@@ -31,6 +37,8 @@ export interface Learned {
   estimates: Partial<Record<ScoringMode, Estimate>>;
   /** Bindings that explained reads and did not pay in cross-validation. */
   dropped: string[];
+  /** Bindings left out because their results change by themselves, or because the agent waits before it asks. */
+  premature: string[];
   suggestions: Suggestion[];
   /** Set when the flow makes no lookup. */
   shortfall?: Shortfall;
@@ -46,9 +54,18 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
 
   const fields = new FieldNames(trainingSet);
   const permissions = { tools, constants: new Set(options.constants), followLinks: options.followLinks ?? false };
+  const onPrompt = options.onPrompt && hasConversation(trainingSet);
+  const words = onPrompt && options.features !== false ? commonWords(trainingSet) : [];
+  const taggers = onPrompt ? learnTaggers(trainingSet, words) : undefined;
+  if (taggers)
+    for (const session of trainingSet) useTaggers(session, taggersOf(taggers.byFold[foldOf(session)] ?? {}, words));
   const explanations = discover(trainingSet, fields, permissions);
   const { chosen, twins, suggestions } = chooseBindings(explanations, trainingSet, isRead);
-  const draft = draftFlow(trainingSet, chosen, fields, options);
+  const { draft, premature } = draftFlow(trainingSet, chosen, fields, options);
+  if (taggers) {
+    draft.on_prompt = { values: taggers.all, ...firstSteps(trainingSet, toolsLookedUp(draft), fields) };
+    if (words.length > 0) draft.map.words = words;
+  }
 
   const results = new RecordedResults();
   for (const session of trainingSet) results.add(session);
@@ -67,6 +84,7 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
       scoringMode,
       support,
       twins,
+      taggers: heard ? taggers : undefined,
       trainingSet: trainingSet.filter((session) => session.heard || !heard),
       cueWords: heard ? cueWords(trainingSet, [...tools.keys()]) : [],
       options: { results, toolOf: (name: string) => tools.get(name) },
@@ -82,8 +100,9 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
     sessions: sample.offered,
     servedSessions: trainingSet.filter(({ given }) => given.size > 0).length,
     estimates: Object.fromEntries([...trained].map(([scoringMode, { estimate }]) => [scoringMode, estimate])),
-    dropped: chosen.map(({ name }) => name).filter((name) => !kept.has(name)),
+    dropped: chosen.map(({ name }) => name).filter((name) => !kept.has(name) && !premature.includes(name)),
+    premature,
     suggestions,
-    shortfall: whyNothing({ flow, trainingSet, tools, explanations, chosen, suggestions }),
+    shortfall: whyNothing({ flow, trainingSet, tools, explanations, chosen, premature, suggestions }),
   };
 }

@@ -55,6 +55,7 @@ export class Sightings {
 
   constructor(call: Answered, sought: Set<string>, fields: FieldNames) {
     this.call = call;
+    if (sought.size === 0) return;
     fields.walk(call, (value, pathOf) => {
       const identity = valueIdentity(value);
       if (!identity || !sought.has(identity)) return;

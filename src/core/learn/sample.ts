@@ -2,7 +2,7 @@ import { sumOf } from "../../util/collections.ts";
 import { hashText } from "../../util/random.ts";
 import { byText } from "../../util/text.ts";
 import type { Flow } from "../flows/format.ts";
-import { callKey, callsOf, type Episode } from "../sessions/episode.ts";
+import { callKey, callsOf, type Episode, lookupsIn } from "../sessions/episode.ts";
 import { scalarsOf } from "../sessions/mentions.ts";
 
 export const MAX_TRAINING_SESSIONS = 2000;
@@ -28,7 +28,7 @@ function compare(a: Ranked, b: Ranked): number {
 }
 
 function charsOf(episode: Episode): number {
-  const calls = callsOf(episode).flatMap((call) => [call, ...(call.lookups ?? [])]);
+  const calls = [...callsOf(episode), ...episode.steps.flatMap(lookupsIn)];
   const passed = calls.flatMap(({ args, result }) => [...scalarsOf(args), result?.text ?? ""]);
   const said = episode.steps.map((step) => ("text" in step ? (step.text ?? "") : ""));
   return sumOf([...passed, ...said], (text) => text.length);

@@ -1,12 +1,13 @@
 import { entryOf } from "../../util/collections.ts";
-import type { FlowLookup, Scoring } from "../flows/format.ts";
+import type { Flow, FlowLookup, Scoring } from "../flows/format.ts";
 import { inEpoch } from "../replay/recording.ts";
 import type { Simulation } from "../replay/simulate.ts";
 import { sortedRecord } from "./counts.ts";
 import { crossValidate, type Estimate } from "./cross-validate.ts";
 import { Examples } from "./examples.ts";
 import { fit, type Weights } from "./fit.ts";
-import { FOLDS, type TrainingSession } from "./training-session.ts";
+import { LOOKUP_PRIOR } from "./priors.ts";
+import { FOLDS, foldOf, type TrainingSession } from "./training-session.ts";
 import { flowWith, ownWeights, play, type TrainingSetup } from "./training-setup.ts";
 
 const ROUNDS = 3;
@@ -36,18 +37,20 @@ export function train(setup: TrainingSetup): Trained {
   let bindings = new Set(setup.support.keys());
   let weights: Weights = { shared: {}, own: new Map() };
   for (let round = 0; round < ROUNDS; round++) {
-    const flow = flowWith(setup, weights, bindings);
+    const flows = new Map<number, Flow>();
     const everMade = new Set<string>();
     examples.fade(round === 1 ? AGENTS_PATH_FADE : EARLIER_ROUND_FADE);
     for (const session of setup.trainingSet) {
-      const played = play(setup, session, flow, round === 0 ? NEVER : undefined);
+      const fold = setup.taggers ? foldOf(session) : 0;
+      const flow = entryOf(flows, fold, () => flowWith(setup, weights, bindings, fold));
+      const played = play(setup, session, flow, { threshold: round === 0 ? NEVER : undefined });
       examples.collect(session, played);
       if (round === 0) tallyPicks(picks, session, played);
       for (const { offer, use } of played.lookups) if (use === "used") everMade.add(offer.binding);
     }
     // A binding that is of no use even on the sessions that taught it will not pay on others.
     if (round > 0) bindings = everMade;
-    weights = fit(examples);
+    weights = fit(examples, LOOKUP_PRIOR);
     setup.onStep();
   }
   const { paying, estimate } = crossValidate(setup, examples, bindings);

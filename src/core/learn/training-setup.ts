@@ -2,6 +2,7 @@ import { bindingName } from "../flows/bindings.ts";
 import type { Flow, ScoringMode } from "../flows/format.ts";
 import { type Simulation, type SimulationOptions, simulate } from "../replay/simulate.ts";
 import type { Weights } from "./fit.ts";
+import type { LearnedTaggers } from "./taggers.ts";
 import type { TrainingSession } from "./training-session.ts";
 
 /** All that the training of one scoring needs. */
@@ -15,6 +16,7 @@ export interface TrainingSetup {
   /** By binding seen in a single task: the binding with the same sources whose weights it borrows. */
   twins: Map<string, string>;
   cueWords: string[];
+  taggers?: LearnedTaggers;
   options: Pick<SimulationOptions, "results" | "toolOf">;
   onStep(): void;
 }
@@ -23,8 +25,8 @@ export function ownWeights({ twins }: TrainingSetup, weights: Weights, name: str
   return weights.own.get(twins.get(name) ?? name) ?? {};
 }
 
-/** The draft with these bindings and weights. Every cue word is listed, so that the speculator reports it as a fact. */
-export function flowWith(setup: TrainingSetup, weights: Weights, bindings: ReadonlySet<string>): Flow {
+/** The draft with these bindings and weights, for the sessions of one fold. Every cue word is listed, so that the speculator reports it as a fact. */
+export function flowWith(setup: TrainingSetup, weights: Weights, bindings: ReadonlySet<string>, fold: number): Flow {
   const { draft, scoringMode } = setup;
   const cues = Object.fromEntries(setup.cueWords.map((word) => [`says:${word}`, 0]));
   const sites = Object.entries(draft.sites).map(([site, lookups]) => [
@@ -44,6 +46,7 @@ export function flowWith(setup: TrainingSetup, weights: Weights, bindings: Reado
   return {
     ...draft,
     sites: Object.fromEntries(sites),
+    on_prompt: draft.on_prompt && { ...draft.on_prompt, values: setup.taggers?.byFold[fold] ?? {} },
     shared_weights: { ...draft.shared_weights, [scoringMode]: weights.shared },
   };
 }
@@ -52,13 +55,15 @@ export function play(
   { options, scoringMode }: TrainingSetup,
   session: TrainingSession,
   flow: Flow,
-  threshold?: number,
+  overrides: Pick<SimulationOptions, "threshold" | "shared"> = {},
 ): Simulation {
   // No size limit: what is learned must not depend on the length of values, which redaction changes.
   const maxChars = Number.POSITIVE_INFINITY;
   return simulate(session, flow, {
     ...options,
-    threshold,
+    // The flow learns all that a named conversation could use. A shared one gets a part of that.
+    shared: false,
+    ...overrides,
     maxChars,
     shortStandIns: true,
     conversation: scoringMode === "with_conversation",

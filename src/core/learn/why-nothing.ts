@@ -20,6 +20,7 @@ interface Findings {
   tools: Map<string, Tool>;
   explanations: Explanation[];
   chosen: Explanation[];
+  premature: string[];
   suggestions: Suggestion[];
 }
 
@@ -29,6 +30,7 @@ export function whyNothing({
   tools,
   explanations,
   chosen,
+  premature,
   suggestions,
 }: Findings): Shortfall | undefined {
   if (lookupsOf(flow).length > 0) return undefined;
@@ -82,6 +84,12 @@ export function whyNothing({
         ? `all ${sessions} sessions repeat one task`
         : `no read followed from a result in two different tasks of the ${plural(tasks, "task")} recorded`;
     return { reason: few, next: "Record more sessions, on different records; ten are usually enough." };
+  }
+  if (premature.length === chosen.length) {
+    return {
+      reason: "the agent waits for these reads to change, so a lookup would come too early",
+      next: "There is nothing that is safe to save here.",
+    };
   }
   return {
     reason: "no lookup was used often enough to pay for its detours in cross-validation",

@@ -56,13 +56,23 @@ export function spaceIn(
 ): Space | undefined {
   const delivery = deliveryOf(result, budget, tolerance, wanted);
   if (!delivery) return undefined;
-  const sizeOf = (text: string) => (budget.unit === "bytes" ? Buffer.byteLength(text) : text.length);
+  const sizeOf = measureOf(budget);
   const textSize = sizeOf(result.attached ? `${result.text}\n${result.attached}` : result.text);
   if (delivery !== "both") return { delivery, size: budget.size - textSize, measure: sizeOf };
   // A host shows the text or the structure, never both, so the larger of the two must fit.
   const size = budget.size - Math.max(textSize, structureSize(result, sizeOf) + KEY_CHARS);
   return { delivery, size, measure: (text) => sizeOf(JSON.stringify(text)) - 2 };
 }
+
+/** The space for lookups that are added to a user's message. */
+export function spaceOnMessage(budget: HostBudget): Space {
+  return { delivery: "text", size: budget.message ?? budget.size, measure: measureOf(budget) };
+}
+
+const measureOf =
+  ({ unit }: HostBudget) =>
+  (text: string) =>
+    unit === "bytes" ? Buffer.byteLength(text) : text.length;
 
 function deliveryOf({ structured }: ToolResult, { shows }: HostBudget, tolerance: Tolerance, wanted: Delivery) {
   if (wanted === "text" || shows === "text" || structured === undefined) return "text";

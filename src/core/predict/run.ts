@@ -7,7 +7,8 @@ import type { Situation } from "./evidence/facts.ts";
 import type { Decision, HandBack, JudgedOffer, Offer, Omission, Outcome, Verdict } from "./offer.ts";
 import { type Decider, scoreListing, scoringModeOf } from "./score.ts";
 import type { CompiledFlow } from "./state/compiled-flow.ts";
-import type { Holding, Memory } from "./state/memory.ts";
+import type { Holding, Memory, Scope } from "./state/memory.ts";
+import { conditionsOn } from "./state/steps.ts";
 
 const MAX_ROUNDS = 12;
 const MAX_OFFERS = 400;
@@ -26,6 +27,8 @@ export interface SpeculatorOptions {
   only?: readonly string[];
   /** Globs of paths that are never passed, beyond the hidden and credential-like ones. */
   excludes?: readonly string[];
+  /** Nothing names the conversation, so any call may be another person's. */
+  shared?: boolean;
   isResting?(tool: string): boolean;
   explore?: { epsilon: number; random: Random };
 }
@@ -45,17 +48,23 @@ export interface ConversationState {
 /** Where the round loop waits for its driver: to have offers ranked, or to have a decision's lookups made and settled. */
 export type Rounds = Generator<{ offers: Offer[] } | { decision: Decision }, undefined, Offer[] | undefined>;
 
+/** What starts a run. */
+export interface Trigger {
+  site: string;
+  failed: boolean;
+  scope: Scope;
+}
+
 interface Attempt {
   offer: JudgedOffer;
   state: "sent" | "answered" | "kept" | Omission;
   result?: ToolResult;
 }
 
-/** The lookups that ride on one of the agent's results, decided in rounds, since each round's results feed the next. */
+/** The lookups that ride on one result or one message, decided in rounds, since each round's results feed the next. */
 export class Run {
   readonly #state: ConversationState;
-  readonly #site: string;
-  readonly #callFailed: boolean;
+  readonly #trigger: Trigger;
   readonly #writesAtStart: number;
   readonly #attempts: Attempt[] = [];
   readonly #measure: (text: string) => number;
@@ -63,10 +72,9 @@ export class Run {
   #round = 0;
   #made = 0;
 
-  constructor(state: ConversationState, site: string, callFailed: boolean, { size, measure }: Space) {
+  constructor(state: ConversationState, trigger: Trigger, { size, measure }: Space) {
     this.#state = state;
-    this.#site = site;
-    this.#callFailed = callFailed;
+    this.#trigger = trigger;
     this.#writesAtStart = state.memory.writes;
     this.#measure = measure;
     this.#spaceLeft = size - measure(APPENDIX_MARKER);
@@ -94,13 +102,17 @@ export class Run {
     const situation: Situation = {
       memory,
       heard: scoringModeOf(plan.flow, memory.user.messages > 0) === "with_conversation",
-      carrier: this.#site,
+      carrier: this.#trigger.site,
       holding: (key) => memory.current(key) ?? claimed.get(key),
     };
+    const steps = plan.taggers ? memory.visible(this.#trigger.scope, this).flatMap((seen) => seen.steps) : [];
+    const jumpsStep = (tool: string) =>
+      conditionsOn(plan.flow, tool).some((anyOf) => !anyOf.some((step) => steps.includes(step)));
     const best = new Map<string, Offer>();
     for (const listing of memory.listings) {
       if (best.size >= MAX_OFFERS) break;
       if (listing.source.owner && listing.source.owner !== this) continue;
+      if (this.#trigger.scope?.has(listing.source) === false || jumpsStep(listing.rule.lookup.tool)) continue;
       for (const offer of scoreListing(plan.flow, listing, situation, options.decider ?? "reach")) {
         offer.threshold = options.threshold ?? offer.threshold;
         if (offer.chance > (best.get(offer.key)?.chance ?? -1)) best.set(offer.key, offer);
@@ -132,7 +144,7 @@ export class Run {
     for (const offer of lookups) this.#attempts.push({ offer, state: "sent" });
     const handBack = obstacle ?? (judged.length === 0 ? "nothing-offered" : "nothing-chosen");
     return {
-      site: this.#site,
+      site: this.#trigger.site,
       round: this.#round++,
       offers: judged,
       lookups,
@@ -192,7 +204,7 @@ export class Run {
   }
 
   #obstacle(): HandBack | undefined {
-    if (this.#callFailed) return "call-failed";
+    if (this.#trigger.failed) return "call-failed";
     if (this.#overtaken()) return "write-in-flight";
     return this.#round >= MAX_ROUNDS ? "chain-too-long" : undefined;
   }
@@ -242,7 +254,10 @@ export class Run {
       attempt.state = chars > this.#spaceLeft ? "too-large" : "kept";
       if (attempt.state === "too-large" || this.#overtaken()) continue;
       this.#spaceLeft -= chars;
-      const observation = memory.observe(plan, offer, result, { owner: this, chance: offer.chance });
+      const observation = memory.observe(plan, offer, result, this.#trigger.scope, {
+        owner: this,
+        chance: offer.chance,
+      });
       const claim = claimed.get(offer.key);
       if (claim) claim.phrases = observation?.phrases;
     }

@@ -1,4 +1,4 @@
-import type { Flow } from "../flows/format.ts";
+import { type Flow, MESSAGE_SITE } from "../flows/format.ts";
 import { type Call, callKey, type ToolResult } from "../sessions/episode.ts";
 import { readVoucher, type Tool } from "../sessions/tool.ts";
 import { fitsSchema } from "./binding/fits-schema.ts";
@@ -7,12 +7,13 @@ import { PathGuard } from "./guards.ts";
 import type { Offer, Verdict } from "./offer.ts";
 import { type ConversationState, Run, type SpeculatorOptions } from "./run.ts";
 import { type CompiledFlow, compileFlow } from "./state/compiled-flow.ts";
-import { Memory } from "./state/memory.ts";
+import { Memory, type Scope } from "./state/memory.ts";
 
 /** One of the agent's calls, from when it is sent until it ends. */
 export interface Ticket extends Call {
   key: string;
   write: boolean;
+  scope: Scope;
 }
 
 /** Why a flow's tool may not be looked up on this server. */
@@ -42,6 +43,7 @@ export class Speculator {
   readonly #guard: PathGuard;
   readonly #pending = new Set<Ticket>();
   readonly #state: ConversationState;
+  #messageScope: Scope = new Set();
 
   constructor(flow: Flow, options: SpeculatorOptions) {
     this.#guard = new PathGuard(options.excludes);
@@ -66,8 +68,18 @@ export class Speculator {
     this.#state.memory.listings = [];
   }
 
-  hear(role: "user" | "assistant", text: string): void {
-    this.#state.memory.hear(role, text);
+  /** A replay passes the same message object each time, so that it is parsed once. */
+  hear(role: "user" | "assistant", text: string, message: ToolResult = { text, failed: false }): void {
+    const { memory, plan, options } = this.#state;
+    if (role === "user") this.#messageScope = options.shared ? new Set() : undefined;
+    if (role === "user") memory.hear(plan, message, this.#messageScope);
+    else memory.replied();
+  }
+
+  /** Starts a run on the message that was heard last. Undefined if the flow was not learned for that. */
+  prompted(space: Space): Run | undefined {
+    const trigger = { site: MESSAGE_SITE, failed: false, scope: this.#messageScope };
+    return this.#state.plan.taggers && new Run(this.#state, trigger, space);
   }
 
   /** Something passed unread. It may have been a write. */
@@ -79,7 +91,8 @@ export class Speculator {
   called({ tool, args }: Call): Ticket {
     const { memory, plan } = this.#state;
     const write = !isRead(plan.flow, tool, this.#state.options.toolOf(tool));
-    const ticket = { tool, args, key: callKey({ tool, args }), write };
+    const key = callKey({ tool, args });
+    const ticket = { tool, args, key, write, scope: this.#state.options.shared ? memory.tiesOf(key) : undefined };
     if (this.#pending.size > 0) memory.batches = true;
     memory.countCall(tool);
     this.#guard.agentUsed(args);
@@ -97,8 +110,8 @@ export class Speculator {
   /** Takes in a call's result. The run that this starts may add a block to it, within `space`. */
   returned(ticket: Ticket, result: ToolResult, space: Space): Run {
     this.#pending.delete(ticket);
-    this.#state.memory.observe(this.#state.plan, ticket, result);
-    return new Run(this.#state, ticket.tool, result.failed, space);
+    this.#state.memory.observe(this.#state.plan, ticket, result, ticket.scope);
+    return new Run(this.#state, { site: ticket.tool, failed: result.failed, scope: ticket.scope }, space);
   }
 
   /** The agent was given this result without asking for it, and not by this speculator. */

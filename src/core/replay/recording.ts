@@ -1,4 +1,4 @@
-import { type Call, callKey, type Episode, type ToolResult } from "../sessions/episode.ts";
+import { type Call, callKey, type Episode, lookupsIn, type ToolResult } from "../sessions/episode.ts";
 
 export interface RecordedCall extends Call {
   key: string;
@@ -11,7 +11,8 @@ export interface RecordedCall extends Call {
 }
 
 export type RecordingEntry =
-  | { kind: "user" | "reply"; text: string }
+  | { kind: "user"; text: string; message: ToolResult; step: number }
+  | { kind: "reply"; text: string }
   | { kind: "gap" }
   /** `needed`: the turn also calls other servers, so no lookup of ours can save it. */
   | { kind: "calls"; calls: RecordedCall[]; text: string; step: number; needed: boolean }
@@ -28,12 +29,30 @@ export interface Recording {
   wantedAt: Map<string, number>;
   /** By epoch and call. */
   given: Set<string>;
+  /** The reads that gave another result than the time before, with no write between. */
+  changes: { epoch: number; key: string; position: number }[];
 }
+
+export const messagesOf = ({ entries }: Recording): ToolResult[] =>
+  entries.flatMap((entry) => (entry.kind === "user" ? [entry.message] : []));
 
 export const inEpoch = (epoch: number, key: string): string => `${epoch} ${key}`;
 
+/**
+ * Whether a lookup at this position would have come too early: its result went on to change by itself, or the agent
+ * asked for it only after it had seen something else change.
+ */
+export function isEarly({ wantedAt, changes }: Recording, epoch: number, key: string, position: number): boolean {
+  const askedAt = wantedAt.get(inEpoch(epoch, key)) ?? -1;
+  return changes.some(
+    (change) =>
+      change.epoch === epoch && change.position > position && (change.key === key || change.position < askedAt),
+  );
+}
+
 export function recordingOf(episode: Episode, isRead: (tool: string) => boolean): Recording {
-  const recording: Recording = { episode, entries: [], calls: [], wantedAt: new Map(), given: new Set() };
+  const recording: Recording = { episode, entries: [], calls: [], wantedAt: new Map(), given: new Set(), changes: [] };
+  const lastText = new Map<string, string>();
   let epoch = 0;
   const recordedCall = ({ tool, args, result }: Call & { result?: ToolResult }, given: boolean): RecordedCall => {
     const key = callKey({ tool, args });
@@ -42,19 +61,31 @@ export function recordingOf(episode: Episode, isRead: (tool: string) => boolean)
     const fresh = !write && !given && !recording.wantedAt.has(place) && !recording.given.has(place);
     if (fresh) recording.wantedAt.set(place, recording.entries.length);
     if (given) recording.given.add(place);
+    if (!write && result?.failed === false) {
+      const changed = (lastText.get(place) ?? result.text) !== result.text;
+      if (changed) recording.changes.push({ epoch, key, position: recording.entries.length });
+      lastText.set(place, result.text);
+    }
     const call = { tool, args, key, result, write, epoch: write ? epoch++ : epoch, fresh };
     recording.calls.push(call);
     return call;
   };
   for (const [index, step] of episode.steps.entries()) {
-    if (step.kind !== "calls") {
-      if (step.kind === "gap") epoch++;
+    if (step.kind === "gap") epoch++;
+    if (step.kind === "calls") {
+      const calls = step.calls.map((call) => recordedCall(call, false));
+      recording.entries.push({ kind: "calls", calls, text: step.text ?? "", step: index, needed: !!step.otherCalls });
+    } else if (step.kind === "user") {
+      recording.entries.push({
+        kind: "user",
+        text: step.text,
+        message: { text: step.text, failed: false },
+        step: index,
+      });
+    } else {
       recording.entries.push(step);
-      continue;
     }
-    const calls = step.calls.map((call) => recordedCall(call, false));
-    recording.entries.push({ kind: "calls", calls, text: step.text ?? "", step: index, needed: !!step.otherCalls });
-    const delivered = step.calls.flatMap((call) => call.lookups ?? []).filter((lookup) => lookup.delivered);
+    const delivered = lookupsIn(step).filter((lookup) => lookup.delivered);
     if (delivered.length > 0)
       recording.entries.push({ kind: "given", calls: delivered.map((call) => recordedCall(call, true)) });
   }

@@ -1,16 +1,23 @@
-import type { Flow } from "../flows/format.ts";
-import { type Delivery, NO_SPACE, type Space, spaceIn, toleranceOnceDeclared } from "../predict/delivery.ts";
+import { type Flow, MESSAGE_SITE } from "../flows/format.ts";
+import {
+  type Delivery,
+  NO_SPACE,
+  type Space,
+  spaceIn,
+  spaceOnMessage,
+  toleranceOnceDeclared,
+} from "../predict/delivery.ts";
 import type { Decision, JudgedOffer, Offer } from "../predict/offer.ts";
 import type { Rounds, Run, SpeculatorOptions } from "../predict/run.ts";
 import { Speculator } from "../predict/speculator.ts";
 import { DEFAULT_BUDGET } from "../sessions/budget.ts";
 import type { ToolResult } from "../sessions/episode.ts";
 import { EMPTY_RESULT, type RecordedResults } from "./recorded-results.ts";
-import { inEpoch, type RecordedCall, type Recording } from "./recording.ts";
+import { inEpoch, isEarly, type RecordedCall, type Recording } from "./recording.ts";
 
 export interface SimulationOptions extends SpeculatorOptions {
   results: RecordedResults;
-  /** False plays the episode as a host without hooks would: the proxy hears nothing. */
+  /** False plays the episode as a host without hooks would: the proxy hears nothing, and by default nothing names it. */
   conversation?: boolean;
   /** Replaces the size in each episode's own budget. */
   maxChars?: number;
@@ -25,7 +32,7 @@ export interface DecisionPoint {
   /** The place, in the episode's steps, of the turn that carries the lookups. */
   step: number;
   offers: Offer[];
-  /** Whether the agent goes on to make this call before its next write. Undefined where that cannot be known. */
+  /** Whether the agent goes on to make this call before its next write, and to the same effect. Undefined where that cannot be known. */
   wanted(offer: Offer): boolean | undefined;
   /** What the proxy had heard and seen by then, lookups included. Later stops add to the same lists. */
   said: { role: "user" | "assistant"; text: string }[];
@@ -41,8 +48,11 @@ export interface SimulatedLookup {
   delivered: boolean;
   /** The share of a saved turn that it earned; 0 if the agent still needed that turn for another call. */
   credit: number;
-  /** `unknown` when the recorded agent was given the same lookup, so its wishes cannot be seen. */
-  use: "used" | "detour" | "unknown";
+  /**
+   * `harm`: its result would have differed from the agent's own. `unknown`: the recorded agent was given the same
+   * lookup, so its wishes cannot be seen.
+   */
+  use: "used" | "detour" | "harm" | "unknown";
 }
 
 export interface Simulation {
@@ -69,12 +79,16 @@ export function* simulateStepwise(
   flow: Flow,
   options: SimulationOptions,
 ): Generator<DecisionPoint, Simulation, Offer[] | undefined> {
-  const speculator = new Speculator(flow, options);
+  const shared = options.shared ?? (options.conversation === false || recording.episode.shared);
+  const speculator = new Speculator(flow, { ...options, shared });
   const outcome: Simulation = { turns: 0, saved: 0, lookups: [], played: [], decisions: [] };
   const unused = new Map<string, SimulatedLookup>();
   const said: DecisionPoint["said"] = [];
   const seen: DecisionPoint["seen"] = [];
   const stoodIn = new Set<string>();
+  const recorded = recording.episode.budget ?? DEFAULT_BUDGET;
+  const budget =
+    options.maxChars === undefined ? recorded : { ...recorded, size: options.maxChars, message: undefined };
   let epoch = 0;
 
   /** Sends a turn's calls together, and starts a run for each result that can carry lookups. */
@@ -94,21 +108,20 @@ export function* simulateStepwise(
   }
 
   function spaceFor(tool: string, result: ToolResult): Space | undefined {
-    const { budget = DEFAULT_BUDGET } = recording.episode;
-    const { maxChars: size = budget.size, delivery, toolOf } = options;
-    if (size === Number.POSITIVE_INFINITY) return { ...NO_SPACE, size };
+    const { delivery, toolOf } = options;
+    if (budget.size === Number.POSITIVE_INFINITY) return { ...NO_SPACE, size: budget.size };
     const schema = delivery === "unstructured" ? undefined : toolOf(tool)?.outputSchema;
-    return spaceIn(result, { ...budget, size }, toleranceOnceDeclared(schema), delivery);
+    return spaceIn(result, budget, toleranceOnceDeclared(schema), delivery);
   }
 
   /** Runs take turns, round by round, as they do when a server answers each round at once. */
   function* lookUp(
-    calls: RecordedCall[],
+    started: Iterable<SimulatedRun>,
     position: number,
     step: number,
   ): Generator<DecisionPoint, void, Offer[] | undefined> {
     const made: SimulatedLookup[] = [];
-    for (let runs: Iterable<SimulatedRun> | undefined = send(calls); runs; ) {
+    for (let runs: Iterable<SimulatedRun> | undefined = started; runs; ) {
       const going: SimulatedRun[] = [];
       for (const simulated of runs) {
         const { site, run, rounds } = simulated;
@@ -116,7 +129,7 @@ export function* simulateStepwise(
         const wanted = ({ key }: Offer) =>
           recording.given.has(inEpoch(at, key))
             ? undefined
-            : (recording.wantedAt.get(inEpoch(at, key)) ?? -1) > position;
+            : (recording.wantedAt.get(inEpoch(at, key)) ?? -1) > position && !isEarly(recording, at, key, position);
         let stop = rounds.next().value;
         while (stop && "offers" in stop)
           stop = rounds.next(yield { site, step, offers: stop.offers, wanted, said, seen }).value;
@@ -147,7 +160,8 @@ export function* simulateStepwise(
   function deliver(lookup: SimulatedLookup | undefined): void {
     if (!lookup) return;
     lookup.delivered = true;
-    unused.set(inEpoch(lookup.epoch, lookup.offer.key), lookup);
+    if (isEarly(recording, lookup.epoch, lookup.offer.key, lookup.position)) lookup.use = "harm";
+    else unused.set(inEpoch(lookup.epoch, lookup.offer.key), lookup);
   }
 
   for (const [index, entry] of recording.entries.entries()) {
@@ -167,13 +181,16 @@ export function* simulateStepwise(
       }
       if (saved) outcome.saved++;
       outcome.played.push({ position: index, calls: entry.calls, remaining });
-      yield* lookUp(remaining, index, entry.step);
+      yield* lookUp(send(remaining), index, entry.step);
     } else {
       if (entry.kind === "reply") outcome.turns++;
       if (options.conversation === false) continue;
       const role = entry.kind === "user" ? "user" : "assistant";
-      speculator.hear(role, entry.text);
+      speculator.hear(role, entry.text, entry.kind === "user" ? entry.message : undefined);
       said.push({ role, text: entry.text });
+      if (entry.kind !== "user") continue;
+      const run = speculator.prompted(spaceOnMessage(budget));
+      if (run) yield* lookUp([{ site: MESSAGE_SITE, run, rounds: run.rounds() }], index, entry.step);
     }
   }
   return outcome;

@@ -1,18 +1,23 @@
 import { logOdds } from "../../util/odds.ts";
 import { plural } from "../../util/text.ts";
 import type { Arbiter } from "../flows/arbiter.ts";
-import { followsLinks, lookupsOf, toolsLookedUp } from "../flows/bindings.ts";
+import { followsLinks, followsTypedLinks, lookupsOf, slotsOf, toolsLookedUp } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
+import { describeEvidence } from "../flows/evidence.ts";
 import type { Flow } from "../flows/format.ts";
 import { canonicalJson } from "../json/json.ts";
+import { conditionsOn } from "../predict/state/steps.ts";
 import { habitChange } from "./diff-habit.ts";
 import { isRelearned, isWithinReach, NOTICEABLE_MOVE, scoringChange } from "./diff-scoring.ts";
 import { isMade, type SiteLookup, sourcesOf } from "./status.ts";
+import { conditionsOf } from "./wording.ts";
 
 /** The kinds of change that a reviewer must see, the riskiest first, each with its heading. */
 export const CHANGE_KINDS = {
   "new-tool": "New tools",
   vouched: "Tools newly taken as reads on your word",
+  "on-prompt": "Lookups on the user's message",
+  "lost-condition": "Conditions that no longer hold a lookup back",
   arbiter: "The arbiter",
   "new-site": "New sites",
   "new-lookup": "New lookups",
@@ -105,6 +110,10 @@ function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
       added.push(placed);
       continue;
     }
+    const kept = conditionsIn(after, placed);
+    for (const condition of conditionsIn(before, old).filter((text) => !kept.includes(text))) {
+      yield about(placed, "lost-condition", `it was made ${condition}`);
+    }
     const was = { flow: before, placed: old };
     const is = { flow: after, placed };
     for (const change of [scoringChange(was, is, relearned), relearned ? undefined : habitChange(was, is)]) {
@@ -136,6 +145,14 @@ function* lookupChanges(before: Flow, after: Flow): Generator<Change> {
 const isRisky = ({ site, lookup }: SiteLookup): boolean =>
   followsLinks(lookup) || sourcesOf(site, lookup).some(({ constant }) => constant);
 
+function conditionsIn(flow: Flow, { lookup }: SiteLookup): string[] {
+  const typed = slotsOf(lookup.args).some(({ source }) => "said" in source);
+  return [
+    ...conditionsOf({ once: lookup.once?.map(describeEvidence), onlyAfter: conditionsOn(flow, lookup.tool) }),
+    ...(typed && !followsTypedLinks(flow, lookup) ? ["only for values that are not links"] : []),
+  ];
+}
+
 const argsOf = ({ lookup }: SiteLookup): string => canonicalJson(lookup.args);
 
 function sourceWords({ site, lookup }: SiteLookup): string {
@@ -157,6 +174,11 @@ function* flowWideChanges(before: Flow, after: Flow): Generator<Change> {
   if (!before.costs.typical_chars !== !after.costs.typical_chars) {
     yield { kind: "threshold", text: `detours are ${after.costs.typical_chars ? "now" : "no longer"} priced by size` };
   }
+  if (!before.on_prompt !== !after.on_prompt) {
+    yield { kind: "on-prompt", text: `lookups ${after.on_prompt ? "now" : "no longer"} ride on the user's message` };
+  }
+  const words = after.map.words?.filter((word) => !before.map.words?.includes(word)) ?? [];
+  if (words.length > 0) yield { kind: "drift", text: `new in map.words: ${words.join(", ")}` };
   const [from, to] = [before.trained_on.sessions, after.trained_on.sessions];
   if (from !== to) yield { kind: "drift", text: `learned from ${plural(to, "session")}, was ${from}` };
   const copied = Object.entries(after.map.ids).flatMap(([field, values]) =>

@@ -45,6 +45,7 @@ function lookupItem(lookup: ShownLookup): string {
   return [
     `Look up ${code(lookup.tool)} (${wording.chanceOf(lookup)})`,
     ...lookup.arguments.map(({ name, source }) => code(`${name} ← ${source}`)),
+    ...wording.conditionsOf(lookup).map(plain),
     wording.supportOf(lookup),
     ...(evidence.length > 0 ? [evidence.join("; ")] : []),
   ].join("\n  - ");

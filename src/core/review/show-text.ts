@@ -28,6 +28,7 @@ export function flowInWords(summary: FlowSummary): string {
 function lookupLines(lookup: ShownLookup): string[] {
   const details = [
     ...lookup.arguments.map(({ name, source }) => `${name} ← ${source}`),
+    ...wording.conditionsOf(lookup),
     wording.supportOf(lookup),
     ...(lookup.active ? lookup.evidence : []).map((evidence) => `${wording.weightOf(evidence)} when ${evidence.name}`),
   ];

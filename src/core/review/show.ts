@@ -1,10 +1,11 @@
 import { groupBy, sumOf } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
-import { followsLinks, lookupsOf, toolsLookedUp } from "../flows/bindings.ts";
+import { followsLinks, followsTypedLinks, lookupsOf, toolsLookedUp } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
 import { BASE_RATE, describeEvidence } from "../flows/evidence.ts";
 import type { Flow } from "../flows/format.ts";
 import type { Evidence } from "../predict/offer.ts";
+import { conditionsOn } from "../predict/state/steps.ts";
 import { type LookupStatus, type SiteLookup, sourcesOf, statusOf } from "./status.ts";
 
 const EVIDENCE_EACH_WAY = 2;
@@ -33,6 +34,8 @@ export function showFlow(flow: Flow) {
     tools: toolsLookedUp(flow).map((name) => ({ name, readBy: flow.tools[name]?.read_by ?? "user" })),
     sites: [...groupBy(lookups, ({ site }) => site)].map(([site, lookups]) => ({ site, lookups })),
     copiedValues: { fields: fields.length, values: sumOf(fields, (values) => values.length) },
+    onPrompt: flow.on_prompt !== undefined,
+    copiedWords: flow.map.words ?? [],
     arbiter: flow.arbiter && { model: flow.arbiter.model, questions: flow.arbiter.predicates.map((p) => p.question) },
   };
 }
@@ -48,6 +51,11 @@ function showLookup(flow: Flow, placed: SiteLookup) {
     binding: name,
     arguments: sourcesOf(site, lookup),
     followsLinks: followsLinks(lookup),
+    followsTypedLinks: followsTypedLinks(flow, lookup),
+    /** Each lists tools, one of which must have succeeded first. */
+    onlyAfter: conditionsOn(flow, lookup.tool),
+    /** The states of the source, one of which the lookup waits for. */
+    once: lookup.once?.map(describeEvidence),
     /** Whether its chance reaches the threshold. */
     active: shown.made,
     /** Set where it is made in one scoring mode only. */

@@ -38,8 +38,8 @@ export function isMade(flow: Flow, placed: SiteLookup): boolean {
 
 /** The counts in a flow are only a record, and the weights decide. So ask the speculator about a few plain results. */
 function lowestFirstChance(flow: Flow, { site, lookup }: SiteLookup, userHasSpoken: boolean): number {
-  const probe = { ...lookup, args: { value: { path: "$[*]" } }, features: [] };
-  const alone = { ...flow, sites: { [site]: [probe] } };
+  const probe = { ...lookup, args: { value: { path: "$[*]" } }, features: [], once: undefined };
+  const alone = { ...flow, on_prompt: undefined, sites: { [site]: [probe] } };
   const chances = PROBED_LIST_SIZES.map((length) => {
     const speculator = new Speculator(alone, { toolOf: () => undefined });
     if (userHasSpoken) speculator.hear("user", "hello");

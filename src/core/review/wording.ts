@@ -29,6 +29,11 @@ export function chanceOf({ active, only, chance, threshold }: ShownLookup): stri
   return `chance ${percent(chance, 0)}${when ?? ""}`;
 }
 
+export function conditionsOf({ once, onlyAfter }: Pick<ShownLookup, "once" | "onlyAfter">): string[] {
+  const steps = onlyAfter.map((anyOf) => `only after ${anyOf.join(" or ")} has succeeded`);
+  return once ? [`only once ${once.join(" or ")}`, ...steps] : steps;
+}
+
 export const timesUsed = (used: number, made: number): string =>
   `used ${used.toLocaleString("en-US")} of ${plural(made, "time")}`;
 
@@ -43,7 +48,8 @@ export const weightOf = ({ weight }: Evidence): string => `${weight > 0 ? "+" : 
 export function warningsOf({ sites, arbiter }: FlowSummary): string[] {
   const warnings = sites
     .flatMap(({ lookups }) => lookups)
-    .flatMap(({ site, tool, followsLinks, arguments: args }) => [
+    .flatMap(({ site, tool, followsLinks, followsTypedLinks, arguments: args }) => [
+      ...(followsTypedLinks ? [`After ${site}, ${tool} follows links that the user typed.`] : []),
       ...(followsLinks
         ? [`After ${site}, ${tool} follows links found in free text, which a stranger may have written.`]
         : []),
@@ -59,8 +65,9 @@ export function warningsOf({ sites, arbiter }: FlowSummary): string[] {
   ];
 }
 
-export function copiedOf({ copiedValues: { fields, values } }: FlowSummary): string {
-  return values === 0
-    ? "map.ids holds no values from sessions."
-    : `map.ids holds ${plural(values, "value")} copied from sessions, of ${plural(fields, "field")}. To leave them out, learn with --no-features.`;
+export function copiedOf({ copiedValues: { fields, values }, copiedWords: words }: FlowSummary): string {
+  const ids = `map.ids holds ${values ? `${plural(values, "value")} copied from sessions, of ${plural(fields, "field")}` : "no values from sessions"}.`;
+  const said =
+    words.length > 0 && `map.words holds ${plural(words.length, "word")} that many users said: ${words.join(", ")}.`;
+  return [ids, said, (values || said) && "To leave them out, learn with --no-features."].filter(Boolean).join(" ");
 }

@@ -44,7 +44,7 @@ export interface AgentCall extends Call {
  * transcript, `otherCalls` counts the turn's calls to other servers, which no lookup can answer.
  */
 export type Step =
-  | { kind: "user"; text: string; atMs?: number }
+  | { kind: "user"; text: string; atMs?: number; lookups?: Lookup[] }
   | { kind: "reply"; text: string; atMs?: number; otherCalls?: number }
   | { kind: "calls"; calls: AgentCall[]; text?: string; otherCalls?: number }
   /** Records are missing here, so the next step did not directly follow the last, and a write may lie between. */
@@ -72,6 +72,8 @@ export interface Episode {
   startedUnixMs?: number;
   /** What its host showed of one result, where that is known. */
   budget?: HostBudget;
+  /** Nothing named its conversation, so it may hold the calls of several people. */
+  shared?: boolean;
 }
 
 /** The same text for two calls exactly when they are the same call. */
@@ -81,6 +83,12 @@ export function callKey({ tool, args }: Call): string {
 
 export function callsOf(episode: Episode): AgentCall[] {
   return episode.steps.flatMap((step) => (step.kind === "calls" ? step.calls : []));
+}
+
+/** The lookups that were made on a message, or on a turn's results. */
+export function lookupsIn(step: Step): Lookup[] {
+  if (step.kind === "user") return step.lookups ?? [];
+  return step.kind === "calls" ? step.calls.flatMap((call) => call.lookups ?? []) : [];
 }
 
 export function countTurns(episode: Episode): number {

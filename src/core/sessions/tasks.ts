@@ -1,7 +1,7 @@
 import { hashText } from "../../util/random.ts";
 import { byText } from "../../util/text.ts";
 import { valuesIn } from "../json/values.ts";
-import { callsOf, type Episode } from "./episode.ts";
+import { callsOf, type Episode, lookupsIn } from "./episode.ts";
 
 const MAX_VALUES_PER_CALL = 32;
 
@@ -11,7 +11,7 @@ const MAX_VALUES_PER_CALL = 32;
  */
 export function taskOf(episode: Episode, isRead: (tool: string) => boolean = () => true): string {
   if (episode.task !== undefined) return `task ${episode.domain ?? ""} ${episode.task}`;
-  const calls = callsOf(episode).flatMap((call) => [call, ...(call.lookups ?? []).filter((made) => made.delivered)]);
+  const calls = [...callsOf(episode), ...episode.steps.flatMap(lookupsIn).filter((made) => made.delivered)];
   const values = calls.filter(({ tool }) => isRead(tool)).flatMap(({ args }) => valuesIn(args, MAX_VALUES_PER_CALL));
   const distinct = [...new Set(values)].sort(byText).join("\n");
   return distinct

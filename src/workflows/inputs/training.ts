@@ -21,10 +21,10 @@ export async function readTraining(input: TrainingInput, doing = "Learning") {
 
 /** A tool that is vouched for needs no entry in a tool list. */
 export function learnOptionsOf(settings: LearnSettings, listed: Tool[]): LearnOptions {
-  const { reads, constants, followLinks, features, costs, priceBySize } = settings;
+  const { reads, constants, followLinks, onPrompt, features, costs, priceBySize } = settings;
   const unlisted = [...new Set(reads)].filter((name) => !listed.some((tool) => tool.name === name));
   const tools = [...listed, ...unlisted.map((name) => ({ name }))];
-  return { tools, reads, constants, followLinks, features, costs, priceBySize };
+  return { tools, reads, constants, followLinks, onPrompt, features, costs, priceBySize };
 }
 
 /** Refuses settings that name a tool or an argument that the server lacks. Progress is reported as `doing`. */

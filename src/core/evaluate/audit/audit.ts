@@ -2,6 +2,7 @@ import { entryOf, sumOf } from "../../../util/collections.ts";
 import { percent } from "../../../util/text.ts";
 import { lookupsOf, toolsLookedUp } from "../../flows/bindings.ts";
 import type { Flow } from "../../flows/format.ts";
+import { MAX_EARLY_SHARE } from "../../learn/timing.ts";
 import { isRead } from "../../predict/speculator.ts";
 import { type ReplayOptions, replaySetup } from "../../replay/setup.ts";
 import { isMade, type SiteLookup } from "../../review/status.ts";
@@ -11,7 +12,7 @@ import { taskOf } from "../../sessions/tasks.ts";
 import type { Tool } from "../../sessions/tool.ts";
 import { deliveriesOf, type MadeLookup } from "../deliveries.ts";
 import { effectiveCount, shareBounds, shareOf, type Tally } from "../share.ts";
-import { mayHaveTrained, type Use, useByBinding, wasServed } from "../use.ts";
+import { harmIn, mayHaveTrained, type Use, useByBinding, wasServed } from "../use.ts";
 import { type AuditFinding, MIN_SESSIONS, Z } from "./finding.ts";
 import { unresolved } from "./resolution.ts";
 import { toolDrift } from "./tools.ts";
@@ -46,9 +47,10 @@ export function audit(flow: Flow, sessions: Episode[], options: AuditOptions = {
     ...lookupsOf(flow).flatMap((placed) => {
       if (tools.findings.some(({ binding }) => binding === placed.name)) return [];
       const broken = isMade(flow, placed) ? unresolved(flow, placed, episodes) : undefined;
-      return broken ?? driftInUse(flow, placed, uses.get(placed.name) ?? [], reads) ?? [];
+      const used = uses.get(placed.name) ?? [];
+      return harmful(placed, used) ?? broken ?? driftInUse(flow, placed, used, reads) ?? [];
     }),
-    ...toolsLookedUp(flow).flatMap((tool) => failing(tool, deliveries) ?? []),
+    ...toolsLookedUp(flow).flatMap((tool) => outdated(tool, deliveries.flat()) ?? failing(tool, deliveries) ?? []),
     ...[repeated(deliveries) ?? []].flat(),
   ];
   const blind = "Every session was served, so use could not be checked. A holdout keeps some in which it can.";
@@ -106,6 +108,19 @@ function refused({ name, lookup: { tool } }: SiteLookup, uses: Use[]): AuditFind
   const calls = tooMany(uses.map(({ invalid, of }) => ({ some: invalid, of: invalid + of })));
   const text = `${name}: ${calls} calls do not fit the tool's input schema`;
   return calls ? { kind: "tool-changed", tool, binding: name, text } : undefined;
+}
+
+function harmful({ name, lookup: { tool } }: SiteLookup, uses: Use[]): AuditFinding | undefined {
+  const count = harmIn(uses);
+  const text = `${name} does harm: ${count} of its results would have differed from the agent's own`;
+  return count ? { kind: "harm", tool, binding: name, text } : undefined;
+}
+
+function outdated(tool: string, made: MadeLookup[]): AuditFinding | undefined {
+  const delivered = made.filter((lookup) => lookup.tool === tool && lookup.delivered);
+  const count = delivered.filter(({ differed }) => differed).length;
+  const text = `lookups of ${tool} did harm: the agent asked again for ${count} of ${delivered.length}, and got another result`;
+  return count > MAX_EARLY_SHARE * delivered.length ? { kind: "harm", tool, text } : undefined;
 }
 
 const hasFailed = ({ result }: MadeLookup): boolean => !result || result.failed;

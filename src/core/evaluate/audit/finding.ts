@@ -1,5 +1,5 @@
 export interface AuditFinding {
-  kind: "tool-changed" | "not-read-only" | "unresolved" | "used-less" | "failing" | "repeated";
+  kind: "tool-changed" | "not-read-only" | "unresolved" | "used-less" | "failing" | "repeated" | "harm";
   /** One line that can stand alone. */
   text: string;
   tool?: string;

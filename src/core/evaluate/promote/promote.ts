@@ -6,7 +6,7 @@ import { narrowedTo } from "../../flows/narrow.ts";
 import { type ReplayOptions, replaySetup } from "../../replay/setup.ts";
 import type { Episode } from "../../sessions/episode.ts";
 import { effectiveCount, shareBounds, shareOf } from "../share.ts";
-import { type Use, useByBinding, wasServed } from "../use.ts";
+import { harmIn, type Use, useByBinding, wasServed } from "../use.ts";
 
 /** One-sided 95% bounds. */
 const Z = 1.645;
@@ -63,9 +63,11 @@ export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions
 function judge({ costs }: Flow, all: Use[], threshold: number, replayed: number) {
   const uses = all.filter(({ of }) => of > 0);
   const [share, count] = [shareOf(uses), effectiveCount(uses)];
+  const harmful = harmIn(uses);
   const verdictAt = (growth: number) => {
     const sessions = uses.length * growth;
     const [low, high] = shareBounds(share, count * growth, Z);
+    if (harmful) return "dropped";
     if (sessions < MIN_SESSIONS) return "needs-more-sessions";
     if (low >= threshold || (share === 1 && sessions >= FLAWLESS_SESSIONS)) return "kept";
     return high < threshold ? "dropped" : "needs-more-sessions";
@@ -81,6 +83,8 @@ function judge({ costs }: Flow, all: Use[], threshold: number, replayed: number)
     sessions: uses.length,
     made,
     used,
+    /** Set where it was dropped because this many results would have differed from the agent's own. */
+    harmful,
     bounds: shareBounds(share, count, Z),
     threshold,
     netTurns: netTurns(costs, saved, made - used),

@@ -1,15 +1,17 @@
 import { assemble, type Binding, describeSource, slotName, slotsOf } from "../../flows/bindings.ts";
-import type { JoinSource, PathSource, ValueSource } from "../../flows/format.ts";
+import type { JoinSource, PathSource, SaidSource, ValueSource } from "../../flows/format.ts";
 import { exactNumber, isJsonObject, isNumber, type Json } from "../../json/json.ts";
 import { hasWildcard, type Match, type Path, parsePath, select, sharedSteps } from "../../json/path.ts";
 import { valueIdentity } from "../../json/values.ts";
 import { MAX_TEXT_CHARS } from "../../results/limits.ts";
 import { type Call, callKey } from "../../sessions/episode.ts";
+import type { Said } from "../mentions/said.ts";
 import { type Answered, treeAt } from "./roots.ts";
 
 /** The most values read at one path, and the most calls that one result gives one binding. */
 export const MAX_VALUES_AT_PATH = 200;
 const MAX_VALUE_CHARS = 2048;
+const MIN_SAID_CHANCE = 0.1;
 /** A line with no words in any script: at most a list's marker, and a link. */
 const LINK_OR_NOTHING = /^[^\p{L}\p{N}]*(?:\d+[^\p{L}\p{N}]+)?(?:(?:https?:\/\/|www\.)\S+\s*)?$/iu;
 
@@ -31,6 +33,8 @@ export interface BoundCall extends Call {
   values: Json[];
   /** The place in the source that it came from, if it came from a list or map. */
   place?: Match;
+  /** Where it passes values from the user's words: the chance that all are right, and the age of the newest. */
+  said?: Omit<Said, "value">;
 }
 
 export interface BindContext {
@@ -38,6 +42,7 @@ export interface BindContext {
   latest(tool: string): Answered | undefined;
   /** Narrows a list to the items that the user named. */
   named(matches: Match[]): Match[];
+  said(name: string): Said[];
 }
 
 interface Place {
@@ -50,6 +55,7 @@ interface Choice {
   from?: Answered;
   /** Set where the value is one of several that a wildcard reached. */
   at?: Place;
+  said?: Said;
 }
 
 export const isAbsolutePath = (value: Json): boolean =>
@@ -75,7 +81,10 @@ export function compileBinding({ site, tool, args }: Binding): (context: BindCon
       const filled = slots.map((slot, i) => ({ ...slot, value: null, ...choices[i] }));
       const call = { tool, args: assemble<Json, Json>(filled, (fields) => fields) };
       const key = callKey(call);
-      if (calls.has(key)) continue;
+      const said = choices.flatMap((choice) => choice.said ?? []);
+      const chance = said.reduce((product, one) => product * one.chance, 1);
+      if (calls.has(key) || chance < MIN_SAID_CHANCE || new Set(said.map(({ value }) => value)).size < said.length)
+        continue;
       const varying = choices.filter((choice) => choice.at);
       calls.set(key, {
         ...call,
@@ -90,6 +99,7 @@ export function compileBinding({ site, tool, args }: Binding): (context: BindCon
           ? varying.map(({ at }) => at?.match.value ?? null)
           : choices.filter((choice) => choice.from).map((choice) => choice.value),
         place: varying.at(-1)?.at?.match,
+        ...(said.length > 0 && { said: { chance, age: Math.min(...said.map(({ age }) => age)) } }),
       });
     }
     return [...calls.values()];
@@ -117,7 +127,21 @@ function sameRecord(a: Place, b: Place): boolean {
 
 function chooser(source: ValueSource): (context: BindContext) => Choice[] {
   if ("constant" in source) return () => [{ value: source.constant }];
+  if ("said" in source) return saidChooser(source);
   return "path" in source ? pathChooser(source) : joinChooser(source);
+}
+
+function saidChooser({ said: name, list, as }: SaidSource): (context: BindContext) => Choice[] {
+  return (context) => {
+    const choices = context.said(name).flatMap((said) => {
+      const value = converted(said.value, { as }, "message");
+      return value === undefined ? [] : [{ value, said }];
+    });
+    if (list !== "all") return choices.map(({ value, said }) => ({ value: list ? [value] : value, said }));
+    const together = choices.filter(({ said }) => said.age === choices[0]?.said.age);
+    const [weakest] = together.toSorted((a, b) => a.said.chance - b.said.chance);
+    return weakest ? [{ value: together.map(({ value }) => value), said: weakest.said }] : [];
+  };
 }
 
 function joinChooser(source: JoinSource): (context: BindContext) => Choice[] {
@@ -174,7 +198,7 @@ function asListIfWanted(tree: Json | undefined, { root, steps }: Path): Json | u
   return root === "$" && steps[0] === "[*]" && steps.length > 1 && isJsonObject(tree) ? [tree] : tree;
 }
 
-function converted(value: Json, { as, plus, only }: PathSource, root: string): Json | undefined {
+function converted(value: Json, { as, plus, only }: Partial<PathSource>, root: string): Json | undefined {
   const identity = valueIdentity(value);
   // An earlier call's argument may be passed on whatever it is; from a result we take only strings and numbers.
   if (identity === undefined) return root === "arguments" && !as && !plus && !only ? value : undefined;

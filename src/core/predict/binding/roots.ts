@@ -28,7 +28,7 @@ const NOTICE = [
 ];
 
 /** Servers report an empty search as a success with a sentence, which is no value to look up. */
-function isNotice({ text }: ToolResult): boolean {
+export function isNotice({ text }: ToolResult): boolean {
   const line = text.length <= NOTICE_MAX_CHARS ? text.trim() : "";
   return /^[^[{\n][^\n]*$/.test(line) && NOTICE.some((pattern) => pattern.test(line));
 }

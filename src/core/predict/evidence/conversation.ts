@@ -2,7 +2,9 @@
 import type { EvidenceId } from "../../flows/evidence.ts";
 import { valuesIn } from "../../json/values.ts";
 import type { Handles, Naming } from "../mentions/naming.ts";
+import type { Said } from "../mentions/said.ts";
 import { type Phrase, phraseOf, type Speech } from "../mentions/speech.ts";
+import type { Candidate } from "../state/candidates.ts";
 import type { Holding, Listing, Memory } from "../state/memory.ts";
 import { scale } from "./scale.ts";
 
@@ -11,6 +13,7 @@ const MAX_ARGUMENTS_MATCHED = 8;
 const bestRead = scale([0, 1, 3], ["read-match.0", "read-match.1", "read-match.2-3", "read-match.4+"]);
 const sourceMatch = scale([0, 2], ["source-match.0", "source-match.1-2", "source-match.3+"]);
 const leadOverRivals = scale([-1, 0], ["source-rank.worse", "source-rank.tied", "source-rank.best"]);
+const saidChance = scale([0.3, 0.55, 0.8], ["said.doubtful", "said.possible", "said.likely", "said.sure"]);
 const nameShare = scale([0, 0.99], ["tool-named.none", "tool-named.partly", "tool-named.fully"]);
 
 /** How one record was named. `strongest` is the strongest naming in its list, if it has others beside it. */
@@ -27,6 +30,12 @@ export function namingFacts(
   }
   if (naming !== "value" && values.some((phrase) => user.said(phrase))) facts.push("named.partly");
   return facts;
+}
+
+/** How sure it is that the user gave a call's values. */
+export function saidFacts({ chance, age }: Omit<Said, "value">, all: Candidate[]): EvidenceId[] {
+  const isBest = all.every(({ said }) => (said?.chance ?? 0) <= chance);
+  return [saidChance(chance), age === 0 ? "said.now" : "said.earlier", isBest ? "said.best" : "said.second"];
 }
 
 /** Whether the request speaks of what this tool does. */

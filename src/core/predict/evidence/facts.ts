@@ -1,10 +1,10 @@
 // A fact is a piece of evidence that holds for a call.
 import { BASE_RATE, type EvidenceId } from "../../flows/evidence.ts";
-
+import { MESSAGE_SITE } from "../../flows/format.ts";
 import { isOutright, NAMINGS, namingOf } from "../mentions/naming.ts";
 import type { Candidate } from "../state/candidates.ts";
 import type { Holding, Listing, Memory } from "../state/memory.ts";
-import { matchFacts, namingFacts, requestFacts } from "./conversation.ts";
+import { matchFacts, namingFacts, requestFacts, saidFacts } from "./conversation.ts";
 import { scale } from "./scale.ts";
 
 /** Further down a long list, only the records that the user named are offered. */
@@ -56,7 +56,9 @@ export function describeListing(listing: Listing, situation: Situation): Describ
     if (candidates.length > 1 && rank === candidates.length - 1) facts.push("list.last");
     const stale = memory.holdings.get(candidate.key);
     if (stale) facts.push(...staleFacts(stale, listing, memory));
-    if (heard) facts.push(...namingFacts(candidate.handles, naming, strongest, memory.user));
+    if (candidate.said) facts.push(...saidFacts(candidate.said, candidates));
+    if (heard && (!candidate.said || candidate.values.length > 0))
+      facts.push(...namingFacts(candidate.handles, naming, strongest, memory.user));
     const pick = isOutright(naming) ? "named" : isOutright(strongest) ? "another named" : "nothing named";
     described.push({ candidate, facts, pick });
   }
@@ -89,6 +91,7 @@ function sourceFacts({ source }: Listing, { memory, heard }: Situation): Evidenc
   const facts: EvidenceId[] = [sourceAge(memory.calls - source.at.calls)];
   if (memory.writes > source.at.writes) facts.push("source.before-write");
   if (heard && memory.user.messages > source.at.userMessages) facts.push("source.before-message");
+  if (source.tool === MESSAGE_SITE) facts.push(source.at.userMessages > 1 ? "message.later" : "message.first");
   if (source.chance !== undefined) facts.push(sourceChance(source.chance));
   return facts;
 }

@@ -12,10 +12,17 @@ export type Phrase = readonly string[];
 /** In these scripts each character stands as a word. */
 const UNSPACED_CHARACTER = new RegExp(UNSPACED, "gu");
 
-/** Words, with a plural read as its singular. */
+/** Reads a plural as its singular. */
+export const stemOf = (word: string): string => (word.length > 3 && word.endsWith("s") ? word.slice(0, -1) : word);
+
 export function stemsOf(text: string): string[] {
   const spaced = /\P{ASCII}/u.test(text) ? text.normalize("NFKC").replace(UNSPACED_CHARACTER, " $& ") : text;
-  return wordsOf(spaced).map((word) => (word.length > 3 && word.endsWith("s") ? word.slice(0, -1) : word));
+  return wordsOf(spaced).map(stemOf);
+}
+
+/** The words of a name such as `getUserDetails` or `crm.find_user`. */
+export function nameWordsOf(name: string): string[] {
+  return [...new Set(stemsOf(name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ")))];
 }
 
 function pairsOf(words: string[]): string[] {

@@ -17,8 +17,8 @@ export function candidateFinder(binding: Binding): CandidateFinder {
   const known = finders.get(binding.args);
   if (known) return known;
   const bind = compileBinding(binding);
-  const dependsOnSiteAlone = slotsOf(binding.args).every(
-    ({ source }) => !("path" in source) || (source.tool === undefined && source.list !== "named"),
+  const dependsOnSiteAlone = slotsOf(binding.args).every(({ source }) =>
+    "path" in source ? source.tool === undefined && source.list !== "named" : !("said" in source),
   );
   const found = new WeakMap<ToolResult, { key: string; candidates: Candidate[] }>();
   const finder: CandidateFinder = (context) => {

@@ -1,10 +1,11 @@
 import { entryOf } from "../../../util/collections.ts";
-import { featureKey, lookupsOf } from "../../flows/bindings.ts";
+import { lookupsOf } from "../../flows/bindings.ts";
 import { cueWordOf, describeEvidence, type EvidenceId } from "../../flows/evidence.ts";
 import { type Flow, type FlowLookup, SCORING_MODES, type ScoringMode } from "../../flows/format.ts";
-import { type Path, parsePath } from "../../json/path.ts";
-import { stemsOf } from "../mentions/speech.ts";
+import { nameWordsOf } from "../mentions/speech.ts";
+import { type Taggers, taggersOf } from "../mentions/tagger.ts";
 import { type CandidateFinder, candidateFinder } from "./candidates.ts";
+import { type Feature, featuresOf } from "./features.ts";
 
 /** A lookup of a flow, made ready to run. */
 export interface Rule {
@@ -18,18 +19,15 @@ export interface Rule {
   nameWords: string[];
   /** Words from the tools' own names whose presence in the request counts as evidence. */
   cueWords: { word: string; fact: EvidenceId }[];
-  features: { field: string; path: Path; values: string[] }[];
+  features: Feature[];
 }
 
 export interface CompiledFlow {
   flow: Flow;
   rules: Map<string, Rule>;
   rulesAt: Map<string, Rule[]>;
-}
-
-/** The words of a name such as `getUserDetails` or `crm.find_user`. */
-export function nameWordsOf(name: string): string[] {
-  return [...new Set(stemsOf(name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ")))];
+  /** Present if the flow makes lookups on the user's message. */
+  taggers?: Taggers;
 }
 
 const compiledFlows = new WeakMap<Flow, CompiledFlow>();
@@ -37,7 +35,12 @@ const compiledFlows = new WeakMap<Flow, CompiledFlow>();
 export function compileFlow(flow: Flow): CompiledFlow {
   let compiled = compiledFlows.get(flow);
   if (!compiled) {
-    compiled = { flow, rules: new Map(), rulesAt: new Map() };
+    compiled = {
+      flow,
+      rules: new Map(),
+      rulesAt: new Map(),
+      taggers: flow.on_prompt && taggersOf(flow.on_prompt.values, flow.map.words),
+    };
     for (const { site, name, lookup } of lookupsOf(flow)) {
       const rule = ruleOf(flow, site, name, lookup);
       compiled.rules.set(name, rule);
@@ -64,10 +67,7 @@ function ruleOf(flow: Flow, site: string, name: string, lookup: FlowLookup): Rul
     evidence,
     nameWords: distinctiveWords(lookup.tool, Object.keys(flow.tools)),
     cueWords: cueWords.map((word) => ({ word, fact: `says:${word}` })),
-    features: (lookup.features ?? []).flatMap((field) => {
-      const path = parsePath(field);
-      return path ? [{ field, path, values: flow.map.ids[featureKey(site, field)] ?? [] }] : [];
-    }),
+    features: featuresOf(flow.map.ids, site, lookup.features),
   };
 }
 

@@ -1,15 +1,19 @@
 import { addTo } from "../../../util/collections.ts";
 import { RecentMap } from "../../../util/recent-map.ts";
 import type { EvidenceId } from "../../flows/evidence.ts";
+import { MESSAGE_SITE } from "../../flows/format.ts";
 import { callStep, REPLY_STEP, withStep } from "../../flows/habit.ts";
 import { valuesIn } from "../../json/values.ts";
 import type { Call, ToolResult } from "../../sessions/episode.ts";
+import type { BindContext } from "../binding/bind.ts";
 import { type Answered, cachedViews } from "../binding/roots.ts";
 import { namedMatches } from "../mentions/naming.ts";
+import { MAX_MESSAGES, saidValues } from "../mentions/said.ts";
 import { type Phrase, phraseOf, Speech } from "../mentions/speech.ts";
 import type { Candidate } from "./candidates.ts";
 import type { CompiledFlow, Rule } from "./compiled-flow.ts";
 import { featureFacts } from "./features.ts";
+import { isStep } from "./steps.ts";
 
 /** A result stays a source of offers for this many of the agent's calls. */
 const SOURCE_LIFE_CALLS = 10;
@@ -28,7 +32,12 @@ export interface Observation extends Answered {
   at: { calls: number; writes: number; userMessages: number };
   /** Its text values that the result before it did not already hold, to match against the user's words. */
   phrases: Phrase[];
+  /** The steps that it shows to have succeeded: its own, and in a shared conversation those of what it is tied to. */
+  steps: string[];
 }
+
+/** Where people may share a conversation: the only results that a call's lookups may build on. Otherwise undefined. */
+export type Scope = Set<Observation> | undefined;
 
 /** The calls that one binding gives on one result. */
 export interface Listing {
@@ -60,10 +69,25 @@ export class Memory {
   /** Whether the agent has made several calls at once. */
   batches = false;
   #latest: Observation[] = [];
+  #messages: Observation[] = [];
 
-  hear(role: "user" | "assistant", text: string): void {
-    if (role === "user") this.user.add(text);
-    else this.steps = withStep(this.steps, REPLY_STEP);
+  replied(): void {
+    this.steps = withStep(this.steps, REPLY_STEP);
+  }
+
+  /** Takes in a message of the user's, and lists the calls that the flow can bind from it. */
+  hear(plan: CompiledFlow, result: ToolResult, scope: Scope): void {
+    this.user.add(result.text);
+    if (!plan.taggers) return;
+    const source = { tool: MESSAGE_SITE, args: {}, key: MESSAGE_SITE, result, at: this.#now(), phrases: [], steps: [] };
+    this.#messages = [source, ...this.#messages].slice(0, MAX_MESSAGES);
+    this.#listFrom(plan, source, this.visible(scope), scope);
+  }
+
+  /** The latest result of each tool that a run may build on, the newest first. */
+  visible(scope: Scope, run?: object): Observation[] {
+    const results = scope ? [...scope].reverse().filter(({ tool }) => tool !== MESSAGE_SITE) : this.#latest;
+    return results.filter(({ owner }) => !owner || owner === run);
   }
 
   countCall(tool: string): void {
@@ -81,30 +105,46 @@ export class Memory {
     return holding?.writes === this.writes ? holding : undefined;
   }
 
+  /** The earlier result that a call took its record from, if just one could have given it. */
+  tiesOf(key: string): Set<Observation> {
+    const giving = this.listings.filter(
+      ({ rule, source, candidates }) =>
+        !source.owner &&
+        !rule.lookup.common_records &&
+        candidates.some((it) => it.key === key && (it.said || it.values.length > 0)),
+    );
+    const sources = new Set(giving.map(({ source }) => source));
+    return sources.size === 1 ? sources : new Set();
+  }
+
   /** Takes in a result, and lists the calls that the flow can bind from it. */
   observe(
     plan: CompiledFlow,
     call: Call & { key: string },
     result: ToolResult,
+    scope: Scope,
     lookup?: { owner: object; chance: number },
   ): Observation | undefined {
     this.steps = withStep(this.steps, callStep(call.tool, result.failed));
     if (result.failed) return undefined;
-    const visible = this.#latest.filter(({ owner }) => !owner || owner === lookup?.owner);
+    const visible = this.visible(scope, lookup?.owner);
     const source: Observation = {
       tool: call.tool,
       args: call.args,
       key: call.key,
       result,
       ...lookup,
-      at: { calls: this.calls, writes: this.writes, userMessages: this.user.messages },
+      at: this.#now(),
+      steps: [
+        ...new Set([...(scope ?? [])].flatMap(({ steps }) => steps)),
+        ...(isStep(plan.flow, call.tool, result) ? [call.tool] : []),
+      ],
       phrases: this.user.messages ? newPhrases(result, visible.find(({ tool }) => tool !== call.tool)?.result) : [],
     };
     const holding = this.current(call.key);
     if (holding) holding.phrases = source.phrases;
-    const fresh = (plan.rulesAt.get(call.tool) ?? []).flatMap((rule) => this.#list(rule, source, visible));
+    this.#listFrom(plan, source, visible, scope);
     this.#latest = [source, ...this.#latest.filter(({ tool }) => tool !== call.tool)].slice(0, MAX_TOOLS);
-    this.listings = this.#stillOpen([...fresh, ...this.listings.filter((listing) => listing.source.key !== call.key)]);
     return source;
   }
 
@@ -118,13 +158,33 @@ export class Memory {
     }
   }
 
-  #list(rule: Rule, source: Observation, earlier: Observation[]): Listing[] {
-    const candidates = rule.findCandidates({
+  #now(): Observation["at"] {
+    return { calls: this.calls, writes: this.writes, userMessages: this.user.messages };
+  }
+
+  #listFrom(plan: CompiledFlow, source: Observation, earlier: Observation[], scope: Scope): void {
+    scope?.add(source);
+    const messages = this.#messages.filter((message) => scope?.has(message) ?? true).map(({ result }) => result);
+    const context: BindContext & { site: Observation } = {
       site: source,
       latest: (tool) => earlier.find((observation) => observation.tool === tool),
       named: (matches) => namedMatches(matches, this.user),
-    });
-    const features = candidates.map((candidate) => featureFacts(rule, source, candidate));
+      said: (name) => saidValues(plan.taggers, messages, name),
+    };
+    const fresh = (plan.rulesAt.get(source.tool) ?? []).flatMap((rule) =>
+      this.#list(rule, source, rule.findCandidates(context)),
+    );
+    this.listings = this.#stillOpen([
+      ...fresh,
+      ...this.listings.filter((listing) => listing.source.key !== source.key),
+    ]);
+  }
+
+  #list(rule: Rule, source: Observation, found: Candidate[]): Listing[] {
+    const { once } = rule.lookup;
+    const factsOf = (candidate: Candidate) => featureFacts(rule.features, source, candidate);
+    const candidates = once ? found.filter((it) => factsOf(it).some((fact) => once.includes(fact))) : found;
+    const features = candidates.map(factsOf);
     return candidates.length ? [{ rule, source, candidates, features }] : [];
   }
 

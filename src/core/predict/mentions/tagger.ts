@@ -1,0 +1,110 @@
+// Finds one argument's values in a user's message, by what the training sessions taught.
+import { entryOf, sumOf } from "../../../util/collections.ts";
+import { logistic } from "../../../util/odds.ts";
+import { BASE_RATE } from "../../flows/evidence.ts";
+import type { Flow } from "../../flows/format.ts";
+import { isQuoted, kindOf, neighbours, type ParsedMessage, type Span, shapeOf, type Token } from "./spans.ts";
+import { nameWordsOf } from "./speech.ts";
+
+const MIN_CHANCE = 0.15;
+const MAX_VALUES_PER_MESSAGE = 4;
+const WORDS_BEFORE = 3;
+const WORDS_AFTER = 2;
+
+export type TaggerModel = NonNullable<Flow["on_prompt"]>["values"][string];
+
+export interface Tagged {
+  value: string;
+  chance: number;
+}
+
+/** Describes spans as a tagger's features. A word stands as its place in `words`, or else as its shape. */
+export class SpanFeatures {
+  readonly #words: Map<string, number>;
+  readonly #names = new Map<string, string[]>();
+  readonly #terms = new WeakMap<Token, string>();
+
+  constructor(words: string[]) {
+    this.#words = new Map(words.map((word, i) => [word, i + 1]));
+  }
+
+  of(message: ParsedMessage, span: Span, { tool, arg }: Pick<TaggerModel, "tool" | "arg">): string[] {
+    const [before, after] = [neighbours(message, span, -1, WORDS_BEFORE), neighbours(message, span, 1, WORDS_AFTER)];
+    const own = message.tokens.slice(span.first, span.last + 1);
+    const features = [BASE_RATE, `kind:${kindOf(span.text)}`, `shape:${shapeOf(span.text)}`];
+    features.push(`before:${this.#term(before[0])}`, `after:${this.#term(after[0])}`);
+    for (const token of before.slice(1)) features.push(`earlier:${this.#term(token)}`);
+    if (isQuoted(message, span)) features.push("quoted");
+    const isCommon = ({ text }: Token) => this.#words.has(text.toLowerCase());
+    if (own.some(isCommon)) features.push(own.every(isCommon) ? "common-words" : "some-common-words");
+    const names = (name: string, tokens: Token[]) => {
+      const stems = entryOf(this.#names, name, () => nameWordsOf(name));
+      return tokens.some(({ stem }) => stems.includes(stem));
+    };
+    if (names(arg, before.slice(0, 1))) features.push("argument-before");
+    else if (names(arg, before)) features.push("argument-earlier");
+    if (names(arg, after.slice(0, 1))) features.push("argument-after");
+    if (names(tool, [...before, ...after])) features.push("tool-nearby");
+    return [...new Set(features)];
+  }
+
+  #term(token: Token | undefined): string {
+    if (!token) return "(edge)";
+    let term = this.#terms.get(token);
+    if (term === undefined) {
+      const place = this.#words.get(token.text.toLowerCase());
+      term = place ? `word ${place}` : token.isWord ? shapeOf(token.text.slice(0, 1)) : token.text;
+      this.#terms.set(token, term);
+    }
+    return term;
+  }
+}
+
+/** A flow's taggers, ready to run. */
+export class Taggers {
+  readonly #models: Record<string, TaggerModel>;
+  readonly #features: SpanFeatures;
+  readonly #found = new WeakMap<ParsedMessage, Map<string, Tagged[]>>();
+
+  constructor(models: Record<string, TaggerModel>, words: string[]) {
+    this.#models = models;
+    this.#features = new SpanFeatures(words);
+  }
+
+  /** The likely values in a message, in the order in which it gives them. No two overlap. */
+  valuesIn(message: ParsedMessage, name: string): Tagged[] {
+    const found = this.#found.get(message) ?? new Map<string, Tagged[]>();
+    this.#found.set(message, found);
+    return entryOf(found, name, () => {
+      const model = Object.hasOwn(this.#models, name) ? this.#models[name] : undefined;
+      return model ? this.#tag(message, model) : [];
+    });
+  }
+
+  #tag(message: ParsedMessage, model: TaggerModel): Tagged[] {
+    const scored = spansOfKinds(message, model.kinds).map((span) => {
+      const logOdds = sumOf(this.#features.of(message, span, model), (feature) => model.weights[feature] ?? 0);
+      return { span, chance: logistic(logOdds) };
+    });
+    const best: typeof scored = [];
+    for (const one of scored.filter(({ chance }) => chance >= MIN_CHANCE).sort((a, b) => b.chance - a.chance)) {
+      const clashes = ({ span }: typeof one) =>
+        span.text === one.span.text || (span.first <= one.span.last && one.span.first <= span.last);
+      if (best.length < MAX_VALUES_PER_MESSAGE && !best.some(clashes)) best.push(one);
+    }
+    return best.sort((a, b) => a.span.first - b.span.first).map(({ span, chance }) => ({ value: span.text, chance }));
+  }
+}
+
+// Learning makes many flows that share their taggers, and replays the same messages under each.
+const compiled = new WeakMap<object, Taggers>();
+
+export function taggersOf(models: Record<string, TaggerModel>, words: string[] = []): Taggers {
+  const taggers = compiled.get(models) ?? new Taggers(models, words);
+  compiled.set(models, taggers);
+  return taggers;
+}
+
+export function spansOfKinds({ spans }: ParsedMessage, kinds: string[]): Span[] {
+  return kinds.flatMap((kind) => spans.get(kind) ?? []);
+}
