@@ -1,9 +1,9 @@
 import type { CommandUnknownOpts } from "commander";
-import type { Listing } from "../terminal/command.ts";
+import type { CommandSummary } from "../terminal/command.ts";
 
 // A command's file is loaded only when it is run, so that the list shows at once.
 
-interface Entry extends Omit<Listing, "name"> {
+interface Entry extends Omit<CommandSummary, "name"> {
   load(): Promise<CommandUnknownOpts>;
 }
 

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Flow } from "../../core/flows/format.ts";
 import { learnFlow } from "../../core/learn/learn.ts";
 import type { LaunchFlag } from "../../host-config/launch.ts";
@@ -5,7 +6,7 @@ import { type DataLayout, dataLayout } from "../../storage/files/home.ts";
 import { writeFlowFile } from "../../storage/formats/flow-file.ts";
 import { fileStore } from "../../storage/sessions/store.ts";
 import { sumOf } from "../../util/collections.ts";
-import type { CustomerRequest, DemoTurn, ScriptedAgent } from "./agent.ts";
+import type { CustomerRequest, ScriptedAgent } from "./agent.ts";
 import { runSession, SHOP } from "./session.ts";
 import { shopData } from "./shop-data.ts";
 
@@ -21,26 +22,16 @@ interface DemoPlan {
   signal?: AbortSignal;
 }
 
-export interface Stage {
-  turns: number;
-  /** The turns of the first conversation. */
-  example: DemoTurn[];
-}
-
-export interface DemoResult {
-  customers: number;
-  without: Stage;
-  served: Stage;
-  unusedLookups: number;
-}
+export type RunSummary = ReturnType<typeof summaryOf>;
+export type DemoResult = Awaited<ReturnType<typeof runDemo>>;
 
 interface DemoListener {
-  recorded?(stage: Stage): void;
+  recorded?(summary: RunSummary): void;
   learned?(flow: Flow): void;
 }
 
 /** Runs the whole loop on the demo's shop, and leaves `home` filled as a data directory would be. */
-export async function runDemo(home: string, plan: DemoPlan, listener: DemoListener = {}): Promise<DemoResult> {
+export async function runDemo(home: string, plan: DemoPlan, listener: DemoListener = {}) {
   const layout = dataLayout(home);
   const waiting = requests();
   const help = (requests: CustomerRequest[], flags: LaunchFlag[]) => runAll(layout, requests, flags, plan.signal);
@@ -75,17 +66,17 @@ function requests(): CustomerRequest[] {
 }
 
 async function runAll(layout: DataLayout, requests: CustomerRequest[], flags: LaunchFlag[], signal?: AbortSignal) {
-  const agents: ScriptedAgent[] = [];
-  for (let next = 0; next < requests.length; next += SESSIONS_AT_ONCE) {
-    const sessions = requests.slice(next, next + SESSIONS_AT_ONCE).map((request) => runSession(layout, request, flags));
-    // Even after a failure, every proxy must be gone before its folder is removed.
-    await Promise.allSettled(sessions);
-    signal?.throwIfAborted();
-    agents.push(...(await Promise.all(sessions)));
-  }
-  return agents;
+  const limit = pLimit(SESSIONS_AT_ONCE);
+  const sessions = requests.map((request) =>
+    limit(() => (signal?.aborted ? Promise.reject(signal.reason) : runSession(layout, request, flags))),
+  );
+  // Even after a failure, every proxy must be gone before its folder is removed.
+  await Promise.allSettled(sessions);
+  signal?.throwIfAborted();
+  return Promise.all(sessions);
 }
 
-function summaryOf(agents: ScriptedAgent[]): Stage {
+/** `example` holds the turns of the first conversation. */
+function summaryOf(agents: ScriptedAgent[]) {
   return { turns: sumOf(agents, ({ turns }) => turns.length), example: agents[0]?.turns ?? [] };
 }

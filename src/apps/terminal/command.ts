@@ -29,7 +29,7 @@ export function proxyOption<Usage extends string, Value>(usage: Usage, { about, 
 }
 
 /** What a list of commands shows of each. */
-export interface Listing {
+export interface CommandSummary {
   name: string;
   summary: string;
   /** The first stands in the list, so it is short. */
@@ -37,7 +37,10 @@ export interface Listing {
 }
 
 /** Names a command and completes its help. The description that it has follows the summary. */
-export function listed<Listed extends CommandUnknownOpts>(command: Listed, { name, summary, examples }: Listing) {
+export function listed<Listed extends CommandUnknownOpts>(
+  command: Listed,
+  { name, summary, examples }: CommandSummary,
+) {
   return command
     .name(name)
     .summary(`${summary}\n$ ${examples[0]}`)
@@ -45,7 +48,7 @@ export function listed<Listed extends CommandUnknownOpts>(command: Listed, { nam
     .addHelpText("after", `\nExample${examples.length > 1 ? "s" : ""}:\n  ${examples.join("\n  ")}`);
 }
 
-export function asProgram<Program extends CommandUnknownOpts>(command: Program, listing: Listing) {
+export function asProgram<Program extends CommandUnknownOpts>(command: Program, listing: CommandSummary) {
   return listed(command, listing).version(VERSION, "-V, --version", "show the version").enablePositionalOptions();
 }
 

@@ -6,7 +6,7 @@ import { stringifyJson } from "../../../core/json/json.ts";
 import { APPENDIX_MARKER } from "../../../core/sessions/appendix.ts";
 import { percent, plural, shellWord } from "../../../util/text.ts";
 import type { DemoTurn } from "../../demo/agent.ts";
-import type { DemoResult, Stage } from "../../demo/run.ts";
+import type { DemoResult, RunSummary } from "../../demo/run.ts";
 import { table } from "../../terminal/table.ts";
 
 export const PLAN = { recorded: 10, shadow: 0, compared: 4 };
@@ -31,7 +31,7 @@ export function begin(): void {
   );
 }
 
-export function recorded({ example }: Stage): void {
+export function recorded({ example }: RunSummary): void {
   const lines = example.map((turn) => ("reply" in turn ? `“${turn.reply}”` : callLine(turn)));
   say("   One of those conversations. Each line costs an LLM turn:", "", ...lines.map(indented), "");
 }

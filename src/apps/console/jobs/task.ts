@@ -13,10 +13,10 @@ import type { JobRequest } from "./request.ts";
 /** The options whose flags are not just their own names in kebab case. */
 const FLAGS: Record<string, string> = { threshold: "--flow-threshold", hashFields: "--hash-field" };
 
-export type JobTask = Awaited<ReturnType<typeof taskOf>>;
+export type JobTask = Awaited<ReturnType<typeof jobTaskOf>>;
 
 /** A request as its workflow's options. Every path that the workflow will touch is in the data directory. */
-export async function taskOf(request: JobRequest, id: string, layout: DataLayout, index: SessionIndex) {
+export async function jobTaskOf(request: JobRequest, id: string, layout: DataLayout, index: SessionIndex) {
   const { server } = request;
   const sessions = await looseSessions(server, layout, index);
   for (const path of [layout.candidate(server), layout.flow(server), layout.policy(server), layout.backups]) {

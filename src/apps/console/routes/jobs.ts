@@ -5,7 +5,7 @@ import { notFound } from "../http/error.ts";
 import { jsonBody } from "../http/input.ts";
 import { detailOf, jobFile } from "../jobs/job-files.ts";
 import { jobRequestSchema } from "../jobs/request.ts";
-import { taskOf } from "../jobs/task.ts";
+import { jobTaskOf } from "../jobs/task.ts";
 import type { Services } from "../work/services.ts";
 
 export function jobRoutes({ layout, index, jobs }: Services) {
@@ -15,7 +15,7 @@ export function jobRoutes({ layout, index, jobs }: Services) {
     .post("/", jsonBody(jobRequestSchema), async (c) => {
       const request = c.req.valid("json");
       const id = newTimeId();
-      return c.json(await jobs.start(id, request, await taskOf(request, id, layout, index)), 201);
+      return c.json(await jobs.start(id, request, await jobTaskOf(request, id, layout, index)), 201);
     })
     .get("/:id", async (c) => c.json(await detail(c.req.param("id"))))
     .post("/:id/cancel", async (c) => c.json(await jobs.cancel(c.req.param("id"))))
