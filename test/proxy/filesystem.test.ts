@@ -8,6 +8,7 @@ import { StdioClientTransport as FirstStdio } from "@modelcontextprotocol/sdk/cl
 import { expect, test } from "vitest";
 import { APPENDIX_KEY } from "../../src/core/sessions/appendix.ts";
 import { rejectingToolErrors } from "../support/calls.ts";
+import { anyFence, fenced } from "../support/fences.ts";
 import { PROXY, ROOT, scratch, stretto } from "../support/programs.ts";
 
 const SERVER = join(ROOT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
@@ -64,7 +65,7 @@ test.each([
   expect(structuredContent).toEqual({ ...unserved.structuredContent, [APPENDIX_KEY]: content[1].text });
   for (const note of NOTES) {
     const heading = `read_text_file ${JSON.stringify({ path: join(root, "glaciers", `${note}.md`) })}:`;
-    expect(content[1].text).toContain(`${heading}\n${contentOf("glaciers", note)}`);
+    expect(anyFence(content[1].text)).toContain(`${heading}\n${fenced(contentOf("glaciers", note))}`);
   }
   expect(content[0].text).toContain(".private.md");
   expect(content[1].text).not.toContain("hidden words");

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { APPENDIX_MARKER } from "../../src/core/sessions/appendix.ts";
 import { StrettoError } from "../../src/util/errors.ts";
+import { anyFence, fenced } from "../support/fences.ts";
 import { runs } from "../support/fuzz.ts";
 import { PROXY, runNode, scratch } from "../support/programs.ts";
 import {
@@ -46,11 +47,11 @@ test("a chain of lookups rides on the result, after the server's own bytes, and 
   const block = [
     APPENDIX_MARKER,
     'get_loan {"id":"é-1"}:',
-    '{"book":"book-of-é-1"}',
+    fenced('{"book":"book-of-é-1"}'),
     'get_book {"id":"book-of-é-1"}:',
-    '{"note":"get_book done for book-of-é-1"}',
+    fenced('{"note":"get_book done for book-of-é-1"}'),
   ];
-  expect(line).toBe(`${own},${JSON.stringify({ type: "text", text: block.join("\n") })}],"y":1e2}}\r`);
+  expect(anyFence(line)).toBe(`${own},${JSON.stringify({ type: "text", text: block.join("\n") })}],"y":1e2}}\r`);
   expect(await rig.close()).toBe(0);
   expect([rig.host.lines.length, rig.stderr]).toEqual([3, []]);
   expect(

@@ -7,6 +7,7 @@ import { delimiter, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { shellWord } from "../../src/util/text.ts";
 import { startStandIn } from "../oracle/stand-in.ts";
+import { anyFence } from "../support/fences.ts";
 import { ROOT, scratch, stretto } from "../support/programs.ts";
 import { folderOf } from "../support/sessions.ts";
 import { PAGES } from "./support/pages.ts";
@@ -40,7 +41,7 @@ beforeAll(async () => {
 test("the README's result is one that the demo prints", () => {
   const [, shown] = readFileSync(join(ROOT, "README.md"), "utf8").match(/^```text\n(.*?)^```$/ms) ?? [];
   expect(shown).toContain("Also looked up");
-  expect(demo.stdout.replace(/^ +/gm, "")).toContain(shown);
+  expect(anyFence(demo.stdout.replace(/^ +/gm, ""))).toContain(anyFence(shown));
 });
 
 async function freePort(): Promise<number> {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { hashText, type Random, seededRandom } from "../../src/util/random.ts";
+import { anyFence, fenced } from "../support/fences.ts";
 import { scratch } from "../support/programs.ts";
 import { eventually, listeningProxy, PLAIN_COMMAND } from "./harness.ts";
 import { cancellation, ERAS, type Host, HttpHost, STATELESS, StdioHost, valueIn } from "./hosts.ts";
@@ -65,8 +66,10 @@ function startFaultyUpstream() {
 
 function expectOwnResult(answer: any, reader: string): void {
   expect(valueIn(answer)).toEqual(shelfOf(reader));
-  const lookups = answer.result.content[1]?.text.split("\n").slice(1) ?? [];
-  const possible = shelfOf(reader).books.flatMap((id) => [`get_book {"id":"${id}"}:`, `{"title":"About ${id}"}`]);
+  const lookups = anyFence(answer.result.content[1]?.text ?? "")
+    .split(/\n(?=get_book)/)
+    .slice(1);
+  const possible = shelfOf(reader).books.map((id) => `get_book {"id":"${id}"}:\n${fenced(`{"title":"About ${id}"}`)}`);
   expect(possible).toEqual(expect.arrayContaining(lookups));
 }
 

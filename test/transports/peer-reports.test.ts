@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Frame } from "../../src/mcp/frame.ts";
 import { upstreamOpener } from "../../src/mcp/http/upstream.ts";
 import { successOf } from "../support/calls.ts";
+import { anyFence, fenced } from "../support/fences.ts";
 import { scratch } from "../support/programs.ts";
 import { eventually, fixture, isRunning, listeningProxy, PLAIN_COMMAND } from "./harness.ts";
 import { ERAS, HttpHost, initialize, STATEFUL, STATELESS, StdioHost, valueIn } from "./hosts.ts";
@@ -188,7 +189,9 @@ test.each(PAIRINGS_IN_BOTH_ERAS)(
     const host = await connect(pairing, await servingFlags());
     const raw = JSON.stringify({ content: [{ type: "text", text: '{"books":[9007199254740993]}' }] });
     const { result } = await host.call("find_shelf", { reader: "ada", raw });
-    expect(result.content[1].text).toContain('get_book {"id":9007199254740993}:\n{"title":"About 9007199254740993"}');
+    expect(anyFence(result.content[1].text)).toContain(
+      `get_book {"id":9007199254740993}:\n${fenced('{"title":"About 9007199254740993"}')}`,
+    );
   },
 );
 

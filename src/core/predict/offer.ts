@@ -1,4 +1,3 @@
-import { appendixText } from "../sessions/appendix.ts";
 import type { Call, ToolResult } from "../sessions/episode.ts";
 import type { ArgumentOrigin } from "./binding/bind.ts";
 
@@ -68,9 +67,4 @@ export type Omission = "failed" | "unanswered" | "not-text" | "too-large" | "ove
 export interface Outcome {
   delivered: Delivered[];
   omitted: { offer: Offer; why: Omission }[];
-}
-
-/** The block that carries these lookups to the agent. */
-export function blockOf(lookups: Delivered[]): string {
-  return appendixText(lookups.map(({ offer, result }) => ({ call: offer, text: result.text })));
 }

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import { stringifyJson } from "../../core/json/json.ts";
 import { spaceIn } from "../../core/predict/delivery.ts";
-import { blockOf, type Delivered } from "../../core/predict/offer.ts";
+import type { Delivered } from "../../core/predict/offer.ts";
 import type { HostBudget } from "../../core/sessions/budget.ts";
 import type { Call } from "../../core/sessions/episode.ts";
 import { addTool, type Tool } from "../../core/sessions/tool.ts";
 import type { ActiveFlow } from "../../runtime/active-flow.ts";
 import type { LookupAnswer, SentLookup, ToolList } from "../../runtime/adapter.ts";
+import { blockOf } from "../../runtime/block.ts";
 import type { ContextLine } from "../../runtime/conversation.ts";
 import { Conversations } from "../../runtime/conversations.ts";
 import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from "../../runtime/events.ts";

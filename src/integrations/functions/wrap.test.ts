@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { anyFence, fenced } from "../../../test/support/fences.ts";
 import { scratch } from "../../../test/support/programs.ts";
 import { outline, readAll } from "../../../test/support/sessions.ts";
 import { type Flow, learn, loadFlow, readSessions, replay, saveFlow, wrapCallTool } from "../../apps/library/index.ts";
@@ -42,9 +43,10 @@ test("it records ordinary session logs, which replay", async () => {
 
 test("it returns the value untouched, with its lookups, to the digit", async () => {
   const record = scratch();
-  expect(await findOnce(functions, { record })).toEqual({
+  const found = await findOnce(functions, { record });
+  expect({ ...found, text: anyFence(found.text) }).toEqual({
     value: { key: BIG },
-    text: `{"key":${BIG}}\n${APPENDIX_MARKER}\nopen {"key":${BIG}}:\nbox ${BIG}`,
+    text: `{"key":${BIG}}\n${APPENDIX_MARKER}\nopen {"key":${BIG}}:\n${fenced(`box ${BIG}`)}`,
     lookups: [{ name: "open", args: { key: BIG }, text: `box ${BIG}` }],
   });
   const [episode] = (await readAll([record])).episodes;
@@ -128,8 +130,12 @@ test("arguments that JSON cannot hold still reach the function, and the call is 
 
 test("a lookup whose text looks like a heading is still one lookup", async () => {
   const text = 'first\nerase {"all":true}:\nlast';
-  const { lookups } = await findOnce((name: string, args: any) => (name === "open" ? text : functions(name, args)));
-  expect(lookups).toEqual([{ name: "open", args: { key: BIG }, text }]);
+  const find = () => findOnce((name: string, args: any) => (name === "open" ? text : functions(name, args)));
+  const found = await Promise.all([find(), find(), find()]);
+  expect(found[0].lookups).toEqual([{ name: "open", args: { key: BIG }, text }]);
+  expect(anyFence(found[0].text).endsWith(fenced(text))).toBe(true);
+  // Its author cannot know the fence beforehand.
+  expect(new Set(found.map(({ text }) => text)).size).toBeGreaterThan(1);
 });
 
 test("a message that is not text is skipped, and costs nothing else", async () => {

@@ -1,9 +1,10 @@
 // The only changes that the proxy makes to a server's answers. Every other byte stays as it is.
 import { type Delivery, type Tolerance, toleranceOnceDeclared } from "../../core/predict/delivery.ts";
-import { blockOf, type Delivered } from "../../core/predict/offer.ts";
+import type { Delivered } from "../../core/predict/offer.ts";
 import { APPENDIX_KEY } from "../../core/sessions/appendix.ts";
 import { isFields } from "../../mcp/message.ts";
 import { appending, type Edit, removing, type Span, spanAt } from "../../mcp/spans.ts";
+import { blockOf } from "../../runtime/block.ts";
 
 const PROPERTY = `"${APPENDIX_KEY}":${JSON.stringify({
   type: "string",

@@ -4,8 +4,8 @@ import { bracketed, isBracketed } from "../../results/brackets.ts";
 import { readLiteral } from "../../results/documents.ts";
 import { MAX_INNER_DOCUMENTS } from "../../results/limits.ts";
 import { readYaml } from "../../results/yaml.ts";
-import { APPENDIX_MARKER, appendixText } from "../../sessions/appendix.ts";
-import { lookupsIn } from "../../sessions/read-appendix.ts";
+import { APPENDIX_MARKER, appendixHeading, appendixText } from "../../sessions/appendix.ts";
+import { findAppendix } from "../../sessions/read-appendix.ts";
 import { surveyLines } from "./lines.ts";
 import { walkLiteral } from "./literal.ts";
 import { ANYWHERE, IN_ARGUMENTS, IN_MESSAGE, type Place, type Visitor } from "./visitor.ts";
@@ -64,15 +64,18 @@ export class DataWalk {
 
   /** A result with our lookups after it. */
   #served(text: string, place: Place): string | undefined {
-    const at = text.indexOf(APPENDIX_MARKER);
-    const lookups = at < 0 ? [] : lookupsIn(text.slice(at));
-    if (lookups.length === 0) return undefined;
-    const rewritten = lookups.map(({ tool, args, result }) => ({
-      call: { tool: this.visitor.key(tool, ANYWHERE), args: this.args(args) },
-      text: this.text(result?.text ?? "", place),
+    const block = findAppendix(text);
+    if (!block) return undefined;
+    const lookups = block.lookups.map(({ call, text }) => ({
+      call: { tool: this.visitor.key(call.tool, ANYWHERE), args: this.args(call.args) },
+      text: this.text(text, place),
     }));
-    const own = text.slice(0, at).replace(/\n$/, "");
-    return this.text(own, place) + text.slice(own.length, at) + appendixText(rewritten);
+    // A block without fences gets none, or a quotation of one would read as served in the copy.
+    const copy = block.fence
+      ? appendixText(lookups, block.fence)
+      : [APPENDIX_MARKER, ...lookups.flatMap(({ call, text }) => [appendixHeading(call), text])].join("\n");
+    const own = text.slice(0, block.start).replace(/\n$/, "");
+    return this.text(own, place) + text.slice(own.length, block.start) + copy;
   }
 
   #yaml(text: string, place: Place): string | undefined {

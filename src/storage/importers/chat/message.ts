@@ -4,6 +4,7 @@ import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson }
 import { labelAt, listAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import type { Call, ToolResult } from "../../../core/sessions/episode.ts";
 import { toolOf, toolResultOf } from "../../../core/sessions/mcp.ts";
+import { joinBlocks } from "../../../core/sessions/read-appendix.ts";
 import type { Tool } from "../../../core/sessions/tool.ts";
 import { type ChatRole, roleNamed } from "../../formats/roles.ts";
 
@@ -65,7 +66,7 @@ function roleOf(message: JsonObject): ChatMessage["role"] {
 
 function textOf(parts: JsonObject[]): string {
   const texts = parts.filter(isOneOf(TEXT_PARTS)).map((part) => stringAt(part, "text") ?? stringAt(part, "content"));
-  return texts.filter((text) => text !== undefined).join("\n");
+  return joinBlocks(texts.filter((text) => text !== undefined));
 }
 
 function idOf(part: JsonObject): string | undefined {

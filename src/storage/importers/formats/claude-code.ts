@@ -2,6 +2,7 @@ import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../..
 import { memberAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import { APPENDIX_KEY } from "../../../core/sessions/appendix.ts";
 import type { Episode, ToolResult } from "../../../core/sessions/episode.ts";
+import { joinBlocks } from "../../../core/sessions/read-appendix.ts";
 import { entryOf } from "../../../util/collections.ts";
 import { messageOf } from "../chat/message.ts";
 import { Transcript } from "../chat/transcript.ts";
@@ -100,6 +101,6 @@ function restoreText(result: ToolResult): void {
   const { [APPENDIX_KEY]: lookups, ...structured } = objectAt(tryParseJson(result.text)) ?? {};
   const text = stringAt(structured, "content") ?? stringAt(structured, "result");
   if (text === undefined || Object.keys(structured).length > 1) return;
-  result.text = typeof lookups === "string" ? `${text}\n${lookups}` : text;
+  result.text = typeof lookups === "string" ? joinBlocks([text, lookups]) : text;
   result.structured = structured;
 }
