@@ -24,8 +24,11 @@ export interface HookPlan {
   undo: UndoRecords;
 }
 
-/** `stale` hooks are ours, but not as we would write them now: Node, stretto or the data directory has moved. */
-export type HookState = "installed" | "stale" | "absent";
+/**
+ * `partial` hooks work, but leave out some events, as an earlier release's do. `stale` ones do not work: Node, stretto
+ * or the data directory has moved.
+ */
+export type HookState = "installed" | "partial" | "stale" | "absent";
 
 export async function planHookInstall(host: Host, layout: DataLayout): Promise<HookPlan> {
   const plan = await openHooks(host, layout);
@@ -96,10 +99,9 @@ async function openHooks(host: Host, layout: DataLayout): Promise<HookPlan> {
   return { host, hooks, file, edited: file.document, undo: new UndoRecords(layout, file.path) };
 }
 
-function listItem({ host, hooks }: HookPlan, event: HookEvent, layout: DataLayout): Value {
+function listItem({ host, hooks }: HookPlan, { matcher }: HookEvent, layout: DataLayout): Value {
   const hook = { ...hookCommand(host, layout), timeout: TIMEOUT_SECONDS * hooks.timeoutUnitsPerSecond };
   if (hooks.flat) return hook;
-  const matcher = event.kind === "call" ? event.matcher : undefined;
   return { ...(matcher && { matcher }), hooks: [{ type: "command", ...hook }] };
 }
 
@@ -112,7 +114,8 @@ function stateOf({ host, hooks, edited }: HookPlan, layout: DataLayout): HookSta
     return command === wanted.command && isDeepStrictEqual(listOf(args), wanted.args ?? []);
   };
   const covers = (event: string) => ours.some((path) => path[1] === event);
-  return ours.every(isCurrent) && Object.keys(hooks.events).every(covers) ? "installed" : "stale";
+  if (!ours.every(isCurrent)) return "stale";
+  return Object.keys(hooks.events).every(covers) ? "installed" : "partial";
 }
 
 /** The paths of our hooks, under whichever events they stand. */

@@ -1,20 +1,24 @@
 import { homedir } from "node:os";
-import { join } from "node:path";
-import { isBasicVariable } from "./conventions.ts";
-import type { Host } from "./host.ts";
+import { dirname, join } from "node:path";
+import { isBasicVariable, says, tellsOf } from "./conventions.ts";
+import type { Host, HostSettings, Layer, Rule, RuleSource } from "./host.ts";
+import { at, filterRules, flagValues, keysOf, sizeOf } from "./rules.ts";
 
-const codexHome = () => process.env.CODEX_HOME || join(homedir(), ".codex");
+/** It takes a token for 4 bytes, and its own heading counts too. */
+const BYTES_PER_TOKEN = 4;
+const HEADING_BYTES = 64;
+
+const codexHome = (env = process.env) => env.CODEX_HOME || join(homedir(), ".codex");
 const hooksFile = () => join(codexHome(), "hooks.json");
 
 export const codex: Host = {
   id: "codex",
   title: "Codex",
   clientName: "codex-mcp-client",
-  results: {
-    budget: { size: 11_000, unit: "bytes", shows: "structure" },
-    client: /^codex/i,
-    metaKey: "x-codex-turn-metadata",
-  },
+  calls: { client: /^codex/i, metaKey: "x-codex-turn-metadata" },
+  budget: { size: 11_000, unit: "bytes", shows: "structure" },
+  settings,
+  prompts: { notice: /<(?:subagent_notification|user_shell_command|hook_prompt|turn_aborted)[\s>]/ },
   syntax: "toml",
   userConfig: () => join(codexHome(), "config.toml"),
   projectConfig: join(".codex", "config.toml"),
@@ -26,7 +30,6 @@ export const codex: Host = {
     bearerVariable: "bearer_token_env_var",
     signIn: ["scopes", "oauth", "oauth_resource", "auth", "http_headers_helper"],
   },
-  toolFilters: { only: "enabled_tools", except: "disabled_tools" },
   forwarding: { listKey: "env_vars" },
   passes: (name) => isBasicVariable(name) || /^(?:LANG|LC_ALL|TMPDIR|TZ)$/.test(name),
   discovers: true,
@@ -36,10 +39,13 @@ export const codex: Host = {
     file: hooksFile,
     sessionField: "session_id",
     events: {
-      UserPromptSubmit: { kind: "said", role: "user", field: "prompt" },
-      PreToolUse: { kind: "call", matcher: "mcp__.*" },
-      Stop: { kind: "said", role: "assistant", field: "last_assistant_message" },
-      SubagentStop: { kind: "said", role: "assistant", field: "last_assistant_message" },
+      UserPromptSubmit: says("user", "prompt"),
+      PreToolUse: tellsOf("call", "mcp__.*"),
+      PostToolUse: tellsOf("write", "^(Bash|apply_patch)$"),
+      PostCompact: tellsOf("reset"),
+      SessionStart: tellsOf("reset", "resume|clear"),
+      Stop: says("assistant", "last_assistant_message"),
+      SubagentStop: says("assistant", "last_assistant_message"),
     },
     timeoutUnitsPerSecond: 1,
     trustPath([, event, group, , index]) {
@@ -51,3 +57,70 @@ export const codex: Host = {
     activate: "Start Codex, type /hooks and trust the new hooks: until then it skips them without a word.",
   },
 };
+
+/** What any layer forbids stays forbidden, since whether a project's layer may lift it depends on the user's trust. */
+function settings(source: RuleSource): HostSettings {
+  const layers = layersOf(source);
+  const entries = layers.flatMap(({ origin, settings }) => {
+    const plugins = keysOf(at(settings, "plugins")).map((name) => at(settings, "plugins", name));
+    return [settings, ...plugins].map((table) => ({ origin, entry: at(table, "mcp_servers", source.server) }));
+  });
+  const bytesOf = (tokens: unknown) => {
+    const bytes = sizeOf(tokens, BYTES_PER_TOKEN);
+    return bytes && Math.max(0, bytes - HEADING_BYTES);
+  };
+  return {
+    rules: entries.flatMap(({ origin, entry }) => [
+      ...filterRules(origin, entry, "enabled_tools", "disabled_tools"),
+      approvalRule(origin, entry),
+    ]),
+    sizes: ({ name }) => [
+      ...layers.map(({ settings }) => bytesOf(at(settings, "tool_output_token_limit"))),
+      ...entries.map(({ entry }) => bytesOf(at(entry, "tools", name, "output_token_limit"))),
+    ],
+  };
+}
+
+function approvalRule(origin: string, entry: unknown): Rule {
+  return {
+    origin,
+    text: "the approval mode",
+    covers({ name, annotations }) {
+      const mode = at(entry, "tools", name, "approval_mode") ?? at(entry, "default_tools_approval_mode");
+      return mode === "prompt" || (mode === "writes" && annotations?.readOnlyHint !== true);
+    },
+  };
+}
+
+function layersOf({ env, args, agent, folders, configs, read, parse, list }: RuleSource): Layer[] {
+  // Codex keeps CODEX_HOME from its servers, so it is known only by the config that was wrapped there.
+  const homes = [codexHome(env), ...configs.map(dirname)];
+  const own = [...homes, ...folders.map((folder) => join(folder, ".codex"))];
+  const system = process.platform === "win32" ? "C:\\ProgramData\\OpenAI\\Codex" : "/etc/codex";
+  // Where its command line cannot be seen, any profile may be the one in use.
+  const profiles = (home: string) =>
+    args
+      ? flagValues(args, ["--profile", "-p"]).map((name) => join(home, `${name}.config.toml`))
+      : list(home, ".config.toml");
+  const files = [
+    ...[...own, system].map((folder) => join(folder, "config.toml")),
+    ...[...homes, system].map((folder) => join(folder, "managed_config.toml")),
+    ...homes.flatMap(profiles),
+    ...configs,
+  ];
+  const roles = read(agent ? own.flatMap((folder) => list(join(folder, "agents"), ".toml")) : [], "toml");
+  const overrides = flagValues(args, ["--config", "-c"]).filter((pair) =>
+    /^\s*(?:mcp_servers|plugins|tool_output)/.test(pair),
+  );
+  // Codex takes a value that is not TOML for a string.
+  const quoted = (pair: string) =>
+    pair.replace(
+      /^([^=]*=)\s*(?!(?:true|false|\d+)\s*$)([^\s"'[{].*)$/s,
+      (_, key, value) => key + JSON.stringify(value),
+    );
+  return [
+    ...read(files, "toml"),
+    ...roles.filter(({ settings }) => at(settings, "name") === agent),
+    ...overrides.map((pair) => parse("its command line", quoted(pair), "toml")),
+  ];
+}

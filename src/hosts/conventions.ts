@@ -1,7 +1,7 @@
 // What several hosts do alike.
 import { homedir } from "node:os";
 import { basename, join, sep } from "node:path";
-import type { Surroundings } from "./host.ts";
+import type { HookEvent, Surroundings, Told } from "./host.ts";
 
 /** Where desktop applications keep their settings. */
 export function applicationsFolder(): string {
@@ -9,6 +9,23 @@ export function applicationsFolder(): string {
   if (process.platform === "darwin") return join(homedir(), "Library", "Application Support");
   return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
 }
+
+/** Where an administrator keeps a program's settings: its folder's name on Linux, on macOS, and its path on Windows. */
+export function systemFolder(linux: string, macos: string, windows: string): string {
+  if (process.platform === "win32") return windows;
+  return process.platform === "darwin" ? join("/Library/Application Support", macos) : join("/etc", linux);
+}
+
+/** A hook that always tells of one event. */
+export const tellsOf = (event: Extract<Told, { event: string }>["event"], matcher?: string): HookEvent => ({
+  matcher,
+  tells: () => [{ event }],
+});
+
+/** A hook whose input holds a message in this field. */
+export const says = (role: "user" | "assistant", field: string): HookEvent => ({
+  tells: (input) => [{ role, content: input[field] }],
+});
 
 /** The variables that the MCP SDKs give a server by default. */
 export function isBasicVariable(name: string): boolean {

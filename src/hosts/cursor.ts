@@ -1,12 +1,15 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { editorPlaceholders } from "./conventions.ts";
-import type { Host } from "./host.ts";
+import { editorPlaceholders, says, tellsOf } from "./conventions.ts";
+import type { Host, HostSettings, RuleSource } from "./host.ts";
+import { at, fitsTool, stringsOf } from "./rules.ts";
 
 export const cursor: Host = {
   id: "cursor",
   title: "Cursor",
   clientName: "cursor-vscode",
+  calls: { client: /^cursor/i },
+  settings,
   syntax: "jsonc",
   userConfig: () => join(homedir(), ".cursor", "mcp.json"),
   projectConfig: join(".cursor", "mcp.json"),
@@ -19,9 +22,12 @@ export const cursor: Host = {
     file: () => join(homedir(), ".cursor", "hooks.json"),
     sessionField: "conversation_id",
     events: {
-      beforeSubmitPrompt: { kind: "said", role: "user", field: "prompt" },
-      beforeMCPExecution: { kind: "call" },
-      afterAgentResponse: { kind: "said", role: "assistant", field: "text" },
+      beforeSubmitPrompt: says("user", "prompt"),
+      beforeMCPExecution: tellsOf("call"),
+      afterFileEdit: tellsOf("write"),
+      afterShellExecution: tellsOf("write"),
+      preCompact: tellsOf("reset"),
+      afterAgentResponse: says("assistant", "text"),
     },
     flat: true,
     timeoutUnitsPerSecond: 1,
@@ -29,3 +35,24 @@ export const cursor: Host = {
     activate: "Restart Cursor.",
   },
 };
+
+/** These are the rules of its command line program. The editor keeps its own in a database. */
+function settings({ env, server, folders, read }: RuleSource): HostSettings {
+  const homes = [
+    join(homedir(), ".cursor"),
+    ...stringsOf([env.CURSOR_CONFIG_DIR, env.XDG_CONFIG_HOME && join(env.XDG_CONFIG_HOME, "cursor")]),
+  ];
+  const files = [
+    ...homes.map((home) => join(home, "cli-config.json")),
+    ...folders.map((folder) => join(folder, ".cursor", "cli.json")),
+  ];
+  const rules = read(files, "jsonc").flatMap(({ origin, settings }) =>
+    stringsOf(at(settings, "permissions", "deny")).map((pattern) => {
+      const [ofServer, ofTool = "*"] = /^Mcp\((.*)\)$/i.exec(pattern.trim())?.[1]?.split(/[:,](.*)/s) ?? [];
+      const covers = ({ name }: { name: string }) =>
+        ofServer !== undefined && fitsTool([ofServer.trim(), ofTool.trim()], server, name);
+      return { origin, text: `permissions.deny ${pattern}`, covers };
+    }),
+  );
+  return { rules };
+}

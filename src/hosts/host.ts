@@ -1,6 +1,8 @@
 // The hook program loads every host's file, so they hold descriptions and import nothing heavy.
 
+import type { Json } from "../core/json/json.ts";
 import type { HostBudget } from "../core/sessions/budget.ts";
+import type { Tool } from "../core/sessions/tool.ts";
 
 export const HOST_IDS = ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini"] as const;
 export type HostId = (typeof HOST_IDS)[number];
@@ -23,13 +25,21 @@ export interface Host {
   title: string;
   /** The name that it gives in `clientInfo`. */
   clientName: string;
-  /** What it shows of one result, and how a call is known as its own: by `clientInfo`, or by a key in `_meta`. */
-  results?: { budget: HostBudget; client: RegExp; metaKey: string };
+  /** How a call is known as its own: by the name in `clientInfo`, or by a key in `_meta`. */
+  calls?: { client: RegExp; metaKey?: string };
+  /** What it shows of one result. */
+  budget?: HostBudget;
+  /** Reads the user's rules on one server's tools. Absent when it keeps none in files. */
+  settings?(source: RuleSource): HostSettings;
+  /** What it puts into messages in the user's role: where a notice of its own starts, and the tags of what it attaches. */
+  prompts?: { notice: RegExp; attachments?: string[] };
   syntax: SyntaxName;
   /** The file that applies everywhere. */
   userConfig(): string;
   /** The file that applies in one project, from that project's folder. */
   projectConfig?: string;
+  /** The variable in which it tells a server the project's folder. */
+  projectVariable?: string;
   /** The key of the table of servers. */
   serversKey: string;
   /** The key of a table of projects, each of which has a table of servers. */
@@ -40,8 +50,6 @@ export interface Host {
   remote?: RemoteKeys;
   /** A key that makes the host run a server where our log folder is out of reach, and what it does. */
   confinements?: Record<string, string>;
-  /** The keys that list the only tools that the model may call, and those that it may not. */
-  toolFilters?: { only: string; except: string };
   /** How an entry hands on a variable of the host's own environment. Absent when it cannot. */
   forwarding?: { reference(name: string): string } | { listKey: string };
   /** Fills in placeholders as the host does. One that only the host can fill stays as it is. */
@@ -57,6 +65,46 @@ export interface Host {
   hooks?: Hooks;
 }
 
+/** Settings, and where they are written: a file's path, or a flag of the host. */
+export interface Layer {
+  origin: string;
+  settings: Json;
+}
+
+/** One server under one host. A missing file reads as nothing; one that cannot be read throws. */
+export interface RuleSource {
+  env: Environment;
+  /** The server's name in the host's config. Where that is not known, only rules that name a tool apply. */
+  server: string | undefined;
+  /** The kind of subagent that is calling. */
+  agent: string | undefined;
+  /** The host's own command line, where the system shows it. */
+  args: string[] | undefined;
+  /** The folder that the host is opened in, and those above it in its repository. */
+  folders: string[];
+  /** The host's configs outside the usual places in which this server is wrapped. */
+  configs: string[];
+  text(path: string): string | undefined;
+  read(paths: string[], syntax: SyntaxName): Layer[];
+  parse(origin: string, text: string, syntax: SyntaxName): Layer;
+  /** The paths in a folder that have this ending. A file stands for itself. */
+  list(path: string, ending: string): string[];
+}
+
+/** One of the user's rules that keeps the model from calling a tool unasked. */
+export interface Rule {
+  origin: string;
+  /** As the user would find it there. */
+  text: string;
+  covers(tool: Tool): boolean;
+}
+
+export interface HostSettings {
+  rules: Rule[];
+  /** The sizes, in the unit of the host's budget, that it is set to allow a result of this tool. */
+  sizes?(tool: Tool): (number | undefined)[];
+}
+
 export interface RemoteKeys {
   /** The keys that can hold the URL. We write the first. */
   url: [string, ...string[]];
@@ -69,13 +117,25 @@ export interface RemoteKeys {
   signIn: string[];
 }
 
-/** What we take from one of a host's hook events. */
-export type HookEvent =
-  | { kind: "said"; role: "user" | "assistant"; field: string }
-  /** An MCP tool is about to be called. `matcher` keeps the host from running the hook for its own tools. */
-  | { kind: "call"; matcher?: string }
+export type HookInput = Record<string, unknown>;
+
+/** What a hook's input tells of its conversation. */
+export type Told =
+  | { role: "user" | "assistant"; content: unknown }
+  /** An MCP tool is about to be called. */
+  | { event: "call" }
   /** One LLM turn is over, and the next has not begun. */
-  | { kind: "turn" };
+  | { event: "turn" }
+  /** One of the host's own tools may have changed what a server reads. */
+  | { event: "write" }
+  /** The model may have lost its earlier results. Of several with one `summary`, only the first is news. */
+  | { event: "reset"; summary?: string };
+
+export interface HookEvent {
+  /** Keeps the host from running the hook when there is nothing to tell. */
+  matcher?: string;
+  tells(input: HookInput): Told[];
+}
 
 export interface Hooks {
   file(): string;

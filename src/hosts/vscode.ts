@@ -1,16 +1,18 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { applicationsFolder, editorPlaceholders } from "./conventions.ts";
-import type { Host } from "./host.ts";
+import type { Host, HostSettings, RuleSource } from "./host.ts";
+import { at, fits, keysOf, sizeOf } from "./rules.ts";
+
+const ALWAYS_ASKS = "chat.tools.eligibleForAutoApproval";
+const THRESHOLD = "chat.agent.largeToolResultsToDisk.thresholdBytes";
 
 export const vscode: Host = {
   id: "vscode",
   title: "VS Code",
   clientName: "Visual Studio Code",
-  results: {
-    budget: { size: 8000, unit: "bytes", shows: "structure" },
-    client: /^(?:visual studio code|code - |vs ?code)/i,
-    metaKey: "vscode.requestId",
-  },
+  calls: { client: /^(?:visual studio code|code - |vs ?code)/i, metaKey: "vscode.requestId" },
+  budget: { size: 8000, unit: "bytes", shows: "structure" },
+  settings,
   syntax: "jsonc",
   userConfig: () => join(applicationsFolder(), "Code", "User", "mcp.json"),
   projectConfig: join(".vscode", "mcp.json"),
@@ -22,3 +24,28 @@ export const vscode: Host = {
   passes: () => true,
   reload: 'In VS Code, run "MCP: List Servers" and restart the server.',
 };
+
+/** The tools that are switched off in its picker are kept in a database. */
+function settings({ server, folders, configs, read }: RuleSource): HostSettings {
+  const beside = [vscode.userConfig(), ...configs].map(dirname);
+  const files = [...beside, ...folders.map((folder) => join(folder, ".vscode"))].map((folder) =>
+    join(folder, "settings.json"),
+  );
+  const layers = read(files, "jsonc");
+  return {
+    rules: layers.flatMap(({ origin, settings }) =>
+      keysOf(at(settings, ALWAYS_ASKS))
+        .filter((key) => at(settings, ALWAYS_ASKS, key) === false)
+        // A server's prefix there is the name that it gives itself, which need not be its name in the config.
+        .map((key) => ({
+          origin,
+          text: `${ALWAYS_ASKS} ${key}`,
+          covers: ({ name }) => key.split("/").at(-1) === name || fits(key, `${server}/${name}`),
+        })),
+    ),
+    sizes: () =>
+      layers.flatMap(({ settings }) =>
+        [THRESHOLD, `github.copilot.${THRESHOLD}`].map((key) => sizeOf(at(settings, key))),
+      ),
+  };
+}

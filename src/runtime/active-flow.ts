@@ -17,6 +17,8 @@ const REFUSALS: Record<ReadRefusal, (tools: string[]) => string> = {
   unmarked: (tools) =>
     `the server does not mark it readOnlyHint: true; if it only reads, learn again with --reads ${tools.join(",")}`,
   "needs-tasks": () => "it only runs as a task",
+  "hidden-from-model": () => "the server hides it from the model",
+  "needs-user": () => "the server wants the user to approve each call",
 };
 
 /** The policy in force, which an adapter gives the runner. */
@@ -64,20 +66,30 @@ export class ActiveFlow {
   }
 
   /** Makes a speculator follow this flow and policy, or starts one that does. */
-  speculator(server: Pick<SpeculatorOptions, "toolOf" | "isResting">, existing?: Speculator): Speculator {
-    const { threshold, per_call, per_session, exclude, explore } = this.#policy;
+  speculator(
+    server: Pick<SpeculatorOptions, "toolOf" | "isResting" | "isHeldBack">,
+    existing?: Speculator,
+  ): Speculator {
+    const { threshold, per_call, per_request, per_session, never, exclude, explore } = this.#policy;
     const options: SpeculatorOptions = {
       ...server,
       decider: this.decider === "habit" ? "habit" : "reach",
       threshold,
       perCall: per_call,
+      perRequest: per_request,
       perSession: per_session,
       only: this.#allowed,
+      isHeldBack: (tool) => never?.includes(tool) === true || server.isHeldBack?.(tool) === true,
       excludes: exclude,
       explore: explore ? { epsilon: explore, random: Math.random } : undefined,
     };
     existing?.use(this.flow, options);
     return existing ?? new Speculator(this.flow, options);
+  }
+
+  /** The tools that it looks up and the policy approves. */
+  get allowed(): readonly string[] {
+    return this.#allowed;
   }
 
   isRead(name: string, live: Tool | undefined): boolean {

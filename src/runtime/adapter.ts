@@ -37,10 +37,22 @@ export interface ToolServer {
   callTool(call: Call, onAnswer: (answer: LookupAnswer) => void): SentLookup;
 }
 
+/** What the caller's host would not let its model do. */
+export interface Restrictions {
+  /** Why the rules are not known, in which case every tool is held back. */
+  problem?: string;
+  /** The rule that keeps a tool from being looked up, in words. */
+  holdsBack(tool: Tool): string | undefined;
+  /** The most that the host is set to allow a result of this tool, in the unit of its budget. May be infinite. */
+  maxSize(tool: Tool): number;
+}
+
 /** One of the agent's calls, which the adapter has already sent. */
 export interface OpenCall extends CallRef {
   conversation: Conversation;
   server: ToolServer;
+  /** As they are now. It may read files, so it is asked only when a lookup could follow. */
+  restrictions?(): Restrictions | undefined;
 }
 
 /** A result on its way to the agent. */
@@ -49,7 +61,7 @@ export interface Carrier {
   /** True when the adapter made it up in the server's place. */
   isOwn?: boolean;
   /** Undefined if the model would not see lookups in it. */
-  space(role: Role): Space | undefined;
+  space(role: Role, maxSize: number): Space | undefined;
   /** Sends it with these lookups, which may be none. Absent when it goes on without waiting. */
   send?(lookups: Delivered[], space: Space | undefined): void;
 }

@@ -1,4 +1,4 @@
-import type { Mode } from "../core/sessions/episode.ts";
+import type { HostChange, Mode } from "../core/sessions/episode.ts";
 import type { ConversationRef, EntryTags, Sink, Utterance } from "./events.ts";
 import { modeOfPolicy, type Policy } from "./policy.ts";
 
@@ -6,8 +6,8 @@ const MAX_UTTERANCES = 64;
 /** Of a longer message the start and the end are kept. */
 const MAX_UTTERANCE_CHARS = 16_384;
 
-/** Something that was said, or the end of an LLM turn. */
-export type ContextLine = (Utterance | { role?: undefined; event: "turn" }) & { unix_ms?: number };
+/** Something that was said, the end of an LLM turn, or a change that the host made. */
+export type ContextLine = (Utterance | { role?: undefined; event: "turn" | HostChange }) & { unix_ms?: number };
 
 export interface ConversationParts extends ConversationRef {
   /** From 0 to 1. The conversation is held out when this is under the holdout's share. */
@@ -25,6 +25,7 @@ export class Conversation implements ConversationRef {
   readonly said: Utterance[] = [];
   /** Told of each message from now on, in full. */
   onHear: ((utterance: Utterance) => void) | undefined;
+  onChange: ((change: HostChange) => void) | undefined;
   readonly #parts: ConversationParts;
   #logged: EntryTags = { mode: "record" };
 
@@ -51,8 +52,11 @@ export class Conversation implements ConversationRef {
   listen(): void {
     const { readNew, sink } = this.#parts;
     for (const line of readNew()) {
-      if (line.role === undefined) sink.emit({ type: "turn", conversation: this });
-      else this.#hear({ role: line.role, content: line.content });
+      if (line.role !== undefined) this.#hear({ role: line.role, content: line.content });
+      else {
+        sink.emit({ type: line.event, conversation: this });
+        if (line.event !== "turn") this.onChange?.(line.event);
+      }
     }
   }
 

@@ -2,7 +2,7 @@
 import type { JsonObject } from "../core/json/json.ts";
 import type { Delivery } from "../core/predict/delivery.ts";
 import type { Decision, HandBack, Offer, Omission } from "../core/predict/offer.ts";
-import type { Call, Mode, ToolResult } from "../core/sessions/episode.ts";
+import type { Call, HostChange, Mode, ToolResult } from "../core/sessions/episode.ts";
 import type { Role } from "./policy.ts";
 
 /** The same object for as long as the conversation is remembered, so a sink may keep state for it in a `WeakMap`. */
@@ -85,8 +85,10 @@ export type RunnerEvent =
   /** Something passed unread. */
   | { type: "gap" }
   | { type: "said"; conversation: ConversationRef; utterance: Utterance }
-  /** An LLM turn has ended. */
-  | { type: "turn"; conversation: ConversationRef }
+  /** An LLM turn has ended, or the host has made a change. */
+  | { type: "turn" | HostChange; conversation: ConversationRef }
+  /** What the host's rules now mean for a conversation's lookups. */
+  | { type: "rules"; conversation: ConversationRef; heldBack: string[]; maxSize: number }
   /** A new policy has changed how a conversation is treated, after its call was logged. */
   | { type: "mode"; tags: EntryTags }
   /** A call has gone to the server: the agent's, or a lookup. */

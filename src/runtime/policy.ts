@@ -16,11 +16,14 @@ export interface Policy<FlowRef = string> {
   vouched_tools?: string[];
   /** Narrows the approved tools, and stays as it is when a new flow is approved. */
   tools?: string[];
+  /** Tools that are never looked up. */
+  never?: string[];
   exclude?: string[];
   decider?: (typeof DECIDERS)[number];
   threshold?: number;
   explore?: number;
   per_call?: number;
+  per_request?: number;
   per_session?: number;
   deadline_ms?: number;
   max_chars?: number;

@@ -22,8 +22,13 @@ export class Repeats {
     this.#delivered++;
   }
 
+  /** The agent has good reason to ask again for all that it was given. */
+  forget(conversation: object): void {
+    this.#given.delete(conversation);
+  }
+
   called(conversation: object, key: string, write: boolean): void {
-    if (write) this.#given.delete(conversation);
+    if (write) this.forget(conversation);
     else if (
       this.#given.get(conversation)?.delete(key) &&
       ++this.#repeated >= LEAST_REPEATS &&

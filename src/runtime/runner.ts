@@ -2,10 +2,11 @@ import { NO_SPACE } from "../core/predict/delivery.ts";
 import { type Call, callKey } from "../core/sessions/episode.ts";
 import { readVoucher } from "../core/sessions/tool.ts";
 import { type Guard, guardOf } from "../util/warnings.ts";
-import type { PolicySource } from "./active-flow.ts";
+import type { ActiveFlow, PolicySource } from "./active-flow.ts";
 import type { Carrier, OpenCall, Ranker, ToolList } from "./adapter.ts";
 import type { Conversation } from "./conversation.ts";
 import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
+import { LimitReporter } from "./limit-reporter.ts";
 import { LookupRun, type StartedRun } from "./lookup-run.ts";
 import { DEFAULT_DEADLINE_MS, ROLES, type Role } from "./policy.ts";
 import { Repeats } from "./repeats.ts";
@@ -39,6 +40,7 @@ export class Runner {
   readonly #guarded: Guard = guardOf(this.#warn);
   readonly #resting = new Resting(this.#warn);
   readonly #repeats = new Repeats(this.#warn);
+  readonly #limits: LimitReporter;
   readonly #trackers = new WeakMap<Conversation, Tracker>();
   readonly #runs = new Map<LookupRun, Tracker>();
   #gaps = 0;
@@ -48,6 +50,7 @@ export class Runner {
     this.#policy = policy;
     this.#sink = sink;
     this.#ranker = ranker;
+    this.#limits = new LimitReporter(sink);
   }
 
   called(open: OpenCall): PendingCall {
@@ -120,7 +123,12 @@ export class Runner {
   #trackerOf({ conversation, server }: OpenCall): Tracker {
     const tracker =
       this.#trackers.get(conversation) ??
-      new Tracker(conversation, server.tools, (tool) => this.#resting.isResting(tool));
+      new Tracker(
+        conversation,
+        server.tools,
+        (tool) => this.#resting.isResting(tool),
+        (changed) => this.#repeats.forget(changed),
+      );
     if (!conversation.isAnonymous) this.#trackers.set(conversation, tracker);
     return tracker;
   }
@@ -210,7 +218,9 @@ export class Runner {
     const flow = tracker.flowOf(role);
     if (!flow) return undefined;
     conversation.listen();
-    const space = result.failed || (role === "serve" && !carrier.send) ? undefined : carrier.space(role);
+    const cannotCarry = result.failed || (role === "serve" && !carrier.send);
+    const maxSize = !cannotCarry && tracker.mayOffer(role, call.tool) ? this.#restrict(open, tracker, flow) : Infinity;
+    const space = cannotCarry ? undefined : carrier.space(role, maxSize);
     const run = tracker.returned(role, call, result, space ?? NO_SPACE);
     if (!run) return undefined;
     if (!result.failed && flow.isTooDeep(call.tool, result)) {
@@ -223,6 +233,17 @@ export class Runner {
     run.abandon();
     this.#handBack(open, tracker, role, obstacle ?? "result-cannot-carry");
     return undefined;
+  }
+
+  /** Brings the host's rules up to date before a run. Returns the size that they allow its result. */
+  #restrict(open: OpenCall, tracker: Tracker, flow: ActiveFlow): number {
+    const { call, conversation, server } = open;
+    const restrictions = open.restrictions?.();
+    tracker.restrictions = restrictions;
+    if (!restrictions) return Infinity;
+    const maxSize = restrictions.maxSize(server.tools.get(call.tool) ?? { name: call.tool });
+    this.#limits.rules(conversation, flow, server.tools, restrictions, maxSize);
+    return maxSize;
   }
 
   #learnFrom(tracker: Tracker, lookups: LookupReport[]): void {
@@ -245,6 +266,7 @@ export class Runner {
     const wanted = tracker.flowOf(event.role)?.decider ?? "reach";
     const decider = wanted === "arbiter" && !this.#ranker ? "reach" : wanted;
     if (decider !== wanted) this.#warn("the flow adds an arbiter. Restart the proxy to use it");
+    this.#limits.budgets(event.decision);
     const explores = this.#policy.current.explore !== undefined;
     this.#sink.emit({ type: "decision", ...event, decider, explores });
   }

@@ -4,7 +4,7 @@ import type { Run } from "../core/predict/run.ts";
 import type { Speculator, Ticket } from "../core/predict/speculator.ts";
 import type { Call, ToolResult } from "../core/sessions/episode.ts";
 import type { ActiveFlow } from "./active-flow.ts";
-import type { ToolList } from "./adapter.ts";
+import type { Restrictions, ToolList } from "./adapter.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Policy, ROLES, type Role } from "./policy.ts";
 
@@ -16,6 +16,8 @@ interface Lane {
 
 /** Keeps a conversation's speculators up to date: one for the served flow, and one for the shadowed. */
 export class Tracker {
+  /** The host's, as they were when the latest run began. */
+  restrictions: Restrictions | undefined;
   readonly #conversation: Conversation;
   readonly #tools: ToolList;
   readonly #isResting: (tool: string) => boolean;
@@ -24,13 +26,22 @@ export class Tracker {
   readonly #open = new Set<Call>();
   #gaps = 0;
 
-  constructor(conversation: Conversation, tools: ToolList, isResting: (tool: string) => boolean) {
+  constructor(
+    conversation: Conversation,
+    tools: ToolList,
+    isResting: (tool: string) => boolean,
+    onChange: (tracker: Tracker) => void,
+  ) {
     this.#conversation = conversation;
     this.#tools = tools;
     this.#isResting = isResting;
     if (conversation.isAnonymous) return;
     conversation.onHear = ({ role, content }) => {
       for (const { speculator } of this.#lanes.values()) speculator.hear(role, content);
+    };
+    conversation.onChange = (change) => {
+      for (const { speculator } of this.#lanes.values()) speculator.gap(change);
+      onChange(this);
     };
   }
 
@@ -40,6 +51,11 @@ export class Tracker {
 
   flowOf(role: Role): ActiveFlow | undefined {
     return this.#lanes.get(role)?.flow;
+  }
+
+  /** False when no lookup could follow a result of this tool. */
+  mayOffer(role: Role, tool: string): boolean {
+    return this.#lanes.get(role)?.speculator.mayOffer(tool) === true;
   }
 
   /** Starts, changes and drops speculators to match the policy. */
@@ -91,7 +107,8 @@ export class Tracker {
     // Shadow may not ask for the list, and calls nothing, so until the host lists it takes the flow's word.
     const toolOf = (name: string) =>
       tools.get(name) ?? (role === "shadow" && !tools.known ? flow.recorded(name) : undefined);
-    const speculator = flow.speculator({ toolOf, isResting: this.#isResting }, lane?.speculator);
+    const isHeldBack = (name: string) => this.restrictions?.holdsBack(toolOf(name) ?? { name }) !== undefined;
+    const speculator = flow.speculator({ toolOf, isResting: this.#isResting, isHeldBack }, lane?.speculator);
     if (lane) return { ...lane, flow };
     const { said, isAnonymous } = this.#conversation;
     for (const { role, content } of isAnonymous ? [] : said) speculator.hear(role, content);

@@ -6,6 +6,7 @@ import { serverFlows } from "../storage/formats/server-flows.ts";
 import { StrettoError } from "../util/errors.ts";
 import { shellWord } from "../util/text.ts";
 import { type FlowInput, flowOperand, isPath } from "./inputs/flows.ts";
+import { heldBackFrom } from "./setup/held-back.ts";
 
 /** Describes a flow, given as its file or its server's name, and says what it is to that server. */
 export async function flowToShow(given: string | undefined, input: FlowInput) {
@@ -15,8 +16,10 @@ export async function flowToShow(given: string | undefined, input: FlowInput) {
   const server = name ?? flow.domain;
   // A damaged policy does not keep a flow from being read.
   const flows = server === undefined ? undefined : await serverFlows(server, layout).catch(() => undefined);
+  const summary = showFlow(flow);
+  const heldBack = server === undefined ? [] : await heldBackFrom([server], summary.tools, {}, layout);
   return {
-    report: showFlow(flow),
+    report: { ...summary, heldBack },
     file,
     server,
     isCandidate: server !== undefined && file === layout.candidate(server),

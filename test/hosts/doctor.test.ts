@@ -38,9 +38,10 @@ test("gives each fault of a server with its fix", async () => {
   user.configure("claude-code", {
     absent: { command: "no-such-program" },
     unmarked: small("--unmarked"),
-    modern: small("--stateless"),
     strict: small("--composed-schema"),
+    reachable: small("--stateless"),
   });
+  user.configure("claude-desktop", { modern: small("--stateless") });
   await user.ok("wrap", "--yes");
   user.write(".cursor/mcp.json", "{");
   expect(await doctor(user)).toEqual([
@@ -49,8 +50,8 @@ test("gives each fault of a server with its fix", async () => {
       /^stretto config failure.*line 1, column 2/,
       /^absent handshake failure.*no such program.*stretto unwrap absent/s,
       /^unmarked reads warning.*learn unmarked --reads/,
-      /^modern handshake warning.*only MCP 2026-07-28/,
       /^strict delivery warning.*flow-delivery=unstructured/,
+      /^modern handshake warning.*only MCP 2026-07-28/,
       /^Claude Code hooks warning.*hook install --host claude-code/,
     ].map((pattern) => expect.stringMatching(pattern)),
   ]);
@@ -64,7 +65,15 @@ test("says of Codex that its hooks need trust and that code mode can hide lookup
   const codeMode = expect.stringContaining("code mode");
   expect(await doctor(user)).toEqual([0, [codeMode, expect.stringContaining("/hooks and trust")]]);
 
-  for (const event of ["user_prompt_submit", "pre_tool_use", "stop", "subagent_stop"]) {
+  for (const event of [
+    "user_prompt_submit",
+    "pre_tool_use",
+    "post_tool_use",
+    "post_compact",
+    "session_start",
+    "stop",
+    "subagent_stop",
+  ]) {
     const key = JSON.stringify(`${config.replace("config.toml", "hooks.json")}:${event}:0:0`);
     appendFileSync(config, `\n[hooks.state.${key}]\ntrusted_hash = "h"\n`);
   }

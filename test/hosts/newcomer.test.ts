@@ -51,7 +51,7 @@ test("following status from an unwrapped config leads to lookups, and learning a
 
   user.configure("gemini", { files: { ...user.servers("gemini").files, excludeTools: ["read_text_file"] } });
   expect((await user.run(["doctor"])).stdout).toMatch(
-    /FAIL +flow +it looks up read_text_file, which Gemini CLI is told/,
+    /warn +rules +read_text_file is held back: Gemini CLI has excludeTools/,
   );
   rmSync(flow);
   expect((await user.run(["doctor"])).stdout).toMatch(/FAIL +flow +the proxy cannot use its flow/);

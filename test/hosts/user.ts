@@ -32,11 +32,14 @@ export type HostName = keyof typeof HOSTS;
 export const HOST_NAMES = Object.keys(HOSTS) as HostName[];
 
 export class User {
-  readonly home = join(scratch(), `Zoë's "home" & more`);
-  readonly project = join(this.home, "project");
-  readonly data = join(this.home, ".stretto");
+  readonly home: string;
+  readonly project: string;
+  readonly data: string;
 
-  constructor() {
+  constructor(folder = `Zoë's "home" & more`) {
+    this.home = join(scratch(), folder);
+    this.project = join(this.home, "project");
+    this.data = join(this.home, ".stretto");
     mkdirSync(this.project, { recursive: true });
   }
 

@@ -1,55 +1,80 @@
-// A scripted model: it searches a folder, reads each hit whose contents it has not been shown, and replies.
+// A model on loopback that does what a test's script says.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 
-export type Move = { tool: string; args: object } | { reply: string };
+/** A call of the server's tool, a call of one of the host's own tools, or a reply. */
+export type Move = ({ tool: string; args: object } | { own: string; args: object } | { reply: string }) & {
+  /** How many tokens the request is said to have taken. A huge number makes a host compact. */
+  tokens?: number;
+};
+
+/** One request, as the model sees it. */
+export interface ModelRequest {
+  /** All of it, as JSON. */
+  text: string;
+  /** The text of each tool result. */
+  results: string[];
+}
+
+/** Gets each request, and how many it has had before. */
+export type Script = (request: ModelRequest, step: number) => Move;
 
 /** How one vendor's API carries a conversation. */
 export interface Wire {
-  /** The text of the tool results in a request, as the model sees them. */
+  path: RegExp;
+  /** The answer to a request that is no turn of the conversation. */
+  aside?(url: string): object | undefined;
   results(request: any): string[];
-  events(move: Move, turn: number): object[];
+  /** `id` is different each time. */
+  events(move: Move, id: number): { type?: string; [field: string]: unknown }[];
 }
 
-export interface Task {
-  folder: string;
-  /** Contents by path. */
-  files: Record<string, string>;
-}
+/** Makes these moves in order, and then replies. A function is called when its turn comes. */
+export const moves =
+  (...list: (Move | (() => Move))[]): Script =>
+  (_, step) => {
+    const move = list[step] ?? { reply: "Done." };
+    return typeof move === "function" ? move() : move;
+  };
 
 export class ScriptedModel {
   url = "";
-  /** The tool results in each request of the current task. */
-  requests: string[][] = [];
-  #task: Task = { folder: "", files: {} };
+  /** The requests since the script was given. */
+  requests: ModelRequest[] = [];
+  #script = moves();
+  #answers = 0;
 
-  begin(task: Task): void {
-    this.#task = task;
+  follow(script: Script): void {
+    this.#script = script;
     this.requests = [];
   }
 
   async listen(wire: Wire): Promise<this> {
     const server = createServer(async (request, response) => {
-      const body = Buffer.concat(await request.toArray()).toString();
-      if (!/\/responses$|:streamGenerateContent/.test(request.url ?? "")) return response.writeHead(404).end();
-      const results = wire.results(JSON.parse(body));
-      const events = wire.events(this.#next(results), this.requests.push(results));
+      const text = Buffer.concat(await request.toArray()).toString();
+      if (request.url?.includes("/count_tokens")) {
+        const counted = { input_tokens: Math.ceil(JSON.stringify(JSON.parse(text).messages).length / CHARS_PER_TOKEN) };
+        return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(counted));
+      }
+      const aside = wire.aside?.(request.url ?? "");
+      if (aside) return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(aside));
+      if (!wire.path.test(request.url ?? "")) return response.writeHead(404).end();
+      const seen = { text, results: wire.results(JSON.parse(text)) };
+      const events = wire.events(this.#script(seen, this.requests.push(seen) - 1), ++this.#answers);
       response.writeHead(200, { "content-type": "text/event-stream" });
-      return response.end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
+      const lines = events.map(
+        (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+      );
+      return response.end(lines.join(""));
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => void server.close().closeAllConnections());
     this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
     return this;
   }
-
-  #next(results: string[]): Move {
-    const { folder, files } = this.#task;
-    if (results.length === 0) return { tool: "search_files", args: { path: folder, pattern: "*.txt" } };
-    const unread = Object.keys(files).find((path) => !results.join().includes(files[path]));
-    const isStuck = results.length > Object.keys(files).length;
-    return unread && !isStuck ? { tool: "read_text_file", args: { path: unread } } : { reply: "I have read them all." };
-  }
 }
+
+/** As dense as text gets, as in a list of ids. */
+const CHARS_PER_TOKEN = 1;

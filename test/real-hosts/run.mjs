@@ -1,10 +1,10 @@
-// Installs the real Codex and Gemini CLI, then runs the tests beside this file where nothing can leave the machine.
+// Installs the real hosts, then runs the tests beside this file where nothing can leave the machine.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const PACKAGES = ["@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"];
+const PACKAGES = ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"];
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const cache = join(root, ".cache/real-hosts", PACKAGES.join("+").replaceAll("/", "-"));
 

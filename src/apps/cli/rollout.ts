@@ -20,7 +20,7 @@ import { printPromotion } from "../reports/promote.ts";
 import { printSavings } from "../reports/savings.ts";
 import { commandWith } from "../terminal/command.ts";
 import { EXIT_FINDING } from "../terminal/exit.ts";
-import { report } from "../terminal/output.ts";
+import { note, print, report } from "../terminal/output.ts";
 import { FLOW_OPERAND, flowFlag, JSON_FLAG, outFlow, sessionCommand } from "./shared/flags.ts";
 import { POLICY_FLAGS } from "./shared/policy-flags.ts";
 
@@ -36,6 +36,11 @@ flowShow.action(async (given, flags) => {
   const { report: summary, ...flow } = await flowToShow(given, inputOf(undefined, flags));
   const { server = SOME_SERVER } = flow;
   report(flags, summary, { text: flowInWords, markdown: flowInMarkdown, mermaid: flowInMermaid }[flags.format]);
+  if (summary.heldBack.length > 0 && !flags.json) {
+    const lines = summary.heldBack.map(({ tool, reason }) => `  ${tool}: ${reason}`);
+    // A diagram or a page that is piped elsewhere must not hold this machine's paths.
+    (flags.format === "text" ? print : note)(["\nHeld back, and so not looked up:", ...lines].join("\n"));
+  }
   if (flags.format !== "text") return;
   const wrap = (...flags: string[]) =>
     commandLine("wrap", server, "--flow", flow.isCandidate ? undefined : flow.file, ...flags);

@@ -1,9 +1,10 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { scrubCommand, scrubUrl } from "../../core/redact/credentials.ts";
 import type { Options } from "../../integrations/proxy/options.ts";
 import type { ProxySettings } from "../../integrations/proxy/session.ts";
 import { warn, warnOnce } from "../../mcp/stderr.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
+import { dataLayout } from "../../storage/files/home.ts";
 import { StrettoError } from "../../util/errors.ts";
 
 export interface Settings extends ProxySettings {
@@ -32,12 +33,14 @@ export async function loadSettings(options: Options): Promise<Settings> {
 }
 
 async function loadInterceptor(options: Options): Promise<Partial<Settings>> {
-  const [{ PolicyWatcher }, { policyOfFlags }, { Interceptor }, { FlowLogWriter }] = await Promise.all([
-    import("../../storage/formats/policy-watcher.ts"),
-    import("../../integrations/proxy/policy-flags.ts"),
-    import("../../integrations/proxy/interceptor.ts"),
-    import("../../storage/formats/flow-log-writer.ts"),
-  ]);
+  const [{ PolicyWatcher }, { policyOfFlags }, { Interceptor }, { FlowLogWriter }, { restrictionsOnProxy }] =
+    await Promise.all([
+      import("../../storage/formats/policy-watcher.ts"),
+      import("../../integrations/proxy/policy-flags.ts"),
+      import("../../integrations/proxy/interceptor.ts"),
+      import("../../storage/formats/flow-log-writer.ts"),
+      import("../../host-rules/host-rules.ts"),
+    ]);
   const policy = await PolicyWatcher.open(options.policy ?? policyOfFlags(options), warn);
   checkFlags(options, policy);
   const { serve, shadow } = policy.current;
@@ -47,7 +50,11 @@ async function loadInterceptor(options: Options): Promise<Partial<Settings>> {
     arbitrates || options.confirmJudge
       ? (await import("../../integrations/system-one/live/plug-in.ts")).systemOne(options, policy, arbitrates)
       : undefined;
-  const parts = { policy, followsFile: options.policy !== undefined, plugIn };
+  // A host may keep STRETTO_HOME from us, but `wrap` puts both of these two levels below it.
+  const ownFile = options.record ?? options.policy;
+  const { registry } = dataLayout(ownFile && dirname(dirname(ownFile)));
+  const restrictionsOf = restrictionsOnProxy({ argv: process.argv.slice(2), name: options.serverName, registry });
+  const parts = { policy, followsFile: options.policy !== undefined, plugIn, restrictionsOf };
   return {
     policy,
     asksModel: plugIn !== undefined && options.oracle !== "replay",

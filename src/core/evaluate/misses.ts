@@ -14,9 +14,11 @@ export interface Miss {
 const REASON_OF: Record<Verdict, MissReason> = {
   "below-threshold": "belowThreshold",
   "not-allowed": "refused",
+  "held-back": "refused",
   "excluded-path": "refused",
   "invalid-arguments": "refused",
   "over-call-limit": "overBudget",
+  "over-request-limit": "overBudget",
   "over-session-limit": "overBudget",
   "over-size-budget": "overBudget",
   // Made, yet it did not answer the call: it failed or was too large.

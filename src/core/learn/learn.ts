@@ -3,12 +3,12 @@ import type { Flow, ScoringMode } from "../flows/format.ts";
 import { taggersOf } from "../predict/mentions/tagger.ts";
 import { RecordedResults } from "../replay/recorded-results.ts";
 import type { Episode } from "../sessions/episode.ts";
-import { readVoucher } from "../sessions/tool.ts";
+import { barOf, readVoucher } from "../sessions/tool.ts";
 import { type DraftOptions, draftFlow, finishedFlow } from "./assemble.ts";
 import { chooseBindings, type Suggestion } from "./choose.ts";
 import { cueWords } from "./counts.ts";
 import type { Estimate } from "./cross-validate.ts";
-import { discover } from "./discover.ts";
+import { discover, type Explanation } from "./discover.ts";
 import { FieldNames } from "./fields.ts";
 import { firstSteps } from "./first-steps.ts";
 import { TrainingSample } from "./sample.ts";
@@ -52,6 +52,8 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   const isRead = (name: string) => readVoucher(tools.get(name), options.reads?.includes(name) ?? false) !== undefined;
   const trainingSet = trainingSessionsOf(sample.episodes(), isRead);
 
+  const isUnbarred = ({ binding: { site, tool } }: Explanation) =>
+    !barOf(tools.get(tool)) && barOf(tools.get(site)) !== "hidden-from-model";
   const fields = new FieldNames(trainingSet);
   const permissions = { tools, constants: new Set(options.constants), followLinks: options.followLinks ?? false };
   const onPrompt = options.onPrompt && hasConversation(trainingSet);
@@ -60,7 +62,7 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   if (taggers)
     for (const session of trainingSet) useTaggers(session, taggersOf(taggers.byFold[foldOf(session)] ?? {}, words));
   const explanations = discover(trainingSet, fields, permissions);
-  const { chosen, twins, suggestions } = chooseBindings(explanations, trainingSet, isRead);
+  const { chosen, twins, suggestions } = chooseBindings(explanations.filter(isUnbarred), trainingSet, isRead);
   const { draft, premature } = draftFlow(trainingSet, chosen, fields, options);
   if (taggers) {
     draft.on_prompt = { values: taggers.all, ...firstSteps(trainingSet, toolsLookedUp(draft), fields) };

@@ -29,9 +29,11 @@ export type Verdict =
   | "explore"
   | "below-threshold"
   | "not-allowed"
+  | "held-back"
   | "excluded-path"
   | "invalid-arguments"
   | "over-call-limit"
+  | "over-request-limit"
   | "over-session-limit"
   | "over-size-budget";
 
@@ -42,7 +44,8 @@ export interface JudgedOffer extends Offer {
 }
 
 /** Why a decision made no lookup. */
-export type HandBack = "call-failed" | "write-in-flight" | "nothing-offered" | "nothing-chosen" | "chain-too-long";
+export type HandBack =
+  "call-failed" | "write-in-flight" | "nothing-offered" | "nothing-chosen" | "over-budget" | "chain-too-long";
 
 /** One round of a run. Its lookups are independent of each other, so they can be made at the same time. */
 export interface Decision {

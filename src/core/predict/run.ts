@@ -9,11 +9,12 @@ import { type Decider, scoreListing, scoringModeOf } from "./score.ts";
 import type { CompiledFlow } from "./state/compiled-flow.ts";
 import type { Holding, Memory, Scope } from "./state/memory.ts";
 import { conditionsOn } from "./state/steps.ts";
+import type { UserRequest } from "./state/user-request.ts";
 
 const MAX_ROUNDS = 12;
 const MAX_OFFERS = 400;
 const DEFAULT_PER_CALL = 12;
-const DEFAULT_PER_SESSION = 60;
+const DEFAULT_PER_REQUEST = 60;
 
 export interface SpeculatorOptions {
   /** The tool as the server lists it now. */
@@ -22,7 +23,10 @@ export interface SpeculatorOptions {
   /** Replaces the threshold that the flow's costs give. */
   threshold?: number;
   perCall?: number;
+  perRequest?: number;
   perSession?: number;
+  /** Whether a rule of the user's or of the host's keeps this tool from being looked up. */
+  isHeldBack?(tool: string): boolean;
   /** Narrows the tools that may be looked up. */
   only?: readonly string[];
   /** Globs of paths that are never passed, beyond the hidden and credential-like ones. */
@@ -41,6 +45,7 @@ export interface ConversationState {
   readonly claimed: Map<string, Holding>;
   options: SpeculatorOptions;
   lookupsMade: number;
+  readonly request: UserRequest;
   writeInFlight(): boolean;
   objection(offer: Offer): Verdict | undefined;
 }
@@ -66,6 +71,7 @@ export class Run {
   readonly #state: ConversationState;
   readonly #trigger: Trigger;
   readonly #writesAtStart: number;
+  readonly #forgottenAtStart: number;
   readonly #attempts: Attempt[] = [];
   readonly #measure: (text: string) => number;
   #spaceLeft: number;
@@ -76,6 +82,7 @@ export class Run {
     this.#state = state;
     this.#trigger = trigger;
     this.#writesAtStart = state.memory.writes;
+    this.#forgottenAtStart = state.memory.timesForgotten;
     this.#measure = measure;
     this.#spaceLeft = size - measure(APPENDIX_MARKER);
   }
@@ -142,7 +149,8 @@ export class Run {
     const place = ({ key }: Offer) => open.findIndex((offer) => offer.key === key);
     const lookups = judged.filter(isMade).sort((a, b) => place(a) - place(b));
     for (const offer of lookups) this.#attempts.push({ offer, state: "sent" });
-    const handBack = obstacle ?? (judged.length === 0 ? "nothing-offered" : "nothing-chosen");
+    const unchosen = judged.some(({ verdict }) => verdict.startsWith("over-")) ? "over-budget" : "nothing-chosen";
+    const handBack = obstacle ?? (judged.length === 0 ? "nothing-offered" : unchosen);
     return {
       site: this.#trigger.site,
       round: this.#round++,
@@ -200,6 +208,7 @@ export class Run {
   }
 
   #overtaken(): boolean {
+    if (this.#state.memory.timesForgotten !== this.#forgottenAtStart) return true;
     return this.#state.memory.writes !== this.#writesAtStart || this.#state.writeInFlight();
   }
 
@@ -212,8 +221,9 @@ export class Run {
   #limit(offer: Offer, expectedChars: number): Verdict | undefined {
     const objection = this.#state.objection(offer);
     if (objection) return objection;
-    const { perCall = DEFAULT_PER_CALL, perSession = DEFAULT_PER_SESSION } = this.#state.options;
+    const { perCall = DEFAULT_PER_CALL, perRequest = DEFAULT_PER_REQUEST, perSession = Infinity } = this.#state.options;
     if (this.#made >= perCall) return "over-call-limit";
+    if (this.#state.request.lookups >= perRequest) return "over-request-limit";
     if (this.#state.lookupsMade >= perSession) return "over-session-limit";
     return expectedChars + this.#expectedChars(offer) > this.#spaceLeft ? "over-size-budget" : undefined;
   }
@@ -228,6 +238,7 @@ export class Run {
     this.#made++;
     this.#state.claimed.set(offer.key, { by: "lookup", writes: this.#writesAtStart });
     this.#state.lookupsMade++;
+    this.#state.request.lookups++;
   }
 
   /** Now and then makes one of the offers that only the threshold held back, so that its chance can be checked. */

@@ -11,6 +11,8 @@ import {
   write,
 } from "../../../test/support/episodes.ts";
 import { seededRandom } from "../../util/random.ts";
+import { toolsLookedUp } from "../flows/bindings.ts";
+import { toolOf } from "../sessions/mcp.ts";
 
 const flow = flowFrom(
   times(10, (i) => clubVisit(i)),
@@ -131,6 +133,70 @@ test("the counts and the list of tools narrow what is made", () => {
   expect(serve({ only: ["get_loan"] }).ask("get_member", MEMBER)).toEqual(LOANS);
   const { ask } = serve({ perSession: 5 });
   expect([...ask("get_member", MEMBER), ...ask("get_member", { member: "m98" })]).toHaveLength(5);
+});
+
+describe("the budget of a request", () => {
+  const askAfter = (count: number, between?: (speculator) => void) => {
+    const { ask, speculator } = serve({ perRequest: 4, threshold: 0.01 });
+    return times(count, (i) => {
+      between?.(speculator);
+      return ask("get_member", { member: `m${100 + i}` }).length;
+    });
+  };
+
+  test("starts again at each message, however long the conversation", () => {
+    for (const role of ["user", "assistant"]) {
+      expect(askAfter(100, (speculator) => speculator.hear(role, "next"))).toEqual(times(100, () => 4));
+    }
+  });
+
+  test("starts again every 20 calls where no message is heard", () => {
+    expect(askAfter(41)).toEqual(times(41, (i) => (i % 20 === 0 ? 4 : 0)));
+  });
+
+  test("is given as the reason when it is used up", () => {
+    const { offers, handBack } = serve({ perRequest: 0 }).start("get_member", MEMBER).decide();
+    expect([offers[0].verdict, handBack]).toEqual(["over-request-limit", "over-budget"]);
+  });
+});
+
+test.each(["reset", "write"] as const)(
+  "after the host's %s, lookups are made again, and none under way is delivered",
+  (change) => {
+    const { ask, start, speculator } = serve();
+    const first = ask("get_member", MEMBER);
+    speculator.gap(change);
+    expect(ask("get_member", MEMBER)).toEqual(first);
+    const run = start("get_member", { member: "m98" });
+    for (const lookup of run.decide().lookups) run.settle(lookup, resultOf(club(lookup.tool, lookup.args)));
+    speculator.gap(change);
+    expect(run.finish()).toMatchObject({ delivered: [], omitted: [{ why: "overtaken" }, { why: "overtaken" }] });
+  },
+);
+
+describe.each([
+  { "anthropic/requiresUserInteraction": true },
+  { ui: { visibility: ["app"] } },
+  { "openai/visibility": "private" },
+])("a tool marked %j", (_meta) => {
+  const marked = (name: string) => CLUB_TOOLS.map((tool) => (tool.name === name ? toolOf({ ...tool, _meta }) : tool));
+
+  test("is neither learned nor looked up", () => {
+    expect(
+      toolsLookedUp(
+        flowFrom(
+          times(10, (i) => clubVisit(i)),
+          marked("get_book"),
+        ),
+      ),
+    ).toEqual(["get_loan"]);
+    expect(serve({}, marked("get_book")).ask("get_member", MEMBER)).toEqual(LOANS);
+  });
+
+  test("carries lookups only if the model sees its result", () => {
+    const isSeen = "anthropic/requiresUserInteraction" in _meta;
+    expect(serve({}, marked("get_member")).ask("get_member", MEMBER)).toHaveLength(isSeen ? 4 : 0);
+  });
 });
 
 test("a lookup that fails, hangs or is too large is left out, and nothing is built on it", () => {

@@ -1,6 +1,6 @@
 import { type Flow, MESSAGE_SITE } from "../flows/format.ts";
-import { type Call, callKey, type ToolResult } from "../sessions/episode.ts";
-import { readVoucher, type Tool } from "../sessions/tool.ts";
+import { type Call, callKey, type HostChange, type ToolResult } from "../sessions/episode.ts";
+import { barOf, readVoucher, type Tool } from "../sessions/tool.ts";
 import { fitsSchema } from "./binding/fits-schema.ts";
 import { NO_SPACE, type Space } from "./delivery.ts";
 import { PathGuard } from "./guards.ts";
@@ -8,6 +8,7 @@ import type { Offer, Verdict } from "./offer.ts";
 import { type ConversationState, Run, type SpeculatorOptions } from "./run.ts";
 import { type CompiledFlow, compileFlow } from "./state/compiled-flow.ts";
 import { Memory, type Scope } from "./state/memory.ts";
+import { UserRequest } from "./state/user-request.ts";
 
 /** One of the agent's calls, from when it is sent until it ends. */
 export interface Ticket extends Call {
@@ -17,7 +18,8 @@ export interface Ticket extends Call {
 }
 
 /** Why a flow's tool may not be looked up on this server. */
-export type ReadRefusal = "not-in-flow" | "not-listed" | "marked-as-write" | "unmarked" | "needs-tasks";
+export type ReadRefusal =
+  "not-in-flow" | "not-listed" | "marked-as-write" | "unmarked" | "needs-tasks" | "hidden-from-model" | "needs-user";
 
 /** The rule on reads: the flow must hold the tool as a read, and the live server must agree. */
 export function refusalOf(flow: Flow, name: string, live: Tool | undefined): ReadRefusal | undefined {
@@ -26,7 +28,7 @@ export function refusalOf(flow: Flow, name: string, live: Tool | undefined): Rea
   if (!readVoucher(live, flow.tools[name]?.read_by === "user")) {
     return readVoucher(live, true) ? "unmarked" : "marked-as-write";
   }
-  return live.execution?.taskSupport === "required" ? "needs-tasks" : undefined;
+  return live.execution?.taskSupport === "required" ? "needs-tasks" : barOf(live);
 }
 
 /** Whether a call of this tool leaves the server's state as it was. Whatever is not known as a read is a write. */
@@ -53,6 +55,7 @@ export class Speculator {
       claimed: new Map(),
       options,
       lookupsMade: 0,
+      request: new UserRequest(),
       writeInFlight: () => [...this.#pending].some((ticket) => ticket.write),
       objection: (offer) => this.#objection(offer),
     };
@@ -70,7 +73,8 @@ export class Speculator {
 
   /** A replay passes the same message object each time, so that it is parsed once. */
   hear(role: "user" | "assistant", text: string, message: ToolResult = { text, failed: false }): void {
-    const { memory, plan, options } = this.#state;
+    const { memory, plan, options, request } = this.#state;
+    request.heardMessage();
     if (role === "user") this.#messageScope = options.shared ? new Set() : undefined;
     if (role === "user") memory.hear(plan, message, this.#messageScope);
     else memory.replied();
@@ -82,9 +86,11 @@ export class Speculator {
     return this.#state.plan.taggers && new Run(this.#state, trigger, space);
   }
 
-  /** Something passed unread. It may have been a write. */
-  gap(): void {
-    this.#noteWrite();
+  /** The host has made a change; or, with no cause, something passed unread that may have been a write. */
+  gap(cause?: HostChange): void {
+    if (cause) this.#state.memory.forget();
+    else this.#state.memory.writes++;
+    this.#dropClaims();
     this.#state.memory.steps = [];
   }
 
@@ -95,11 +101,17 @@ export class Speculator {
     const ticket = { tool, args, key, write, scope: this.#state.options.shared ? memory.tiesOf(key) : undefined };
     if (this.#pending.size > 0) memory.batches = true;
     memory.countCall(tool);
+    this.#state.request.called();
     this.#guard.agentUsed(args);
     if (write) this.#noteWrite();
     else memory.hold(ticket.key, { by: "agent" });
     this.#pending.add(ticket);
     return ticket;
+  }
+
+  /** False when a result of this tool could bring no offer. */
+  mayOffer(tool: string): boolean {
+    return this.#state.memory.listings.length > 0 || this.#state.plan.rulesAt.has(tool);
   }
 
   /** The call ended without a result. */
@@ -109,6 +121,8 @@ export class Speculator {
 
   /** Takes in a call's result. The run that this starts may add a block to it, within `space`. */
   returned(ticket: Ticket, result: ToolResult, space: Space): Run {
+    // An app made this call, and the model would see neither its result nor our lookups.
+    if (barOf(this.#state.options.toolOf(ticket.tool)) === "hidden-from-model") result = { text: "", failed: true };
     this.#pending.delete(ticket);
     this.#state.memory.observe(this.#state.plan, ticket, result, ticket.scope);
     return new Run(this.#state, { site: ticket.tool, failed: result.failed, scope: ticket.scope }, space);
@@ -120,8 +134,12 @@ export class Speculator {
   }
 
   #noteWrite(): void {
+    this.#state.memory.writes++;
+    this.#dropClaims();
+  }
+
+  #dropClaims(): void {
     const { memory, claimed } = this.#state;
-    memory.writes++;
     claimed.clear();
     // Reads of the same turn are on their way to the agent, whichever side of the write they fall on.
     for (const { key, write } of this.#pending) if (!write) memory.hold(key, { by: "agent" });
@@ -131,6 +149,7 @@ export class Speculator {
     const live = this.#state.options.toolOf(tool);
     const narrowedOut = this.#state.options.only?.includes(tool) === false || this.#state.options.isResting?.(tool);
     if (narrowedOut || refusalOf(this.#state.plan.flow, tool, live)) return "not-allowed";
+    if (this.#state.options.isHeldBack?.(tool)) return "held-back";
     if (!this.#guard.allows(args)) return "excluded-path";
     return fitsSchema(args, live?.inputSchema, this.#state.plan.flow.tools[tool]?.omitted)
       ? undefined

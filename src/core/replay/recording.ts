@@ -1,4 +1,4 @@
-import { type Call, callKey, type Episode, lookupsIn, type ToolResult } from "../sessions/episode.ts";
+import { type Call, callKey, type Episode, type HostChange, lookupsIn, type ToolResult } from "../sessions/episode.ts";
 
 export interface RecordedCall extends Call {
   key: string;
@@ -13,7 +13,7 @@ export interface RecordedCall extends Call {
 export type RecordingEntry =
   | { kind: "user"; text: string; message: ToolResult; step: number }
   | { kind: "reply"; text: string }
-  | { kind: "gap" }
+  | { kind: "gap"; cause?: HostChange }
   /** `needed`: the turn also calls other servers, so no lookup of ours can save it. */
   | { kind: "calls"; calls: RecordedCall[]; text: string; step: number; needed: boolean }
   /** Lookups that were delivered when the session was recorded. Whether the agent wanted them cannot be known. */

@@ -9,7 +9,17 @@ import type { SimulationOptions } from "./simulate.ts";
 export interface ReplayOptions
   extends Pick<
     SimulationOptions,
-    "decider" | "threshold" | "only" | "excludes" | "perCall" | "perSession" | "maxChars" | "delivery" | "conversation"
+    | "decider"
+    | "threshold"
+    | "only"
+    | "excludes"
+    | "perCall"
+    | "perRequest"
+    | "perSession"
+    | "never"
+    | "maxChars"
+    | "delivery"
+    | "conversation"
   > {
   /** The server's tools. One that is not here is taken to be as the flow knew it. */
   tools?: Tool[];

@@ -22,6 +22,7 @@ export interface SimulationOptions extends SpeculatorOptions {
   /** Replaces the size in each episode's own budget. */
   maxChars?: number;
   delivery?: Delivery;
+  never?: readonly string[];
   /** Ends a chain at its second stand-in result, so that made-up results teach little. */
   shortStandIns?: boolean;
 }
@@ -80,7 +81,8 @@ export function* simulateStepwise(
   options: SimulationOptions,
 ): Generator<DecisionPoint, Simulation, Offer[] | undefined> {
   const shared = options.shared ?? (options.conversation === false || recording.episode.shared);
-  const speculator = new Speculator(flow, { ...options, shared });
+  const heldBack = [...(options.never ?? []), ...(recording.episode.heldBack ?? [])];
+  const speculator = new Speculator(flow, { ...options, shared, isHeldBack: (tool) => heldBack.includes(tool) });
   const outcome: Simulation = { turns: 0, saved: 0, lookups: [], played: [], decisions: [] };
   const unused = new Map<string, SimulatedLookup>();
   const said: DecisionPoint["said"] = [];
@@ -167,7 +169,7 @@ export function* simulateStepwise(
   for (const [index, entry] of recording.entries.entries()) {
     if (entry.kind === "gap") {
       epoch++;
-      speculator.gap();
+      speculator.gap(entry.cause);
     } else if (entry.kind === "given") {
       const missing = entry.calls.filter((call) => !unused.has(inEpoch(call.epoch, call.key)));
       for (const call of missing) for (const { run } of send([call])) run.abandon();

@@ -48,7 +48,13 @@ export type Step =
   | { kind: "reply"; text: string; atMs?: number; otherCalls?: number }
   | { kind: "calls"; calls: AgentCall[]; text?: string; otherCalls?: number }
   /** Records are missing here, so the next step did not directly follow the last, and a write may lie between. */
-  | { kind: "gap" };
+  | { kind: "gap"; cause?: undefined }
+  /** The host's hooks told of a change, so the agent no longer holds current results. */
+  | { kind: "gap"; cause: HostChange };
+
+/** `reset`: the host compacted, cleared or resumed the conversation. `write`: one of its own tools may have written. */
+export type HostChange = (typeof HOST_CHANGES)[number];
+export const HOST_CHANGES = ["reset", "write"] as const;
 
 /** How the proxy treated a conversation. `holdout` is one that a serving proxy left without lookups. */
 export type Mode = (typeof MODES)[number];
@@ -74,6 +80,8 @@ export interface Episode {
   budget?: HostBudget;
   /** Nothing named its conversation, so it may hold the calls of several people. */
   shared?: boolean;
+  /** The tools that the host's rules kept from being looked up. */
+  heldBack?: string[];
 }
 
 /** The same text for two calls exactly when they are the same call. */

@@ -1,6 +1,6 @@
 import { emptyIfTooDeep } from "../json/depth.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../json/json.ts";
-import { listAt, objectAt, objectsAt, stringAt } from "../json/members.ts";
+import { listAt, memberAt, objectAt, objectsAt, stringAt } from "../json/members.ts";
 import type { ToolResult } from "./episode.ts";
 import { HOST_ARGUMENT } from "./host-argument.ts";
 import type { Tool } from "./tool.ts";
@@ -43,6 +43,8 @@ export function failureOf(rpcError: Json | undefined): ToolResult {
   return { text: stringAt(rpcError, "message") ?? "", failed: true };
 }
 
+const META_MARKS = ["anthropic/requiresUserInteraction", "anthropic/maxResultSizeChars", "openai/visibility"];
+
 /** Reads one entry of a `tools/list` result. */
 export function toolOf(entry: Json): Tool | undefined {
   const name = stringAt(entry, "name");
@@ -52,6 +54,11 @@ export function toolOf(entry: Json): Tool | undefined {
   const outputSchema = objectAt(entry, "outputSchema");
   const mark = objectAt(entry, "annotations")?.readOnlyHint ?? undefined;
   const taskSupport = stringAt(entry, "execution", "taskSupport");
+  const visibility = memberAt(entry, "_meta", "ui", "visibility");
+  const marks = Object.entries({
+    ...Object.fromEntries(META_MARKS.map((key) => [key, memberAt(entry, "_meta", key)])),
+    ui: visibility === undefined ? undefined : { visibility },
+  }).flatMap(([key, value]) => (value === undefined ? [] : [[key, value] as const]));
   return {
     name,
     ...(description !== undefined && { description }),
@@ -60,6 +67,7 @@ export function toolOf(entry: Json): Tool | undefined {
     // A mark that is not a boolean promises nothing, so it counts as "not read-only".
     ...(mark !== undefined && { annotations: { readOnlyHint: mark === true } }),
     ...(taskSupport !== undefined && { execution: { taskSupport } }),
+    ...(marks.length > 0 && { _meta: emptyIfTooDeep(Object.fromEntries(marks)) }),
   };
 }
 

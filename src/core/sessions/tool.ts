@@ -1,4 +1,5 @@
 import { isJsonObject, type JsonObject } from "../json/json.ts";
+import { memberAt } from "../json/members.ts";
 
 /** One entry of a `tools/list` result. */
 export interface Tool {
@@ -8,6 +9,17 @@ export interface Tool {
   outputSchema?: JsonObject;
   annotations?: { readOnlyHint?: boolean };
   execution?: { taskSupport?: string };
+  /** Only the marks that bear on lookups. */
+  _meta?: JsonObject;
+}
+
+/** A mark by which a tool refuses calls that nobody sees. */
+export function barOf(tool: Tool | undefined): "hidden-from-model" | "needs-user" | undefined {
+  const meta = tool?._meta;
+  if (!meta) return undefined;
+  const visibility = memberAt(meta, "ui", "visibility") ?? ["model"];
+  if (![visibility].flat().includes("model") || meta["openai/visibility"] === "private") return "hidden-from-model";
+  return meta["anthropic/requiresUserInteraction"] ? "needs-user" : undefined;
 }
 
 /** The arguments that a tool declares. `names` is absent for a tool whose schema is not known. */
@@ -34,7 +46,8 @@ export function readVoucher(tool: Tool | undefined, userVouches: boolean): Vouch
 
 /** Adds a tool to a list. Of two entries under one name, the one that promises less stays. Returns whether this does. */
 export function addTool(tools: Map<string, Tool>, tool: Tool): boolean {
-  const promiseOf = ({ annotations }: Tool) => [false, undefined, true].indexOf(annotations?.readOnlyHint);
+  const promiseOf = (entry: Tool) =>
+    2 * [false, undefined, true].indexOf(entry.annotations?.readOnlyHint) - (barOf(entry) ? 1 : 0);
   const twin = tools.get(tool.name);
   if (twin && promiseOf(twin) <= promiseOf(tool)) return false;
   tools.set(tool.name, tool);

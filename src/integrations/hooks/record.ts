@@ -9,7 +9,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import type { Hooks } from "../../hosts/host.ts";
+import type { Hooks, Told } from "../../hosts/host.ts";
+import { personsWords } from "../../hosts/prompts.ts";
 import { type Fields, fieldsOf, textOf } from "../../mcp/message.ts";
 import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../../storage/files/atomic.ts";
 import {
@@ -19,6 +20,7 @@ import {
   claimsFolder,
   conversationFile,
   conversationKey,
+  digest,
 } from "../../storage/formats/hook-files.ts";
 import { FORMAT_VERSIONS, newerNotice } from "../../util/format-versions.ts";
 
@@ -26,34 +28,58 @@ import { FORMAT_VERSIONS, newerNotice } from "../../util/format-versions.ts";
 export const CONVERSATION_LIFETIME_HOURS = 24;
 const MAX_MESSAGE_CHARS = 100_000;
 
-/** Leaves in the context folder what one hook event tells of a conversation. Other events are ignored. */
-export function recordEvent(hooks: Hooks, input: Fields, folder: string, hostPid: number): void {
+/** Leaves in the context folder what one hook event tells of a conversation, and returns it. Other events are ignored. */
+export function recordEvent(hooks: Hooks, input: Fields, folder: string, hostPid: number): Told[] {
   const name = textOf(input.hook_event_name) ?? "";
   const event = Object.hasOwn(hooks.events, name) ? hooks.events[name] : undefined;
   const session = textOf(input[hooks.sessionField]);
-  if (!event || !session) return;
-  const conversation = conversationKey(session, textOf(input.agent_id));
+  if (!event || !session) return [];
+  const agent = textOf(input.agent_id);
+  const conversation = conversationKey(session, agent);
+  const own = conversationFile(folder, conversation);
   const unix_ms = Date.now();
-  const append = (line: object) =>
-    appendFileSync(conversationFile(folder, conversation), `${JSON.stringify({ ...line, unix_ms })}\n`, {
-      mode: PRIVATE_FILE_MODE,
-    });
+  const append = (file: string, line: object) =>
+    appendFileSync(file, `${JSON.stringify({ ...line, unix_ms })}\n`, { mode: PRIVATE_FILE_MODE });
   mkdirSync(claimsFolder(folder), { recursive: true, mode: PRIVATE_FOLDER_MODE });
 
-  if (event.kind === "call") {
-    // Gemini CLI shortens long names in `tool_name`.
-    const tool = textOf(fieldsOf(input.mcp_context).tool_name) ?? textOf(input.tool_name) ?? "";
-    const claim: Claim = { stretto_call: FORMAT_VERSIONS.stretto_call, conversation, tool, unix_ms, host_pid: hostPid };
-    const name = claimName.whole(argumentsOf(input), textOf(input.tool_use_id) ?? `${process.pid} ${unix_ms}`);
-    const file = join(claimsFolder(folder), name);
-    for (const own of withoutNewer([file])) writeFileSync(own, JSON.stringify(claim), { mode: PRIVATE_FILE_MODE });
-  } else if (event.kind === "turn") {
-    append({ event: "turn" });
-  } else {
-    const content = textOf(input[event.field]);
-    if (content) append({ role: event.role, content: content.slice(0, MAX_MESSAGE_CHARS) });
-    if (event.role === "user") removeExpired(folder, unix_ms);
+  const all = event.tells(input);
+  if (all.some((told) => "role" in told && told.role === "user")) removeExpired(folder, unix_ms);
+  const news = all.flatMap((told) => withoutMachineText(told, agent));
+  for (const told of news) {
+    if ("role" in told || told.event === "turn") append(own, told);
+    else if (told.event === "reset") append(own, { event: "reset", id: told.summary && digest(told.summary) });
+    else if (told.event === "write") for (const file of filesOfSession(folder, session, own)) append(file, told);
+    else {
+      // From its first call on, a subagent must have a file, to hear of the others' writes.
+      if (agent) appendFileSync(own, "", { mode: PRIVATE_FILE_MODE });
+      leaveClaim(input, folder, { conversation, unix_ms, host_pid: hostPid });
+    }
   }
+  return news;
+}
+
+/** A subagent's prompt was written by a model. */
+function withoutMachineText(told: Told, agent: string | undefined): Told[] {
+  if (!("role" in told)) return [told];
+  const text = textOf(told.content) ?? "";
+  const content = told.role === "assistant" ? text : agent ? "" : personsWords(text);
+  return content ? [{ role: told.role, content: content.slice(0, MAX_MESSAGE_CHARS) }] : [];
+}
+
+/** An agent and its subagents work on the same files. */
+function filesOfSession(folder: string, session: string, own: string): Set<string> {
+  const main = conversationKey(session);
+  const names = readdirSync(folder).filter((name) => name.startsWith(`${main}.`));
+  return new Set([own, conversationFile(folder, main), ...names.map((name) => join(folder, name))]);
+}
+
+function leaveClaim(input: Fields, folder: string, known: Pick<Claim, "conversation" | "unix_ms" | "host_pid">): void {
+  // Gemini CLI shortens long names in `tool_name`.
+  const tool = textOf(fieldsOf(input.mcp_context).tool_name) ?? textOf(input.tool_name) ?? "";
+  const claim: Claim = { stretto_call: FORMAT_VERSIONS.stretto_call, ...known, tool, agent: textOf(input.agent_type) };
+  const name = claimName.whole(argumentsOf(input), textOf(input.tool_use_id) ?? `${process.pid} ${known.unix_ms}`);
+  const file = join(claimsFolder(folder), name);
+  for (const own of withoutNewer([file])) writeFileSync(own, JSON.stringify(claim), { mode: PRIVATE_FILE_MODE });
 }
 
 /** Cursor sends the arguments as JSON text. */

@@ -13,6 +13,8 @@ export interface Connection {
   readonly shared: boolean;
   /** The conversation that makes a call, having heard all that was said before it. */
   conversationOf(frame: Frame, call: Request): Conversation;
+  /** The kind of subagent that a conversation is, if a hook has said. */
+  agentOf(conversation: Conversation): string | undefined;
   /** Sends and logs a message that the proxy wrote. */
   sendOwn(direction: "toHost" | "toServer", frame: Frame, tags?: EntryTags): void;
 }

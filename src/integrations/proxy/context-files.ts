@@ -37,6 +37,10 @@ export class ContextFiles {
     return this.#hooks?.conversationOf({ tool: textOf(params.name) ?? "", args }, params._meta, mayFollowOn);
   }
 
+  agentOf(hookedName: string): string | undefined {
+    return this.#hooks?.agentOf(hookedName);
+  }
+
   readNew(name = this.#hostSession): ContextLine[] {
     if (this.#hooks && name === undefined) return [];
     const safeName = name === undefined || PLAIN_NAME.test(name) ? name : conversationKey(name);

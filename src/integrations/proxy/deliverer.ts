@@ -55,13 +55,18 @@ export class Deliverer {
     const carrier: Carrier = {
       result,
       isOwn: frame.context.own,
-      space: (role) => {
+      space: (role, maxSize) => {
         const { max_chars, delivery, [role]: flow } = this.#policy.current;
         if (frame.isBatch || !Array.isArray(content)) return undefined;
         // Without text, the structure is the agent's only copy of its own result.
         const needsStructure = !result.attached && !content.some((block) => fieldsOf(block).type === "text");
         const wanted = delivery === "unstructured" && needsStructure ? "both" : delivery;
-        const space = spaceIn(result, { ...host, size: max_chars ?? host.size }, this.#tolerance(open, role), wanted);
+        const space = spaceIn(
+          result,
+          { ...host, size: Math.min(max_chars ?? host.size, maxSize) },
+          this.#tolerance(open, role),
+          wanted,
+        );
         if (space || host.shows !== "structure" || !flow?.carriesLookups(tool)) return space;
         warnOnce(
           `no lookups follow ${tool}: this host shows only its structuredContent, which cannot safely take them. ` +

@@ -44,7 +44,7 @@ const RECORDING = {
   retainDays: flag("N", days, "delete our logs and cached answers once they are this old"),
   domain: flag("NAME", text, "the domain to note in the log"),
   agentModel: flag("NAME", text, "the agent's model to note in the log"),
-  serverName: flag("NAME", text, "the server's name to note in the log"),
+  serverName: flag("NAME", text, "the server's name in the host's config, for the log and the host's rules"),
 };
 
 const HTTP = {
@@ -68,10 +68,12 @@ const SERVING = {
   ),
   flowThreshold: flag("P", share, "the chance from which a lookup is made (default: from the flow's costs)"),
   flowTools: flag("A,B", list, "look up only these of the flow's reads"),
+  never: flag("TOOL", repeated, "never look this tool up, as with one that the host denies (repeatable)"),
   flowExclude: flag("GLOB", repeated, "never pass a path like this, nor a hidden or credential-like one (repeatable)"),
   flowLog: flag("FILE", path, "where decisions are logged (default: beside the session log)"),
   flowPerCall: flag("N", count, "the most lookups in one result (default: 12)"),
-  flowPerSession: flag("N", count, "the most lookups in one conversation (default: 60)"),
+  flowPerRequest: flag("N", count, "the most lookups for one request of the user's (default: 60)"),
+  flowPerSession: flag("N", count, "the most lookups in one conversation (default: no limit)"),
   flowDeadline: flag("MS", milliseconds, `how long a result may wait for lookups (default: ${DEFAULT_DEADLINE_MS})`),
   flowMaxChars: flag("N", count, "the largest result, lookups included (default: by host, at most 30000)"),
   flowDelivery: choice(

@@ -1,5 +1,7 @@
+import { DEFAULT_BUDGET } from "../../core/sessions/budget.ts";
 import { withoutHostArguments } from "../../core/sessions/mcp.ts";
-import { budgetOf } from "../../hosts/budget.ts";
+import type { Host } from "../../hosts/host.ts";
+import { hostOfCall } from "../../hosts/known.ts";
 import { cancelledId, type Frame } from "../../mcp/frame.ts";
 import { fieldsOf, INITIALIZED, type Message, type Request, type RequestId, textOf } from "../../mcp/message.ts";
 import type { OversizedMessage } from "../../mcp/oversized.ts";
@@ -7,7 +9,7 @@ import { CLIENT_INFO_KEY, statelessRevision } from "../../mcp/revision.ts";
 import type { Side } from "../../mcp/side.ts";
 import { guarded } from "../../mcp/stderr.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
-import type { OpenCall } from "../../runtime/adapter.ts";
+import type { OpenCall, Restrictions } from "../../runtime/adapter.ts";
 import { Runner } from "../../runtime/runner.ts";
 import { RecentMap } from "../../util/recent-map.ts";
 import { type Answer, endedTask, exactParam, finalResultOf, startedTask, wasCutOff } from "./answers.ts";
@@ -25,6 +27,7 @@ export interface InterceptorParts {
   /** Whether a policy file may start serving at any time. */
   followsFile: boolean;
   plugIn?: PlugIn;
+  restrictionsOf?(host: Host, agent: string | undefined): Restrictions;
 }
 
 /** One of the host's open requests. */
@@ -142,6 +145,8 @@ export class Interceptor {
     const tools = this.#toolsOf(frame);
     const tool = textOf(request.params.name) ?? "";
     const trigger = { frame, request };
+    const meta = fieldsOf(request.params._meta);
+    const host = hostOfCall(textOf(fieldsOf(meta[CLIENT_INFO_KEY]).name) ?? this.#client, meta);
     const open: OpenCall = {
       id: request.id,
       call: { tool, args: withoutHostArguments(exactParam(frame, request, "arguments"), tools.get(tool)) },
@@ -152,9 +157,8 @@ export class Interceptor {
         fetchTools: () => tools.fetch(trigger),
         callTool: (call, onAnswer) => this.#requests.lookUp(trigger, call, onAnswer),
       },
+      restrictions: () => host && this.#parts.restrictionsOf?.(host, this.#connection.agentOf(open.conversation)),
     };
-    const meta = fieldsOf(request.params._meta);
-    const client = textOf(fieldsOf(meta[CLIENT_INFO_KEY]).name) ?? this.#client;
     const pending = this.#runner.called(open);
     const take: Awaited["take"] = (answer, isSent) => {
       const task = answer && startedTask(answer);
@@ -162,7 +166,9 @@ export class Interceptor {
       if (pending.isWrite && (task !== undefined || !answer || wasCutOff(answer))) return pending.lost(task);
       const result = answer && (pending.needsResult || this.#parts.plugIn) ? finalResultOf(answer) : undefined;
       if (answer && result) {
-        return pending.returned(this.#deliverer.carrierOf(open, budgetOf(client, meta), answer, result, isSent));
+        return pending.returned(
+          this.#deliverer.carrierOf(open, host?.budget ?? DEFAULT_BUDGET, answer, result, isSent),
+        );
       }
       return pending.ended(answer?.frame.isSkimmed ? "result-too-large" : undefined);
     };

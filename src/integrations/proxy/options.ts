@@ -69,7 +69,7 @@ function checked(options: Options): Options {
   checkServer(options.command, options);
   // Where decisions are logged is no part of a policy.
   const given = KEYS.filter((key) => key in options && !(options.policy && key === "flowLog"));
-  const conflict = options.policy && given.find((key) => key.startsWith("flow"));
+  const conflict = options.policy && given.find((key) => key.startsWith("flow") || key === "never");
   if (conflict)
     throw new StrettoError(`${flagName(conflict)} cannot be given with --policy`, `Set it in ${options.policy}.`);
   for (const [prefix, needed] of PREREQUISITES) {

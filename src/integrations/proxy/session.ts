@@ -93,6 +93,10 @@ export class ProxySession implements Connection {
     return conversation;
   }
 
+  agentOf({ label }: Conversation): string | undefined {
+    return label && this.#context?.agentOf(label);
+  }
+
   sendOwn(direction: "toHost" | "toServer", frame: Frame, tags?: EntryTags): void {
     this.relay[direction](frame);
     guarded("recording a message", () => this.#record("proxy", frame, tags));

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { isJsonObject } from "../../core/json/json.ts";
+import { personsWords } from "../../hosts/prompts.ts";
 import type { ContextLine } from "../../runtime/conversation.ts";
 import { causeOf, errorCode } from "../../util/errors.ts";
 import { chunkDecoder, lostLetters } from "../files/encoding.ts";
@@ -19,6 +20,7 @@ export class ContextFile {
   #offset = 0;
   #decode: ReturnType<typeof chunkDecoder> | undefined;
   #unended = "";
+  #lastReset: string | undefined;
 
   constructor(path: string, onProblem: (message: string) => void) {
     this.#path = path;
@@ -76,14 +78,21 @@ export class ContextFile {
       this.#onProblem(`skipped a line of the context file ${this.#path} that is not JSON. ${next}`);
     }
     if (!isJsonObject(value)) return undefined;
-    const { role: written, content, event, unix_ms } = value;
+    const { role: written, content, event, id, unix_ms } = value;
     const time = typeof unix_ms === "number" ? { unix_ms } : {};
-    if (event === "turn") return { event, ...time };
+    if (event === "reset" && typeof id === "string") {
+      if (id === this.#lastReset) return undefined;
+      this.#lastReset = id;
+    }
+    if (event === "turn" || event === "reset" || event === "write") return { event, ...time };
     if (typeof written !== "string") return undefined;
     const role = roleNamed(written);
     if (!role) this.#onProblem(`skipped a line of the context file ${this.#path} whose role is not user or assistant.`);
     if (role !== "user" && role !== "assistant") return undefined;
-    if (typeof content === "string") return { role, content, ...time };
+    if (typeof content === "string") {
+      const words = role === "user" ? personsWords(content) : content;
+      return words || !content ? { role, content: words, ...time } : undefined;
+    }
     this.#onProblem(`skipped a line of the context file ${this.#path} whose content is not a string.`);
     return undefined;
   }

@@ -13,7 +13,7 @@ export function episodeRecord({ steps, tools, id, task, domain, agent, reward, s
 }
 
 function messagesOf(step: Step, turn: number): JsonObject[] {
-  if (step.kind === "gap") return [{ role: "gap" }];
+  if (step.kind === "gap") return [{ role: "gap", ...(step.cause && { type: step.cause }) }];
   if (step.kind !== "calls") return [{ role: step.kind === "user" ? "user" : "assistant", content: step.text }];
   const idOf = (index: number) => `call_${turn}_${index}`;
   const requests = step.calls.map(({ tool, args }, index) => ({

@@ -13,6 +13,8 @@ export interface Claim {
   unix_ms: number;
   /** The process that ran the hook's command, which in a terminal host also runs the proxy. */
   host_pid: number;
+  /** The kind of subagent that makes it, which may have rules of its own. */
+  agent?: string;
 }
 
 /** A permission prompt can stand between a claim and its call for a long time. */
@@ -45,6 +47,6 @@ function withSortedKeys(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-function digest(text: string): string {
+export function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 32);
 }

@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { isJsonObject, stringifyJson, tryParseJson } from "../../core/json/json.ts";
 import type { Call } from "../../core/sessions/episode.ts";
 import { FORMAT_VERSIONS, newerNotice } from "../../util/format-versions.ts";
+import { RecentMap } from "../../util/recent-map.ts";
 import { CLAIM_LIFETIME_MS, type Claim, claimName, claimsFolder } from "./hook-files.ts";
 
 type FoundClaim = Claim & { file: string };
 
 /** Where Claude Code and Codex put the id that their hooks call `tool_use_id`. */
 const CALL_ID_KEYS = ["claudecode/toolUseId", "callId"];
+const MAX_SUBAGENTS = 256;
 
 /** Joins the calls on one connection to the conversations that the host's hooks saw make them. */
 export class HookJoin {
@@ -16,6 +18,7 @@ export class HookJoin {
   readonly #warn: (text: string) => void;
   #lastJoined: string | undefined;
   #hasMetNewer = false;
+  readonly #agents = new RecentMap<string, string>(MAX_SUBAGENTS);
 
   /** `warn` hears of the first note that a later release's hook wrote. */
   constructor(contextFolder: string, warn: (text: string) => void = console.warn) {
@@ -40,10 +43,16 @@ export class HookJoin {
       if (!found) return id === undefined ? last : undefined;
       rmSync(found.file, { force: true });
       if (mayFollowOn) this.#lastJoined = found.conversation;
+      if (isText(found.agent)) this.#agents.set(found.conversation, found.agent);
       return found.conversation;
     } catch {
       return undefined;
     }
+  }
+
+  /** The kind of subagent that a joined conversation is. */
+  agentOf(conversation: string): string | undefined {
+    return this.#agents.get(conversation);
   }
 
   #sameCall(call: Call, names: string[]): FoundClaim[] {

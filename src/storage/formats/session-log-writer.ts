@@ -53,10 +53,15 @@ export class SessionLogWriter implements Sink {
       if (!event.incidental) this.#begin();
       if (event.type === "raw") this.#raw(event.from, event.line);
       else this.#message(event.from, event.json, event.tags);
-    } else if (event.type === "said" || event.type === "turn") {
-      const tags = { conversation: event.conversation.label };
-      if (event.type === "turn") this.#append("context", tags, [',"event":"turn"}\n']);
-      else this.#message("context", Buffer.from(JSON.stringify(event.utterance)), tags);
+    } else if (event.type === "said") {
+      this.#message("context", Buffer.from(JSON.stringify(event.utterance)), {
+        conversation: event.conversation.label,
+      });
+    } else if (event.type === "turn" || event.type === "reset" || event.type === "write") {
+      this.#append("context", { conversation: event.conversation.label }, [`,"event":"${event.type}"}\n`]);
+    } else if (event.type === "rules") {
+      const rules = JSON.stringify({ event: "rules", held_back: event.heldBack, max_size: event.maxSize });
+      this.#append("proxy", { conversation: event.conversation.label }, [`,${rules.slice(1)}\n`]);
     } else if (event.type === "mode") {
       this.#append("proxy", event.tags, [',"event":"mode"}\n']);
     } else if (event.type === "gap") {

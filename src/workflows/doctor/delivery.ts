@@ -3,14 +3,17 @@ import { toleranceOnceDeclared } from "../../core/predict/delivery.ts";
 import type { Tool } from "../../core/sessions/tool.ts";
 import { budgetOf } from "../../hosts/budget.ts";
 import { shellWord } from "../../util/text.ts";
+import { restrictionsOn } from "../setup/held-back.ts";
 import { SUGGESTED_HOLDOUT } from "../setup/next-step.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import type { LiveServer } from "./lookups.ts";
 
 /** Whether this host will show its model the lookups that ride on this server's results. */
-export function checkDelivery({ host, entry, tools, policy, flow }: LiveServer): Finding[] {
+export function checkDelivery(server: LiveServer): Finding[] {
+  const { host, entry, tools, policy, flow } = server;
   const { shows, size: hostLimit } = budgetOf(host.clientName);
-  const { delivery = "both", max_chars: limit = hostLimit } = policy;
+  const { delivery = "both", max_chars = hostLimit } = policy;
+  const limit = Math.min(max_chars, restrictionsOn(server).maxSize({ name: "" }));
   const wrap = (flags: string) => `\`stretto wrap ${shellWord(entry.name)} ${flags}\``;
   const findings: Finding[] = [];
 

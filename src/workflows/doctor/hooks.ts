@@ -12,8 +12,11 @@ export async function checkHooks(host: Host, layout: DataLayout): Promise<Findin
   try {
     const state = await hookState(host, layout);
     if (state === "absent") return [warning("hooks", "not installed, so flows do without the conversation", install)];
-    if (state === "stale")
-      return [failure("hooks", "some are missing, or Node, stretto or its data has moved", install)];
+    if (state === "stale") return [failure("hooks", "Node, stretto or its data has moved", install)];
+    if (state === "partial") {
+      const detail = "some are missing, so lookups may not follow a compaction or the host's own writes";
+      return [warning("hooks", detail, install), checkFolder(layout.context)];
+    }
     const found = (await areHooksTrusted(host, layout))
       ? ok("hooks", `installed in ${hooks.file()}`)
       : warning("hooks", `installed, but ${host.title} has not been told to trust them`, hooks.activate);

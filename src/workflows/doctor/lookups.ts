@@ -2,13 +2,13 @@
 
 import { toolsLookedUp } from "../../core/flows/bindings.ts";
 import type { Flow } from "../../core/flows/format.ts";
-import { readVoucher, type Tool } from "../../core/sessions/tool.ts";
-import { listOf } from "../../host-config/entry.ts";
+import { barOf, readVoucher, type Tool } from "../../core/sessions/tool.ts";
 import type { ConfiguredServer } from "../../host-config/inventory.ts";
 import { flagValue } from "../../host-config/launch.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
 import type { Policy } from "../../runtime/policy.ts";
 import { plural, shellWord } from "../../util/text.ts";
+import { heldBackUnder, restrictionsOn } from "../setup/held-back.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 
 /** A wrapped server that has answered. */
@@ -31,7 +31,8 @@ export function checkReads({ entry, tools, flow }: LiveServer): Finding {
   return warning("reads", `none of its ${plural(tools.length, "tool")} is marked read-only`, fix);
 }
 
-export function checkFlow({ host, entry, tools, policy, hasKey }: LiveServer, flow: Flow, file: string): Finding[] {
+export function checkFlow(server: LiveServer, flow: Flow, file: string): Finding[] {
+  const { host, entry, tools, policy, hasKey } = server;
   const name = shellWord(entry.name);
   const relearn = `Run \`stretto learn ${name}\`, then \`stretto wrap ${name} --flow\`.`;
   const wanted = toolsLookedUp(flow).filter((tool) => policy.tools?.includes(tool) ?? true);
@@ -54,21 +55,22 @@ export function checkFlow({ host, entry, tools, policy, hasKey }: LiveServer, fl
     const again = `stretto wrap ${name} --flow ${shellWord(file)}${mode}`;
     findings.push(warning("flow", `the policy does not approve ${unapproved.join(", ")}`, `Run \`${again}\`.`));
   }
-  const [only, except] = [host.toolFilters?.only, host.toolFilters?.except].map((key) => entry.fields[key ?? ""]);
-  const isHidden = (tool: string) =>
-    listOf(except).includes(tool) || (only !== undefined && !listOf(only).includes(tool));
-  if (wanted.some(isHidden)) {
-    const allowed = wanted.filter((tool) => !isHidden(tool));
-    const change = allowed.length > 0 ? `--set flow-tools=${shellWord(allowed.join(","))}` : "--record-only";
-    const detail = `it looks up ${wanted.filter(isHidden).join(", ")}, which ${host.title} is told to keep from the model`;
-    findings.push(failure("flow", detail, `Run \`stretto wrap ${name} ${change}\`.`));
-  }
+  const { problem } = restrictionsOn(server);
+  if (problem) findings.push(failure("rules", problem, "Mend it. Until then nothing is looked up."));
+  const listed = tools.filter((tool) => wanted.includes(tool.name));
+  const barred = listed.flatMap((tool) =>
+    barOf(tool) ? { tool: tool.name, reason: "the server's mark forbids it" } : [],
+  );
+  const held = problem ? [] : [...barred, ...heldBackUnder(server, listed)];
   const decider = policy.decider ?? (flow.arbiter ? "arbiter" : "reach");
   if (decider === "arbiter" && !hasKey) {
     const fix = `Set ${ORACLE_KEY} where ${host.title} starts, or run \`stretto wrap ${name} --set flow-decider=reach\`.`;
     findings.push(warning("flow", `its arbiter gets no ${ORACLE_KEY}`, fix));
   }
-  return findings.length > 0 ? findings : [ok("flow", `${file} looks up ${wanted.join(", ")}`)];
+  const made = wanted.filter((tool) => !held.some((it) => it.tool === tool));
+  if (findings.length === 0) findings.push(ok("flow", `${file} looks up ${made.join(", ") || "nothing"}`));
+  const remedy = "The agent must ask for it itself. If you want it looked up, remove the rule.";
+  return [...findings, ...held.map(({ tool, reason }) => warning("rules", `${tool} is held back: ${reason}`, remedy))];
 }
 
 function isRead(tool: Tool | undefined, flow: Flow | undefined): boolean {

@@ -61,6 +61,8 @@ export async function replayLimits({ layout, name, limits = {}, context }: Repla
     excludes: limits.exclude ?? policy.exclude,
     threshold: limits.threshold ?? policy.threshold,
     perCall: limits.per_call ?? policy.per_call,
+    perRequest: limits.per_request ?? policy.per_request,
+    never: [...(limits.never ?? []), ...(policy.never ?? [])],
     perSession: limits.per_session ?? policy.per_session,
     maxChars: limits.max_chars ?? policy.max_chars,
     delivery: policy.delivery,

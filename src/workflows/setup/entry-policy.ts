@@ -20,7 +20,8 @@ export interface PolicyInventory extends Inventory {
 }
 
 /** Where decisions are logged is no part of a policy. */
-export const isPolicyFlag = ({ name }: LaunchFlag): boolean => /^flow(?:-|$)/.test(name) && name !== "flow-log";
+export const isPolicyFlag = ({ name }: LaunchFlag): boolean =>
+  /^(?:flow(?:-|$)|never$)/.test(name) && name !== "flow-log";
 
 /** The inventory, with each wrapped entry's policy. One that cannot be read makes no lookups, and is a problem. */
 export async function takePolicyInventory(choice: ConfigChoice, layout: DataLayout): Promise<PolicyInventory> {
@@ -72,11 +73,12 @@ export function policyInFlags(flags: LaunchFlag[]): Policy {
 
 /** Undoes `policyInFlags`. Flags can say neither which tools are approved, nor name a second flow. */
 export function flagsOfPolicy(policy: Policy): LaunchFlag[] {
-  const { serve, shadow, approved_tools, vouched_tools, exclude = [], ...settings } = policy;
+  const { serve, shadow, approved_tools, vouched_tools, exclude = [], never = [], ...settings } = policy;
   const flagOf = (key: string) => `flow-${key.replace(/_ms$/, "").replace("_", "-")}`;
   return [
     ...(serve || shadow ? [{ name: "flow", value: serve ?? shadow }] : []),
     ...(shadow && !serve ? [{ name: "flow-shadow" }] : []),
+    ...never.map((value) => ({ name: "never", value })),
     ...exclude.map((value) => ({ name: "flow-exclude", value })),
     ...Object.entries(settings).map(([key, value]) => ({ name: flagOf(key), value: String(value) })),
   ];

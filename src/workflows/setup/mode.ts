@@ -1,5 +1,5 @@
 // What a user can ask of a wrapped server, turned into its policy and the flags of its entry.
-import { flagValue, type Launch, type LaunchFlag, proxyArguments } from "../../host-config/launch.ts";
+import { flagValue, flagValues, type Launch, type LaunchFlag, proxyArguments } from "../../host-config/launch.ts";
 import { FLAGS } from "../../integrations/proxy/flags.ts";
 import { parseProxyArgs } from "../../integrations/proxy/options.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
@@ -22,6 +22,8 @@ export interface ModeChange {
   holdout?: number;
   /** Go back to recording. */
   recordOnly?: boolean;
+  /** Added to the tools that are never looked up. */
+  never?: string[];
   set?: LaunchFlag[];
   unset?: string[];
 }
@@ -87,8 +89,8 @@ export async function configure(
   return { flags, policy, installs, variables: needsKey ? [ORACLE_KEY] : [] };
 }
 
-export function asksForChange({ flow, shadow, holdout, recordOnly, set = [], unset = [] }: ModeChange): boolean {
-  return Boolean(flow || shadow || recordOnly) || holdout !== undefined || set.length + unset.length > 0;
+export function asksForChange({ flow, shadow, holdout, recordOnly, never, set = [], unset = [] }: ModeChange): boolean {
+  return Boolean(flow || shadow || recordOnly || never) || holdout !== undefined || set.length + unset.length > 0;
 }
 
 /** `--set` and `--unset` speak of flags, so the change is made on the policy spelled as flags. */
@@ -104,7 +106,7 @@ async function changedPolicy(name: string, own: LaunchFlag[], before: Policy, ch
   const takesOver = !joins && Boolean(beside) && (change.shadow || set.some((flag) => flag.name === "flow-shadow"));
   const flags = changedFlags(
     [...own, ...flagsOfPolicy(before)],
-    joins ? { set, unset } : change,
+    joins ? { set, unset, never: change.never } : change,
     joins ? undefined : (chosen ?? (takesOver ? beside : undefined)),
   );
   const hasFlow = flagValue(flags, "flow") !== undefined;
@@ -146,6 +148,10 @@ function changedFlags(before: LaunchFlag[], change: ModeChange, flow: string | u
   const stays = ({ name }: LaunchFlag) => !dropped.has(name) && !(change.recordOnly && /^flow(?:-|$)/.test(name));
   // A flag that is set again keeps its place, so that asking twice changes nothing.
   const kept = before.filter(stays);
+  if (change.never) {
+    const tools = new Set([...flagValues(kept, "never"), ...change.never]);
+    set.push(...[...tools].map((value) => ({ name: "never", value })));
+  }
   const names = new Set([...kept, ...set].map((flag) => flag.name));
   const named = (flags: LaunchFlag[], name: string) => flags.filter((flag) => flag.name === name);
   return [...names].flatMap((name) => named(named(set, name).length > 0 ? set : kept, name));

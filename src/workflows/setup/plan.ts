@@ -149,7 +149,14 @@ async function planPolicy(server: ConfiguredServer, change: ModeChange, policies
   }
   const named = flagValue(change.set ?? [], "policy");
   // Going back to recording must work from flags that the proxy refuses, too.
-  const before = change.recordOnly ? {} : await (named ? readPolicyFile(named) : policyOfEntry(server));
+  const written = named ? readPolicyFile(named) : policyOfEntry(server);
+  // Going back to recording works on a policy that cannot be read, and does not lift `--never`.
+  const before = await (change.recordOnly
+    ? written.then(
+        ({ never }) => ({ never }),
+        () => ({}),
+      )
+    : written);
   const configured = await configure(entry.name, launch, before, change, layout);
   return policies.place(entry.name, host, configured, named ?? file);
 }

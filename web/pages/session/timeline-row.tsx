@@ -5,7 +5,7 @@ import { Badge } from "../../components/badge.tsx";
 import type { TimelineRow } from "../../lib/answers.ts";
 import { chance, duration } from "../../lib/format.ts";
 import type { Bar } from "./bars.ts";
-import { JUDGE, STATES } from "./words.ts";
+import { HOST_CHANGES, JUDGE, STATES } from "./words.ts";
 
 const SHOWN_MESSAGE_CHARS = 400;
 
@@ -75,8 +75,8 @@ function What({ row }: { row: TimelineRow }) {
     case "gap":
       return (
         <>
-          <Glyph icon={Unplug} label="Gap" tone="bad" />
-          <span className="muted cut">Records are missing here</span>
+          <Glyph icon={Unplug} label="Gap" tone={row.cause ? "bare" : "bad"} />
+          <span className="muted cut">{row.cause ? HOST_CHANGES[row.cause] : "Records are missing here"}</span>
         </>
       );
   }

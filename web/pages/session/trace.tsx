@@ -10,6 +10,7 @@ import { LookupPanel } from "./lookup-panel.tsx";
 import { PassedPanel } from "./passed-panel.tsx";
 import { type GoTo, keyOfCall, keysOf } from "./selection.ts";
 import { Timeline } from "./timeline.tsx";
+import { HOST_CHANGES } from "./words.ts";
 
 /** The timeline, and beside it whatever is selected. The selection is in the address, so that it can be shared. */
 export function Trace({ session }: { session: SessionDetail }) {
@@ -36,7 +37,12 @@ export function Trace({ session }: { session: SessionDetail }) {
             </p>
           </Panel>
         )}
-        {row?.kind === "gap" && (
+        {row?.kind === "gap" && row.cause && (
+          <Panel kind="Gap" title={HOST_CHANGES[row.cause]}>
+            <p>From here on, what the agent had read can be looked up again.</p>
+          </Panel>
+        )}
+        {row?.kind === "gap" && !row.cause && (
           <Panel kind="Gap" title="Records are missing">
             <p>
               Something passed that could not be recorded. It may have been a write, so nothing is learned across it.

@@ -25,14 +25,21 @@ export const JUDGE: Record<Judgement["outcome"], { label: string; tone: Tone; me
   unanswered: { label: "Not judged", tone: "plain", meaning: "The judge gave no answer." },
 };
 
+export const HOST_CHANGES = {
+  reset: "The host compacted, cleared or resumed the conversation",
+  write: "One of the host's own tools may have written",
+};
+
 export const VERDICTS: Record<string, string> = {
   make: "Its chance reached the threshold.",
   explore: "It was picked at random, to explore.",
   "below-threshold": "Its chance was below the threshold.",
   "not-allowed": "The tool is not marked read-only, is left out by --flow-tools, or has been failing.",
+  "held-back": "A rule of the host's, or --never, keeps this tool from being looked up.",
   "excluded-path": "An argument is an excluded path, such as a hidden file.",
   "invalid-arguments": "Its arguments do not fit the tool's schema.",
   "over-call-limit": "This call already carried as many lookups as it may.",
+  "over-request-limit": "This request of the user's already had as many lookups as it may.",
   "over-session-limit": "This session already had as many lookups as it may.",
   "over-size-budget": "Its result would not have fitted into what the host shows.",
 } satisfies Record<Verdict, string>;
@@ -52,6 +59,7 @@ export const HAND_BACKS: Record<string, string> = {
   "write-in-flight": "A write was under way, so nothing more was looked up.",
   "nothing-offered": "The flow had nothing more to offer.",
   "nothing-chosen": "No other offer was worth making.",
+  "over-budget": "More was worth looking up, but a budget was used up.",
   "chain-too-long": "The chain of lookups reached its limit.",
   "no-tool-list": "The server's tools were not known yet, so nothing was looked up.",
   "not-initialized": "The connection was not set up yet, so nothing was looked up.",

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { diffFlows } from "../../../core/review/diff.ts";
 import { diffHeadline, diffSections } from "../../../core/review/diff-text.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
+import { heldBackFrom } from "../../../workflows/setup/held-back.ts";
 import { moveToTrash } from "../files/trash.ts";
 import { describeFlow, findFlow, flowIds } from "../flows/flow-files.ts";
 import { flowUsers } from "../flows/users.ts";
@@ -31,7 +32,9 @@ export function flowRoutes(services: Services) {
     })
     .get("/:id", async (c) => {
       const flow = await describeFlow(layout, c.req.param("id"));
-      return c.json({ ...flow, usedBy: (await flowUsers(configs, layout))(flow.id) });
+      const usedBy = (await flowUsers(configs, layout))(flow.id);
+      const heldBack = await heldBackFrom([flow.server, ...usedBy], flow.summary?.tools ?? [], configs, layout);
+      return c.json({ ...flow, usedBy, heldBack });
     })
     .get("/:id/diff", query(z.object({ from: z.string() })), async (c) => {
       const { from } = c.req.valid("query");

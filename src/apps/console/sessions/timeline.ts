@@ -1,3 +1,4 @@
+import type { HostChange } from "../../../core/sessions/episode.ts";
 import { clipped, previewOf } from "../../../storage/sessions/preview.ts";
 import {
   type JudgeOutcome,
@@ -19,7 +20,7 @@ export type TimelineRow =
   | (CallLine & { kind: "call"; turn?: number; effect: KnownCall["effect"]; isAnswered: boolean; judge?: JudgeOutcome })
   | (CallLine & { kind: "lookup"; lookup: number; state: KnownLookup["state"]; chance?: number })
   | { kind: "passed"; call: number; count: number }
-  | { kind: "gap" };
+  | { kind: "gap"; cause?: HostChange };
 
 export async function timelineOf(source: SessionSource) {
   const { episode, calls, warnings } = await loadSession(source);

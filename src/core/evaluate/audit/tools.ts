@@ -10,6 +10,8 @@ const REFUSALS: Record<ReadRefusal, [AuditFinding["kind"], string]> = {
   "marked-as-write": ["not-read-only", "is now marked as not read-only"],
   unmarked: ["not-read-only", "has lost its read-only mark"],
   "needs-tasks": ["tool-changed", "can now only be called as a task"],
+  "hidden-from-model": ["tool-changed", "is now hidden from the model"],
+  "needs-user": ["tool-changed", "now needs the user's approval for each call"],
 };
 
 /** How the server's tools differ from those that the flow knew. A change that stops no lookup is only a note. */

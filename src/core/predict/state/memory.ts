@@ -59,13 +59,14 @@ export interface Holding {
 /** What one conversation has seen, within fixed bounds. */
 export class Memory {
   readonly user = new Speech();
-  readonly holdings = new RecentMap<string, Holding>(MAX_REMEMBERED_CALLS);
+  holdings = new RecentMap<string, Holding>(MAX_REMEMBERED_CALLS);
   /** The agent's calls so far, by tool. */
   readonly callsOf = new Map<string, number>();
   listings: Listing[] = [];
   steps: string[] = [];
   calls = 0;
   writes = 0;
+  timesForgotten = 0;
   /** Whether the agent has made several calls at once. */
   batches = false;
   #latest: Observation[] = [];
@@ -97,6 +98,14 @@ export class Memory {
 
   hold(key: string, holding: Omit<Holding, "writes">): void {
     this.holdings.set(key, { ...holding, writes: this.writes });
+  }
+
+  /** The agent holds no current result. Unlike a write of its own to the server, this says nothing of its task. */
+  forget(): void {
+    this.timesForgotten++;
+    this.holdings = new RecentMap(MAX_REMEMBERED_CALLS);
+    this.listings = [];
+    this.steps = [];
   }
 
   /** The agent's hold on a read, unless a write has come since. */

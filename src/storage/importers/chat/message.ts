@@ -2,7 +2,7 @@
 
 import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson } from "../../../core/json/json.ts";
 import { labelAt, listAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
-import type { Call, ToolResult } from "../../../core/sessions/episode.ts";
+import { type Call, HOST_CHANGES, type HostChange, type ToolResult } from "../../../core/sessions/episode.ts";
 import { toolOf, toolResultOf } from "../../../core/sessions/mcp.ts";
 import { joinBlocks } from "../../../core/sessions/read-appendix.ts";
 import type { Tool } from "../../../core/sessions/tool.ts";
@@ -11,6 +11,7 @@ import { type ChatRole, roleNamed } from "../../formats/roles.ts";
 export interface ChatMessage {
   /** A `gap` stands for lost records. */
   role: ChatRole | "gap";
+  cause?: HostChange;
   text: string;
   calls: ChatCall[];
   answers: ToolMessage[];
@@ -51,6 +52,7 @@ export function messageOf(message: JsonObject): ChatMessage {
   const requests = [...objectsAt(message, "tool_calls"), ...objectsAt([message.function_call ?? null])];
   return {
     role,
+    ...(role === "gap" && { cause: HOST_CHANGES.find((cause) => cause === message.type) }),
     text: typeof body === "string" ? body : textOf(parts),
     calls: [...requests, ...parts.filter(isOneOf(CALL_PARTS))].map(callOf),
     answers,

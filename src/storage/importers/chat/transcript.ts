@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json/json.ts";
 import { listAt, objectsAt, stringAt } from "../../../core/json/members.ts";
-import { type AgentCall, callKey, type Step } from "../../../core/sessions/episode.ts";
+import { type AgentCall, callKey, type HostChange, type Step } from "../../../core/sessions/episode.ts";
 import { takeOffAppendix } from "../../../core/sessions/read-appendix.ts";
 import { roleNamed } from "../../formats/roles.ts";
 import { Damage, type FileRecord, type Format } from "../records/format.ts";
@@ -21,8 +21,8 @@ export class Transcript {
   #latest: Turn | undefined;
 
   /** @param turnKey assistant messages that share a key are parts of one LLM turn */
-  add({ role, text, calls, answers }: ChatMessage, turnKey?: string): void {
-    if (role === "gap") this.gap();
+  add({ role, cause, text, calls, answers }: ChatMessage, turnKey?: string): void {
+    if (role === "gap") this.gap(cause);
     if (role === "user" && (answers.length === 0 || text.trim())) this.#entries.push({ kind: "user", text });
     if (role === "assistant") {
       this.#startTurn(turnKey).texts.push(text);
@@ -52,8 +52,9 @@ export class Transcript {
     if (served.lookups.length > 0) call.lookups = served.lookups;
   }
 
-  gap(): void {
-    if (this.#entries.at(-1)?.kind !== "gap") this.#entries.push({ kind: "gap" });
+  gap(cause?: HostChange): void {
+    const last = this.#entries.at(-1);
+    if (last?.kind !== "gap" || last.cause !== cause) this.#entries.push({ kind: "gap", ...(cause && { cause }) });
   }
 
   steps(): Step[] {

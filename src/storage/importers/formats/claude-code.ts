@@ -3,6 +3,7 @@ import { memberAt, objectAt, objectsAt, stringAt } from "../../../core/json/memb
 import { APPENDIX_KEY } from "../../../core/sessions/appendix.ts";
 import type { Episode, ToolResult } from "../../../core/sessions/episode.ts";
 import { joinBlocks } from "../../../core/sessions/read-appendix.ts";
+import { personsWords } from "../../../hosts/prompts.ts";
 import { entryOf } from "../../../util/collections.ts";
 import { messageOf } from "../chat/message.ts";
 import { Transcript } from "../chat/transcript.ts";
@@ -27,7 +28,7 @@ export const claudeCodeFormat: Format = {
       if (!isJsonObject(line) || (uuid !== undefined && threadKeys.has(uuid))) continue;
       const key = subagentOf(line, threadKeys) ?? "";
       if (uuid !== undefined) threadKeys.set(uuid, key);
-      entryOf(threads, key, () => new Thread()).add(line);
+      entryOf(threads, key, () => new Thread(key !== "")).add(line);
     }
     for (const [key, thread] of threads) yield* thread.episodes(name, key);
   },
@@ -50,19 +51,29 @@ class Thread {
   readonly #transcript = new Transcript();
   readonly #prompted = new Set<string>();
   readonly #mcpCalls = new Set<string | undefined>();
+  readonly #isSubagent: boolean;
   #session: string | undefined;
   #model: string | undefined;
   #startedUnixMs: number | undefined;
+
+  constructor(isSubagent: boolean) {
+    this.#isSubagent = isSubagent;
+  }
 
   add(line: JsonObject): void {
     this.#session ??= stringAt(line, "sessionId") ?? stringAt(line, "session_id");
     this.#startedUnixMs ??= Date.parse(stringAt(line, "timestamp") ?? "") || undefined;
     // After a compaction the model no longer holds the results before it.
-    if (line.subtype === "compact_boundary" || line.isCompactSummary === true) this.#transcript.gap();
+    if (line.subtype === "compact_boundary" || line.isCompactSummary === true) this.#transcript.gap("reset");
     const written = objectAt(line, "message");
     if (!written || line.isMeta === true || line.isCompactSummary === true || written.model === "<synthetic>") return;
     const message = messageOf(written);
     if (message.role === "user" && message.answers.length === 0) this.#noteRewind(stringAt(line, "parentUuid"));
+    if (message.role === "user" && message.text !== "") {
+      // A model wrote a subagent's prompts.
+      message.text = this.#isSubagent ? "" : personsWords(message.text);
+      if (message.text === "" && message.answers.length === 0) return;
+    }
     for (const { id, tool } of message.calls) if (tool.startsWith("mcp__")) this.#mcpCalls.add(id);
     for (const { id, result } of message.answers) {
       result.text = withoutReminder(result.text);

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from "../../../core/json/json.ts";
-import { memberAt, numberAt, stringAt } from "../../../core/json/members.ts";
+import { listAt, memberAt, numberAt, stringAt } from "../../../core/json/members.ts";
 import type { HostBudget } from "../../../core/sessions/budget.ts";
 import { refuseNewer } from "../../../util/format-versions.ts";
 import { Damage, type FileRecord, notJson } from "../records/format.ts";
@@ -57,11 +57,14 @@ export function logEntryOf({ value, line }: FileRecord) {
     message: value.message,
     /** A line that was not JSON. */
     raw: stringAt(value, "raw"),
-    /** `gap` or `turn`. Others mean nothing to a reader of sessions. */
+    /** `gap`, `turn`, `reset`, `write` or `rules`. Others mean nothing to a reader of sessions. */
     event: stringAt(value, "event"),
     /** How the proxy treats this entry's conversation, and its chance of being held out. Stated when they change. */
     mode: stringAt(value, "mode"),
     holdout_share: numberAt(value, "holdout_share"),
+    /** With `rules`: the tools that the host's rules held back, and the size that it was set to allow a result. */
+    held_back: listAt(value, "held_back")?.map(String),
+    max_size: numberAt(value, "max_size"),
     conversation: stringAt(value, "conversation"),
     /** On a lookup: the id of the agent's call that carries it. */
     for: value.for,

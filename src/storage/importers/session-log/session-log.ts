@@ -1,8 +1,9 @@
 import { objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import type { HostBudget } from "../../../core/sessions/budget.ts";
-import { type Episode, MODES, type Mode } from "../../../core/sessions/episode.ts";
+import { type Episode, HOST_CHANGES, MODES, type Mode } from "../../../core/sessions/episode.ts";
 import { withoutHostArguments } from "../../../core/sessions/mcp.ts";
 import { budgetOf } from "../../../hosts/budget.ts";
+import { personsWords } from "../../../hosts/prompts.ts";
 import { entryOf } from "../../../util/collections.ts";
 import type { Format } from "../records/format.ts";
 import { headerOf, isLogEntry, isLogHeader, type LogEntry, type LogHeader, logEntryOf } from "./entries.ts";
@@ -36,6 +37,7 @@ interface Conversation {
   mode?: Mode;
   holdoutShare?: number;
   budget?: HostBudget;
+  heldBack?: string[];
 }
 
 class SessionLog {
@@ -59,8 +61,10 @@ class SessionLog {
     } else if (entry.from === "context") {
       const role = stringAt(entry.message, "role");
       const kind = role === "user" ? "user" : role === "assistant" ? "reply" : undefined;
-      const text = stringAt(entry.message, "content") ?? "";
-      if (kind) this.#conversationOf(entry).events.push({ kind, text, atMs: entry.t_ms });
+      const content = stringAt(entry.message, "content") ?? "";
+      // An earlier release logged the host's own notices as the user's.
+      const text = kind === "user" ? personsWords(content) : content;
+      if (kind && (text || !content)) this.#conversationOf(entry).events.push({ kind, text, atMs: entry.t_ms });
     } else {
       for (const message of objectsAt([entry.message ?? null].flat())) {
         const tracked = this.#exchanges.take(message, entry, { ms: entry.t_ms, order: line });
@@ -82,25 +86,31 @@ class SessionLog {
     const all = [...this.#conversations];
     const active = all.filter(([, { events }]) => events.some(({ kind }) => kind === "call"));
     const tools = new Map(this.#exchanges.catalog.tools().map((tool) => [tool.name, tool]));
-    return (active.length > 0 ? active : all.slice(0, 1)).map(([key, { events, mode, holdoutShare, budget }]) => {
-      const calls = events.flatMap((event) => (event.kind === "call" ? [event.tracked.call] : []));
-      for (const call of calls) call.args = withoutHostArguments(call.args, tools.get(call.tool));
-      return {
-        id: key === UNNAMED ? this.#session : `${this.#session}#${key}`,
-        steps: inferSteps(events),
-        tools: tools.size > 0 ? [...tools.values()] : undefined,
-        domain: this.#header.domain,
-        agent: this.#header.agent_model,
-        mode: mode ?? (calls.some((call) => call.lookups) ? "serve" : "record"),
-        holdoutShare,
-        budget: this.#header.budget ?? budget,
-        startedUnixMs: this.#header.started_unix_ms,
-      };
-    });
+    return (active.length > 0 ? active : all.slice(0, 1)).map(
+      ([key, { events, mode, holdoutShare, budget, heldBack }]) => {
+        const calls = events.flatMap((event) => (event.kind === "call" ? [event.tracked.call] : []));
+        for (const call of calls) call.args = withoutHostArguments(call.args, tools.get(call.tool));
+        return {
+          id: key === UNNAMED ? this.#session : `${this.#session}#${key}`,
+          steps: inferSteps(events),
+          tools: tools.size > 0 ? [...tools.values()] : undefined,
+          domain: this.#header.domain,
+          agent: this.#header.agent_model,
+          mode: mode ?? (calls.some((call) => call.lookups) ? "serve" : "record"),
+          holdoutShare,
+          budget: this.#header.budget ?? budget,
+          ...(heldBack && { heldBack }),
+          startedUnixMs: this.#header.started_unix_ms,
+        };
+      },
+    );
   }
 
   #event(entry: LogEntry): void {
     if (entry.event === "turn") this.#conversationOf(entry).events.push({ kind: "mark" });
+    const cause = HOST_CHANGES.find((cause) => cause === entry.event);
+    if (cause) this.#conversationOf(entry).events.push({ kind: "gap", cause });
+    if (entry.event === "rules") noteRules(this.#conversationOf(entry), entry);
     if (entry.event !== "gap") return;
     // What went unread may have belonged to any conversation.
     const affected = entry.conversation === undefined ? this.#conversations.values() : [this.#conversationOf(entry)];
@@ -110,6 +120,13 @@ class SessionLog {
   #conversationOf({ conversation: key = UNNAMED }: LogEntry): Conversation {
     return entryOf(this.#conversations, key, () => ({ events: [] }));
   }
+}
+
+/** A rule that changed on the way is taken to have held throughout, at its strictest. */
+function noteRules(conversation: Conversation, { held_back = [], max_size = Infinity }: LogEntry): void {
+  const { budget, heldBack = [] } = conversation;
+  conversation.heldBack = [...new Set([...heldBack, ...held_back])];
+  conversation.budget = budget && { ...budget, size: Math.min(budget.size, max_size) };
 }
 
 /** A conversation whose mode changed on the way belongs to neither side of a holdout, so it loses its share. */

@@ -44,7 +44,8 @@ export function inferSteps(events: TimelineEvent[]): Step[] {
       earlier.push(scalarsOf(tracked.call.args).join("\n"));
     } else if (event.kind === "mark" || event.kind === "gap") {
       if (turn) turn.closed = true;
-      if (event.kind === "gap" && steps.at(-1)?.kind !== "gap") steps.push(event);
+      const last = steps.at(-1);
+      if (event.kind === "gap" && (last?.kind !== "gap" || last.cause !== event.cause)) steps.push(event);
     } else {
       if (turn) turn.interrupted = true;
       earlier.push(event.text);
