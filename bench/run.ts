@@ -9,8 +9,8 @@ import { compareRuns } from "./support/compare.ts";
 
 /** These start built programs only, so they alternate between the two builds sample by sample. */
 const INTERLEAVED = ["hook", "proxy"];
-/** These time nothing. */
-const WITHOUT_RATIOS = ["arbiter", "rollout"];
+/** These time nothing, or compare only with this build. */
+const WITHOUT_RATIOS = ["arbiter", "guest", "rollout"];
 
 function refuse(message: string): never {
   console.error(message);

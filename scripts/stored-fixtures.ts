@@ -89,6 +89,7 @@ rmSync(join(home, "oracle-cache"), { recursive: true });
 const shop = { command: process.execPath, args: [join(ROOT, "dist/stretto-demo-shop.js")] };
 writeFileSync(config, `{ "mcpServers": { "shop": ${JSON.stringify(shop)} } }\n`);
 const serving = ["--flow", "--holdout", "0.001", "--set", "confirm-judge=enforce", "--set", "flow-deadline=60000"];
+serving.push("--set", "flow-per-minute=100");
 await run("wrap", "shop", "--config", config, "--host", "claude-code", "--yes", ...serving);
 keep("wrapped-config.json", user, /^mcp\.json$/);
 keep("policy.json", home, /^policies.shop\.json$/);
@@ -106,6 +107,7 @@ keep("call.json", home, /^context.calls.*\.json$/);
 await run("export-answers", "--out", "answers.jsonl.gz");
 keep("answer.json", home, /^oracle-cache.*\.json$/);
 keep("answers.jsonl.gz", user, /^answers\.jsonl\.gz$/);
+keep("limits.json", home, /\.limits.\w+\.json$/);
 keep("places.jsonl", home, /^places\.jsonl$/);
 
 await runJob();

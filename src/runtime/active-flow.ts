@@ -67,19 +67,19 @@ export class ActiveFlow {
 
   /** Makes a speculator follow this flow and policy, or starts one that does. */
   speculator(
-    server: Pick<SpeculatorOptions, "toolOf" | "isResting" | "isHeldBack">,
+    given: Pick<SpeculatorOptions, "toolOf" | "isResting" | "isHeldBack" | "shared">,
     existing?: Speculator,
   ): Speculator {
     const { threshold, per_call, per_request, per_session, never, exclude, explore } = this.#policy;
     const options: SpeculatorOptions = {
-      ...server,
+      ...given,
       decider: this.decider === "habit" ? "habit" : "reach",
       threshold,
       perCall: per_call,
       perRequest: per_request,
       perSession: per_session,
       only: this.#allowed,
-      isHeldBack: (tool) => never?.includes(tool) === true || server.isHeldBack?.(tool) === true,
+      isHeldBack: (tool) => never?.includes(tool) === true || given.isHeldBack?.(tool) === true,
       excludes: exclude,
       explore: explore ? { epsilon: explore, random: Math.random } : undefined,
     };

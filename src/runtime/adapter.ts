@@ -8,6 +8,7 @@ import type { Call, ToolResult } from "../core/sessions/episode.ts";
 import type { Tool } from "../core/sessions/tool.ts";
 import type { Conversation } from "./conversation.ts";
 import type { CallRef } from "./events.ts";
+import type { ServerResult } from "./pacing/refusal.ts";
 import type { Role } from "./policy.ts";
 
 export interface ToolList {
@@ -17,7 +18,7 @@ export interface ToolList {
 }
 
 /** A lookup's result, or why it has none. `needs-user` says that the server tried to ask the user something. */
-export type LookupAnswer = ToolResult | "unanswered" | "too-large" | "needs-user";
+export type LookupAnswer = ServerResult | "unanswered" | "too-large" | "needs-user";
 
 export interface SentLookup {
   /** Its request's id in the session log, as JSON text. */
@@ -57,7 +58,7 @@ export interface OpenCall extends CallRef {
 
 /** A result on its way to the agent. */
 export interface Carrier {
-  result: ToolResult;
+  result: ServerResult;
   /** True when the adapter made it up in the server's place. */
   isOwn?: boolean;
   /** Undefined if the model would not see lookups in it. */

@@ -9,11 +9,10 @@ const MAX_UTTERANCE_CHARS = 16_384;
 /** Something that was said, the end of an LLM turn, or a change that the host made. */
 export type ContextLine = (Utterance | { role?: undefined; event: "turn" | HostChange }) & { unix_ms?: number };
 
-export interface ConversationParts extends ConversationRef {
+interface ConversationParts extends ConversationRef {
+  isNamed: boolean;
   /** From 0 to 1. The conversation is held out when this is under the holdout's share. */
   draw: number;
-  /** What has been said since the last time. */
-  readNew(): ContextLine[];
   sink: Sink;
 }
 
@@ -21,6 +20,10 @@ export interface ConversationParts extends ConversationRef {
 export class Conversation implements ConversationRef {
   readonly label: string | undefined;
   readonly isAnonymous: boolean;
+  /** False when nothing names it, so that any of its calls may be another person's. */
+  readonly isNamed: boolean;
+  /** What has been said since the last time. */
+  readNew: () => ContextLine[] = () => [];
   /** What was said: the user's first message and the latest ones. */
   readonly said: Utterance[] = [];
   /** Told of each message from now on, in full. */
@@ -32,6 +35,7 @@ export class Conversation implements ConversationRef {
   constructor(parts: ConversationParts) {
     this.label = parts.label;
     this.isAnonymous = parts.isAnonymous;
+    this.isNamed = parts.isNamed;
     this.#parts = parts;
   }
 
@@ -50,8 +54,8 @@ export class Conversation implements ConversationRef {
 
   /** Takes in what has been said since the last time. */
   listen(): void {
-    const { readNew, sink } = this.#parts;
-    for (const line of readNew()) {
+    const { sink } = this.#parts;
+    for (const line of this.readNew()) {
       if (line.role !== undefined) this.#hear({ role: line.role, content: line.content });
       else {
         sink.emit({ type: line.event, conversation: this });

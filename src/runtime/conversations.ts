@@ -6,20 +6,25 @@ import type { Sink } from "./events.ts";
 /** Where the host names no conversation, a call after this much quiet begins a new one. */
 export const IDLE_GAP_MS = 30 * 60_000;
 const MAX_CONVERSATIONS = 256;
+const MAX_LABELS = 16_384;
+const MAX_LABEL_CHARS = 200;
 
 /** Who makes a call, as far as the adapter can tell. */
 export interface Caller {
-  /** The host's own name for the conversation. */
-  name?: string;
+  /** Every name that the host gives the conversation, each under its key. The first labels it in the logs. */
+  names: [key: string, value: string][];
   credential?: string;
 }
 
-export interface ConversationsOptions {
+/** Two calls are of one conversation only if all of this is equal, since two people can share any part of it. */
+export const identityOf = ({ names, credential }: Caller): string => JSON.stringify([names, credential]);
+
+interface ConversationsOptions {
   sink: Sink;
   /** Whether the connection's requests may come from several hosts. */
   shared?: boolean;
-  /** What has been said in the conversation of this name since the last time. */
-  readNew?(name: string | undefined): ContextLine[];
+  /** Whether calls without a name are known to be one person's all the same. */
+  isSingle?: boolean;
 }
 
 interface Remembered {
@@ -33,23 +38,26 @@ export class Conversations {
   readonly #remembered = new RecentMap<string, Remembered>(MAX_CONVERSATIONS);
   readonly #salt = String(Math.random());
   #latest: Remembered | undefined;
+  /** The hash of the identity that each label stands for. It outlives the conversation, as the log does. */
+  readonly #labels = new RecentMap<string, number>(MAX_LABELS);
   #unnamed = 0;
 
   constructor(options: ConversationsOptions) {
     this.#options = options;
   }
 
-  /** The conversation that makes a call, having heard all that was said before it. */
-  of({ name, credential }: Caller): Conversation {
-    const key = name === undefined && credential === undefined ? "" : JSON.stringify([name, credential]);
+  /** The conversation that makes a call, having heard all that was said before it. `readNew` gives what is said in it. */
+  of(caller: Caller, readNew: () => ContextLine[]): Conversation {
+    const key = identityOf(caller);
     const nowMs = Date.now();
     let entry = this.#remembered.get(key);
-    if (!entry || (name === undefined && nowMs - entry.activeMs > IDLE_GAP_MS)) {
-      entry = { conversation: this.#begin({ name, credential }), activeMs: nowMs };
+    if (!entry || (caller.names.length === 0 && nowMs - entry.activeMs > IDLE_GAP_MS)) {
+      entry = { conversation: this.#begin(caller), activeMs: nowMs };
     }
     entry.activeMs = nowMs;
     if (entry !== this.#latest) this.#remembered.set(key, entry);
     this.#latest = entry;
+    entry.conversation.readNew = readNew;
     entry.conversation.listen();
     return entry.conversation;
   }
@@ -60,19 +68,32 @@ export class Conversations {
   }
 
   /** Listens once more, since the last reply comes after the last call. */
-  close(): void {
-    const conversations = [...this.#remembered.values()].map(({ conversation }) => conversation).reverse();
-    for (const conversation of conversations.length > 0 ? conversations : [this.#begin({})]) conversation.listen();
+  close(readNew: () => ContextLine[]): void {
+    if (this.#remembered.size === 0) this.of({ names: [] }, readNew);
+    for (const { conversation } of [...this.#remembered.values()].reverse()) conversation.listen();
   }
 
-  #begin({ name, credential }: Caller): Conversation {
-    const { sink, shared = false, readNew } = this.#options;
-    // Two credentials may use one name, and the logs must not tell the credential.
-    const ordinal = name !== undefined && credential === undefined ? 1 : ++this.#unnamed;
-    const label = ordinal === 1 && credential === undefined ? name : `${name ?? "conversation"}~${ordinal}`;
-    // The draw depends on the name, so a conversation that was forgotten and comes back keeps its group.
-    const draw = seededRandom(hashText(this.#salt + (name ?? label ?? "")))();
-    const isAnonymous = shared && name === undefined;
-    return new Conversation({ label, isAnonymous, draw, sink, readNew: () => readNew?.(name) ?? [] });
+  #begin(caller: Caller): Conversation {
+    const { sink, shared = false, isSingle = false } = this.#options;
+    const name = caller.names[0]?.[1];
+    // The hash is salted, since the logs must not tell the credential.
+    const hash = hashText(this.#salt + identityOf(caller) + (name ?? ++this.#unnamed));
+    const label = name === undefined ? this.#nextUnnamedLabel(hash) : this.#label(name, hash);
+    // A conversation that was forgotten and comes back has the same hash, and so keeps its group.
+    const draw = seededRandom(hash)();
+    const isNamed = name !== undefined || (isSingle && !shared);
+    return new Conversation({ label, isNamed, isAnonymous: shared && !isNamed, draw, sink });
+  }
+
+  #nextUnnamedLabel(hash: number): string | undefined {
+    return this.#unnamed === 1 ? undefined : this.#label(`conversation~${this.#unnamed}`, hash);
+  }
+
+  /** The name, with a suffix if it already stands for another conversation. */
+  #label(name: string, hash: number): string {
+    const wanted = name.slice(0, MAX_LABEL_CHARS);
+    const label = (this.#labels.get(wanted) ?? hash) === hash ? wanted : `${wanted}~${hash.toString(36)}`;
+    this.#labels.set(label, hash);
+    return label;
   }
 }

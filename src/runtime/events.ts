@@ -49,7 +49,7 @@ export interface LookupReport {
   /** Absent if none came. */
   result?: ToolResult;
   delivered: boolean;
-  why?: Omission | "cancelled";
+  why?: Omission | "cancelled" | "not-sent";
   ms?: number;
 }
 

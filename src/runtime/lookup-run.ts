@@ -6,6 +6,8 @@ import type { Guard } from "../util/warnings.ts";
 import type { ActiveFlow } from "./active-flow.ts";
 import type { Carrier, LookupAnswer, OpenCall, Ranker, SentLookup } from "./adapter.ts";
 import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
+import { PacedRound } from "./pacing/paced-round.ts";
+import type { ServerLoad } from "./pacing/server-load.ts";
 import type { Role } from "./policy.ts";
 
 /** `done` and `deadline` deliver what has come. With `overtaken`, a write has begun, so the result goes alone. */
@@ -22,7 +24,9 @@ interface LookupRunParts {
   role: Role;
   carrier: Carrier;
   waitMs: number;
+  load: ServerLoad;
   sink: Sink;
+  warn(text: string): void;
   guarded: Guard;
   ranker: Ranker | undefined;
   onDecision(made: Pick<DecisionEvent, "decision" | "ms" | "ranking">): void;
@@ -45,6 +49,7 @@ export class LookupRun {
   readonly #lookups: LookupReport[] = [];
   readonly #sent: SentLookup[] = [];
   #active: (StartedRun & { rounds: Rounds }) | undefined;
+  #round: PacedRound | undefined;
   #rounds = 0;
   #over = false;
 
@@ -69,6 +74,7 @@ export class LookupRun {
     this.#over = true;
     clearTimeout(this.#timer);
     const { open, role, carrier, sink, guarded, onEnd } = this.#parts;
+    guarded("adding lookups", () => this.#endRound(how !== "deadline"));
     const outcome = guarded("adding lookups", () => this.#finish(how));
     const delivered = outcome?.delivered ?? [];
     for (const lookup of role === "serve" ? this.#lookups : []) {
@@ -104,27 +110,33 @@ export class LookupRun {
   }
 
   #rank({ flow, decider }: ActiveFlow, offers: Offer[], startedMs: number): void {
-    const { ranker, open, carrier, waitMs } = this.#parts;
+    const { ranker, open, carrier } = this.#parts;
     if (!ranker || decider !== "arbiter") return void this.#advance({ offers }, startedMs);
     const lookups = this.#lookups.flatMap(({ offer: { tool, args }, result }) =>
       result ? { tool, args, result } : [],
     );
-    const leftMs = Math.max(0, this.#heldMs + waitMs - performance.now());
+    const leftMs = this.#leftMs();
     void ranker({ flow, offers, after: open, result: carrier.result, lookups, leftMs }).then((ranked) =>
       this.#step(() => this.#advance(ranked, startedMs)),
     );
   }
 
   #make(decision: Decision, ms: number, ranking: JsonObject | undefined): void {
-    const { role, onDecision } = this.#parts;
+    const { role, load, onDecision } = this.#parts;
     this.#rounds++;
-    for (const offer of decision.lookups) {
-      const lookup: LookupReport = { offer, round: decision.round, delivered: false };
-      this.#lookups.push(lookup);
-      if (role === "serve") this.#send(lookup);
+    if (role === "serve" && decision.lookups.length > 0) {
+      this.#round = new PacedRound(load, decision.lookups, this.#leftMs());
+      this.#active?.run.withdraw(decision, this.#round.withheld);
     }
+    for (const offer of decision.lookups) this.#lookups.push({ offer, round: decision.round, delivered: false });
+    this.#sendWhatFits();
     onDecision({ decision, ms, ranking });
-    if (role === "shadow" || decision.lookups.length === 0) this.end("done");
+    if (role === "shadow" || (this.#round?.isIdle ?? true)) this.end("done");
+  }
+
+  #sendWhatFits(): void {
+    const offers = this.#round?.take() ?? [];
+    for (const lookup of this.#lookups) if (offers.includes(lookup.offer)) this.#send(lookup);
   }
 
   #send(lookup: LookupReport): void {
@@ -143,7 +155,22 @@ export class LookupRun {
     if (typeof answer !== "string") lookup.result = answer;
     else if (answer === "too-large") lookup.why = answer;
     this.#active?.run.settle(lookup.offer, lookup.result);
-    if (this.#lookups.every(({ ms }) => ms !== undefined)) this.#advance();
+    this.#round?.answered(lookup.offer, lookup.result, this.#parts.warn);
+    this.#sendWhatFits();
+    if (!this.#round?.isIdle) return;
+    this.#endRound(false);
+    this.#advance();
+  }
+
+  #endRound(cutShort: boolean): void {
+    if (!this.#round) return;
+    this.#round.end(cutShort);
+    this.#round = undefined;
+    for (const lookup of this.#lookups) if (lookup.id === undefined) lookup.why = "not-sent";
+  }
+
+  #leftMs(): number {
+    return Math.max(0, this.#heldMs + this.#parts.waitMs - performance.now());
   }
 
   #finish(how: RunEnd): Outcome | undefined {

@@ -25,6 +25,8 @@ export interface Policy<FlowRef = string> {
   per_call?: number;
   per_request?: number;
   per_session?: number;
+  /** The most lookups a minute, over all conversations. */
+  per_minute?: number;
   deadline_ms?: number;
   max_chars?: number;
   delivery?: Delivery;

@@ -8,6 +8,8 @@ import type { Conversation } from "./conversation.ts";
 import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
 import { LimitReporter } from "./limit-reporter.ts";
 import { LookupRun, type StartedRun } from "./lookup-run.ts";
+import type { ServerResult } from "./pacing/refusal.ts";
+import type { ServerLoad } from "./pacing/server-load.ts";
 import { DEFAULT_DEADLINE_MS, ROLES, type Role } from "./policy.ts";
 import { Repeats } from "./repeats.ts";
 import { Resting } from "./resting.ts";
@@ -35,6 +37,9 @@ export class Runner {
   readonly writes = new Writes();
   readonly #policy: PolicySource;
   readonly #sink: Sink;
+  readonly #load: ServerLoad;
+  /** What ends each of the agent's calls that counts toward that load. */
+  readonly #openCalls = new Map<Call, (result?: ServerResult) => void>();
   readonly #ranker: Ranker | undefined;
   readonly #warn = (text: string) => this.#sink.emit({ type: "warning", text });
   readonly #guarded: Guard = guardOf(this.#warn);
@@ -46,7 +51,8 @@ export class Runner {
   #gaps = 0;
   #released = false;
 
-  constructor(policy: PolicySource, sink: Sink, ranker?: Ranker) {
+  constructor(policy: PolicySource, sink: Sink, load: ServerLoad, ranker?: Ranker) {
+    this.#load = load;
     this.#policy = policy;
     this.#sink = sink;
     this.#ranker = ranker;
@@ -62,6 +68,9 @@ export class Runner {
     tracker.called(call, this.#gaps);
     const write = this.#beginIfWrite(open, tracker);
     this.#sink.emit({ type: "sent", id, call });
+    this.#load.limits.quota.cap = this.#policy.current.per_minute;
+    if (this.#policy.current.serve && !this.#released)
+      this.#openCalls.set(call, this.#load.called(call.tool, this.#warn));
     if (tracker.flowOf("serve")) {
       this.#repeats.called(tracker, callKey(call), !this.#isRead(call, open.server.tools));
       void this.#fetchTools(open);
@@ -74,19 +83,23 @@ export class Runner {
         return policy.loading !== undefined || tracker.roles.length > 0 || policy.current.serve !== undefined;
       },
       returned: (carrier) => {
+        this.#callEnded(call, carrier.isOwn ? undefined : carrier.result);
         if (write) this.writes.end(write);
         if (!carrier.isOwn) this.#sink.emit({ type: "result", of: open, result: carrier.result });
         return this.#startRuns(open, tracker, carrier, performance.now() - sentMs);
       },
       ended: (why) => {
+        this.#callEnded(call);
         if (write) this.writes.end(write);
         abandon();
         if (!why || tracker.roles.length === 0) return;
         this.#warn(`a result of ${call.tool} is over the limit of 4 MiB, so no lookups are made from it`);
         for (const role of tracker.roles) this.#handBack(open, tracker, role, why);
       },
-      lost: (task) =>
-        write ? this.writes.detach(write, abandon, task === undefined ? "cut-off" : { task }) : void abandon(),
+      lost: (task) => {
+        this.#callEnded(call);
+        return write ? this.writes.detach(write, abandon, task === undefined ? "cut-off" : { task }) : void abandon();
+      },
     };
   }
 
@@ -118,6 +131,13 @@ export class Runner {
   release(): void {
     this.#released = true;
     for (const run of this.#runs.keys()) run.end("done");
+    for (const call of this.#openCalls.keys()) this.#callEnded(call);
+  }
+
+  #callEnded(call: Call, result?: ServerResult): void {
+    const end = this.#openCalls.get(call);
+    this.#openCalls.delete(call);
+    this.#guarded("pacing lookups", () => end?.(result));
   }
 
   #trackerOf({ conversation, server }: OpenCall): Tracker {
@@ -196,7 +216,9 @@ export class Runner {
       role,
       carrier,
       waitMs,
+      load: this.#load,
       sink: this.#sink,
+      warn: this.#warn,
       guarded: this.#guarded,
       ranker: this.#ranker,
       onDecision: (made) => this.#decided(tracker, { after: open, role, ...made }),
@@ -247,7 +269,7 @@ export class Runner {
   }
 
   #learnFrom(tracker: Tracker, lookups: LookupReport[]): void {
-    for (const tool of new Set(lookups.map(({ offer }) => offer.tool))) {
+    for (const tool of new Set(lookups.flatMap(({ offer, id }) => (id ? offer.tool : [])))) {
       const worked = lookups.some(
         ({ offer, result, why }) => offer.tool === tool && result?.failed === false && why !== "not-text",
       );

@@ -108,7 +108,8 @@ export class Tracker {
     const toolOf = (name: string) =>
       tools.get(name) ?? (role === "shadow" && !tools.known ? flow.recorded(name) : undefined);
     const isHeldBack = (name: string) => this.restrictions?.holdsBack(toolOf(name) ?? { name }) !== undefined;
-    const speculator = flow.speculator({ toolOf, isResting: this.#isResting, isHeldBack }, lane?.speculator);
+    const shared = !this.#conversation.isNamed;
+    const speculator = flow.speculator({ toolOf, isResting: this.#isResting, isHeldBack, shared }, lane?.speculator);
     if (lane) return { ...lane, flow };
     const { said, isAnonymous } = this.#conversation;
     for (const { role, content } of isAnonymous ? [] : said) speculator.hear(role, content);

@@ -13,6 +13,7 @@ export const FORMAT_VERSIONS = {
   stretto_place: 1,
   stretto_job: 1,
   stretto_policy: 1,
+  stretto_limits: 1,
 } as const;
 
 const KNOWN = Object.entries(FORMAT_VERSIONS);

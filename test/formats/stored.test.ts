@@ -12,6 +12,7 @@ import { parseProxyArgs } from "../../src/integrations/proxy/options.ts";
 import { dataLayout } from "../../src/storage/files/home.ts";
 import { claimName } from "../../src/storage/formats/hook-files.ts";
 import { HookJoin } from "../../src/storage/formats/hook-join.ts";
+import { limitsIn } from "../../src/storage/formats/limits-file.ts";
 import { FORMAT_VERSIONS } from "../../src/util/format-versions.ts";
 import { VERSION } from "../../src/util/version.ts";
 import { rejectingToolErrors } from "../support/calls.ts";
@@ -20,7 +21,7 @@ import { folderOf, outline } from "../support/sessions.ts";
 import { attempt, fileWith, READERS, RELEASES, STORED, storedText } from "./readers.ts";
 
 const SHOP = join(ROOT, "dist/stretto-demo-shop.js");
-const OPENED_APART = ["call.json", "edit.undo.json", "wrapped-config.json"];
+const OPENED_APART = ["call.json", "edit.undo.json", "limits.json", "wrapped-config.json"];
 const linesOf = (text: string): any[] =>
   text
     .trim()
@@ -65,6 +66,11 @@ describe.each(RELEASES)("the files of release %s", (release) => {
     expect(trouble).toEqual({ warnings: [] });
     return value;
   }
+
+  test.skipIf(release === "0.1.0")("a server's limits are read whole", () => {
+    const folder = folderOf({ ".limits/server.json": text("limits.json") });
+    expect(limitsIn(folder)).toEqual([{ ...withoutVersion(fields("limits.json")), file: expect.any(String) }]);
+  });
 
   test("the session log gives its conversation, calls and lookups", async () => {
     const [episode, ...others] = await open("session.jsonl");

@@ -48,8 +48,8 @@ test("a result of a tool that is looked up can carry the rest of the list, in it
     params.name && textResult(dataFor(params.name, params.arguments), { structuredContent: {} });
   const flags = ["--flow-per-call", "1", "--flow-threshold", "0"];
   const { host, member, listed } = await served(flags, { tools, answer, client: "claude-code" });
-  await member("m");
-  const result = successOf(await host.call("get_book", { id: "x" }));
+  await member("m", { threadId: "t" });
+  const result = successOf(await host.call("get_book", { id: "x" }, { threadId: "t" }));
   expect(result.structuredContent).toHaveProperty(APPENDIX_KEY);
   expect(listed[2].outputSchema.properties).toHaveProperty(APPENDIX_KEY);
 });

@@ -72,12 +72,17 @@ async function logged(folder: string): Promise<Episode> {
   throw new Error("nothing was logged");
 }
 
-async function throughProxy(world: World, client: string, flags: string[]): Promise<Episode> {
+async function throughProxy(
+  world: World,
+  client: string,
+  flags: string[],
+  meta: object = { threadId: "t" },
+): Promise<Episode> {
   const logs = scratch();
   const rig = await memoryRig(["--record", logs, ...flags]);
   await playLibrary(rig, { client, answer: ({ params }) => world.resultOf(params?.arguments?.id) });
   await play(world, async ({ tool, args }) => {
-    const block = (await rig.host.call(tool, args)).result.content[1]?.text ?? "";
+    const block = (await rig.host.call(tool, args, meta)).result.content[1]?.text ?? "";
     return [...block.matchAll(/^(\w+ \{"id":"[\w-]+"\}):$/gm)].map(([, key]) => key);
   });
   await rig.close();
@@ -146,6 +151,15 @@ test.each(HOSTS)(
     await fc.assert(property, RUNS);
   },
 );
+
+test("where nothing names the conversation, replay makes the lookups that the proxy does", async () => {
+  const property = fc.asyncProperty(conversation, async (members) => {
+    const world = worldOf(members, false);
+    const unnamed = (flags: string[]) => throughProxy(world, "codex-mcp-client", flags, {});
+    expect(replayed(world, await unnamed([]))).toEqual(madeIn(await unnamed(serving())));
+  });
+  await fc.assert(property, { ...RUNS, endOnFailure: true });
+});
 
 test("the hosts' budgets differ, in replay too", async () => {
   const loans = [2000, 1300, 4000].map((size) => ({ padding: "語".repeat(size), bookPadding: "", fails: false }));

@@ -137,8 +137,8 @@ test("a result that began to pass before the policy changed is sent once", async
 test("a new flow is shadowed beside the served one, and makes no lookup", async () => {
   const serve = flowFile((flow) => delete flow.sites.get_loan);
   const { member, host, server, close, logs } = await underPolicy({ serve, shadow: flowFile(), ...APPROVED });
-  expect(await member("m")).toEqual(loansOf("m"));
-  await host.call("get_book", { id: "book-of-loan-m-a" });
+  expect(await member("m", "t")).toEqual(loansOf("m"));
+  await host.call("get_book", { id: "book-of-loan-m-a" }, { threadId: "t" });
   expect(lookupsAt(server)).toHaveLength(2);
   await close();
   const runs = logIn(logs, ".flow").filter(({ kind }) => kind === "run");

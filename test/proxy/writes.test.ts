@@ -74,7 +74,7 @@ test("a write counts on when the host uses its id again", async () => {
 test.each([
   ["broke", (response: any) => response.destroy(), false],
   ["timed out at a gateway", (response: any) => response.writeHead(504).end(), false],
-  ["was refused", (response: any) => response.writeHead(429).end(), true],
+  ["was refused", (response: any) => response.writeHead(403).end(), true],
 ])("a write whose HTTP request %s holds lookups back only if it may still be running", async (_, fail, isOver) => {
   const upstream = await startUpstream(({ tool }, response) => tool === "write" && Boolean(fail(response)));
   const host = await new StdioHost([...(await servingFlags()), "--upstream", upstream.url]).open();

@@ -41,10 +41,11 @@ test.each([
 });
 
 describe.skipIf(process.platform === "win32")("with the heap capped at 64 MiB", () => {
-  test("the 257th session gets 503 until another ends", async () => {
+  test("the 257th session gets 503 while all the others have a stream open", async () => {
     const { url } = await listeningProxy(["--record", scratch(), "--upstream", (await startUpstream()).url], CAPPED);
     const hosts = await Promise.all(Array.from({ length: 256 }, () => new HttpHost(url).open()));
-    const refusal = { status: 503, text: expect.stringContaining("limit of 256") };
+    await Promise.all(hosts.map((host) => host.exchange("GET").started));
+    const refusal = { status: 503, text: expect.stringContaining("All 256 sessions") };
     expect(await new HttpHost(url).send(initialize())).toMatchObject(refusal);
     await hosts[0].exchange("DELETE").ended;
     await new HttpHost(url).open();

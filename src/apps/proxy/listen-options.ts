@@ -5,11 +5,13 @@ import { readText } from "../../storage/files/text-file.ts";
 import { StrettoError } from "../../util/errors.ts";
 
 const DEFAULT_IDLE_SECONDS = 600;
+const DEFAULT_MAX_SESSIONS = 256;
 const MAX_TOKEN_FILE_CHARS = 2 ** 20;
 
 /** Throws a `StrettoError` on bad usage. */
-export function listenOptions(address: string, { listenIdle, listenTokenFile }: Options): ListenOptions {
-  const options = { address: parseAddress(address), idleMs: (listenIdle ?? DEFAULT_IDLE_SECONDS) * 1000 };
+export function listenOptions(address: string, flags: Options): ListenOptions {
+  const { listenIdle = DEFAULT_IDLE_SECONDS, listenMaxSessions = DEFAULT_MAX_SESSIONS, listenTokenFile } = flags;
+  const options = { address: parseAddress(address), idleMs: listenIdle * 1000, maxSessions: listenMaxSessions };
   if (listenTokenFile !== undefined || isLoopback(options.address.host)) return options;
   throw new StrettoError(
     `cannot listen on ${address} without a token: other machines could call every tool`,

@@ -38,10 +38,11 @@ export async function main(argv: string[]): Promise<number> {
 }
 
 async function serverOpener(options: Options): Promise<ServerOpener> {
-  const { command, upstream, upstreamHeader = [], upstreamBearer } = options;
+  const { command, upstream, upstreamHeader = [], upstreamBearer, upstreamSse } = options;
   if (upstream === undefined) return (asksModel) => spawnServer(command, { env: serverEnvironment(asksModel) });
   if (!URL.canParse(upstream))
     throw new StrettoError("--upstream is not a URL", "Give one like https://example.com/mcp.");
   const { upstreamOpener } = await import("../../mcp/http/upstream.ts");
-  return upstreamOpener(new URL(upstream), upstreamHeader, { bearer: upstreamBearer, warn });
+  const open = upstreamOpener(new URL(upstream), upstreamHeader, { bearer: upstreamBearer, sse: upstreamSse, warn });
+  return (_, shared) => open(shared);
 }

@@ -6,7 +6,7 @@ import { StdioHost } from "../../mcp/stdio.ts";
 import { startHousekeeping } from "./housekeeping.ts";
 import { loadSettings } from "./settings.ts";
 
-export type ServerOpener = (asksModel: boolean) => Side;
+export type ServerOpener = (asksModel: boolean, shared?: boolean) => Side;
 
 /** Serves until the session or the listener ends, or a signal comes, and gives the exit status. */
 export async function run(options: Options, openServer: ServerOpener, stopped: Promise<NodeJS.Signals>) {
@@ -26,7 +26,7 @@ export async function run(options: Options, openServer: ServerOpener, stopped: P
     const { listenOptions, readToken } = await import("./listen-options.ts");
     const token = options.listenTokenFile && (await readToken(options.listenTokenFile));
     const start = (host: Side, ordinal: number, hostSession?: string) =>
-      new ProxySession(host, openServer(settings.asksModel), { ...settings, hostSession }, ordinal);
+      new ProxySession(host, openServer(settings.asksModel, host.shared), { ...settings, hostSession }, ordinal);
     await listen({ ...listenOptions(options.listen, options), token }, start, stopped);
     return 0;
   } finally {

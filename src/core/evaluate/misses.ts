@@ -20,6 +20,8 @@ const REASON_OF: Record<Verdict, MissReason> = {
   "over-call-limit": "overBudget",
   "over-request-limit": "overBudget",
   "over-session-limit": "overBudget",
+  "over-rate-limit": "overBudget",
+  "too-slow": "overBudget",
   "over-size-budget": "overBudget",
   // Made, yet it did not answer the call: it failed or was too large.
   make: "overBudget",

@@ -35,6 +35,8 @@ export type Verdict =
   | "over-call-limit"
   | "over-request-limit"
   | "over-session-limit"
+  | "over-rate-limit"
+  | "too-slow"
   | "over-size-budget";
 
 export interface JudgedOffer extends Offer {

@@ -160,6 +160,23 @@ export class Run {
     };
   }
 
+  /** Takes back lookups of a decision that the server cannot be sent now. They may be offered again. */
+  withdraw(decision: Decision, verdicts: ReadonlyMap<Offer, Verdict>): void {
+    for (const [lookup, verdict] of verdicts) {
+      Object.assign(lookup, { verdict, propensity: 0 });
+      this.#attempts.splice(
+        this.#attempts.findLastIndex(({ offer }) => offer === lookup),
+        1,
+      );
+      this.#state.claimed.delete(lookup.key);
+      this.#state.lookupsMade--;
+      this.#state.request.lookups--;
+      this.#made--;
+    }
+    decision.lookups = decision.lookups.filter(isMade);
+    if (decision.lookups.length === 0) decision.handBack ??= "nothing-chosen";
+  }
+
   /** Gives a lookup's result, or undefined if none came. */
   settle(lookup: Offer, result: ToolResult | undefined): void {
     const attempt = this.#attempts.find(({ offer, state }) => offer.key === lookup.key && state === "sent");

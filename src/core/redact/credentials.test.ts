@@ -57,6 +57,10 @@ test.each([
   [["-e", "API_TOKEN", "…"], "SECRET"],
   [["--db.password", "…", "--secretkey", "…"], "SECRET"],
   [["--user=me:…"], "SECRET"],
+  [["-uroot", "-p…", "shop"], "SEC RET"],
+  [["mysql -uroot -p… shop"], "123456"],
+  [["--token", "…"], "--SECRET"],
+  [["run --api-key … -v"], "--secret"],
   [["me:…@tcp(db:3306)/shop"], "SEC@RET"],
   [["jdbc:oracle:thin:scott/…@db:1521"], "SECRET"],
   [[String.raw`run {\"token\":\"…\"}`], "SECRET"],
@@ -75,6 +79,7 @@ test("keeps what only informs", () => {
   const command = [
     ...["npx", "-y", "@scope/server-filesystem@2026.8.31", "/home/me/keys", "C:\\Users\\me", "--port", "8080"],
     ...["--token-file", "/run/token", "--max-tokens=100", "--keyboard", "us", "--author", "me", "--no-auth", "dir"],
+    ...["-p", "8080:80", "-p8080:80", "-port", "80", "-profile=dev", "--use-token", "--quiet"],
     ...["--auth", "--verbose", "https://h.example:8443/a/@b/mcp", "LOG_LEVEL=debug"],
     ...["Documents/Projects/Reports/2026/October", "-e", "API_TOKEN", "--rm"],
   ];

@@ -35,6 +35,17 @@ const FLAG = /^--?[\w.-]+$/;
 /** As in `--headers X-Api-Key VALUE` and `-e API_KEY VALUE`. */
 const PAIRED_NAME = /^(?:[A-Z]|x-)[\w-]*$/;
 
+/** As MySQL's clients take it. Not a port, nor one of the long flags that Go programs write with one dash. */
+const ATTACHED_PASSWORD =
+  /((?:^|\s)-p)(?!(?:\d{1,5}(?::[\d:]+)?|ort|ath|rofile|roject|roxy|refix|ass\w*|wd?|at)(?:[\s=]|$))(?:"[^"]*"|'[^']*'|\S+)/g;
+/** These may be switches, which take no value. */
+const SWITCH = /^--?(?:(?:use|with|enable|require|ask|prompt)-|auth$)/;
+
+/** Whether what follows a credential's name is another flag. A secret may start with dashes too. */
+function isNextFlag(word: string, flag: string): boolean {
+  return word.startsWith("--") && (flag === "" || SWITCH.test(flag));
+}
+
 export function scrubCommand(command: string[]): string[] {
   // After Docker's `-e API_KEY` comes the image.
   const takesPairs = !command.some((word) => /(?:docker|podman|nerdctl)(?:\.exe)?$/.test(word));
@@ -42,7 +53,8 @@ export function scrubCommand(command: string[]): string[] {
     const before = command[i - 1] ?? "";
     const isPair = takesPairs && FLAG.test(command[i - 2] ?? "") && PAIRED_NAME.test(before);
     const isName = FLAG.test(before) || isPair;
-    if (isName && isCredentialName(before) && !word.startsWith("--")) return REDACTED;
+    if (isName && isCredentialName(before) && !isNextFlag(word, isPair ? "" : before)) return REDACTED;
+    if (i > 0 && word.search(ATTACHED_PASSWORD) === 0) return `-p${REDACTED}`;
     if (i > 0 && looksRandom(word)) return REDACTED;
     return /^(?:-u|--user)$/.test(before) ? word.replace(/:.*/s, `:${REDACTED}`) : scrubText(word);
   });
@@ -65,12 +77,13 @@ const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'|\\+".*?\\+"`;
 /** `NAME=value` or `Name: value` as a whole argument, where the value may hold spaces. */
 const WHOLE_ASSIGNMENT = /^((?:--?[\w-]+=)?([\w.-]+)(?:=|:(?!\/\/)\s*))(.+)$/s;
 /** The same, and `--flag value`, inside a shell line, a connection string or JSON. */
-const INNER_ASSIGNMENT = String.raw`(${NAME})((?:\\*["'])?\s*[=:]\s*|(?=\s)(?<=(?:^|\s)-[\w.-]+)\s+(?!--))`;
+const INNER_ASSIGNMENT = String.raw`(${NAME})((?:\\*["'])?\s*[=:]\s*|(?=\s)(?<=(?:^|\s)-[\w.-]+)\s+)`;
 const INNER_VALUE = String.raw`(?:(?:Bearer|Basic|Token)\s+)?(?:${QUOTED}|[^\s"',;&}]+)`;
 /** In a connection string, a value runs to the next semicolon. */
 const LISTED_VALUE = String.raw`[^"';]+(?=;\s*\w[\w ]*=|;?$)`;
 /** Passwords that only their place gives away, each after the first group. */
 const PLACED_PASSWORDS = [
+  ATTACHED_PASSWORD,
   /((?:^|\s)(?:-u ?|--user[= ])["']?[^\s:"']+:)[^\s"']+/g,
   // The addresses of Go's and Oracle's database drivers.
   /((?:^|[\s="'])[\w.-]+:)\S{1,256}(?=@(?:tcp|unix)\()/g,
@@ -99,7 +112,7 @@ function scrubAssignments(text: string): string {
   for (const { 0: lead, 1: name = "", index } of text.matchAll(new RegExp(INNER_ASSIGNMENT, "g"))) {
     value.lastIndex = index + lead.length;
     const secret = index >= at && isCredentialName(name) ? value.exec(text)?.[0] : undefined;
-    if (secret === undefined || secret.startsWith("//")) continue;
+    if (secret === undefined || secret.startsWith("//") || (/\s$/.test(lead) && isNextFlag(secret, name))) continue;
     const quote = /^\\*["']/.exec(secret)?.[0] ?? "";
     scrubbed += text.slice(at, index) + lead + quote + REDACTED + quote;
     at = value.lastIndex;

@@ -11,6 +11,7 @@ import { blockOf } from "../../runtime/block.ts";
 import type { ContextLine } from "../../runtime/conversation.ts";
 import { Conversations } from "../../runtime/conversations.ts";
 import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from "../../runtime/events.ts";
+import type { ServerLoad } from "../../runtime/pacing/server-load.ts";
 import type { Policy } from "../../runtime/policy.ts";
 import { Runner } from "../../runtime/runner.ts";
 import { FlowLogWriter } from "../../storage/formats/flow-log-writer.ts";
@@ -25,7 +26,12 @@ const MAX_UNREAD_LINES = 1024;
 
 let sessionCount = 0;
 
-interface FunctionSettings {
+export interface Pacing {
+  load: ServerLoad;
+  limitsFile?: Sink;
+}
+
+interface FunctionSettings extends Pacing {
   tools: Tool[];
   policy: Policy<ActiveFlow>;
   budget: HostBudget;
@@ -42,11 +48,12 @@ export class FunctionSession<Value> implements ToolSession<Value> {
   readonly #runner: Runner;
   readonly #conversations: Conversations;
   readonly #unread: ContextLine[] = [];
+  readonly #readNew = () => this.#unread.splice(0);
   #requests = 0;
   #closing: Promise<void> | undefined;
 
   constructor(callTool: CallTool<Value>, settings: FunctionSettings) {
-    const { tools, policy, budget, record, warn } = settings;
+    const { tools, policy, budget, record, warn, load, limitsFile } = settings;
     this.#callTool = callTool;
     this.#settings = settings;
     const byName = new Map<string, Tool>();
@@ -59,10 +66,10 @@ export class FunctionSession<Value> implements ToolSession<Value> {
       new SessionLogWriter(folder, header, warn),
       new FlowLogWriter(join(folder, `${session}.flow.jsonl`), session, warn),
     ];
-    this.#sink = allSinks(warningSink(warn), ...(record === undefined ? [] : logs(record)));
-    this.#runner = new Runner({ current: policy }, this.#sink);
+    this.#sink = allSinks(warningSink(warn), limitsFile, ...(record === undefined ? [] : logs(record)));
+    this.#runner = new Runner({ current: policy }, this.#sink, load);
     this.#runner.checkTools(this.#tools);
-    this.#conversations = new Conversations({ sink: this.#sink, readNew: () => this.#unread.splice(0) });
+    this.#conversations = new Conversations({ sink: this.#sink, isSingle: true });
   }
 
   // These four are bound, so that a program may pass them on by themselves.
@@ -94,7 +101,7 @@ export class FunctionSession<Value> implements ToolSession<Value> {
   readonly close = (): Promise<void> => {
     if (this.#closing) return this.#closing;
     this.#runner.release();
-    this.#conversations.close();
+    this.#conversations.close(this.#readNew);
     this.#closing = this.#sink.close();
     return this.#closing;
   };
@@ -116,7 +123,7 @@ export class FunctionSession<Value> implements ToolSession<Value> {
       this.#log("server", "1", () => `"result":${stringifyJson(toJson({ tools }))}`);
     }
     const id = String(++this.#requests);
-    const conversation = this.#conversations.of({});
+    const conversation = this.#conversations.of({ names: [] }, this.#readNew);
     this.#log("client", id, () => requestOf(call), conversation.tagsUnder(policy));
     const tags = { conversation: conversation.label, for: id };
     const callTool = (lookup: Call, onAnswer: (answer: LookupAnswer) => void) => this.#lookUp(lookup, tags, onAnswer);

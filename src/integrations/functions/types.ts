@@ -97,6 +97,8 @@ export interface WrapOptions {
   threshold?: number;
   /** How long a result may wait for its lookups. 2,000 by default. */
   deadlineMs?: number;
+  /** The most lookups a minute, over all the sessions that are given the same `flow` object. */
+  perMinute?: number;
   /** The largest `text`, lookups included. 30,000 by default. */
   maxChars?: number;
   /** The same limit in UTF-8 bytes. */

@@ -10,8 +10,8 @@ import {
   stringifyJson,
 } from "../../core/json/json.ts";
 import { listAt, objectAt, stringAt } from "../../core/json/members.ts";
-import type { ToolResult } from "../../core/sessions/episode.ts";
 import { toolResultOf } from "../../core/sessions/mcp.ts";
+import type { ServerResult } from "../../runtime/pacing/refusal.ts";
 import { causeOf } from "../../util/errors.ts";
 
 /** Throws on a value that JSON cannot hold, such as one that contains itself. */
@@ -45,7 +45,7 @@ export function jsonArguments(args: unknown): JsonObject {
 export interface WrittenResult {
   /** The result that an MCP server would have sent. */
   json: string;
-  result: ToolResult;
+  result: ServerResult;
 }
 
 function textResult(text: string, isError?: true): WrittenResult {
@@ -68,10 +68,26 @@ export function mcpResultOf(value: unknown): WrittenResult {
 /** What a tool threw, which may be any value. */
 export function failureResultOf(error: unknown): WrittenResult {
   try {
-    return textResult(causeOf(error), true);
+    const { json, result } = textResult(causeOf(error), true);
+    return { json, result: { ...result, ...httpDetailsOf(error) } };
   } catch {
     return textResult("The tool failed.", true);
   }
+}
+
+interface HttpError {
+  status?: unknown;
+  statusCode?: unknown;
+  headers?: Headers | Record<string, unknown>;
+  response?: HttpError;
+}
+
+/** HTTP clients and API libraries put these on their errors, or on the error's `response`. */
+function httpDetailsOf(error: unknown): Pick<ServerResult, "status" | "retryAfter"> {
+  const thrown: HttpError = Object(error);
+  const { statusCode, status = statusCode, headers } = thrown.response ?? thrown;
+  const wait = headers instanceof Headers ? headers.get("retry-after") : headers?.["retry-after"];
+  return { status: Number(status), retryAfter: wait?.toString() };
 }
 
 const RESULT_KEYS = ["content", "structuredContent", "isError", "resultType", "_meta"];

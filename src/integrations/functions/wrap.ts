@@ -1,18 +1,23 @@
 import { approvalsOf } from "../../core/flows/bindings.ts";
 import { DEFAULT_BUDGET, type HostBudget } from "../../core/sessions/budget.ts";
 import { ActiveFlow } from "../../runtime/active-flow.ts";
+import { KnownLimits, ServerLoad } from "../../runtime/pacing/server-load.ts";
 import type { Policy } from "../../runtime/policy.ts";
 import { expandPath } from "../../storage/files/home.ts";
+import { LimitsFile } from "../../storage/formats/limits-file.ts";
 import { printable } from "../../util/text.ts";
 import { withoutRepeats } from "../../util/warnings.ts";
 import { checkedFlow, checkedNumber, checkedTools } from "./checks.ts";
-import { FunctionSession } from "./session.ts";
-import type { CallTool, Logger, ToolSession, WrapOptions } from "./types.ts";
+import { FunctionSession, type Pacing } from "./session.ts";
+import type { CallTool, Flow, Logger, ToolSession, WrapOptions } from "./types.ts";
 
 const STDERR: Logger = { warn: (text) => console.warn(`stretto: ${printable(text)}`) };
 
 /** A program starts a session for each conversation, and each would repeat the same warnings. */
 const warners = new WeakMap<Logger, (text: string) => void>();
+
+/** Sessions that serve one flow call the same tools, so what one finds out about their limits holds for the rest. */
+const pacings = new WeakMap<Flow, Pacing>();
 
 /** Starts one conversation with your tools. It writes the same logs as the proxy, and makes the same lookups. */
 export async function wrapCallTool<Value>(
@@ -30,6 +35,7 @@ export async function wrapCallTool<Value>(
     warn,
     policy: policyOf(options, warn),
     budget: budgetOf(options),
+    ...pacingOf(options.flow, record, warn),
   });
 }
 
@@ -41,11 +47,20 @@ function warnSafely(logger: Logger, text: string): void {
   }
 }
 
+function pacingOf(flow: Flow | undefined, record: string | undefined, warn: (text: string) => void): Pacing {
+  if (!flow) return { load: new ServerLoad() };
+  const limitsFile = record === undefined ? undefined : new LimitsFile(record, "library", warn);
+  const pacing = pacings.get(flow) ?? { load: new ServerLoad(new KnownLimits(limitsFile)), limitsFile };
+  pacings.set(flow, pacing);
+  return pacing;
+}
+
 function policyOf(options: WrapOptions, warn: (text: string) => void): Policy<ActiveFlow> {
   const settings = {
     decider: "reach",
     holdout: checkedNumber("holdout", options.holdout, 0, 1),
     threshold: checkedNumber("threshold", options.threshold, 0, 1),
+    per_minute: checkedNumber("perMinute", options.perMinute),
     deadline_ms: checkedNumber("deadlineMs", options.deadlineMs),
   } as const;
   if (options.flow === undefined) return settings;

@@ -1,11 +1,12 @@
 // Reads tool calls and their answers out of MCP messages.
 import { emptyIfTooDeep } from "../../core/json/depth.ts";
 import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../core/json/json.ts";
-import type { ToolResult } from "../../core/sessions/episode.ts";
+import { labelAt, numberAt } from "../../core/json/members.ts";
 import { failureOf, toolResultOf } from "../../core/sessions/mcp.ts";
 import type { Frame } from "../../mcp/frame.ts";
 import { fieldsOf, type Message, type Request, type Response, textOf } from "../../mcp/message.ts";
 import { spanAt } from "../../mcp/spans.ts";
+import type { ServerResult } from "../../runtime/pacing/refusal.ts";
 
 const MAX_VALUE_BYTES = 4 * 2 ** 20;
 const BAD_GATEWAY = 502;
@@ -31,8 +32,14 @@ export function exactParam(frame: Frame, request: Request, name: "arguments" | "
 }
 
 /** What a tool gave, unless the answer is only a step toward that, or is too large to be searched for values. */
-export function finalResultOf({ frame, response }: Answer): ToolResult | undefined {
-  if (!response.result) return failureOf(exactValueAt(frame, response, ["error"]));
+export function finalResultOf({ frame, response }: Answer): ServerResult | undefined {
+  if (!response.result) {
+    const error = exactValueAt(frame, response, ["error"]);
+    const { status = numberAt(error, "code"), headers } = frame.context;
+    const retryAfter =
+      headers?.["retry-after"] ?? labelAt(error, "data", "retryAfter") ?? labelAt(error, "data", "retry_after");
+    return { ...failureOf(error), status, retryAfter };
+  }
   const { resultType = "complete", task, content } = response.result;
   if (resultType !== "complete" || (task !== undefined && content === undefined)) return undefined;
   const result = exactValueAt(frame, response, ["result"]);

@@ -51,9 +51,11 @@ const HTTP = {
   upstream: flag("URL", text, "use this HTTP server in place of a command"),
   upstreamHeader: flag("NAME=ENV_VAR", repeated, "send it a header whose value is in that variable (repeatable)"),
   upstreamBearer: flag("ENV_VAR", text, "send it the token in that variable as a bearer token"),
+  upstreamSse: toggle("speak the older HTTP+SSE transport, without trying Streamable HTTP first"),
   listen: flag("ADDR", text, "serve Streamable HTTP at this address in place of stdio"),
   listenTokenFile: flag("FILE", path, "require the bearer token in this file; needed beyond loopback"),
   listenIdle: flag("SECONDS", idleSeconds, "end a session that has been idle for this long (default: 600)"),
+  listenMaxSessions: flag("N", wholeNumber(1), "the most sessions at once; an idle one makes room (default: 256)"),
 };
 
 const SERVING = {
@@ -74,6 +76,7 @@ const SERVING = {
   flowPerCall: flag("N", count, "the most lookups in one result (default: 12)"),
   flowPerRequest: flag("N", count, "the most lookups for one request of the user's (default: 60)"),
   flowPerSession: flag("N", count, "the most lookups in one conversation (default: no limit)"),
+  flowPerMinute: flag("N", count, "the most lookups a minute (default: no limit until the server refuses a call)"),
   flowDeadline: flag("MS", milliseconds, `how long a result may wait for lookups (default: ${DEFAULT_DEADLINE_MS})`),
   flowMaxChars: flag("N", count, "the largest result, lookups included (default: by host, at most 30000)"),
   flowDelivery: choice(

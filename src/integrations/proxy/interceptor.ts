@@ -10,6 +10,7 @@ import type { Side } from "../../mcp/side.ts";
 import { guarded } from "../../mcp/stderr.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
 import type { OpenCall, Restrictions } from "../../runtime/adapter.ts";
+import type { ServerLoad } from "../../runtime/pacing/server-load.ts";
 import { Runner } from "../../runtime/runner.ts";
 import { RecentMap } from "../../util/recent-map.ts";
 import { type Answer, endedTask, exactParam, finalResultOf, startedTask, wasCutOff } from "./answers.ts";
@@ -24,6 +25,7 @@ const MAX_FOLLOWED_REQUESTS = 4096;
 
 export interface InterceptorParts {
   policy: PolicySource;
+  load: ServerLoad;
   /** Whether a policy file may start serving at any time. */
   followsFile: boolean;
   plugIn?: PlugIn;
@@ -55,11 +57,11 @@ export class Interceptor {
   #usesTasks = false;
 
   constructor(connection: Connection, server: Side, parts: InterceptorParts) {
-    const { policy, followsFile, plugIn } = parts;
+    const { policy, load, followsFile, plugIn } = parts;
     this.#connection = connection;
     this.#parts = parts;
     this.#requests = new OwnRequests(connection);
-    this.#runner = new Runner(policy, connection.sink, plugIn?.ranker);
+    this.#runner = new Runner(policy, connection.sink, load, plugIn?.ranker);
     this.#deliverer = new Deliverer(connection, policy, followsFile);
     this.server =
       plugIn?.gate?.(server, {

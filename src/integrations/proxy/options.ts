@@ -52,7 +52,7 @@ function readInto<K extends Key>(values: Partial<Values>, key: K, text: string):
 /** Refuses a command line that names no server, or two. */
 export function checkServer(
   command: string[],
-  flags: Pick<Options, "upstream" | "upstreamHeader" | "upstreamBearer">,
+  flags: Pick<Options, "upstream" | "upstreamHeader" | "upstreamBearer" | "upstreamSse">,
 ): void {
   const { upstream } = flags;
   if (upstream === undefined && command.length === 0) {
@@ -61,7 +61,8 @@ export function checkServer(
   if (upstream !== undefined && command.length > 0) {
     throw new StrettoError("both --upstream and a command were given", "Give one of the two.");
   }
-  const stray = upstream === undefined && (["upstreamHeader", "upstreamBearer"] as const).find((key) => flags[key]);
+  const stray =
+    upstream === undefined && (["upstreamHeader", "upstreamBearer", "upstreamSse"] as const).find((key) => flags[key]);
   if (stray) throw new StrettoError(`${flagName(stray)} does nothing without --upstream`, "Add --upstream URL.");
 }
 

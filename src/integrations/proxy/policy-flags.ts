@@ -15,6 +15,7 @@ export function policyOfFlags(flags: Omit<Partial<Options>, "context">): Policy 
     per_call: flags.flowPerCall,
     per_request: flags.flowPerRequest,
     per_session: flags.flowPerSession,
+    per_minute: flags.flowPerMinute,
     deadline_ms: flags.flowDeadline === undefined ? undefined : Math.round(flags.flowDeadline),
     max_chars: flags.flowMaxChars,
     delivery: flags.flowDelivery,

@@ -1,3 +1,4 @@
+import { jsonWithoutSecrets, spellingsOf, withoutSecrets } from "../../core/redact/known-secrets.ts";
 import type { Frame } from "../../mcp/frame.ts";
 import { singleLine } from "../../mcp/lines.ts";
 import { fieldsOf, type Message, type Request, textOf } from "../../mcp/message.ts";
@@ -6,8 +7,8 @@ import { DISCOVER } from "../../mcp/revision.ts";
 import type { Ending, Side } from "../../mcp/side.ts";
 import { guarded, warnOnce } from "../../mcp/stderr.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
-import type { Conversation } from "../../runtime/conversation.ts";
-import { Conversations } from "../../runtime/conversations.ts";
+import type { ContextLine, Conversation } from "../../runtime/conversation.ts";
+import { type Caller, Conversations } from "../../runtime/conversations.ts";
 import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from "../../runtime/events.ts";
 import { SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
 import type { Connection } from "./connection.ts";
@@ -23,8 +24,12 @@ export interface ProxySettings {
   options: Options;
   /** For the log's header, without credentials. */
   serverCommand: string[];
+  /** The credentials that the server is given, and may quote. */
+  secrets(): string[];
   /** The session that started this process, where the host says so. */
   hostSession?: string;
+  /** Whether the System-One model may be asked, with our key. */
+  asksModel: boolean;
   policy?: PolicySource;
   /** The sinks beside the session log. */
   openSinks?(session: string): (Sink | undefined)[];
@@ -35,6 +40,9 @@ export interface ProxySettings {
 const isToolCall = (message: Message): message is Request =>
   message.kind === "request" && message.method === "tools/call";
 
+const mayQuoteSecrets = (message: Message) =>
+  message.kind === "response" ? !message.result || message.result.isError : message.method === "notifications/message";
+
 /** One host connection with its server, its conversations and its log. It starts relaying at once. */
 export class ProxySession implements Connection {
   readonly id: string;
@@ -44,9 +52,13 @@ export class ProxySession implements Connection {
   /** The server's ending, once both sides are closed and the logs are written. Never rejects. */
   readonly done: Promise<Ending>;
   readonly #records: boolean;
+  readonly #secrets: () => string[];
+  /** The latest that the host sent. A session has only one. */
+  #credential: string | undefined;
   readonly #policy: PolicySource | undefined;
   readonly #context: ContextFiles | undefined;
   readonly #conversations: Conversations;
+  readonly #hookedNames = new WeakMap<Conversation, string>();
   readonly #byRequest = new WeakMap<Request, Conversation>();
 
   /** `ordinal` tells apart the sessions of one process. */
@@ -56,6 +68,7 @@ export class ProxySession implements Connection {
     this.id = sessionId(startedUnixMs, ordinal);
     this.shared = host.shared === true;
     this.#policy = settings.policy;
+    this.#secrets = settings.secrets;
     const header = {
       session: this.id,
       started_unix_ms: startedUnixMs,
@@ -69,13 +82,13 @@ export class ProxySession implements Connection {
     this.#records = log !== undefined;
     this.sink = allSinks(log, warningSink(warnOnce), ...(settings.openSinks?.(this.id) ?? []));
     this.#context = settings.openContext?.(startedUnixMs, hostSession);
-    const readNew = (name: string | undefined) => this.#context?.readNew(name) ?? [];
-    this.#conversations = new Conversations({ sink: this.sink, shared: this.shared, readNew });
+    const isSingle = this.#context?.isFixed;
+    this.#conversations = new Conversations({ sink: this.sink, shared: this.shared, isSingle });
     const interceptor = settings.openInterceptor?.(this, server);
     this.relay = new Relay(host, interceptor?.server ?? server, this.#hooks(interceptor));
     this.done = this.relay.done.then(async (ending) => {
       if (ending.advice) warnOnce(`${ending.reason}. ${ending.advice}`);
-      guarded("reading the conversation", () => this.#conversations.close());
+      guarded("reading the conversation", () => this.#conversations.close(this.#readerFor({ names: [] })));
       await this.sink.close();
       return ending;
     });
@@ -86,15 +99,20 @@ export class ProxySession implements Connection {
     let conversation = this.#byRequest.get(call);
     if (conversation) return conversation;
     this.#policy?.refresh?.();
-    const given = nameOnTheWire(frame, call);
-    const name = this.#context?.hookedName(call, given === undefined && !this.shared) ?? given;
-    conversation = this.#conversations.of({ name, credential: frame.context.credential });
+    const names = namesOnTheWire(frame, call);
+    const hooked = this.#context?.hookedName(call, names.length === 0 && !this.shared);
+    // A hook that repeats a name on the wire adds nothing, so a call that it missed stays in the same conversation.
+    if (hooked !== undefined && !names.some(([, value]) => value === hooked)) names.unshift(["hook", hooked]);
+    const caller = { names, credential: frame.context.credential };
+    conversation = this.#conversations.of(caller, this.#readerFor(caller, hooked));
+    if (hooked !== undefined) this.#hookedNames.set(conversation, hooked);
     this.#byRequest.set(call, conversation);
     return conversation;
   }
 
-  agentOf({ label }: Conversation): string | undefined {
-    return label && this.#context?.agentOf(label);
+  agentOf(conversation: Conversation): string | undefined {
+    const hooked = this.#hookedNames.get(conversation);
+    return hooked && this.#context?.agentOf(hooked);
   }
 
   sendOwn(direction: "toHost" | "toServer", frame: Frame, tags?: EntryTags): void {
@@ -104,9 +122,22 @@ export class ProxySession implements Connection {
 
   #record(from: Sender, frame: Frame, tags?: EntryTags, incidental = from !== "client"): void {
     if (!this.#records) return;
-    const line = singleLine(frame.bytes);
+    const line = from === "client" ? singleLine(frame.bytes) : this.#withoutSecrets(frame);
     if (frame.isJson) this.sink.emit({ type: "message", from, json: line, tags, incidental });
     else if (line.length > 0) this.sink.emit({ type: "raw", from, line, incidental });
+  }
+
+  /** Only failures and log messages are searched: a setting that is taken for a secret must not garble results. */
+  #withoutSecrets(frame: Frame): Buffer {
+    const line = singleLine(frame.bytes);
+    if (frame.isJson && !frame.messages.some(mayQuoteSecrets)) return line;
+    const hide = frame.isJson ? jsonWithoutSecrets : withoutSecrets;
+    const spellings = spellingsOf([...this.#secrets(), this.#credential]);
+    return spellings.length > 0 ? Buffer.from(hide(line.toString(), spellings)) : line;
+  }
+
+  #readerFor(caller: Caller, hooked?: string): () => ContextLine[] {
+    return () => this.#context?.readNew(caller, hooked) ?? [];
   }
 
   #hooks(interceptor: Interceptor | undefined): RelayHooks {
@@ -133,6 +164,7 @@ export class ProxySession implements Connection {
 
   #recordHost(frame: Frame): void {
     if (!this.#records) return;
+    this.#credential = frame.context.credential;
     const [first] = frame.messages;
     const call = frame.messages.find(isToolCall);
     const conversation = call && this.conversationOf(frame, call);
@@ -150,12 +182,12 @@ export class ProxySession implements Connection {
   }
 }
 
-function nameOnTheWire(frame: Frame, call: Request): string | undefined {
-  if (call.params._meta === undefined) return undefined;
-  const nameAt = (path: string[]) => {
+function namesOnTheWire(frame: Frame, call: Request): Caller["names"] {
+  if (call.params._meta === undefined) return [];
+  return NAME_PATHS.flatMap((path) => {
     const value = path.reduce<unknown>((at, key) => fieldsOf(at)[key], call.params._meta);
-    // Two large numbers can round to one, so the digits are taken as written.
-    return typeof value === "number" ? frame.textAt(call, ["params", "_meta", ...path]) : textOf(value);
-  };
-  return NAME_PATHS.map(nameAt).find(Boolean);
+    // Its JSON text, unless it is a string: two large numbers can round to one.
+    const name = textOf(value ?? "") ?? frame.textAt(call, ["params", "_meta", ...path]);
+    return name ? [[path.join("."), name]] : [];
+  });
 }

@@ -2,11 +2,12 @@ import type { ClientRequest, IncomingMessage } from "node:http";
 import { pipeline } from "node:stream";
 import { VERSION } from "../../util/version.ts";
 import type { HttpMessage } from "./body.ts";
-import { basicCredential, CONNECT_TIMEOUT_MS, type Route, routeTo } from "./network.ts";
+import type { Cookies } from "./cookies.ts";
+import { basicCredential, CONNECT_TIMEOUT_MS, type Routes } from "./network.ts";
 
-const MAX_REDIRECTS = 5;
-// A 303 is left out: it says that the request was carried out, so sending it again could repeat a write.
-const REDIRECTS = new Set([301, 302, 307, 308]);
+const MAX_REDIRECTS = 20;
+const SEE_OTHER = 303;
+const REDIRECTS = new Set([301, 302, SEE_OTHER, 307, 308]);
 /** A shorter value is a setting such as a region, and hiding it would garble the text around it. */
 const MIN_SECRET_CHARS = 6;
 
@@ -23,30 +24,39 @@ export interface Outgoing {
   credential?: string;
 }
 
-/** Sends requests to one server, with the user's credentials, and to no other origin. */
+/** Sends requests to one server, with the user's credentials, and to no other host or port. */
 export class HttpClient {
   readonly url: URL;
-  readonly #route: Route;
+  readonly #routes: Routes;
+  readonly #cookies: Cookies | undefined;
   readonly #credentials: Headers;
 
-  constructor(url: URL, credentials: Headers, env: NodeJS.ProcessEnv) {
+  constructor(url: URL, credentials: Headers, routes: Routes, cookies?: Cookies) {
     this.url = url;
-    this.#route = routeTo(url, env);
+    this.#routes = routes;
+    this.#cookies = cookies;
     this.#credentials = { ...(url.username && { authorization: basicCredential(url) }), ...credentials };
   }
 
   /** Resolves when the response's headers have come, however long that takes. Aborting also ends the response. */
-  async request(outgoing: Outgoing): Promise<HttpMessage> {
+  async request(first: Outgoing): Promise<HttpMessage> {
+    let outgoing = first;
     let url = outgoing.url ?? this.url;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      if (url.origin !== this.url.origin) {
+      if (url.origin !== this.url.origin && url.origin !== `https://${this.url.host}`) {
         throw new Error(`it points to another origin, ${url.origin}. If you trust that one, give it to --upstream`);
       }
-      const response = await this.#send(url, outgoing);
-      const { location } = response.headers;
-      if (!location || !REDIRECTS.has(response.statusCode ?? 0)) return decompressed(response);
+      const response = await this.#send(url, outgoing, await this.#cookies?.for(url));
+      const { location, "set-cookie": setCookies } = response.headers;
+      if (setCookies) await this.#cookies?.keep(url, setCookies);
+      const next = location && REDIRECTS.has(response.statusCode ?? 0) ? new URL(location, url) : undefined;
+      const isSeeOther = response.statusCode === SEE_OTHER;
+      // A GET of the endpoint itself would open the server's own stream, and never give this answer.
+      if (!next || (isSeeOther && next.href === this.url.href)) return decompressed(response);
       response.destroy();
-      url = new URL(location, url);
+      url = next;
+      // A 303 says that the request was carried out, so sending it again could repeat a write.
+      if (isSeeOther) outgoing = { ...outgoing, method: "GET", body: undefined };
     }
     throw new Error(`it redirected more than ${MAX_REDIRECTS} times`);
   }
@@ -59,13 +69,14 @@ export class HttpClient {
       .reduce((rest, secret) => rest.replaceAll(secret, "<redacted>"), text);
   }
 
-  #send(url: URL, { method, headers, body, signal, credential }: Outgoing): Promise<IncomingMessage> {
+  #send(url: URL, { method, headers, body, signal, credential }: Outgoing, cookie?: string): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
-      const request = this.#route(method, url.pathname + url.search, {
+      const request = this.#routes(url)(method, url.pathname + url.search, {
         "user-agent": `stretto/${VERSION}`,
         ...(credential && { authorization: credential }),
         ...this.#credentials,
+        ...(cookie && { cookie: withOwnCookies(cookie, this.#credentials.cookie) }),
         ...headers,
       });
       const abort = () => request.destroy(signal.reason);
@@ -77,11 +88,17 @@ export class HttpClient {
   }
 }
 
+/** Adds the cookies of `--upstream-header Cookie=…`, but for those that the server has set anew. */
+function withOwnCookies(kept: string, own = ""): string {
+  const isRenewed = (pair: string) => `; ${kept}`.includes(`; ${pair.split("=", 1)[0]}=`);
+  return [...own.split(/;\s*/).filter((pair) => pair && !isRenewed(pair)), kept].join("; ");
+}
+
 /** No compression is asked for, but some gateways apply it anyway. */
 function decompressed(response: IncomingMessage): HttpMessage {
   const { headers, statusCode, statusMessage } = response;
   const encoding = headers["content-encoding"]?.toLowerCase() ?? "";
-  if (!["gzip", "deflate", "br"].includes(encoding)) return response;
+  if (!["gzip", "x-gzip", "deflate", "br"].includes(encoding)) return response;
   const zlib = process.getBuiltinModule("node:zlib");
   const body = encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip();
   // The reader sees a failure as a body that closes early.

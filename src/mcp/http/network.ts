@@ -2,6 +2,7 @@
 import http, { type ClientRequest } from "node:http";
 import { isIP } from "node:net";
 import type { Duplex } from "node:stream";
+import { entryOf } from "../../util/collections.ts";
 import { causeOf } from "../../util/errors.ts";
 import { trustedCertificates } from "./certificates.ts";
 import { addressOf, proxyFor } from "./proxy-variables.ts";
@@ -9,16 +10,25 @@ import { addressOf, proxyFor } from "./proxy-variables.ts";
 /** Shorter than servers keep an idle connection, since a call sent into one that is closing may not be sent again. */
 const IDLE_SOCKET_MS = 4000;
 export const CONNECT_TIMEOUT_MS = 30_000;
+/** Gateways that sign users in send several large cookies, past the 16 KiB that Node allows. */
+const MAX_HEADER_BYTES = 256 * 1024;
 const POOL = { keepAlive: true, timeout: IDLE_SOCKET_MS, noDelay: true };
 
 /** Starts a request to the origin that it was made for. */
-export type Route = (method: string, path: string, headers: Record<string, string>) => ClientRequest;
+type Route = (method: string, path: string, headers: Record<string, string>) => ClientRequest;
+export type Routes = (url: URL) => Route;
 
 // TLS is loaded only for the URLs that need it, since it adds to every start.
 const https = () => process.getBuiltinModule("node:https");
 const tls = () => process.getBuiltinModule("node:tls");
 
-export function routeTo(url: URL, env: NodeJS.ProcessEnv): Route {
+/** The route to `first` is made at once, so that a bad variable is reported at start. */
+export function routesIn(env: NodeJS.ProcessEnv, first: URL): Routes {
+  const routes = new Map([[first.origin, routeTo(first, env)]]);
+  return (url) => entryOf(routes, url.origin, () => routeTo(url, env));
+}
+
+function routeTo(url: URL, env: NodeJS.ProcessEnv): Route {
   const proxy = proxyFor(url, env);
   const secure = url.protocol === "https:";
   const ca =
@@ -35,7 +45,15 @@ export function routeTo(url: URL, env: NodeJS.ProcessEnv): Route {
   if (proxy && !secure) {
     return (method, path, headers) => {
       const all = { ...headers, ...proxyHeaders, host: url.host };
-      return request({ agent, host, port, method, path: url.origin + path, headers: all });
+      return request({
+        agent,
+        host,
+        port,
+        method,
+        path: url.origin + path,
+        headers: all,
+        maxHeaderSize: MAX_HEADER_BYTES,
+      });
     };
   }
   /** Takes the place of the agent's own TLS connection. */
@@ -55,7 +73,8 @@ export function routeTo(url: URL, env: NodeJS.ProcessEnv): Route {
     });
   };
   if (proxy) Object.assign(agent, { createConnection: tunnel(proxy) });
-  return (method, path, headers) => request({ agent, host, port, method, path, headers });
+  return (method, path, headers) =>
+    request({ agent, host, port, method, path, headers, maxHeaderSize: MAX_HEADER_BYTES });
 }
 
 /** TLS does not allow an IP address here. */

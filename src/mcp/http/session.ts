@@ -15,6 +15,8 @@ const MAX_EMPTY_RESUMPTIONS = 5;
 const ENDPOINT_WAIT_MS = 10_000;
 const NO_SESSION = /session|not initialized/i;
 
+class WrongTransport extends Error {}
+
 /** One session with a server of revision 2025-11-25 or older, over Streamable HTTP or the HTTP+SSE before it. */
 export class HttpSession {
   /** The server has forgotten the session. */
@@ -37,17 +39,26 @@ export class HttpSession {
     this.#headers[VERSION_HEADER] = revision;
   }
 
-  /** Resolves when the exchange's own streams have ended. `opening` marks the initialize request. */
-  async send(exchange: Exchange, opening = false): Promise<void> {
+  /** Sends `initialize`. Unless the server `isSse`, it tries Streamable HTTP first, and then HTTP+SSE. */
+  async open(initialize: Exchange, isSse: boolean): Promise<void> {
+    const refusal = isSse ? undefined : await this.#postFirst(initialize);
+    if (initialize.unanswered.size === 0) return;
+    // A stateless server's error, a challenge or a rate limit is about the request, and not about the transport.
+    const isFinal = refusal && (isStatelessError(refusal.error) || [401, 429].includes(refusal.status));
+    const failure = isFinal ? refusal : await this.#findEndpoint();
+    if (this.#endpoint) return this.send(initialize);
+    const reported = isSse ? failure : refusal;
+    if (typeof reported === "string") this.#traffic.fail(initialize, reported);
+    else if (reported) this.#traffic.refuse(initialize, reported);
+  }
+
+  /** Resolves when the exchange's own streams have ended. */
+  async send(exchange: Exchange): Promise<void> {
     const response = await this.#traffic.post(exchange, this.#headers, this.#endpoint);
     if (isSuccess(response)) {
-      const id = response.headers[SESSION_HEADER];
-      if (opening && id) this.#headers[SESSION_HEADER] = String(id);
       return this.#endpoint ? this.#awaitOnStream(exchange, response) : this.#follow(exchange, response);
     }
     const refusal = await this.#failureOf(response);
-    const mayBeOlder = [400, 404, 405].includes(refusal.status) && !isStatelessError(refusal.error);
-    if (opening && mayBeOlder && !this.#endpoint && (await this.#findEndpoint())) return this.send(exchange);
     if (!this.#noteLoss(refusal)) return this.#traffic.refuse(exchange, refusal);
     const cause = `its session has expired (HTTP ${refusal.status}), so it did not run the request`;
     this.#traffic.fail(exchange, `${cause}. Send it again, and it will go to a new session`, { status: 503 });
@@ -70,8 +81,23 @@ export class HttpSession {
     (await this.#request("DELETE", AbortSignal.timeout(waitMs)).catch(() => undefined))?.resume();
   }
 
+  async #postFirst(initialize: Exchange): Promise<UpstreamFailure | undefined> {
+    const response = await this.#traffic.post(initialize, this.#headers);
+    if (!isSuccess(response)) return this.#failureOf(response);
+    const id = response.headers[SESSION_HEADER];
+    if (id) this.#headers[SESSION_HEADER] = String(id);
+    // Some HTTP+SSE servers open their stream for any method, and would never answer on it.
+    const onOther = (_: Buffer, type: string) => {
+      if (type === "endpoint") throw new WrongTransport();
+    };
+    await this.#follow(initialize, response, onOther).catch((error) => {
+      if (!(error instanceof WrongTransport)) throw error;
+    });
+    return undefined;
+  }
+
   /** Reads a response and, while its answer is missing, the connections that resume it. The POST is never repeated. */
-  async #follow(exchange: Exchange, first: HttpMessage): Promise<void> {
+  async #follow(exchange: Exchange, first: HttpMessage, onOther?: (data: Buffer, type: string) => void): Promise<void> {
     const cursor: Cursor = { heard: 0 };
     let connection = Promise.resolve(first);
     for (let emptyAttempts = 0; ; ) {
@@ -79,14 +105,14 @@ export class HttpSession {
       let failure: unknown;
       try {
         const response = await connection;
-        if (isSuccess(response)) await this.#traffic.read(response, cursor, exchange);
+        if (isSuccess(response)) await this.#traffic.read(response, cursor, exchange, onOther);
         else {
           const refusal = await this.#failureOf(response);
           failure = new Error(`its stream broke and could not be resumed: ${refusal.cause}`);
           if (this.#noteLoss(refusal) || !isTransient(refusal)) emptyAttempts = MAX_EMPTY_RESUMPTIONS;
         }
       } catch (error) {
-        if (error instanceof TooLarge) throw error;
+        if (error instanceof TooLarge || error instanceof WrongTransport) throw error;
         failure = error;
       }
       emptyAttempts = cursor.heard > heard ? 0 : emptyAttempts + 1;
@@ -126,31 +152,35 @@ export class HttpSession {
     }
   }
 
-  /** Tries HTTP+SSE, where a GET opens the session and its first event says where to post. */
-  #findEndpoint(): Promise<boolean> {
-    return new Promise((found) => {
-      const timer = setTimeout(() => this.#ending.abort(), ENDPOINT_WAIT_MS);
+  /** Opens an HTTP+SSE session: a GET, whose first event says where to post. Resolves to the cause if there is none. */
+  #findEndpoint(): Promise<UpstreamFailure | string | undefined> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => {
+        resolve(`it named no endpoint in ${ENDPOINT_WAIT_MS / 1000} s`);
+        this.#ending.abort();
+      }, ENDPOINT_WAIT_MS);
       const onEvent = (data: Buffer, type: string) => {
         if (type !== "endpoint") return;
         clearTimeout(timer);
         this.#endpoint = new URL(data.toString(), this.#traffic.client.url);
-        found(true);
+        resolve(undefined);
       };
       const stream = async () => {
         const response = await this.#get(this.#ending.signal);
+        if (!isSuccess(response)) return this.#failureOf(response);
         if (isEventStream(response)) await this.#traffic.read(response, { heard: 0 }, undefined, onEvent);
         else response.destroy();
-        return "it closed its event stream";
+        return this.#endpoint ? "it closed its event stream" : "it answered a GET with no HTTP+SSE stream";
       };
       void stream()
         .catch(networkCause)
-        .then((cause) => {
+        .then((failure) => {
           clearTimeout(timer);
-          found(false);
-          if (!this.#endpoint) return;
+          resolve(failure);
+          if (!this.#endpoint || typeof failure !== "string") return;
           this.lost = true;
-          this.#streamFailure = cause;
-          for (const exchange of this.#onStream) this.#traffic.fail(exchange, cause);
+          this.#streamFailure = failure;
+          for (const exchange of this.#onStream) this.#traffic.fail(exchange, failure);
         });
     });
   }

@@ -6,9 +6,11 @@ import { oversizeRefuser } from "../oversized.ts";
 import { statelessRevision } from "../revision.ts";
 import { MAX_MESSAGE_BYTES, type Receiver, type Side } from "../side.ts";
 import { HttpClient } from "./client.ts";
+import { Cookies } from "./cookies.ts";
 import { readCredentials } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";
 import { isStatelessError } from "./mirror.ts";
+import { routesIn } from "./network.ts";
 import { HttpSession } from "./session.ts";
 import { StatelessLink } from "./stateless.ts";
 import { Traffic, type Warn } from "./traffic.ts";
@@ -29,24 +31,31 @@ const MAX_OPEN_BYTES = 2 * MAX_MESSAGE_BYTES;
 export interface UpstreamOptions {
   /** The variable that holds a bare bearer token. */
   bearer?: string;
+  /** The server speaks HTTP+SSE, so no POST is tried first. */
+  sse?: boolean;
   env?: NodeJS.ProcessEnv;
   warn?: Warn;
 }
 
-/** Checks the flags and the environment once. Each call of the result opens a connection of its own to the server. */
-export function upstreamOpener(url: URL, headerFlags: string[], options: UpstreamOptions = {}): () => Side {
-  const { bearer, env = process.env, warn = () => {} } = options;
+/**
+ * Checks the flags and the environment once. Each call of the result opens a connection of its own to the server.
+ * One that is `shared` by several hosts keeps no cookies, since one host's would go with another's calls.
+ */
+export function upstreamOpener(url: URL, headerFlags: string[], options: UpstreamOptions = {}) {
+  const { bearer, sse = false, env = process.env, warn = () => {} } = options;
   if (url.protocol !== "http:" && url.protocol !== "https:") {
     throw new StrettoError("cannot use --upstream: the URL must start with http:// or https://");
   }
-  const client = new HttpClient(url, readCredentials(headerFlags, bearer, env), env);
-  return () => new Upstream(client, warn);
+  const [credentials, route] = [readCredentials(headerFlags, bearer, env), routesIn(env, url)];
+  return (shared = false): Side =>
+    new Upstream(new HttpClient(url, credentials, route, shared ? undefined : new Cookies()), sse, warn);
 }
 
 /** A server behind a URL, in any revision. The host's own messages decide which. */
 class Upstream implements Side {
   readonly #traffic: Traffic;
   readonly #stateless: StatelessLink;
+  readonly #sse: boolean;
   #session: HttpSession;
   #receiver: Receiver | undefined;
   /** The host's initialize request, kept to open a new session when the server forgets this one. */
@@ -61,7 +70,8 @@ class Upstream implements Side {
   #finishing = false;
   #closing: Promise<void> | undefined;
 
-  constructor(client: HttpClient, warn: Warn) {
+  constructor(client: HttpClient, sse: boolean, warn: Warn) {
+    this.#sse = sse;
     this.#traffic = new Traffic(client, (frame) => this.#deliver(frame), warn);
     this.#stateless = new StatelessLink(this.#traffic);
     this.#session = new HttpSession(this.#traffic);
@@ -166,7 +176,7 @@ class Upstream implements Side {
   #newSession(initialize: Exchange): Promise<void> {
     void this.#session.end(DELETE_WAIT_MS);
     this.#session = new HttpSession(this.#traffic, initialize.frame.context.credential);
-    return this.#session.send(initialize, true);
+    return this.#session.open(initialize, this.#sse);
   }
 
   #noteRevision({ result, error }: Response): void {

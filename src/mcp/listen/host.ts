@@ -27,6 +27,7 @@ export abstract class HttpHost<Open = unknown> implements Side {
   readonly #idle: NodeJS.Timeout;
   #receiver: Receiver | undefined;
   #connections = 0;
+  #lastClosedMs = performance.now();
   /** Set while the relay has asked for a pause. */
   #resumed: Signal | undefined;
   #closed = false;
@@ -35,6 +36,11 @@ export abstract class HttpHost<Open = unknown> implements Side {
   constructor(options: HostOptions) {
     this.options = options;
     this.#idle = setTimeout(() => this.#connections === 0 && options.onAbandoned(), options.idleMs).unref();
+  }
+
+  /** When its last connection closed. Undefined while it has one, or a request that is still running. */
+  get idleSinceMs(): number | undefined {
+    return this.#connections === 0 && this.open.size === 0 ? this.#lastClosedMs : undefined;
   }
 
   /** Passes a POST to the relay, and keeps its response for the answers. */
@@ -112,6 +118,7 @@ export abstract class HttpHost<Open = unknown> implements Side {
     this.#connections++;
     response.setTimeout(this.options.idleMs, () => response.writableLength > 0 && response.destroy());
     response.on("close", () => {
+      this.#lastClosedMs = performance.now();
       if (--this.#connections === 0 && !this.#closed) this.#idle.refresh();
     });
   }

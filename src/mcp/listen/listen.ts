@@ -6,7 +6,7 @@ import { warn, warnOnce } from "../stderr.ts";
 import { type Address, formatAddress, isLoopback } from "./address.ts";
 import { endpoint, MCP_PATH } from "./endpoint.ts";
 import { makeGuard } from "./guard.ts";
-import { type SessionStarter, SessionTable } from "./sessions.ts";
+import { type SessionLimits, type SessionStarter, SessionTable } from "./sessions.ts";
 
 /** Longer than clients and load balancers keep an idle connection, so that none sends a call into one that is closing. */
 const IDLE_CONNECTION_MS = 125_000;
@@ -14,17 +14,16 @@ const CONNECTION_BACKLOG = 1024;
 /** How long the last answers may take to leave, at shutdown. */
 const FLUSH_MS = 1000;
 
-export interface ListenOptions {
+export interface ListenOptions extends SessionLimits {
   address: Address;
-  idleMs: number;
   /** The bearer token that every request must have. */
   token?: string;
 }
 
 /** Serves Streamable HTTP until `stopped` resolves, and then ends every session. */
 export async function listen(options: ListenOptions, start: SessionStarter, stopped: Promise<unknown>): Promise<void> {
-  const { address, token, idleMs } = options;
-  const sessions = new SessionTable(start, idleMs);
+  const { address, token } = options;
+  const sessions = new SessionTable(start, options);
   const server = createServer(
     { keepAliveTimeout: IDLE_CONNECTION_MS },
     endpoint(makeGuard(isLoopback(address.host), token), sessions),

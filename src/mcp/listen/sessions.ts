@@ -6,7 +6,6 @@ import { busy, Rejection } from "./rejection.ts";
 import { StatefulHost } from "./stateful-host.ts";
 import { StatelessHost } from "./stateless-host.ts";
 
-const MAX_SESSIONS = 256;
 /** How long the calls under way may still take at shutdown. */
 const LAST_ANSWERS_MS = 2000;
 
@@ -18,6 +17,11 @@ interface RunningSession {
 /** Gives a host its own server and log. `ordinal` counts the sessions of this process from 1. `id` is the one the host is given. */
 export type SessionStarter = (host: Side, ordinal: number, id?: string) => RunningSession;
 
+export interface SessionLimits {
+  idleMs: number;
+  maxSessions: number;
+}
+
 type Credential = string | undefined;
 
 const keyOf = (id: string | undefined, credential: Credential) => JSON.stringify([id, credential]);
@@ -25,7 +29,7 @@ const keyOf = (id: string | undefined, credential: Credential) => JSON.stringify
 /** The sessions that are open under `--listen`. */
 export class SessionTable {
   readonly #start: SessionStarter;
-  readonly #idleMs: number;
+  readonly #limits: SessionLimits;
   /** By session id and credential, so that a session answers only to the credential that opened it. */
   readonly #hosts = new Map<string, HttpHost>();
   /** Also holds the sessions that take no more requests, until their server and log have closed. */
@@ -33,9 +37,9 @@ export class SessionTable {
   #started = 0;
   #stopping = false;
 
-  constructor(start: SessionStarter, idleMs: number) {
+  constructor(start: SessionStarter, limits: SessionLimits) {
     this.#start = start;
-    this.#idleMs = idleMs;
+    this.#limits = limits;
   }
 
   openStateful(credential: Credential): HttpHost {
@@ -66,14 +70,21 @@ export class SessionTable {
     await Promise.all([...this.#running.keys()].map((host) => this.end(host)));
   }
 
+  /** Ends the session that has been idle longest. Stateless ones go first, since their hosts will not notice. */
+  #evictOne(): void {
+    const idle = [...this.#hosts.values()].filter(({ idleSinceMs }) => idleSinceMs !== undefined);
+    idle.sort((a, b) => (a.idleSinceMs ?? 0) - (b.idleSinceMs ?? 0));
+    const host = idle.find((host) => host instanceof StatelessHost) ?? idle[0];
+    if (host) return void this.end(host);
+    throw busy(`All ${this.#limits.maxSessions} sessions are in use. Try again, or raise --listen-max-sessions.`);
+  }
+
   #open(id: string | undefined, credential: Credential): HttpHost {
     if (this.#stopping) throw busy("The proxy is shutting down.");
-    if (this.#hosts.size >= MAX_SESSIONS) {
-      throw busy(`The limit of ${MAX_SESSIONS} open sessions is reached. End one with DELETE, or try again later.`);
-    }
+    if (this.#hosts.size >= this.#limits.maxSessions) this.#evictOne();
     const key = keyOf(id, credential);
     const options = {
-      idleMs: this.#idleMs,
+      idleMs: this.#limits.idleMs,
       onAbandoned: () => void this.end(host),
       onClosed: () => this.#hosts.delete(key),
     };

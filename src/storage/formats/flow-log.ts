@@ -75,7 +75,7 @@ const run = z.object({
       round: figure,
       chance: figure,
       delivered: z.boolean(),
-      why: word<Omission | "cancelled">().optional(),
+      why: word<Omission | "cancelled" | "not-sent">().optional(),
       chars: figure.optional(),
       ms: figure.optional(),
     }),

@@ -37,6 +37,7 @@ const policySchema = z
     per_call: count,
     per_request: count,
     per_session: count,
+    per_minute: count,
     deadline_ms: z.int32().min(0),
     max_chars: count,
     delivery: z.enum(DELIVERIES),

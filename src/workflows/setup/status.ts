@@ -16,6 +16,7 @@ import { sumOf } from "../../util/collections.ts";
 import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
 import { byText } from "../../util/text.ts";
 import { locate, type PolicyEntry, type PolicyInventory, takePolicyInventory } from "./entry-policy.ts";
+import { type CurrentLimits, currentLimits } from "./limits.ts";
 import { type NextStep, nextStep, type Progress } from "./next-step.ts";
 
 export interface ServerStatus {
@@ -35,6 +36,8 @@ export interface ServerStatus {
   candidate?: string;
   /** Absent until a conversation has been served. */
   savings?: Savings;
+  /** What holds its lookups back at present, as the proxy found it out. Absent if nothing does. */
+  limits?: CurrentLimits[];
   next: NextStep;
 }
 
@@ -116,6 +119,7 @@ async function statusOf(
     policy,
     candidate: candidate && layout.candidate(name),
     savings: savings.verdict === "not-served" ? undefined : savings,
+    limits: currentLimits(logs, policy, warn),
     next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate, ownLogs }),
   };
 }

@@ -41,6 +41,8 @@ export const VERDICTS: Record<string, string> = {
   "over-call-limit": "This call already carried as many lookups as it may.",
   "over-request-limit": "This request of the user's already had as many lookups as it may.",
   "over-session-limit": "This session already had as many lookups as it may.",
+  "over-rate-limit": "Lookups were paused or limited, to leave the server's quota to the agent.",
+  "too-slow": "The server was too busy or too slow for it to be worth the wait.",
   "over-size-budget": "Its result would not have fitted into what the host shows.",
 } satisfies Record<Verdict, string>;
 
@@ -51,6 +53,7 @@ export const OMISSIONS: Record<string, string> = {
   overtaken: "A write may have changed its result meanwhile.",
   "asked-meanwhile": "The agent asked for it itself meanwhile.",
   cancelled: "The host cancelled the call that was to carry it.",
+  "not-sent": "The server had no room for it before the deadline.",
   "not-text": "Its result was not text.",
 } satisfies Record<NonNullable<LookupReport["why"]>, string>;
 

@@ -29,9 +29,24 @@ function describe({ servers }: Status): string {
     describeSavings(server),
   ]);
   const steps = servers.map(({ name, next }) => `${name}: ${next.why}\n  ${next.command}`);
-  return [table([["Server", "Host", "Mode", "Sessions", "Flow", "Savings"], ...rows]), "", "Next:", ...steps].join(
-    "\n",
-  );
+  const summary = table([["Server", "Host", "Mode", "Sessions", "Flow", "Savings"], ...rows]);
+  const limits = servers.flatMap(describeLimits);
+  return [summary, ...(limits.length > 0 ? ["", "Held back:", ...limits] : []), "", "Next:", ...steps].join("\n");
+}
+
+function describeLimits({ name, policy, limits = [] }: ServerStatus): string[] {
+  const learned = limits.map(({ file, pause, rate, atOnce, tooSlow }) => {
+    const cause = pause?.why === "refused" ? "refused a call" : "slowed down";
+    const parts = [
+      pause && `the server ${cause}, so lookups are paused until ${pause.until}`,
+      rate && `to spare its quota, it gets at most ${plural(rate.perMinute, "lookup")} a minute until ${rate.until}`,
+      atOnce && `it is sent ${plural(atOnce, "call")} at a time`,
+      ...tooSlow.map((tool) => `${tool} takes longer than the deadline`),
+    ];
+    return `${name}: ${parts.filter(Boolean).join("; ")}.\n  To have this found out again, delete ${file}`;
+  });
+  const cap = policy?.per_minute;
+  return cap === undefined ? learned : [`${name}: its policy allows ${plural(cap, "lookup")} a minute.`, ...learned];
 }
 
 function describeFlow({ flow, shadowed, candidate }: ServerStatus): string {

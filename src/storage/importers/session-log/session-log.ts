@@ -12,6 +12,8 @@ import { inferSteps, type TimelineEvent } from "./turns.ts";
 
 /** The key of the conversation that entries belong to when they name none. */
 const UNNAMED = "";
+/** That key, or the label that the proxy gives a later conversation without a name. */
+const NAMELESS = /^(?:conversation~\d+)?$/;
 
 /** The logs that the proxy writes. Logs joined end to end, as by `cat`, read as they would apart. */
 export const sessionLogFormat: Format = {
@@ -99,11 +101,19 @@ class SessionLog {
           mode: mode ?? (calls.some((call) => call.lookups) ? "serve" : "record"),
           holdoutShare,
           budget: this.#header.budget ?? budget,
+          ...(this.#isShared(key, events) && { shared: true }),
           ...(heldBack && { heldBack }),
           startedUnixMs: this.#header.started_unix_ms,
         };
       },
     );
+  }
+
+  /** Whether nothing named the conversation. A library's session is one, and so is a fixed context file's. */
+  #isShared(key: string, events: TimelineEvent[]): boolean {
+    const { budget: libraryBudget, host_session } = this.#header;
+    const hasFixedContext = !host_session && events.some(({ kind }) => kind === "user");
+    return NAMELESS.test(key) && !libraryBudget && !hasFixedContext;
   }
 
   #event(entry: LogEntry): void {

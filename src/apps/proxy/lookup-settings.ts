@@ -1,0 +1,60 @@
+// Loaded only when a flag asks for lookups or the judge, so that recording starts sooner.
+import { dirname, join } from "node:path";
+import { restrictionsOnProxy } from "../../host-rules/host-rules.ts";
+import { Interceptor } from "../../integrations/proxy/interceptor.ts";
+import type { Options } from "../../integrations/proxy/options.ts";
+import { policyOfFlags } from "../../integrations/proxy/policy-flags.ts";
+import type { ProxySettings } from "../../integrations/proxy/session.ts";
+import { warn, warnOnce } from "../../mcp/stderr.ts";
+import type { PolicySource } from "../../runtime/active-flow.ts";
+import { KnownLimits, ServerLoad } from "../../runtime/pacing/server-load.ts";
+import { dataHome, dataLayout } from "../../storage/files/home.ts";
+import { FlowLogWriter } from "../../storage/formats/flow-log-writer.ts";
+import { LimitsFile } from "../../storage/formats/limits-file.ts";
+import { PolicyWatcher } from "../../storage/formats/policy-watcher.ts";
+import { StrettoError } from "../../util/errors.ts";
+
+export async function lookupSettings(options: Options, serverCommand: string[]): Promise<Partial<ProxySettings>> {
+  const policy = await PolicyWatcher.open(options.policy ?? policyOfFlags(options), warn);
+  checkFlags(options, policy);
+  const { serve, shadow } = policy.current;
+  // The model's key must be kept from the server as it starts, so a later policy cannot switch the arbiter on.
+  const arbitrates = serve?.decider === "arbiter" || shadow?.decider === "arbiter";
+  const plugIn =
+    arbitrates || options.confirmJudge
+      ? (await import("../../integrations/system-one/live/plug-in.ts")).systemOne(options, policy, arbitrates)
+      : undefined;
+  const serverKey = [serverCommand, options.policy ?? options.flow];
+  const limitsFile = new LimitsFile(options.record ?? dataHome(), serverKey, warnOnce);
+  const limits = new KnownLimits(limitsFile);
+  // Under --listen, each session of a command has a process of its own, though they all spend one quota.
+  const upstreamLoad = options.upstream === undefined ? undefined : new ServerLoad(limits);
+  // A host may keep STRETTO_HOME from us, but `wrap` puts both of these two levels below it.
+  const ownFile = options.record ?? options.policy;
+  const { registry } = dataLayout(ownFile && dirname(dirname(ownFile)));
+  const restrictionsOf = restrictionsOnProxy({ argv: process.argv.slice(2), name: options.serverName, registry });
+  const parts = { policy, followsFile: options.policy !== undefined, plugIn, restrictionsOf };
+  return {
+    policy,
+    asksModel: plugIn !== undefined && options.oracle !== "replay",
+    openInterceptor: (connection, server) =>
+      new Interceptor(connection, server, { ...parts, load: upstreamLoad ?? new ServerLoad(limits) }),
+    openSinks(session) {
+      const path = options.flowLog ?? (options.record && join(options.record, `${session}.flow.jsonl`));
+      return [path ? new FlowLogWriter(path, session, warnOnce) : undefined, plugIn?.sink, limitsFile];
+    },
+  };
+}
+
+/** Refuses flags that the flow cannot follow, and says which will have no effect. */
+function checkFlags(options: Options, { current }: PolicySource): void {
+  if (options.flowDecider === "arbiter" && !(current.serve ?? current.shadow)?.flow.arbiter) {
+    throw new StrettoError(
+      `cannot use --flow-decider arbiter: ${options.flow} has no arbiter`,
+      "Learn with --oracle, or use reach.",
+    );
+  }
+  if (options.record !== undefined) return;
+  if (current.holdout) warn("--flow-holdout measures nothing without --record");
+  if (current.shadow && !options.flowLog) warn("--flow-shadow leaves no trace without --record or --flow-log");
+}
