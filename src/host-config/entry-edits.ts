@@ -17,6 +17,8 @@ export function upstreamFlags({ remote }: Host, { fields, urlKey }: Entry): Laun
   ];
   return [
     { name: "upstream", value: String(fields[urlKey]) },
+    // Gemini CLI's `httpUrl` is Streamable HTTP whatever the type.
+    ...(fields.type === "sse" && urlKey === "url" ? [{ name: "upstream-sse" }] : []),
     ...headers.map(([header, variable]) => ({ name: "upstream-header", value: `${header}=${variable}` })),
     ...(bearer ? [{ name: "upstream-bearer", value: bearer }] : []),
   ];
@@ -33,13 +35,37 @@ export function writeLaunch(host: Host, document: Document, entry: Entry, launch
     return edited.set(command, program).set(args, words, "command");
   }
   const own = words.slice(0, words.length - launch.command.length).map(spell);
-  const edited = entry.words?.[0] === program ? document : document.set(command, program);
+  const split = splitCommand(document, entry);
+  const edited = entry.words?.[0] === program ? split : split.set(command, program);
   if (entry.launch) {
-    const count = listOf(entry.fields.args).length - entry.launch.command.length;
+    const count = listOf(split.get(args)).length - entry.launch.command.length;
     return edited.replaceFirstItems(args, count, own);
   }
-  const withArgs = entry.fields.args === undefined ? edited.set(args, [], "command") : edited;
-  return withArgs.replaceFirstItems(args, 0, [...own, document.spelling(command)]);
+  const withArgs = split.get(args) === undefined ? edited.set(args, [], "command") : edited;
+  return withArgs.replaceFirstItems(args, 0, [...own, split.spelling(command)]);
+}
+
+/** Where `command` is a whole command line, moves all but its first word to `args`. */
+function splitCommand(document: Document, { path, fields, words = [] }: Entry): Document {
+  const [program = "", ...moved] = words.slice(0, words.length - listOf(fields.args).length);
+  if (program === fields.command) return document;
+  const edited = document.set([...path, "command"], program);
+  if (fields.args === undefined) return edited.set([...path, "args"], moved, "command");
+  return edited.replaceFirstItems(
+    [...path, "args"],
+    0,
+    moved.map((word) => document.spell(word)),
+  );
+}
+
+export function renameVariables(document: Document, path: KeyPath, names: [from: string, to: string][]): Document {
+  return names.reduce((edited, [from, to]) => edited.rename([...path, "env", from], to), document);
+}
+
+/** The variables that are set here for reaching a URL, and that the host would use itself but not hand on. */
+export function networkVariables(host: Host): string[] {
+  const isForNetwork = /^(?:(?:https?|all|no)_proxy|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i;
+  return Object.keys(process.env).filter((name) => isForNetwork.test(name) && !host.passes(name));
 }
 
 /** Has the host hand these variables of its own on to the entry's process, where it would not by itself. */
@@ -59,9 +85,10 @@ export function removeLaunch(host: Host, document: Document, entry: Entry, launc
   const command = [...entry.path, "command"];
   const args = [...entry.path, "args"];
   if (launch.command.length === 0) return host.remote && restoreUrl(host, host.remote, document, entry, launch.flags);
-  const spellings = document.itemSpellings(args);
+  const split = splitCommand(document, entry);
+  const spellings = split.itemSpellings(args);
   const count = spellings.length - launch.command.length + 1;
-  const edited = document.respell(command, spellings[count - 1] ?? "");
+  const edited = split.respell(command, spellings[count - 1] ?? "");
   return count === spellings.length ? edited.remove(args) : edited.replaceFirstItems(args, count, []);
 }
 
@@ -86,6 +113,7 @@ function dropRemoteKeys(host: Host, remote: RemoteKeys, document: Document, { pa
   const variables = [
     ...Object.values(textsOf(fields[remote.headerVariables ?? ""])),
     ...listOf([fields[remote.bearerVariable ?? ""]]),
+    ...networkVariables(host),
   ];
   return forwardVariables(host, edited, path, variables);
 }
@@ -96,15 +124,17 @@ function restoreUrl(host: Host, remote: RemoteKeys, document: Document, entry: E
   const url = flagValue(flags, "upstream") ?? "";
   const headers = flagValues(flags, "upstream-header").map(parseFlag);
   const inEnv = ({ value = "" }: LaunchFlag) => Object.hasOwn(fieldsOf(fields.env), value);
+  const isSse = flags.some(({ name }) => name === "upstream-sse");
+  const namesType = host.namesType || isSse || fields.type !== undefined;
   // A host that has a second key for URLs takes it with any `type`.
-  const urlKey = (fields.type === undefined ? undefined : remote.url[1]) ?? remote.url[0];
+  const urlKey = (namesType ? remote.url[1] : undefined) ?? remote.url[0];
   let edited = document
     .remove([...path, "args"])
     .set([...path, "command"], url)
     .rename([...path, "command"], urlKey);
-  if (host.namesType || fields.type !== undefined) {
-    edited = edited.set([...path, "type"], /\/sse\/?$/.test(url) ? "sse" : "http");
-  }
+  // 0.1.0 wrote no flag for the type, and left only the URL to tell it.
+  const looksSse = flagValue(flags, "policy") === undefined && /\/sse\/?$/.test(url);
+  if (namesType) edited = edited.set([...path, "type"], isSse || looksSse ? "sse" : "http");
   const moves = headers.filter(inEnv).map(({ name, value = "" }): [string, string] => [value, name]);
   edited = moveMembers(edited, path, "env", remote.headers, moves);
   const bearer = flagValue(flags, "upstream-bearer");

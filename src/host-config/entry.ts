@@ -1,5 +1,6 @@
 // One server's entry in a host's config.
 
+import { existsSync } from "node:fs";
 import { scrubCommand, scrubUrl } from "../core/redact/credentials.ts";
 import type { Host } from "../hosts/host.ts";
 import { type Fields, fieldsOf, isFields, textOf } from "../mcp/message.ts";
@@ -36,7 +37,7 @@ export function entriesOf(host: Host, document: Document): Entry[] {
 export function entryAt(host: Host, document: Document, path: KeyPath): Entry {
   const fields = fieldsOf(document.get(path));
   const { command, args = [] } = fields;
-  const line: unknown[] = Array.isArray(args) ? [command, ...args] : [];
+  const line: unknown[] = Array.isArray(args) ? [...commandWords(host, command), ...args] : [];
   const words = command && line.length > 0 && line.every((word) => typeof word === "string") ? line : undefined;
   return {
     name: String(path.at(-1)),
@@ -49,8 +50,12 @@ export function entryAt(host: Host, document: Document, path: KeyPath): Entry {
   };
 }
 
-export function isDisabled({ fields }: Entry): boolean {
-  return fields.enabled === false || fields.disabled === true;
+/** Some hosts take a whole command line for a command. Quotes group its words, and a file's own name is not split. */
+function commandWords(host: Host, command: unknown): unknown[] {
+  if (!host.splitsCommand || typeof command !== "string" || !/\S\s+\S/.test(command)) return [command];
+  if (existsSync(host.expand?.(command, { env: process.env, project: process.cwd() }) ?? command)) return [command];
+  const words = command.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
 }
 
 /** The members of a table whose values are text. */
@@ -65,7 +70,8 @@ export function listOf(value: unknown): string[] {
 
 /** The variables that an entry hands on by listing their names. */
 export function listedVariables({ forwarding }: Host, { fields }: Entry): string[] {
-  return forwarding && "listKey" in forwarding ? listOf(fields[forwarding.listKey]) : [];
+  const items = forwarding && "listKey" in forwarding ? fields[forwarding.listKey] : undefined;
+  return Array.isArray(items) ? listOf(items.map((item) => fieldsOf(item).name ?? item)) : [];
 }
 
 /** How a wrapped entry reaches its server, without its secrets. */

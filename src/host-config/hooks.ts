@@ -1,13 +1,13 @@
 // Our entries in a host's file of hooks.
-import { isDeepStrictEqual } from "node:util";
 import type { HookEvent, Hooks, Host } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/known.ts";
 import { fieldsOf, isFields } from "../mcp/message.ts";
 import type { DataLayout } from "../storage/files/home.ts";
+import { withLock } from "../storage/files/lock.ts";
 import { StrettoError } from "../util/errors.ts";
 import { shellWord } from "../util/text.ts";
 import type { Document } from "./edit/document.ts";
-import { readSettings, type SettingsFile, saveSettings } from "./edit/file.ts";
+import { backUp, readSettings, type SettingsFile, saveSettings } from "./edit/file.ts";
 import type { KeyPath, Value } from "./edit/syntax.ts";
 import { UndoRecords } from "./edit/undo.ts";
 import { listOf } from "./entry.ts";
@@ -57,11 +57,18 @@ export async function planHookUninstall(host: Host, layout: DataLayout): Promise
   return { ...plan, edited: await withoutOurs(plan) };
 }
 
-/** Returns the path of the backup, if there was a file. */
-export async function applyHookPlan({ file, edited, undo }: HookPlan, layout: DataLayout): Promise<string | undefined> {
-  const backup = await saveSettings(file, edited.text, layout);
-  await undo.save();
-  return backup;
+/** Returns the path of the backup, if there was a file. With `onTrouble`, it goes on if it cannot keep one. */
+export function applyHookPlan(
+  { file, edited, undo }: HookPlan,
+  layout: DataLayout,
+  onTrouble?: (error: unknown) => undefined,
+) {
+  return withLock(layout.home, "configs", async () => {
+    const backup = await backUp(file, layout).catch(onTrouble);
+    await saveSettings(file, edited.text, layout);
+    await undo.save().catch(onTrouble);
+    return backup;
+  });
 }
 
 export async function hookState(host: Host, layout: DataLayout): Promise<HookState> {
@@ -78,15 +85,26 @@ export async function areHooksTrusted(host: Host, layout: DataLayout): Promise<b
 }
 
 /** What the host is told to run. */
-function hookCommand(host: Host, layout: DataLayout): { command: string; args?: string[] } {
+function hookCommand(host: Host, layout: DataLayout): { command: string } {
   const [node, script] = ownProgram("stretto-hook");
   const args = [script, host.id, layout.context];
   // Gemini CLI takes a hook that cannot start as a veto, so not even a missing Node may fail.
   if (process.platform !== "win32") {
     return { command: `${[node, ...args].map(shellWord).join(" ")} "$PPID" 2>/dev/null || true` };
   }
-  if (host.hooks?.takesArguments) return { command: node, args };
+  if (host.hooks?.runsInAnyShell) return { command: inAnyShell(node, args) };
   return { command: `& ${[node, ...args].map((word) => `'${word.replaceAll("'", "''")}'`).join(" ")} 2>$null; exit 0` };
+}
+
+/** A command line that both Git Bash and PowerShell run. They share no way to quote a program, so that must need none. */
+function inAnyShell(node: string, args: string[]): string {
+  const [program = "", ...words] = [node, ...args].map((word) => word.replaceAll("\\", "/"));
+  const quoted = words.map((word) => {
+    if (!/[$`]/.test(word)) return `"${word}"`;
+    if (!word.includes("'")) return `'${word}'`;
+    throw new StrettoError(`cannot write a hook that names ${word}`, "Move it to a path without a ' or a $ in it.");
+  });
+  return `${/^[\w:/.-]+$/.test(program) ? program : "node"} ${quoted.join(" ")}; exit 0`;
 }
 
 async function openHooks(host: Host, layout: DataLayout): Promise<HookPlan> {
@@ -111,7 +129,7 @@ function stateOf({ host, hooks, edited }: HookPlan, layout: DataLayout): HookSta
   const wanted = hookCommand(host, layout);
   const isCurrent = (path: KeyPath) => {
     const { command, args } = fieldsOf(edited.get(path));
-    return command === wanted.command && isDeepStrictEqual(listOf(args), wanted.args ?? []);
+    return command === wanted.command && args === undefined;
   };
   const covers = (event: string) => ours.some((path) => path[1] === event);
   if (!ours.every(isCurrent)) return "stale";

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Host } from "../hosts/host.ts";
 import type { DataLayout } from "../storage/files/home.ts";
 
 /** One of the proxy's flags, named without its dashes. */
@@ -25,6 +26,13 @@ export function ownProgram(name: `stretto-${"proxy" | "hook" | "demo-shop"}`): [
   // Homebrew deletes the versioned folder at each upgrade, and keeps a link that always works.
   const node = process.execPath.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
   return [node, fileURLToPath(new URL(name === "stretto-hook" ? `${name}.cjs` : `${name}.js`, import.meta.url))];
+}
+
+/** The words with which this host can start the proxy. */
+export function proxyProgram(host: Host): string[] {
+  const [node, script] = ownProgram("stretto-proxy");
+  if (!host.splitsCommand || !/\s/.test(node)) return [node, script];
+  return process.platform === "win32" ? ["node", script] : ["/usr/bin/env", node, script];
 }
 
 /** False once Node or stretto has moved, as after an upgrade. */

@@ -31,6 +31,17 @@ export const claudeCode: Host = {
   projectsKey: "projects",
   namesType: true,
   remote: { url: ["url"], headers: "headers", signIn: ["oauth", "headersHelper"] },
+  serverLists: {
+    files: (source) => placesOf(source).files,
+    allow: "allowedMcpServers",
+    deny: "deniedMcpServers",
+    style: "exact-first",
+    managedOnly: { files: /(?:managed|remote)-settings\./, key: "allowManagedMcpServersOnly" },
+  },
+  offLists: (project) => [
+    ["disabledMcpjsonServers"],
+    ...["disabledMcpjsonServers", "disabledMcpServers"].map((key) => ["projects", project, key]),
+  ],
   ...shellPlaceholders,
   passes: () => true,
   discovers: true,
@@ -55,7 +66,7 @@ export const claudeCode: Host = {
       SubagentStop: says("assistant", "last_assistant_message"),
     },
     timeoutUnitsPerSecond: 1,
-    takesArguments: true,
+    runsInAnyShell: true,
     activate: "Start a new Claude Code session.",
   },
 };
@@ -64,25 +75,31 @@ function prompted({ source = "user", prompt }: HookInput): Told[] {
   return source === "user" || source === "sdk" ? [{ role: "user", content: prompt }] : [];
 }
 
-/** A rule that denies or asks wins over any that allows, whatever its scope. */
-function settings(source: RuleSource): HostSettings {
-  const { env, args, folders, server } = source;
+/** Its folders of settings, and the files in them. */
+function placesOf({ env, folders, list }: Pick<RuleSource, "env" | "folders" | "list">) {
   const system = systemFolder("claude-code", "ClaudeCode", "C:\\Program Files\\ClaudeCode");
   const managed = [system, ...stringsOf(env.CLAUDE_CODE_MANAGED_SETTINGS_PATH)];
   const own = [folderOf(env), ...folders.map((folder) => join(folder, ".claude"))];
-  const given = flagValues(args, ["--settings"]);
-  const isInline = (value: string) => value.trimStart().startsWith("{");
   const files = [
     ...own.flatMap((folder) => [join(folder, "settings.json"), join(folder, "settings.local.json")]),
     ...managed.flatMap((folder) => [
       join(folder, "managed-settings.json"),
-      ...source.list(join(folder, "managed-settings.d"), ".json"),
+      ...list(join(folder, "managed-settings.d"), ".json"),
     ]),
     join(folderOf(env), "remote-settings.json"),
-    ...given.filter((value) => !isInline(value)).map((path) => resolve(folders[0] ?? "", path)),
   ];
+  return { managed, own, files };
+}
+
+/** A rule that denies or asks wins over any that allows, whatever its scope. */
+function settings(source: RuleSource): HostSettings {
+  const { env, args, folders, server } = source;
+  const { managed, own, files } = placesOf(source);
+  const given = flagValues(args, ["--settings"]);
+  const isInline = (value: string) => value.trimStart().startsWith("{");
+  const named = given.filter((value) => !isInline(value)).map((path) => resolve(folders[0] ?? "", path));
   const layers = [
-    ...source.read(files, "json"),
+    ...source.read([...files, ...named], "json"),
     ...given.filter(isInline).map((text) => source.parse("--settings", text, "json")),
   ];
   const ruleOf =

@@ -7,6 +7,7 @@ import { at, filterRules, flagValues, keysOf, sizeOf } from "./rules.ts";
 /** It takes a token for 4 bytes, and its own heading counts too. */
 const BYTES_PER_TOKEN = 4;
 const HEADING_BYTES = 64;
+const SYSTEM_FOLDER = process.platform === "win32" ? "C:\\ProgramData\\OpenAI\\Codex" : "/etc/codex";
 
 const codexHome = (env = process.env) => env.CODEX_HOME || join(homedir(), ".codex");
 const hooksFile = () => join(codexHome(), "hooks.json");
@@ -30,6 +31,12 @@ export const codex: Host = {
     bearerVariable: "bearer_token_env_var",
     signIn: ["scopes", "oauth", "oauth_resource", "auth", "http_headers_helper"],
   },
+  confinement({ environment_id, experimental_environment }) {
+    const place = environment_id ?? experimental_environment ?? "local";
+    return place === "local" ? undefined : `runs it in the environment ${place}, where stretto may not be installed`;
+  },
+  mergesConfigs: true,
+  serverLists: { files: () => [join(SYSTEM_FOLDER, "requirements.toml")], allow: "mcp_servers", style: "identities" },
   forwarding: { listKey: "env_vars" },
   passes: (name) => isBasicVariable(name) || /^(?:LANG|LC_ALL|TMPDIR|TZ)$/.test(name),
   discovers: true,
@@ -96,15 +103,14 @@ function layersOf({ env, args, agent, folders, configs, read, parse, list }: Rul
   // Codex keeps CODEX_HOME from its servers, so it is known only by the config that was wrapped there.
   const homes = [codexHome(env), ...configs.map(dirname)];
   const own = [...homes, ...folders.map((folder) => join(folder, ".codex"))];
-  const system = process.platform === "win32" ? "C:\\ProgramData\\OpenAI\\Codex" : "/etc/codex";
   // Where its command line cannot be seen, any profile may be the one in use.
   const profiles = (home: string) =>
     args
       ? flagValues(args, ["--profile", "-p"]).map((name) => join(home, `${name}.config.toml`))
       : list(home, ".config.toml");
   const files = [
-    ...[...own, system].map((folder) => join(folder, "config.toml")),
-    ...[...homes, system].map((folder) => join(folder, "managed_config.toml")),
+    ...[...own, SYSTEM_FOLDER].map((folder) => join(folder, "config.toml")),
+    ...[...homes, SYSTEM_FOLDER].map((folder) => join(folder, "managed_config.toml")),
     ...homes.flatMap(profiles),
     ...configs,
   ];

@@ -15,6 +15,7 @@ export const cursor: Host = {
   projectConfig: join(".cursor", "mcp.json"),
   serversKey: "mcpServers",
   remote: { url: ["url"], headers: "headers", signIn: ["auth"] },
+  splitsCommand: true,
   ...editorPlaceholders,
   passes: () => true,
   reload: "Restart Cursor.",

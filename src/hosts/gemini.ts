@@ -31,6 +31,8 @@ export const gemini: Host = {
       text.replace(/\$(\w+)/g, (whole, name: string) => surroundings.env[name] ?? whole),
       surroundings,
     ),
+  offLists: () => [["mcp", "excluded"]],
+  refusesVariables: ["NODE_OPTIONS"],
   passes: (name) => !/TOKEN|SECRET|PASSWORD|KEY|AUTH|CREDENTIAL/i.test(name),
   reload: "Start a new Gemini CLI session.",
   hooks: {

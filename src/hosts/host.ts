@@ -48,8 +48,19 @@ export interface Host {
   namesType?: boolean;
   /** Absent when the config cannot name a server by URL. */
   remote?: RemoteKeys;
-  /** A key that makes the host run a server where our log folder is out of reach, and what it does. */
-  confinements?: Record<string, string>;
+  /** What the host does with this entry that it could not do with the proxy, as words that follow its name. */
+  confinement?(entry: Record<string, unknown>): string | undefined;
+  /** Whether `command` may be a whole command line. */
+  splitsCommand?: boolean;
+  /** Whether a project's entry is merged into the user's entry of the same name, key by key. */
+  mergesConfigs?: boolean;
+  serverLists?: ServerLists;
+  /** The paths, in its config or its settings, of lists of the servers that the user has switched off. */
+  offLists?(project: string): string[][];
+  /** Variables that it ignores in an entry's `env`. */
+  refusesVariables?: string[];
+  /** Whether an entry's PATH is added to the host's own. */
+  extendsPath?: boolean;
   /** How an entry hands on a variable of the host's own environment. Absent when it cannot. */
   forwarding?: { reference(name: string): string } | { listKey: string };
   /** Fills in placeholders as the host does. One that only the host can fill stays as it is. */
@@ -105,6 +116,21 @@ export interface HostSettings {
   sizes?(tool: Tool): (number | undefined)[];
 }
 
+/** Where a host is told which servers it may start. */
+export interface ServerLists {
+  files(source: Pick<RuleSource, "env" | "folders" | "list">): string[];
+  /** The keys of the two lists. */
+  allow: string;
+  deny?: string;
+  /**
+   * `any`: a server is allowed by its name, its command or its URL. `exact-first`: by its name only while no command,
+   * or no URL, is listed. `identities`: a table gives each name its command or URL.
+   */
+  style: "any" | "exact-first" | "identities";
+  /** The administrator's files, and the key by which they shut out all other allow lists. */
+  managedOnly?: { files: RegExp; key: string };
+}
+
 export interface RemoteKeys {
   /** The keys that can hold the URL. We write the first. */
   url: [string, ...string[]];
@@ -146,8 +172,8 @@ export interface Hooks {
   flat?: boolean;
   /** How many of the units of a hook's `timeout` make a second. */
   timeoutUnitsPerSecond: number;
-  /** Whether a hook can be given `args` in place of a shell's command line. */
-  takesArguments?: boolean;
+  /** On Windows, whether Git Bash may run a hook as well as PowerShell. Cursor also runs Claude Code's, and drops `args`. */
+  runsInAnyShell?: boolean;
   /** What the file must hold besides `hooks`. */
   required?: Record<string, number>;
   /** The path in the host's config at which it notes that the user trusts the hook at `path` in the file of hooks. */

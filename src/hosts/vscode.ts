@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { applicationsFolder, editorPlaceholders } from "./conventions.ts";
 import type { Host, HostSettings, RuleSource } from "./host.ts";
@@ -19,8 +20,19 @@ export const vscode: Host = {
   serversKey: "servers",
   namesType: true,
   remote: { url: ["url"], headers: "headers", signIn: ["oauth"] },
-  confinements: { sandboxEnabled: "runs it in a sandbox" },
-  ...editorPlaceholders,
+  confinement({ sandboxEnabled, dev }) {
+    if (sandboxEnabled) return "runs it in a sandbox (sandboxEnabled), where the proxy could not keep logs";
+    return Object(dev).debug ? "attaches a debugger to it (dev.debug), and would get the proxy instead" : undefined;
+  },
+  serverLists: {
+    files: () => [join(applicationsFolder(), "Code", "User", "settings.json")],
+    allow: "chat.mcp.allowedServers",
+    deny: "chat.mcp.deniedServers",
+    style: "any",
+  },
+  forwarding: editorPlaceholders.forwarding,
+  expand: (text, surroundings) => editorPlaceholders.expand(text.replace(/^~(?=$|[/\\])/, homedir), surroundings),
+  extendsPath: true,
   passes: () => true,
   reload: 'In VS Code, run "MCP: List Servers" and restart the server.',
 };

@@ -1,5 +1,6 @@
 import { appendFileSync, chmodSync } from "node:fs";
 import { expect, test } from "vitest";
+import { startConsole } from "../console/support/console.ts";
 import { SMALL_SERVER, User } from "./user.ts";
 
 const small = (...flags: string[]) => ({ command: process.execPath, args: [SMALL_SERVER, ...flags] });
@@ -78,4 +79,46 @@ test("says of Codex that its hooks need trust and that code mode can hide lookup
     appendFileSync(config, `\n[hooks.state.${key}]\ntrusted_hash = "h"\n`);
   }
   expect(await doctor(user)).toEqual([0, [codeMode]]);
+});
+
+test("shows what a dying server said without its entry's secrets", async () => {
+  const user = new User();
+  const says = `const { API_TOKEN, DB, PEM, HOST_SECRET } = process.env;
+    console.error("x".repeat(70000) + API_TOKEN);
+    console.error("cannot connect with", API_TOKEN, new URL(DB).password, HOST_SECRET, process.argv.at(-1), PEM);
+    process.exit(1)`;
+  const env = { API_TOKEN: "hush-one", DB: "postgres://ann:hush-two@localhost/db", PEM: "hush-three\nhush-four" };
+  const args = [user.write("dies.cjs", says), "--password", "hush-five"];
+  user.configure("cursor", { a: { command: process.execPath, args, env } });
+  for (const command of [["wrap", "--yes"], ["doctor"], ["doctor", "--json"]]) {
+    const { stdout, stderr } = await user.run(command, { env: { HOST_SECRET: "hush-six" } });
+    expect(stdout + stderr).toContain("cannot connect with <redacted>");
+    expect(stdout + stderr).not.toContain("hush");
+  }
+});
+
+test("wrap, doctor, tools and the console keep our two secrets from the server, and leave it a key of its own", async () => {
+  const user = new User();
+  const tells = `require("fs").appendFileSync(__dirname + "/seen", [process.argv[2], process.env.TYPESAFE_API_KEY, process.env.STRETTO_REDACT_SALT].join(" ").trim() + "\\n");
+    import(${JSON.stringify(SMALL_SERVER)})`;
+  const script = user.write("tells.cjs", tells);
+  const entry = (name: string, env = {}) => ({ command: process.execPath, args: [script, name], env });
+  user.configure("gemini", { judged: entry("judged") });
+  user.configure("cursor", { plain: entry("plain"), own: entry("own", { TYPESAFE_API_KEY: "its-own" }) });
+  const commands = [
+    ["wrap", "judged", "--set", "confirm-judge=log", "--yes"],
+    ["wrap", "--yes"],
+    ["doctor"],
+    ["tools", "--", process.execPath, script, "tools"],
+  ];
+  const env = { TYPESAFE_API_KEY: "ours", STRETTO_REDACT_SALT: "ours" };
+  for (const command of commands) await user.run(command, { env });
+  const { api, stop } = await startConsole({ home: user.data, userHome: user.home, env });
+  await api("POST", "/servers", { name: "added", command: [process.execPath, script, "added"] });
+  for (const name of ["added", "judged", "plain"])
+    expect((await api("POST", `/servers/${name}/test`)).status).toBe(200);
+  await stop();
+  expect(new Set(user.read("seen").trim().split("\n"))).toEqual(
+    new Set(["judged", "plain", "own its-own", "tools", "added"]),
+  );
 });

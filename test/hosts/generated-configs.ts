@@ -17,7 +17,8 @@ const record = (fields: Record<string, fc.Arbitrary<unknown>>, ...requiredKeys: 
   fc.record(fields, { requiredKeys, noNullPrototype: true });
 
 function entry(host: HostName) {
-  const command = word.filter(Boolean);
+  // Cursor splits a command at its spaces, which entry-forms.test.ts covers.
+  const command = word.filter((text) => text !== "" && !(host === "cursor" && /\s/.test(text)));
   const local = record(
     { command, args: fc.array(word, { maxLength: 4 }), env: table(["A", "B_TOKEN"]), timeout: fc.nat() },
     "command",

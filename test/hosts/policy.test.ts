@@ -192,3 +192,23 @@ test("prune keeps policies and versions, and forget deletes only the versions th
   expect(await user.ok("forget", "Ann Lee", "--yes")).toContain("it may be in use");
   expect(files.map(existsSync)).toEqual([false, true, true]);
 });
+
+test("a flow that looks nothing up is not put to use, and status asks for more sessions before learning again", async () => {
+  const user = new User();
+  user.configure("cursor", { library: LIBRARY });
+  await wrap(user);
+  const record = async () => {
+    const client = await start(user);
+    await lookups(client);
+    await client.close();
+  };
+  const next = async () => JSON.parse(await user.ok("status", "--json")).servers[0].next;
+  await record();
+  expect(await user.ok("learn", "library")).toContain("Learned no lookup");
+  expect(await next()).toMatchObject({ kind: "doctor", why: expect.stringContaining("taught no lookup") });
+  const refused = await user.run(["wrap", "library", "--flow", "--yes"]);
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("it looks nothing up")]);
+  expect(policyOf(user)).toEqual({ stretto_policy: 1 });
+  await record();
+  expect(await next()).toMatchObject({ kind: "learn" });
+});

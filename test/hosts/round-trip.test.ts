@@ -66,15 +66,9 @@ test("wrap keeps comments and line ends, does nothing the second time, and unwra
 });
 
 test("without its records, unwrap still gives back what each entry means, and every comment", async () => {
-  // An empty list or table and `sse` are what only the records remember.
+  // An empty list or table is what only the records remember.
   const meaning = (servers: object) =>
-    Object.entries(servers).map(([name, { args = [], env = {}, type, ...rest }]) => [
-      name,
-      args,
-      env,
-      Boolean(type),
-      rest,
-    ]);
+    Object.entries(servers).map(([name, { args = [], env = {}, type, ...rest }]) => [name, args, env, type, rest]);
   await fc.assert(
     fc.asyncProperty(configs, async (config) => {
       const file = onDisk(config);

@@ -54,6 +54,13 @@ export class User {
     return stdout;
   }
 
+  /** Wraps every server, and gives each one's outcome, or the reason why it was left alone. */
+  async outcomes(...flags: string[]): Promise<Record<string, string>> {
+    const { configs } = JSON.parse(await this.ok("wrap", "--yes", "--json", ...flags));
+    const servers = configs.flatMap((config: any) => config.servers);
+    return Object.fromEntries(servers.map((server: any) => [server.name, server.reason ?? server.outcome]));
+  }
+
   write(path: string, content: string | Buffer): string {
     const full = join(this.home, path);
     mkdirSync(dirname(full), { recursive: true });

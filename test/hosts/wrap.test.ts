@@ -12,22 +12,22 @@ const CURSOR = ".cursor/mcp.json";
 
 test("shows the change and asks; only a yes writes, and keeps a private backup", async () => {
   const user = new User();
-  user.configure("cursor", { a: { command: "npx", args: ["thing", "--api-key", "s3cret"] } });
+  user.configure("cursor", { a: { command: "absent", args: ["thing", "--api-key", "s3cret"] } });
   const original = user.read(CURSOR);
 
   const declined = await user.run(["wrap"], { input: "n\n" });
-  expect(declined.stdout).toMatch(/- npx thing --api-key '<redacted>'\n +\+ .*stretto-proxy\.js/);
+  expect(declined.stdout).toMatch(/- absent thing --api-key '<redacted>'\n +\+ .*stretto-proxy\.js/);
   expect(await user.run(["wrap"])).toMatchObject({ status: 2, stderr: expect.stringContaining("--yes") });
   await user.ok("wrap", "--dry-run");
   expect([user.read(CURSOR), existsSync(user.data)]).toEqual([original, false]);
 
   await user.run(["wrap"], { input: "y\n" });
-  expect(user.servers("cursor").a.args.slice(-5)).toEqual(["--", "npx", "thing", "--api-key", "s3cret"]);
+  expect(user.servers("cursor").a.args.slice(-5)).toEqual(["--", "absent", "thing", "--api-key", "s3cret"]);
   const backup = `.stretto/backups/${readdirSync(join(user.data, "backups")).find((name) => name.endsWith("mcp.json"))}`;
   expect([user.read(backup), statSync(join(user.home, backup)).mode & 0o777]).toEqual([original, 0o600]);
 });
 
-test("a config that changed while we were asking is not overwritten", async () => {
+async function wrapWhileEditing(servers: object) {
   const user = new User();
   user.configure("cursor", { a: SMALL });
   const child = spawn(process.execPath, [STRETTO, "wrap"], { cwd: user.project, env: { HOME: user.home } });
@@ -35,12 +35,20 @@ test("a config that changed while we were asking is not overwritten", async () =
   child.stderr.on("data", (chunk) => {
     stderr += chunk;
     if (!stderr.endsWith("[y/N] ")) return;
-    user.configure("cursor", { b: SMALL });
+    user.configure("cursor", servers);
     child.stdin.write("y\n");
   });
-  expect((await once(child, "close"))[0]).toBe(2);
-  expect(stderr).toContain("has changed since it was read");
-  expect(user.servers("cursor")).toEqual({ b: SMALL });
+  const [status] = await once(child, "close");
+  return { status, stderr, servers: user.servers("cursor") };
+}
+
+test("an entry that changed while we were asking is not overwritten, and a change elsewhere in its file is kept", async () => {
+  const refusal = { status: 2, stderr: expect.stringContaining("has changed since it was read") };
+  for (const servers of [{ b: SMALL }, { a: { command: "other" } }]) {
+    expect(await wrapWhileEditing(servers)).toEqual({ ...refusal, servers });
+  }
+  const { status, servers } = await wrapWhileEditing({ b: SMALL, a: SMALL });
+  expect([status, servers.b, servers.a.args]).toEqual([0, SMALL, expect.arrayContaining(["--policy"])]);
 });
 
 test.each([
@@ -153,8 +161,8 @@ test("a path given by --set is made absolute, unless the host is to complete it"
   const user = new User();
   user.configure("cursor", { a: SMALL });
   const inProject = `\${workspaceFolder}/logs`;
-  await user.ok("wrap", "--set", "flow=a.flow.json", "--set", `record=${inProject}`, "--yes");
-  expect(user.servers("cursor").a.args).toEqual(expect.arrayContaining([join(user.project, "a.flow.json"), inProject]));
+  await user.ok("wrap", "--set", "flow-log=a.jsonl", "--set", `record=${inProject}`, "--yes");
+  expect(user.servers("cursor").a.args).toEqual(expect.arrayContaining([join(user.project, "a.jsonl"), inProject]));
 });
 
 test("status names the folder of a server that records elsewhere, since its name does not stand for it", async () => {

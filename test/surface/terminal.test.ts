@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { isRunning } from "../../src/storage/retention/open-session.ts";
+import { isRunning } from "../../src/storage/files/lock.ts";
 import { STRETTO, scratch, stretto } from "../support/programs.ts";
 import { SMALL_SERVER, TOUR, TOUR_TIMEOUT_MS, workplace } from "./support/workplace.ts";
 

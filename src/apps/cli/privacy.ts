@@ -29,6 +29,9 @@ function searching(paths: string[]) {
   return { layout: dataLayout(), paths, onWarning };
 }
 
+const hasFailed = () => process.exitCode === EXIT_ERROR;
+const LEFT_BEHIND = "Some files could not be read or deleted, and are still there. The warnings name them.";
+
 export const redact = sessionCommand()
   .description(`It needs a secret salt in STRETTO_REDACT_SALT, of ${MIN_SALT_CHARS} characters or more.`)
   .requiredOption("--out <DIR>", "the folder for the copy", path)
@@ -51,9 +54,10 @@ prune.action(async (paths, flags) => {
   report(flags, await runPrune({ ...flags, ...searching(paths) }), ({ dryRun, deleted, spared }) => {
     const age = `older than ${plural(flags.olderThan, "day")}`;
     const lines = deleted.length > 0 ? [table(deleted.map(({ kind, path }) => [kind, path]))] : [];
-    if (deleted.length === 0) lines.push(`Nothing to delete that is ${age}.`);
+    if (deleted.length === 0 && !hasFailed()) lines.push(`Nothing to delete that is ${age}.`);
     else lines.push(`${dryRun ? "Would delete" : "Deleted"} ${plural(deleted.length, "file")} ${age}.`);
     if (spared.length > 0) lines.push(`Spared ${plural(spared.length, "file")} of sessions that are still open.`);
+    if (hasFailed()) lines.push(LEFT_BEHIND);
     return lines.join("\n");
   });
 });
@@ -76,11 +80,15 @@ forget.action(async (value, paths, flags) => {
     },
   });
   report(flags, { files }, () => {
-    if (files.length === 0) return "No file of stretto's holds that value.";
+    if (files.length === 0) return hasFailed() ? LEFT_BEHIND : "No file of stretto's holds that value.";
     const outcome = flags.dryRun
       ? `Would delete ${plural(deletable, "file")}.`
       : `Deleted ${plural(files.filter(({ deleted }) => deleted).length, "file")}.`;
     const kept = files.length - deletable;
-    return kept > 0 ? `${outcome} The value is still in the ${plural(kept, "file")} marked as kept.` : outcome;
+    const rest = [
+      kept > 0 && `The value is still in the ${plural(kept, "file")} marked as kept.`,
+      hasFailed() && LEFT_BEHIND,
+    ];
+    return [outcome, ...rest.filter(Boolean)].join(" ");
   });
 });

@@ -1,6 +1,7 @@
 import { constants, existsSync } from "node:fs";
-import { access, chmod, chown, readFile, realpath, rm, stat } from "node:fs/promises";
+import { access, appendFile, chmod, chown, readFile, realpath, rm, stat, truncate, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { SyntaxName } from "../../hosts/host.ts";
 import { isFields } from "../../mcp/message.ts";
 import { writeFileAtomically } from "../../storage/files/atomic.ts";
@@ -40,15 +41,13 @@ export async function readSettings(path: string, syntax: SyntaxName): Promise<Se
   }
 }
 
+export const changedMeanwhile = (path: string) =>
+  new StrettoError(`${path} has changed since it was read, so it was not overwritten`, "Run the command again.");
+
 /** Fails unless the file is still as we read it, and ours to change. */
 export async function checkUnchanged({ path, bytes }: SettingsFile): Promise<void> {
   const now = await readIfThere(path);
-  if (now && bytes ? !now.equals(bytes) : now !== bytes) {
-    throw new StrettoError(
-      `${path} has changed since it was read, so it was not overwritten`,
-      "Run the command again, with --yes if the host keeps rewriting the file.",
-    );
-  }
+  if (!isDeepStrictEqual(now, bytes)) throw changedMeanwhile(path);
   if (!now) return;
   await access(path, constants.W_OK).catch((error) => {
     throw new StrettoError(`cannot write ${path}: ${causeOf(error)}`, "Make it writable and try again.");
@@ -58,32 +57,48 @@ export async function checkUnchanged({ path, bytes }: SettingsFile): Promise<voi
 /**
  * Writes new text in the file's own encoding, keeping its mode, its owner and any link to it. Empty text removes a
  * file that is not linked to.
- * Returns the path of the backup.
  */
-export async function saveSettings(file: SettingsFile, text: string, layout: DataLayout): Promise<string | undefined> {
-  const backup = file.bytes && (await backUp(file.path, file.bytes, layout));
+export async function saveSettings(file: SettingsFile, text: string, layout: DataLayout): Promise<void> {
   await checkUnchanged(file);
-  if (!file.bytes) {
-    await writeFileAtomically(file.path, text);
-  } else if (text === "" && (await throughLink(file.path)) === file.path) {
-    await rm(file.path);
-  } else {
-    const target = await realpath(file.path);
-    const { mode, uid, gid } = await stat(target);
-    await writeFileAtomically(target, encodeLike(file.bytes, text));
-    await chmod(target, mode);
-    if (process.getuid?.() === 0) await chown(target, uid, gid);
+  if (!file.bytes) return writeFileAtomically(file.path, text);
+  if (text === "" && (await throughLink(file.path)) === file.path) return rm(file.path);
+  const target = await realpath(file.path);
+  const { mode, uid, gid } = await stat(target);
+  const bytes = encodeLike(file.bytes, text);
+  try {
+    // A config holds secrets, and a temporary file that a killed run left in a project could be committed.
+    await writeFileAtomically(target, bytes, { temporaryFolder: layout.backups });
+  } catch {
+    // The disk is full, or the data directory is on another one.
+    return overwrite(target, file.bytes, bytes).catch((error) => {
+      throw new StrettoError(`cannot write ${file.path}: ${causeOf(error)}`, "It was left as it is.");
+    });
   }
-  return backup;
+  await chmod(target, mode);
+  // Only root may give a file away, but anyone may keep a group of their own.
+  await chown(target, uid, gid).catch(() => {});
 }
 
-/** Keeps a copy of a file's bytes in the data directory, and returns its path. */
-async function backUp(path: string, bytes: Buffer, layout: DataLayout): Promise<string> {
-  const time = timeStamp(Date.now());
-  const backup = join(layout.backups, `${time}-${basename(path)}`);
+/** Writes a file in place, padded with spaces so that it parses after each step. Shrinking one needs no free space. */
+async function overwrite(path: string, old: Buffer, bytes: Buffer): Promise<void> {
+  const space = encodeLike(old, " ").subarray(encodeLike(old, "").length);
+  const padded = (start: Buffer, length: number) => Buffer.concat([start, Buffer.alloc(length - start.length, space)]);
+  const length = Math.max(old.length, bytes.length);
+  await appendFile(path, padded(old, length).subarray(old.length)).catch(async (error) => {
+    await truncate(path, old.length);
+    throw error;
+  });
+  await writeFile(path, padded(bytes, length), { flag: "r+", flush: true });
+  await truncate(path, bytes.length);
+}
+
+/** Keeps a copy of a file in the data directory, if there is a file, and returns its path. */
+export async function backUp(file: SettingsFile, layout: DataLayout): Promise<string | undefined> {
+  if (!file.bytes) return undefined;
+  const backup = join(layout.backups, `${timeStamp(Date.now())}-${basename(file.path)}`);
   // Two hosts' files can have one name, and be saved in one millisecond.
-  if (existsSync(backup)) return backUp(path, bytes, layout);
-  await writeFileAtomically(backup, bytes);
+  if (existsSync(backup)) return backUp(file, layout);
+  await writeFileAtomically(backup, file.bytes);
   return backup;
 }
 

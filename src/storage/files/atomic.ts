@@ -1,25 +1,26 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
-import { causeOf, StrettoError } from "../../util/errors.ts";
+import { causeOf, errorCode, StrettoError } from "../../util/errors.ts";
 
 export const PRIVATE_FILE_MODE = 0o600;
 export const PRIVATE_FOLDER_MODE = 0o700;
+const RENAME_PAUSES_MS = [10, 30, 100, 300, 600, 1000];
 
 type Chunk = string | Uint8Array;
 
-/** Writes a file whole or not at all, making its folder if need be. An iterable is streamed. */
+/** Writes a file whole or not at all, making its folder if need be. An iterable is streamed. Any other `temporaryFolder` must be on the same disk. */
 export async function writeFileAtomically(
   path: string,
   content: Chunk | Iterable<Chunk> | AsyncIterable<Chunk>,
-  mode = PRIVATE_FILE_MODE,
+  { mode = PRIVATE_FILE_MODE, temporaryFolder = dirname(path) } = {},
 ): Promise<void> {
-  const temporary = join(dirname(path), `.${basename(path).slice(0, 48)}.${randomBytes(6).toString("hex")}.tmp`);
+  const temporary = join(temporaryFolder, `.${basename(path).slice(0, 48)}.${randomBytes(6).toString("hex")}.tmp`);
   try {
     await refuseAllButFile(path);
-    await mkdir(dirname(path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+    await mkdir(temporaryFolder, { recursive: true, mode: PRIVATE_FOLDER_MODE });
     await writeFile(temporary, content, { flag: "wx", mode, flush: true });
-    await rename(temporary, path);
+    await renameWhenFree(temporary, path);
   } catch (error) {
     await rm(temporary, { force: true }).catch(() => {});
     if (error instanceof StrettoError) throw error;
@@ -27,6 +28,19 @@ export async function writeFileAtomically(
       cause: error,
     });
   }
+}
+
+/** On Windows a rename fails while a host, an indexer or a virus scanner has either file open. */
+async function renameWhenFree(from: string, to: string): Promise<void> {
+  for (const pause of process.platform === "win32" ? RENAME_PAUSES_MS : []) {
+    try {
+      return await rename(from, to);
+    } catch (error) {
+      if (!["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "")) throw error;
+      await new Promise((resolve) => setTimeout(resolve, pause));
+    }
+  }
+  await rename(from, to);
 }
 
 /** A rename would put a file in the place of a pipe or a device, such as /dev/null. */

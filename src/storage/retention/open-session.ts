@@ -1,7 +1,7 @@
 import { readdir, readlink, stat } from "node:fs/promises";
 import { uptime } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { errorCode } from "../../util/errors.ts";
+import { isRunning } from "../files/lock.ts";
 
 const LOG_NAME = /^((\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d\.\d{3})Z-(\d+)(-\d+)?)(?:\.flow|\.confirm)?\.jsonl$/;
 /** The clock may have been set since the machine started. */
@@ -23,14 +23,6 @@ export async function isOfOpenSession(path: string): Promise<boolean> {
   // Under --listen, a process outlives its sessions.
   const changed = (await stat(log).catch(() => undefined))?.mtimeMs ?? 0;
   return ordinal === undefined || changed > Date.now() - UNTOUCHED_MS;
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === "EPERM";
-  }
 }
 
 /** Only Linux tells, and only of the user's own processes. */

@@ -1,5 +1,5 @@
-import { isDisabled } from "../../host-config/entry.ts";
 import { takeInventory } from "../../host-config/inventory.ts";
+import { isSwitchedOff } from "../../host-config/server-lists.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { StrettoError } from "../../util/errors.ts";
 import type { Selection } from "../setup/selection.ts";
@@ -35,7 +35,8 @@ export async function diagnose(selection: Selection, layout: DataLayout, timeout
     const { host, file, entry } = server;
     const subject = `${entry.name} (${host.title}, ${file.path}${entry.project ? `, for ${entry.project}` : ""})`;
     if (!entry.launch) sections.push({ subject, findings: [warning("config", "not wrapped", "Run `stretto wrap`.")] });
-    else if (isDisabled(entry)) sections.push({ subject, findings: [ok("config", "switched off, so not started")] });
+    else if (await isSwitchedOff(server))
+      sections.push({ subject, findings: [ok("config", "switched off, so not started")] });
     else sections.push({ subject, findings: await checkServer(server, entry.launch, timeoutMs) });
   }
   for (const host of new Set(wrapped.map((server) => server.host))) {

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import type { Flow } from "../../core/flows/format.ts";
 import type { ConfiguredServer } from "../../host-config/inventory.ts";
-import { canStart, type Launch, launchWords, proxyArguments } from "../../host-config/launch.ts";
+import { canStart, type Launch, proxyArguments } from "../../host-config/launch.ts";
+import { listRefusal } from "../../host-config/server-lists.ts";
 import { type Options, parseProxyArgs } from "../../integrations/proxy/options.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
 import { modeOfPolicy } from "../../runtime/policy.ts";
@@ -9,23 +10,28 @@ import { readFlowFile } from "../../storage/formats/flow-file.ts";
 import { causeOf } from "../../util/errors.ts";
 import { shellWord } from "../../util/text.ts";
 import { locate, policyOfEntry } from "../setup/entry-policy.ts";
-import { type Inspection, inspectServer } from "../setup/inspect.ts";
+import type { Inspection } from "../setup/inspect.ts";
+import { inspectEntry, startOf } from "../setup/start.ts";
 import { checkDelivery } from "./delivery.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import { checkFolder } from "./folders.ts";
 import { checkFlow, checkReads } from "./lookups.ts";
-import { type Start, startOf } from "./start.ts";
 
 /** Starts one wrapped server, and checks all that its lookups depend on. */
 export async function checkServer(server: ConfiguredServer, written: Launch, timeoutMs?: number): Promise<Finding[]> {
   const name = shellWord(server.entry.name);
-  const start = startOf(server, written);
-  if (!canStart(start.launch)) {
-    return [failure("config", `${start.launch.program.join(" ")} is no longer there`, `Run \`stretto wrap ${name}\`.`)];
+  const { launch = written, env } = startOf(server);
+  if (!canStart(launch)) {
+    return [failure("config", `${launch.program.join(" ")} is no longer there`, `Run \`stretto wrap ${name}\`.`)];
+  }
+  const refusal = await listRefusal(server);
+  if (refusal) {
+    const fix = `Have the wrapped command allowed there, or run \`stretto unwrap ${name}\`.`;
+    return [failure("config", `${server.host.title} does not start it: ${refusal}`, fix)];
   }
   let options: Options;
   try {
-    options = parseProxyArgs(proxyArguments(start.launch));
+    options = parseProxyArgs(proxyArguments(launch));
   } catch (error) {
     return [failure("config", causeOf(error), `Mend the proxy's flags in ${server.file.path}.`)];
   }
@@ -44,24 +50,22 @@ export async function checkServer(server: ConfiguredServer, written: Launch, tim
     }
   }
 
-  const [handshake, inspection] = await shakeHands(server, start, timeoutMs);
+  const [handshake, inspection] = await shakeHands(server, timeoutMs);
   if (!inspection) return [handshake, ...findings];
-  const hasKey = options.oracle === "replay" || Boolean(start.env[ORACLE_KEY]);
+  const hasKey = options.oracle === "replay" || Boolean(env[ORACLE_KEY]);
   const live = { ...server, tools: inspection.tools, policy, hasKey, flow: flows[0]?.flow };
   const ofFlows = flows.flatMap(({ file, flow }) => checkFlow(live, flow, file));
   if (modeOfPolicy(policy) === "record") ofFlows.push(ok("flow", "none yet: it only records"));
   return [handshake, checkReads(live), ...ofFlows, ...checkDelivery(live), ...findings];
 }
 
-async function shakeHands(server: ConfiguredServer, start: Start, timeoutMs?: number): Promise<[Finding, Inspection?]> {
+async function shakeHands(server: ConfiguredServer, timeoutMs?: number): Promise<[Finding, Inspection?]> {
   const { host, entry, file } = server;
-  const { launch, env, cwd, unfilled } = start;
+  const { cwd, unfilled } = startOf(server);
   const unwrap = `\`stretto unwrap ${shellWord(entry.name)}\``;
   if (!existsSync(cwd)) return [warning("handshake", `not started: ${cwd} is gone`, `Mend the entry in ${file.path}.`)];
-  // With only these flags the proxy writes and deletes nothing, so a check does not count as a session.
-  const flags = launch.flags.filter((flag) => flag.name.startsWith("upstream"));
   try {
-    const inspection = await inspectServer({ command: launchWords({ ...launch, flags }), env, cwd }, timeoutMs);
+    const inspection = await inspectEntry(server, timeoutMs);
     if (!inspection.statelessOnly || host.discovers) {
       return [ok("handshake", `it starts, and speaks MCP ${inspection.revision}`), inspection];
     }

@@ -1,10 +1,13 @@
-import { checkUnchanged, saveSettings } from "../../host-config/edit/file.ts";
+import { backUp, checkUnchanged, saveSettings } from "../../host-config/edit/file.ts";
 import { entriesOf, registration } from "../../host-config/entry.ts";
 import { hookState } from "../../host-config/hooks.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
+import { withLock } from "../../storage/files/lock.ts";
 import { type RegisteredServer, updateRegistry } from "../../storage/formats/registry.ts";
+import { causeOf } from "../../util/errors.ts";
 import { byText } from "../../util/text.ts";
-import type { FilePlan, WrapPlan } from "./plan.ts";
+import type { FilePlan } from "./file-plan.ts";
+import type { WrapPlan } from "./plan.ts";
 
 export function changedFiles(plan: WrapPlan): FilePlan[] {
   return plan.files.filter(({ file, edited }) => edited.text !== file.document.text);
@@ -23,27 +26,34 @@ export function restartAdvice(plan: WrapPlan): string[] {
   return reloads.size > 0 ? [...reloads] : ["No restart is needed: a running proxy follows at its next call."];
 }
 
-/** Carries a plan out, unless one of its files has changed since it was made. Returns the backups that it kept. */
-export async function applyPlan(plan: WrapPlan): Promise<string[]> {
-  const { layout } = plan;
-  const changed = changedFiles(plan);
-  for (const { file } of changed) await checkUnchanged(file);
-  const backups: (string | undefined)[] = await plan.policies.apply();
-  for (const filePlan of plan.files) {
-    if (changed.includes(filePlan)) {
-      backups.push(await saveSettings(filePlan.file, filePlan.edited.text, layout));
-      await filePlan.undo.save();
-    }
-    await updateRegistry(layout, (servers) => register(servers, filePlan));
-  }
-  // Settings that waited in the console are now in effect, or overruled.
-  await updateRegistry(layout, (servers) =>
-    servers.map((server) => {
+/**
+ * Carries a plan out, unless one of its entries or policies has changed since it was made. Returns the backups that it
+ * kept. Unwrapping must work on a full disk, so there a failure to write our own files goes to `onWarning`.
+ */
+export function applyPlan(plan: WrapPlan, onWarning?: (text: string) => void): Promise<string[]> {
+  const { layout, policies, isUnwrap } = plan;
+  const onTrouble = isUnwrap ? (error: unknown) => void onWarning?.(causeOf(error)) : undefined;
+  return withLock(layout.home, "configs", async () => {
+    const files = await Promise.all(plan.files.map((file) => file.refresh()));
+    const changed = changedFiles({ ...plan, files });
+    for (const { file } of changed) await checkUnchanged(file);
+    const backups: (string | undefined)[] = (await policies.apply().catch(onTrouble)) ?? [];
+    // Settings that waited in the console are now in effect, or overruled.
+    const settled = (server: RegisteredServer) => {
       const { mode, flow, decider, threshold, holdout, ...address } = server;
-      return plan.policies.names.includes(server.name) ? address : server;
-    }),
-  );
-  return backups.filter((backup) => backup !== undefined);
+      return policies.names.includes(server.name) ? address : server;
+    };
+    const saveRegistry = () => updateRegistry(layout, (servers) => files.reduce(register, servers).map(settled));
+    for (const { file } of changed) backups.push(await backUp(file, layout).catch(onTrouble));
+    // Wherever a run is killed, the registry lists each wrapped config, so that `unwrap` finds it.
+    if (!isUnwrap) await saveRegistry();
+    for (const { file, edited, undo } of changed) {
+      await saveSettings(file, edited.text, layout);
+      await undo.save().catch(onTrouble);
+    }
+    if (isUnwrap) await saveRegistry().catch(onTrouble);
+    return backups.filter((backup) => backup !== undefined);
+  });
 }
 
 /** What to tell a user whose servers have just been wrapped. */

@@ -9,6 +9,7 @@ import type { Policy } from "../../runtime/policy.ts";
 import { type DataLayout, fixedPath } from "../../storage/files/home.ts";
 import { readPolicyFile } from "../../storage/formats/policy-file.ts";
 import { causeOf } from "../../util/errors.ts";
+import { expanderOf } from "./start.ts";
 
 export interface PolicyEntry extends ConfiguredServer {
   /** Absent when the entry is not wrapped. */
@@ -44,7 +45,7 @@ export async function policyOfEntry(server: ConfiguredServer): Promise<Policy> {
   if (file) return readPolicyFile(file);
   const flags = server.entry.launch?.flags ?? [];
   return policyInFlags(
-    flags.map(({ name, value }) => ({ name, value: value && name !== "flow" ? expand(server, value) : value })),
+    flags.map(({ name, value }) => ({ name, value: value && name !== "flow" ? expanderOf(server)(value) : value })),
   );
 }
 
@@ -56,12 +57,8 @@ export function policyFileOf(server: ConfiguredServer): string | undefined {
 
 /** The file that a path in an entry stands for, as far as we can tell from here. */
 export function locate(server: ConfiguredServer, spelled: string): string {
-  const path = expand(server, spelled);
+  const path = expanderOf(server)(spelled);
   return fixedPath(path) ?? resolve(surroundingsOf(server, server.entry.project).project, path);
-}
-
-function expand(server: ConfiguredServer, text: string): string {
-  return server.host.expand?.(text, surroundingsOf(server, server.entry.project)) ?? text;
 }
 
 /** Reads and checks the flags as the proxy does. */

@@ -3,13 +3,14 @@ import { existsSync, statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, resolve } from "node:path";
 import { SYNTAXES } from "../../host-config/edit/document.ts";
 import type { Value } from "../../host-config/edit/syntax.ts";
+import { networkVariables } from "../../host-config/entry-edits.ts";
 import { takeInventory } from "../../host-config/inventory.ts";
 import {
   flagValue,
   type LaunchFlag,
   launchWords,
-  ownProgram,
   parseFlag,
+  proxyProgram,
   recordingFlags,
 } from "../../host-config/launch.ts";
 import type { Host } from "../../hosts/host.ts";
@@ -59,7 +60,7 @@ export async function printConfig(host: Host, server: NewServer, layout: DataLay
   if (upstream !== undefined) upstreamFlags.unshift({ name: "upstream", value: upstream });
   if (upstreamBearer !== undefined) upstreamFlags.push({ name: "upstream-bearer", value: upstreamBearer });
   const policyFlag = { name: "policy", value: layout.policy(name) };
-  const base = { program: ownProgram("stretto-proxy"), flags: [...recordingFlags(name, layout), policyFlag], command };
+  const base = { program: proxyProgram(host), flags: [...recordingFlags(name, layout), policyFlag], command };
   const named = flagValue(server.set ?? [], "policy");
   const file = named ?? layout.policy(name);
   // An entry that was printed before may follow the policy from a config that we cannot see, so it is not reset unasked.
@@ -75,7 +76,9 @@ export async function printConfig(host: Host, server: NewServer, layout: DataLay
   if (command.length > 0) env.PATH = searchPath().join(delimiter);
   if (process.env.STRETTO_HOME) env.STRETTO_HOME = layout.home;
   const credentials = [...upstreamHeaders.map(headerVariable), ...(upstreamBearer ? [upstreamBearer] : [])];
-  const needed = [...new Set([...(server.env ?? []), ...credentials, ...variables])];
+  const needed = [
+    ...new Set([...(server.env ?? []), ...credentials, ...variables, ...(upstream ? networkVariables(host) : [])]),
+  ];
   needed.forEach(checkVariableName);
   const entry: Record<string, Value> = { ...(host.namesType && { type: "stdio" }), command: program, args };
   const { forwarding } = host;

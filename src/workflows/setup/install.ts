@@ -25,14 +25,15 @@ export interface FlowInstall {
   diff?: FlowDiff;
 }
 
-/** The file that `--flow` stands for, once it is known to hold a flow. */
+/** The file that `--flow` stands for, once it is known to hold a flow that has lookups. */
 export async function chosenFlow(name: string, choice: string | true, layout: DataLayout): Promise<string> {
   const file = choice === true ? [layout.candidate(name), layout.flow(name)].find(existsSync) : expandPath(choice);
   if (!file) {
     throw new StrettoError(`no flow has been learned for ${name}`, `Run \`stretto learn ${shellWord(name)}\` first.`);
   }
-  await readFlowFile(file);
-  return file;
+  if (Object.keys((await readFlowFile(file)).sites).length > 0) return file;
+  const next = `\`stretto phase0 ${shellWord(name)}\` says why. To stop using a flow, give --record-only.`;
+  throw new StrettoError(`cannot use ${file}: it looks nothing up`, next);
 }
 
 /** The policy with the tools of the flows in `slots` approved, and those of the server's own made versions. */

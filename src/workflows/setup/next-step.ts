@@ -25,12 +25,15 @@ export interface Progress {
   sessionsByMode: Record<Mode, number>;
   /** A flow that was learned or promoted, and is not in use yet. */
   candidate?: { promoted: boolean };
+  /** Whether `learn` found no lookup, and no session has been recorded since. */
+  learnedNothing?: boolean;
   /** Where it records, if the server's name does not stand for that folder. */
   ownLogs?: string;
 }
 
 /** The one command that takes a server further along: wrap, learn, shadow, promote, serve, measure. */
-export function nextStep({ name, mode, configured, sessionsByMode, candidate, ownLogs }: Progress): NextStep {
+export function nextStep(progress: Progress): NextStep {
+  const { name, mode, configured, sessionsByMode, candidate, learnedNothing, ownLogs } = progress;
   const server = shellWord(name);
   const recorded = ownLogs ? `${server} --sessions ${shellWord(ownLogs)}` : server;
   const step = (kind: NextStep["kind"], command: string, why: string) => ({ kind, command: `stretto ${command}`, why });
@@ -67,6 +70,10 @@ export function nextStep({ name, mode, configured, sessionsByMode, candidate, ow
   }
   if (sessions === 0)
     return step("doctor", `doctor ${server}`, "No sessions yet. Check the setup, then work as usual.");
+  if (learnedNothing) {
+    const why = `Its sessions taught no lookup, and \`stretto phase0 ${recorded}\` says why. Check that its reads are marked, then work as usual before you learn again.`;
+    return step("doctor", `doctor ${server}`, why);
+  }
   return step("learn", `learn ${recorded}`, readiness(sessions));
 }
 

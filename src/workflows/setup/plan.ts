@@ -2,64 +2,43 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { scrubCommand, scrubUrl } from "../../core/redact/credentials.ts";
-import type { Config } from "../../host-config/configs.ts";
-import type { Document } from "../../host-config/edit/document.ts";
-import type { SettingsFile } from "../../host-config/edit/file.ts";
-import { UndoRecords } from "../../host-config/edit/undo.ts";
-import { type Entry, entryAt } from "../../host-config/entry.ts";
-import { forwardVariables, removeLaunch, upstreamFlags, writeLaunch } from "../../host-config/entry-edits.ts";
-import { type ConfiguredServer, takeInventory } from "../../host-config/inventory.ts";
+import { scrubCommand } from "../../core/redact/credentials.ts";
+import type { Entry } from "../../host-config/entry.ts";
 import {
-  canStart,
-  flagValue,
-  type Launch,
-  type LaunchFlag,
-  launchWords,
-  ownProgram,
-  recordingFlags,
-} from "../../host-config/launch.ts";
-import { modeOfPolicy, type ServerMode } from "../../runtime/policy.ts";
+  forwardVariables,
+  removeLaunch,
+  renameVariables,
+  upstreamFlags,
+  writeLaunch,
+} from "../../host-config/entry-edits.ts";
+import { type ConfiguredServer, takeInventory } from "../../host-config/inventory.ts";
+import { canStart, flagValue, type Launch, proxyProgram, recordingFlags } from "../../host-config/launch.ts";
+import { listRefusal } from "../../host-config/server-lists.ts";
+import { NODE_VARIABLES, SERVER_PREFIX } from "../../integrations/proxy/server-environment.ts";
+import { fieldsOf } from "../../mcp/message.ts";
+import { modeOfPolicy } from "../../runtime/policy.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { readPolicyFile } from "../../storage/formats/policy-file.ts";
 import { readRegistry } from "../../storage/formats/registry.ts";
-import { entryOf } from "../../util/collections.ts";
 import { StrettoError } from "../../util/errors.ts";
-import { shellWord } from "../../util/text.ts";
 import { isPolicyFlag, policyFileOf, policyOfEntry } from "./entry-policy.ts";
+import { type FilePlan, planFiles } from "./file-plan.ts";
 import { asksForChange, type Configured, configure, type ModeChange } from "./mode.ts";
 import { obstacleTo } from "./obstacles.ts";
 import { PolicyPlan } from "./policy-plan.ts";
 import { choose, narrow, type Selection } from "./selection.ts";
 
-export interface ServerChange {
-  name: string;
-  project?: string;
-  /** `changed` when its entry or its policy is. */
-  outcome: "wrapped" | "changed" | "unwrapped" | "unchanged" | "skipped";
-  /** Its mode afterwards. Absent when it is then not wrapped. */
-  mode?: ServerMode;
-  /** Why it was skipped. */
-  reason?: string;
-  /** What the host starts, before and after, with credentials hidden. */
-  before: string;
-  after: string;
-}
-
-export interface FilePlan extends Config {
-  edited: Document;
-  undo: UndoRecords;
-  servers: ServerChange[];
-}
+/** Why each of some entries is left alone. */
+export type Refusals = Map<Entry, string>;
 
 export interface WrapPlan {
   layout: DataLayout;
   files: FilePlan[];
   policies: PolicyPlan;
+  isUnwrap?: boolean;
+  /** The plan that also leaves these entries alone. */
+  without?(refusals: Refusals): Promise<WrapPlan>;
 }
-
-/** Edits one entry of `plan.edited`, and returns what cannot be read from the edit. */
-type Step = (plan: FilePlan, entry: Entry) => Promise<Partial<ServerChange>>;
 
 export async function planWrap(selection: Selection, change: ModeChange, layout: DataLayout): Promise<WrapPlan> {
   const registered = await readRegistry(layout);
@@ -73,27 +52,38 @@ export async function planWrap(selection: Selection, change: ModeChange, layout:
   const hasListed = unlisted.length === 0 || listed.servers.length > 0;
   const chosen = hasListed ? await narrow(await choose(listed, known), listed, change, layout) : [];
 
-  // With no change asked for, each wrapped entry keeps its policy, whatever a newly wrapped one needs.
-  const policies = new PolicyPlan(
-    layout,
-    followedByOthers([...configured, ...chosen], asksForChange(change) ? chosen : []),
-  );
-  for (const name of unlisted) await planUnlisted(name, change, policies, layout);
-  const results = new Map<Entry, Configured | string>();
-  for (const server of chosen.toSorted((a, b) => rankOf(b) - rankOf(a))) {
-    const { entry } = server;
-    const obstacle = entry.launch ? undefined : await obstacleTo(server, entry, selection.servers.length > 0);
-    results.set(entry, obstacle ?? (await planPolicy(server, change, policies, layout)));
+  async function planWithout(refusals: Refusals): Promise<WrapPlan> {
+    const edited = chosen.filter(({ entry }) => !refusals.has(entry));
+    // With no change asked for, each wrapped entry keeps its policy, whatever a newly wrapped one needs.
+    const followed = followedByOthers([...configured, ...chosen], asksForChange(change) ? edited : []);
+    const policies = new PolicyPlan(layout, followed);
+    for (const name of unlisted) await planUnlisted(name, change, policies, layout);
+    const results = new Map<Entry, Configured>();
+    for (const server of edited.sort((a, b) => rankOf(b) - rankOf(a))) {
+      results.set(server.entry, await planPolicy(server, change, policies, layout));
+    }
+    const files = await planFiles(chosen, layout, async (plan, entry) => {
+      const result = results.get(entry);
+      if (!result) return { outcome: "skipped", reason: refusals.get(entry) };
+      await editEntry(plan, entry, result);
+      const hasNewPolicy = entry.launch && policies.changes(policyFileOf({ ...plan, entry }));
+      return { mode: modeOfPolicy(result.policy), ...(hasNewPolicy && { outcome: "changed" }) };
+    });
+    return { layout, files, policies, without: (more) => planWithout(new Map([...refusals, ...more])) };
   }
 
-  const files = await planFiles(chosen, layout, async (plan, entry) => {
-    const result = results.get(entry);
-    if (typeof result !== "object") return { outcome: "skipped", reason: result };
-    await editEntry(plan, entry, result);
-    const hasNewPolicy = entry.launch && policies.changes(policyFileOf({ ...plan, entry }));
-    return { mode: modeOfPolicy(result.policy), ...(hasNewPolicy && { outcome: "changed" }) };
-  });
-  return { layout, files, policies };
+  const refusals: Refusals = new Map();
+  const isNamed = selection.servers.length > 0;
+  const obstacles = await Promise.all(chosen.map((it) => !it.entry.launch && obstacleTo(it, configured, isNamed)));
+  for (const [index, { entry }] of chosen.entries()) if (obstacles[index]) refusals.set(entry, obstacles[index]);
+  const { files } = await planWithout(refusals);
+  // Whether the host's lists allow an edited entry can be told only once its command is known.
+  for (const { before, after } of files.flatMap(({ edits }) => edits)) {
+    const refusal = await listRefusal(after);
+    const next = `To wrap it, have this listed: ${JSON.stringify(scrubCommand(after.entry.words ?? []))}`;
+    if (refusal) refusals.set(before.entry, `${after.host.title} would not start it once edited: ${refusal}. ${next}`);
+  }
+  return planWithout(refusals);
 }
 
 /** For a server that has a policy and is in no config that we know of, as after `init`. */
@@ -110,15 +100,26 @@ export async function planUnlisted(name: string, change: ModeChange, policies: P
 }
 
 export async function planUnwrap(selection: Selection, layout: DataLayout): Promise<WrapPlan> {
-  const chosen = await choose(selection, await readRegistry(layout));
-  const { configured, problems } = await takeInventory({}, layout);
+  const { configured, registered, problems } = await takeInventory({}, layout);
+  const chosen = await choose(selection, registered);
   const kept = followedByOthers(configured, chosen);
   const released = new Map<string, string>();
   // Last in, first out: in TOML one server's tables can lie between another's.
   const files = await planFiles(chosen.toReversed(), layout, async (plan, entry) => {
     if (!entry.launch) return {};
     const { host, edited, undo } = plan;
-    const original = (await undo.recall(entry.path, edited)) ?? removeLaunch(host, edited, entry, entry.launch);
+    const original =
+      (await undo.recall(entry.path, edited)) ??
+      removeLaunch(
+        host,
+        renameVariables(
+          edited,
+          entry.path,
+          NODE_VARIABLES.map((name) => [SERVER_PREFIX + name, name]),
+        ),
+        entry,
+        entry.launch,
+      );
     const file = policyFileOf({ ...plan, entry });
     if (file && original) released.set(file, entry.name);
     if (file && !original) kept.add(file);
@@ -132,7 +133,7 @@ export async function planUnwrap(selection: Selection, layout: DataLayout): Prom
     // A config that cannot be read may follow it too.
     if (dirname(file) === layout.policiesRoot && problems.length === 0) await policies.remove(name, file);
   }
-  return { layout, files, policies };
+  return { layout, files, policies, isUnwrap: true };
 }
 
 /** An entry's flags and policy after a change. The policy goes into `policies`. */
@@ -164,12 +165,20 @@ async function planPolicy(server: ConfiguredServer, change: ModeChange, policies
 async function editEntry(plan: FilePlan, entry: Entry, { flags, variables }: Configured): Promise<void> {
   const { host, edited: document, undo } = plan;
   const current = entry.launch;
-  // The proxy of another installation may be too old to know a policy.
-  const gainsPolicy = flagValue(flags, "policy") && !flagValue(current?.flags ?? [], "policy");
-  const program = current && canStart(current) && !gainsPolicy ? current.program : ownProgram("stretto-proxy");
+  const renames = (current?.command ?? entry.words)?.length
+    ? NODE_VARIABLES.filter((name) => name in fieldsOf(entry.fields.env) && !host.refusesVariables?.includes(name))
+    : [];
+  // The proxy of another installation may be too old to know a policy, or the new names of these variables.
+  const needsOurs = renames.length > 0 || (flagValue(flags, "policy") && !flagValue(current?.flags ?? [], "policy"));
+  const program = current && canStart(current) && !needsOurs ? current.program : proxyProgram(host);
   const launch: Launch = { program, flags, command: current?.command ?? entry.words ?? [] };
   const written = isDeepStrictEqual(launch, current) ? document : writeLaunch(host, document, entry, launch);
-  plan.edited = forwardVariables(host, written, entry.path, variables);
+  const renamed = renameVariables(
+    written,
+    entry.path,
+    renames.map((name) => [name, SERVER_PREFIX + name]),
+  );
+  plan.edited = forwardVariables(host, renamed, entry.path, variables);
   if (plan.edited === document) return;
   const original = current ? await undo.recall(entry.path, document) : document;
   if (original) await undo.remember(entry.path, original, plan.edited);
@@ -186,37 +195,4 @@ export function followedByOthers(configured: ConfiguredServer[], chosen: Configu
   const idOf = ({ file, entry }: ConfiguredServer) => JSON.stringify([realpathSync(file.path), entry.path]);
   const ids = new Set(chosen.map(idOf));
   return new Set(configured.flatMap((server) => (ids.has(idOf(server)) ? [] : (policyFileOf(server) ?? []))));
-}
-
-async function planFiles(chosen: ConfiguredServer[], layout: DataLayout, step: Step): Promise<FilePlan[]> {
-  const plans = new Map<SettingsFile, FilePlan>();
-  for (const { host, file, entry } of chosen) {
-    const undo = new UndoRecords(layout, realpathSync(file.path));
-    const plan = entryOf(plans, file, () => ({ host, file, edited: file.document, undo, servers: [] }));
-    const result = await step(plan, entry);
-    plan.servers.push({ ...changeOf(entry, entryAt(host, plan.edited, entry.path)), ...result });
-  }
-  return [...plans.values()];
-}
-
-function changeOf(before: Entry, after: Entry): ServerChange {
-  const edit = before.launch ? (after.launch ? "changed" : "unwrapped") : "wrapped";
-  return {
-    name: before.name,
-    project: before.project,
-    outcome: isDeepStrictEqual(before.fields, after.fields) ? "unchanged" : edit,
-    before: describe(before),
-    after: describe(after),
-  };
-}
-
-function describe({ words = [], urlKey, fields, launch }: Entry): string {
-  if (urlKey) return scrubUrl(String(fields[urlKey]));
-  // The proxy's other flags name variables and files, never secrets.
-  const shown = (flag: LaunchFlag) =>
-    flag.name === "upstream" ? { ...flag, value: scrubUrl(flag.value ?? "") } : flag;
-  const line = launch
-    ? launchWords({ ...launch, flags: launch.flags.map(shown), command: scrubCommand(launch.command) })
-    : scrubCommand(words);
-  return line.map(shellWord).join(" ");
 }

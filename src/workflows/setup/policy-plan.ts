@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
+import { changedMeanwhile } from "../../host-config/edit/file.ts";
 import { flagValue } from "../../host-config/launch.ts";
 import type { Host } from "../../hosts/host.ts";
 import { modeOfPolicy, type Policy, type ServerMode } from "../../runtime/policy.ts";
 import type { DataLayout } from "../../storage/files/home.ts";
 import { readPolicyFile, writePolicyFile } from "../../storage/formats/policy-file.ts";
-import { StrettoError } from "../../util/errors.ts";
 import { type FlowInstall, installFlow, usesArbiter } from "./install.ts";
 import type { Configured } from "./mode.ts";
 
@@ -90,15 +90,15 @@ export class PolicyPlan {
 
   /** Writes it all, unless a policy has changed since it was read. Returns the versions that keep replaced flows. */
   async apply(): Promise<string[]> {
-    for (const { file, before } of this.changed) {
-      if (isDeepStrictEqual(await readIfThere(file), before)) continue;
-      const problem = `${file} has changed since it was read, so it was not overwritten`;
-      throw new StrettoError(problem, "Run the command again.");
+    for (const { file, before, after } of this.changed) {
+      const now = await readIfThere(file);
+      if (!isDeepStrictEqual(now, before) && !isDeepStrictEqual(now, after)) throw changedMeanwhile(file);
     }
     const kept: (string | undefined)[] = [];
     // A policy must never name a flow that is not there yet.
     for (const install of this.installs) kept.push(await installFlow(install, this.#layout));
-    for (const { file, before, after } of this.changed) await (after ? writePolicyFile(file, after, before) : rm(file));
+    for (const { file, before, after } of this.changed)
+      await (after ? writePolicyFile(file, after, before) : rm(file, { force: true }));
     return kept.filter((path) => path !== undefined);
   }
 

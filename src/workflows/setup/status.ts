@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
-import { readdir, readFile, stat } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
 import { type Savings, savingsOf } from "../../core/evaluate/savings/savings.ts";
 import type { Usage } from "../../core/evaluate/savings/usage.ts";
+import type { Flow } from "../../core/flows/format.ts";
 import type { Mode } from "../../core/sessions/episode.ts";
 import type { ConfigChoice } from "../../host-config/configs.ts";
 import { flagValue } from "../../host-config/launch.ts";
@@ -107,12 +108,19 @@ async function statusOf(
   const usages = counted ? [] : await readUsages(logs, warn);
   const sessionsByMode = counted?.count(name) ?? countByMode(usages);
   const savings = savingsOf(usages);
-  const candidate = await waitingCandidate(name, flow, layout, warn);
+  const sessions = sumOf(Object.values(sessionsByMode), Number);
+  const learned = await readCandidate(layout.candidate(name), warn);
+  const isEmpty = learned && Object.keys(learned.sites).length === 0;
+  const isWaiting = learned && !isEmpty && (await isNewerThan(layout.candidate(name), flow, layout));
+  const candidate = isWaiting ? { promoted: learned.promoted_on !== undefined } : undefined;
+  // A flow counts only the sample that it was learned from, so the folder's time must also show a new log.
+  const learnedNothing =
+    isEmpty && (sessions <= learned.trained_on.sessions || timeOf(logs) <= timeOf(layout.candidate(name)));
   return {
     name,
     mode,
     configs: entries.map(({ host, file, policy }) => ({ host: host.id, file: file.path, mode: modeOf(policy) })),
-    sessions: sumOf(Object.values(sessionsByMode), Number),
+    sessions,
     sessionsByMode,
     flow,
     shadowed: policy?.serve && policy.shadow,
@@ -120,7 +128,7 @@ async function statusOf(
     candidate: candidate && layout.candidate(name),
     savings: savings.verdict === "not-served" ? undefined : savings,
     limits: currentLimits(logs, policy, warn),
-    next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate, ownLogs }),
+    next: nextStep({ name, mode, configured: entries.length > 0, sessionsByMode, candidate, learnedNothing, ownLogs }),
   };
 }
 
@@ -143,20 +151,17 @@ function countByMode(usages: Usage[]): Record<Mode, number> {
   return counts;
 }
 
-/** The candidate, if it would look something up and was written after the flow in use. */
-async function waitingCandidate(name: string, inUse: string | undefined, layout: DataLayout, warn: Warn) {
-  const path = layout.candidate(name);
-  if (!existsSync(path) || path === inUse) return undefined;
-  try {
-    const candidate = await readFlowFile(path);
-    if (Object.keys(candidate.sites).length === 0) return undefined;
-    const waiting = { promoted: candidate.promoted_on !== undefined };
-    if (!inUse || !existsSync(inUse)) return waiting;
-    // A version is dated when it is put to use, which says nothing of when it was learned.
-    const isNewer = serverOfVersion(inUse, layout) || (await stat(path)).mtimeMs > (await stat(inUse)).mtimeMs;
-    return isNewer && !(await readFile(path)).equals(await readFile(inUse)) ? waiting : undefined;
-  } catch (error) {
-    warn(causeOf(error));
-    return undefined;
-  }
+async function readCandidate(path: string, warn: Warn): Promise<Flow | undefined> {
+  return existsSync(path) ? readFlowFile(path).catch((error) => void warn(causeOf(error))) : undefined;
+}
+
+const timeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** Whether a candidate differs from the flow in use, and was written after it. */
+async function isNewerThan(candidate: string, inUse: string | undefined, layout: DataLayout): Promise<boolean> {
+  const used = inUse && (await readFile(inUse).catch(() => undefined));
+  if (!used) return true;
+  // A version is dated when it is put to use, which says nothing of when it was learned.
+  const isLater = serverOfVersion(inUse, layout) !== undefined || timeOf(candidate) > timeOf(inUse);
+  return isLater && !used.equals(await readFile(candidate));
 }

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { RewriteKind } from "../../../src/apps/console/servers/rewrite.ts";
-import type { ServerChange } from "../../../src/workflows/setup/plan.ts";
+import type { ServerChange } from "../../../src/workflows/setup/file-plan.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";

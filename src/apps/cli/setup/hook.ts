@@ -2,9 +2,10 @@ import { applyHookPlan, type HookPlan, planHookInstall, planHookUninstall } from
 import { HOSTS } from "../../../hosts/known.ts";
 import { CONVERSATION_LIFETIME_HOURS } from "../../../integrations/hooks/record.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
+import { causeOf } from "../../../util/errors.ts";
 import { commandWith, type FlagsOf, listed } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
-import { note, print, printJson } from "../../terminal/output.ts";
+import { note, print, printJson, warn } from "../../terminal/output.ts";
 import { CHANGE_FLAGS } from "../shared/flags.ts";
 import { host } from "./flags.ts";
 
@@ -49,23 +50,33 @@ hookInstall.action(async (flags) => {
 hookUninstall.action(async (flags) => {
   const layout = dataLayout();
   const plan = await planHookUninstall(HOSTS[flags.host], layout);
-  await carryOut(plan, flags, {
-    needless: `There are no hooks of stretto's in ${plan.file.path}.`,
-    proposal: `This removes stretto's hooks from ${plan.file.path}.`,
-    question: "Remove them?",
-    advice: `What they stored is still in ${layout.context}, which you may delete.`,
-  });
+  await carryOut(
+    plan,
+    flags,
+    {
+      needless: `There are no hooks of stretto's in ${plan.file.path}.`,
+      proposal: `This removes stretto's hooks from ${plan.file.path}.`,
+      question: "Remove them?",
+      advice: `What they stored is still in ${layout.context}, which you may delete.`,
+    },
+    (error) => void warn(causeOf(error)),
+  );
 });
 
 type Words = Record<"needless" | "proposal" | "question" | "advice", string>;
 
-async function carryOut(plan: HookPlan, flags: FlagsOf<typeof FLAGS>, words: Words): Promise<void> {
+async function carryOut(
+  plan: HookPlan,
+  flags: FlagsOf<typeof FLAGS>,
+  words: Words,
+  onTrouble?: (error: unknown) => undefined,
+): Promise<void> {
   const say = flags.json ? note : print;
   const hasChanges = plan.edited.text !== plan.file.document.text;
   say(hasChanges ? words.proposal : words.needless);
   // A script that runs this command has said what it wants.
   const applied = hasChanges && !flags.dryRun && (!process.stdin.isTTY || (await consent(words.question, flags)));
-  const backup = applied ? await applyHookPlan(plan, dataLayout()) : undefined;
+  const backup = applied ? await applyHookPlan(plan, dataLayout(), onTrouble) : undefined;
   if (applied) say(["\nDone.", ...(backup ? [`Backup: ${backup}`] : []), words.advice].join("\n"));
   if (flags.json) printJson({ applied, host: flags.host, file: plan.file.path, backups: backup ? [backup] : [] });
 }

@@ -4,30 +4,27 @@ import { parseFlag } from "../../../host-config/launch.ts";
 import { dataLayout } from "../../../storage/files/home.ts";
 import { StrettoError } from "../../../util/errors.ts";
 import type { Reader } from "../../../util/flag.ts";
+import { plural } from "../../../util/text.ts";
 import { isPath } from "../../../workflows/inputs/flows.ts";
 import { adviceAfterWrapping, applyPlan, hasChanges, restartAdvice } from "../../../workflows/setup/apply.ts";
+import type { FilePlan, ServerChange } from "../../../workflows/setup/file-plan.ts";
 import type { FlowInstall } from "../../../workflows/setup/install.ts";
-import {
-  type FilePlan,
-  planUnwrap,
-  planWrap,
-  type ServerChange,
-  type WrapPlan,
-} from "../../../workflows/setup/plan.ts";
+import { planUnwrap, planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
 import { type PolicyChange, policyChangeInWords } from "../../../workflows/setup/policy-plan.ts";
+import { editsToTry, tryEdits } from "../../../workflows/setup/trial.ts";
 import { commandLine, nextInWords } from "../../reports/next.ts";
 import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
-import { EXIT_FINDING } from "../../terminal/exit.ts";
-import { note, print, printJson } from "../../terminal/output.ts";
+import { EXIT_FINDING, exitingOnStop } from "../../terminal/exit.ts";
+import { note, print, printJson, warn } from "../../terminal/output.ts";
 import { CHANGE_FLAGS } from "../shared/flags.ts";
-import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND } from "./flags.ts";
+import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND, TIMEOUT_FLAG } from "./flags.ts";
 
 const flagNames: Reader<string[]> = (text, earlier = []) => [...earlier, parseFlag(text).name];
 
-export const wrap = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, MODE_FLAGS)
+export const wrap = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, TIMEOUT_FLAG, MODE_FLAGS)
   .description(
-    "It shows the change and asks first. It edits a host's config once, with a backup; after that a change of mode goes to the server's policy file, and needs no restart. It exits with 1 if a server that you named had to be left alone.",
+    "It shows the change and asks first. It then starts each edited entry, and leaves alone one that the edit would break. It edits a host's config once, with a backup; after that a change of mode goes to the server's policy file, and needs no restart. It exits with 1 if a server that you named had to be left alone.",
   )
   .addArgument(SERVERS_OPERAND)
   .optionsGroup(MODE_HEADING)
@@ -41,8 +38,8 @@ wrap.action(async (servers, flags) => {
     throw new StrettoError(`there is no flow file ${flags.flow}`, next);
   }
   const plan = await planWrap({ servers, host: flags.host, config: flags.config }, flags, dataLayout());
-  await carryOut(plan, flags, async () => [...(await adviceAfterWrapping(plan)), ...nextSteps(plan)]);
-  const wasRefused = plan.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));
+  const done = await carryOut(plan, flags, async (done) => [...(await adviceAfterWrapping(done)), ...nextSteps(done)]);
+  const wasRefused = done.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));
   if (wasRefused && servers.length > 0) process.exitCode = EXIT_FINDING;
 });
 
@@ -68,32 +65,39 @@ unwrap.action(async (servers, flags) => {
 
 const DOING = { record: "record", shadow: "shadow its flow", serve: "serve its flow" };
 
-/** Shows a plan, asks, and applies it. `advice` is printed after a change. */
+/** Shows a plan, asks, tries it and applies it. `advice` is printed after a change. Returns what became of the plan. */
 async function carryOut(
-  plan: WrapPlan,
-  flags: FlagsOf<typeof CHANGE_FLAGS>,
-  advice: () => Promise<string[]>,
-): Promise<void> {
-  const { files } = plan;
-  const { installs, changed: policies } = plan.policies;
-  // A newly wrapped server's policy is empty, so there is nothing to show.
-  const shown = policies.filter((policy) => policyChangeInWords(policy).length > 0);
-  const blocks = [...files.map(describeFile), ...shown.map(describePolicy), ...installs.map(describeInstall)];
-  (flags.json ? note : print)(blocks.join("\n\n"));
-
-  const agreed = !flags.dryRun && (!hasChanges(plan) || (await consent("\nMake these changes?", flags)));
+  proposed: WrapPlan,
+  flags: FlagsOf<typeof CHANGE_FLAGS> & { timeout?: number },
+  advice: (plan: WrapPlan) => Promise<string[]>,
+): Promise<WrapPlan> {
+  const say = flags.json ? note : print;
+  say(describePlan(proposed));
+  const toTry = (await editsToTry(proposed)).length;
+  if (toTry > 0) say(`\nTo check the edit, ${plural(toTry, "server")} will be started or reached first.`);
+  const agreed = !flags.dryRun && (!hasChanges(proposed) || (await consent("\nMake these changes?", flags)));
+  const tried = agreed
+    ? await exitingOnStop(() => tryEdits(proposed, warn, flags.timeout && flags.timeout * 1000))
+    : undefined;
+  for (const [{ name }, reason] of tried?.refusals ?? []) say(`\n${name}: left alone: ${reason}.`);
+  const plan = tried?.plan ?? proposed;
   // Even with no change to a config, the registry learns of its servers.
-  const backups = agreed ? await applyPlan(plan) : [];
+  const backups = agreed ? await applyPlan(plan, warn) : [];
   const applied = agreed && hasChanges(plan);
-  const configs = files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
-  if (flags.json) return printJson({ applied, configs, policies, backups });
-  if (!hasChanges(plan)) return print("\nNothing to change.");
-  if (applied)
-    print(
-      ["\nDone.", ...backups.map((backup) => `Backup: ${backup}`), ...restartAdvice(plan), ...(await advice())].join(
-        "\n",
-      ),
-    );
+  const configs = plan.files.map(({ host, file, servers }) => ({ host: host.id, file: file.path, servers }));
+  if (flags.json) printJson({ applied, configs, policies: plan.policies.changed, backups });
+  else if (!hasChanges(plan)) print(hasChanges(proposed) ? "\nNothing was changed." : "\nNothing to change.");
+  else if (applied) {
+    const kept = backups.map((backup) => `Backup: ${backup}`);
+    print(["\nDone.", ...kept, ...restartAdvice(plan), ...(await advice(plan))].join("\n"));
+  }
+  return plan;
+}
+
+function describePlan({ files, policies: { changed, installs } }: WrapPlan): string {
+  // A newly wrapped server's policy is empty, so there is nothing to show.
+  const shown = changed.filter((policy) => policyChangeInWords(policy).length > 0);
+  return [...files.map(describeFile), ...shown.map(describePolicy), ...installs.map(describeInstall)].join("\n\n");
 }
 
 function describePolicy(change: PolicyChange): string {

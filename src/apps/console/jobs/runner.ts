@@ -1,7 +1,7 @@
 import { uptime } from "node:os";
 import { AppendLog } from "../../../storage/files/append-log.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
-import { isRunning } from "../../../storage/retention/open-session.ts";
+import { isRunning } from "../../../storage/files/lock.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { Signal } from "../../../util/wait.ts";
 import { EXIT_FINDING } from "../../terminal/exit.ts";

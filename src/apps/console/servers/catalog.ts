@@ -39,7 +39,7 @@ export async function findServer(services: Services, name: string): Promise<Know
 }
 
 /** How the proxy starts an entry's server, or would if it were wrapped. */
-export function launchOf({ host, entry }: ConfiguredServer): Launch {
+function launchOf({ host, entry }: ConfiguredServer): Launch {
   return entry.launch ?? { program: [], flags: upstreamFlags(host, entry), command: entry.words ?? [] };
 }
 

@@ -1,19 +1,14 @@
-import { existsSync } from "node:fs";
 import { REDACTED } from "../../../core/redact/credentials.ts";
 import { readVoucher, type Tool } from "../../../core/sessions/tool.ts";
-import { surroundingsOf } from "../../../host-config/configs.ts";
-import { textsOf } from "../../../host-config/entry.ts";
-import { headerVariables } from "../../../host-config/entry-edits.ts";
 import type { ConfiguredServer } from "../../../host-config/inventory.ts";
-import { launchWords, ownProgram } from "../../../host-config/launch.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
-import { startOf } from "../../../workflows/doctor/start.ts";
 import { type Inspection, inspectServer, type ServerAddress } from "../../../workflows/setup/inspect.ts";
+import { inspectEntry, startOf } from "../../../workflows/setup/start.ts";
 import { findFlow } from "../flows/flow-files.ts";
 import { HttpError } from "../http/error.ts";
 import type { Services } from "../work/services.ts";
-import { type KnownServer, launchOf, type Server } from "./catalog.ts";
+import type { KnownServer, Server } from "./catalog.ts";
 import { headerFlags, unknownStart } from "./host-config.ts";
 
 /** Starts or reaches a server, as its host would if it has one, and lists its tools. Nothing is recorded. */
@@ -45,25 +40,12 @@ function asRegistered({ name, command, url, headers }: Server): ServerAddress {
   throw unknownStart(name);
 }
 
-async function inspectConfigured(server: ConfiguredServer): Promise<Inspection> {
-  const { host, entry, file } = server;
-  const expand = (text: string) => host.expand?.(text, surroundingsOf(server, entry.project)) ?? text;
-  const { launch, env, cwd, unfilled } = startOf(server, launchOf(server));
-  if (!existsSync(cwd)) throw new StrettoError(`its folder ${cwd} is gone`, `Mend the entry in ${file.path}.`);
-  // With only these flags, the proxy writes nothing.
-  const flags = launch.flags.flatMap(({ name, value }) =>
-    name.startsWith("upstream") ? { name, value: value && expand(value) } : [],
-  );
-  // An entry that is not wrapped still holds its headers' values itself.
-  const headers = textsOf(entry.fields[host.remote?.headers ?? ""]);
-  const values = headerVariables(Object.keys(headers)).map(([name, variable]) => [
-    variable,
-    expand(headers[name] ?? ""),
-  ]);
-  const words = entry.launch ? launch.command : launch.command.map(expand);
-  const command = launchWords({ program: ownProgram("stretto-proxy"), flags, command: words });
-  return inspectServer({ command, env: { ...env, ...Object.fromEntries(values) }, cwd }).catch((error) => {
+function inspectConfigured(server: ConfiguredServer): Promise<Inspection> {
+  return inspectEntry(server).catch((error) => {
+    const { unfilled } = startOf(server);
     if (!unfilled) throw error;
-    throw new StrettoError(`${unfilled} has no value here, so it may still work in ${host.title}: ${causeOf(error)}`);
+    throw new StrettoError(
+      `${unfilled} has no value here, so it may still work in ${server.host.title}: ${causeOf(error)}`,
+    );
   });
 }

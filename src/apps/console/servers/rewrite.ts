@@ -4,6 +4,7 @@ import { diffInWords } from "../../../core/review/diff-text.ts";
 import { applyPlan, restartAdvice } from "../../../workflows/setup/apply.ts";
 import { planUnlisted, planUnwrap, planWrap, type WrapPlan } from "../../../workflows/setup/plan.ts";
 import { PolicyPlan, policyChangeInWords } from "../../../workflows/setup/policy-plan.ts";
+import { tryEdits } from "../../../workflows/setup/trial.ts";
 import { confined } from "../files/confine.ts";
 import { HttpError } from "../http/error.ts";
 import type { Services } from "../work/services.ts";
@@ -30,6 +31,9 @@ export async function applyConfined(plan: WrapPlan, name: string): Promise<strin
   const { home, backups, registry, versions, flow, policy } = plan.layout;
   const flows = plan.policies.installs.length > 0 ? [versions, flow(name)] : [];
   for (const path of [backups, registry, policy(name), ...flows]) await confined(home, path);
+  // The page has no place for the warning on an entry that fails either way. Its connection test shows that.
+  const [reason] = (await tryEdits(plan, () => {})).refusals.values();
+  if (reason) throw new HttpError(409, `${name} was left alone: ${reason}`, "Nothing was changed.");
   return applyPlan(plan);
 }
 
