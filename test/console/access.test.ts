@@ -12,7 +12,9 @@ import { logLines, put, visit, writeLog } from "./support/logs.ts";
 
 /** Every route of the API, as its documentation lists them. */
 const ROUTES = [
-  ...readFileSync(join(ROOT, "docs/reference/console.md"), "utf8").matchAll(/`(GET|POST|PUT|DELETE) \/api(\S+)`/g),
+  ...readFileSync(join(ROOT, "docs/reference/console.md"), "utf8").matchAll(
+    /`(GET|POST|PUT|PATCH|DELETE) \/api(\S+)`/g,
+  ),
 ]
   .map(([, method, path]) => [method, path.replace(/\b[A-Z]+\b/g, "0")])
   .filter(([, path]) => path !== "/health");

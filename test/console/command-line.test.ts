@@ -14,6 +14,10 @@ test("a typed command is split by its quotes, and nothing is expanded", () => {
   ]);
 });
 
+test.each(['run "a b', "run 'a", String.raw`run "a\"`])("%s has an open quote, and is refused", (line) => {
+  expect(() => splitCommand(line)).toThrow("never closed");
+});
+
 test("a command that the form shows is saved unchanged", () => {
   fc.assert(
     fc.property(fc.array(fc.string()), (words) => {

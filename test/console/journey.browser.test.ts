@@ -98,7 +98,7 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     await press("Learn a flow");
     await see("stretto learn shop");
     await press("Review the flow", "link");
-    await press(/^After get_customer, look up get_order/);
+    await press(/^After get_customer, look up\s+get_order/);
     await see("get_customer at $.orders[*]");
     const slider = page.getByRole("slider");
     await tabTo(slider);
@@ -121,12 +121,13 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     await press("Servers", "link");
     await press("shop", "link");
     await press("Edit");
-    await type("Holdout", "0");
-    await press("Save");
+    await type("Holdout (%)", "0");
     await press("Review the change");
     await page.getByRole("dialog").getByText("No restart is needed").waitFor();
     expect(await page.locator(".diff").allInnerTexts()).toEqual(["- holdout: 0.1"]);
     await press("Cancel");
+    await press("Edit");
+    await type("Holdout (%)", "0");
     expect(Object.keys(await rewrite("Review the change")).join()).not.toMatch(/shadow|holdout/);
   });
 

@@ -52,6 +52,7 @@ test("the API has these routes, which later releases must keep", async () => {
       "GET /api/sessions/*",
       "GET /api/sessions/*/calls/*",
       "GET /api/trash",
+      "PATCH /api/servers/*",
       "POST /api/jobs",
       "POST /api/jobs/*/cancel",
       "POST /api/servers",
@@ -67,7 +68,7 @@ test("the API has these routes, which later releases must keep", async () => {
 
 test("docs/reference/console.md lists every route, and no other", async () => {
   const page = readFileSync(join(ROOT, "docs/reference/console.md"), "utf8");
-  const listed = [...page.matchAll(/`(GET|POST|PUT|DELETE) (\/api[^`?]+)/g)].map(
+  const listed = [...page.matchAll(/`(GET|POST|PUT|PATCH|DELETE) (\/api[^`?]+)/g)].map(
     ([, method, path]) => `${method} ${path.replace(/[A-Z]+/g, "*")}`,
   );
   expect([...new Set(listed)].sort()).toEqual(await servedRoutes());

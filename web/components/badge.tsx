@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Mode } from "../../src/core/sessions/episode.ts";
+import type { Server } from "../lib/answers.ts";
 
 export type Tone = "plain" | "accent" | "good" | "info" | "warn" | "bad";
 
@@ -14,6 +15,12 @@ export const MODES: Record<Mode | "off", { label: string; meaning: string }> = {
   serve: { label: "Serve", meaning: "Looks up, and returns the results to the agent" },
   holdout: { label: "Holdout", meaning: "Left without lookups, to measure the saving" },
 };
+
+/** What a server's hosts run, as far as that is known. */
+export function ServerMode({ server: { running, unreadable } }: { server: Server }) {
+  if (unreadable) return <Badge tone="bad">Config unreadable</Badge>;
+  return running ? <ModeBadge mode={running} /> : <Badge>No sessions yet</Badge>;
+}
 
 export function ModeBadge({ mode }: { mode: keyof typeof MODES }) {
   return (

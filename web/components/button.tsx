@@ -27,5 +27,5 @@ export function Button({ icon: Icon, look, busy, onClick, children, ...rest }: P
 /** A button that changes something, and so is off in a read-only console. */
 export function ChangeButton(props: Props) {
   const isOff = useAbout().data?.readOnly;
-  return <Button {...props} {...(isOff && { disabled: true, title: "This console is read-only" })} />;
+  return <Button data-changes {...props} {...(isOff && { disabled: true, title: "This console is read-only" })} />;
 }

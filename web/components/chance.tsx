@@ -19,19 +19,24 @@ export function ChanceMeter({ chance, threshold }: { chance: number; threshold: 
   );
 }
 
+/** A weight, which is in log-odds, in words. */
+function effectOf(weight: number): string {
+  const strength = Math.abs(weight) >= Math.log(3) ? "much " : Math.abs(weight) < Math.log(1.5) ? "a bit " : "";
+  return `${strength}${weight > 0 ? "more" : "less"} likely`;
+}
+
 /** Each piece of evidence with a bar: to the right where it raises the chance, and to the left where it lowers it. */
 export function EvidenceList({ evidence, largest }: { evidence: Evidence[]; largest: number }) {
   return (
     <ul className="evidence">
       {evidence.map(({ name, weight }) => (
         <li key={name}>
-          <span>{name}</span>
+          <span>{name === "base rate" ? "how often the agent asks for such a lookup" : name}</span>
           <span className="scale">
             <i className={weight > 0 ? "for" : "against"} style={{ width: `${(50 * Math.abs(weight)) / largest}%` }} />
           </span>
-          <span className="figure" title="What it adds to the log-odds">
-            {weight > 0 ? "+" : "−"}
-            {Math.abs(weight).toFixed(2)}
+          <span className="effect" title={`It multiplies the odds by ${Math.exp(weight).toPrecision(2)}`}>
+            {effectOf(weight)}
           </span>
         </li>
       ))}

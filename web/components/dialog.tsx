@@ -38,7 +38,7 @@ export function Dialog({ title, confirm, isDangerous, change, onConfirm, onClose
         <div className="actions end">
           <Button onClick={onClose}>{confirm ? "Cancel" : "Close"}</Button>
           {confirm && (
-            <Button type="submit" look={isDangerous ? "danger" : "primary"} busy={change.isPending}>
+            <Button data-changes type="submit" look={isDangerous ? "danger" : "primary"} busy={change.isPending}>
               {confirm}
             </Button>
           )}

@@ -68,5 +68,26 @@ function Hint({ id, hint }: { id: string; hint: string | undefined }) {
 /** What was typed into a form, by the fields' names. An empty field is undefined. */
 export function valuesOf(form: FormData) {
   const text = (name: string) => String(form.get(name) ?? "").trim() || undefined;
-  return { text, number: (name: string) => (text(name) === undefined ? undefined : Number(text(name))) };
+  const number = (name: string) => (text(name) === undefined ? undefined : Number(text(name)));
+  /** What a `PercentField` holds, from 0 to 1. */
+  const share = (name: string) => scaled(number(name), 0.01);
+  return { text, number, share };
+}
+
+/** Without the noise that would make 0.07 into 7.000000000000001. */
+const scaled = (value: number | undefined, by: number) => value && Number((value * by).toPrecision(12));
+
+/** A share, which is typed in percent since the pages show it so. */
+export function PercentField({ label, share, ...rest }: Labelled & { name: string; share?: number }) {
+  return (
+    <Field
+      label={`${label} (%)`}
+      type="number"
+      min={0}
+      max={100}
+      step="any"
+      defaultValue={scaled(share, 100)}
+      {...rest}
+    />
+  );
 }

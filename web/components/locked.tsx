@@ -12,8 +12,8 @@ export function Locked() {
         <KeyRound />
         <h1>This console is locked</h1>
         <p className="muted">
-          Open the address that <code>stretto-console</code> printed, or paste the token from its end. The token is new
-          at each start.
+          Open the address that <code>stretto-console</code> printed, or paste it here, whole or just its token. The
+          token is new at each start.
         </p>
         {wasRefused && <Notice tone="bad" text="That token is not the current one." />}
         <Field label="Token" name="token" type="password" required />

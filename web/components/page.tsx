@@ -1,6 +1,7 @@
 import { ChevronLeft } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { Link } from "wouter";
+import { listHref } from "../lib/list-place.ts";
 
 interface Props {
   title: string;
@@ -23,7 +24,7 @@ export function Page({ title, parent, about, actions, fills, children }: Props) 
       <div className="page-head">
         <div className="page-title">
           {parent && (
-            <Link href={`/${parent.toLowerCase()}`} className="back">
+            <Link href={listHref(parent.toLowerCase())} className="back">
               <ChevronLeft />
               {parent}
             </Link>

@@ -1,6 +1,7 @@
 import { LayoutDashboard, ListTree, Server, SquareTerminal, Trash2, Workflow } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { Link, useLocation } from "wouter";
+import { scrollAfter } from "../lib/list-place.ts";
 import { useAbout } from "../lib/queries.ts";
 import logo from "../logo.svg";
 import { Badge } from "./badge.tsx";
@@ -56,16 +57,16 @@ export function Shell({ section, children }: { section: string; children: ReactN
   );
 }
 
-/** After a move to another page, reading and tabbing go on from its top. */
+/** After a move to another page, reading and tabbing go on from its top, or from where its list was left. */
 function useMainFocus() {
   const main = useRef<HTMLElement>(null);
   const [path] = useLocation();
   const shown = useRef(path);
   useEffect(() => {
     if (shown.current === path) return;
+    scrollTo(0, scrollAfter(shown.current));
     shown.current = path;
     main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
   }, [path]);
   return main;
 }

@@ -16,7 +16,11 @@ export function Toaster() {
           <p>
             <Sentence text={text} />
           </p>
-          {action && <Button onClick={act}>{action.label}</Button>}
+          {action && (
+            <Button data-changes onClick={act}>
+              {action.label}
+            </Button>
+          )}
           <Button look="quiet icon" icon={X} aria-label="Close" onClick={() => toast()} />
         </div>
       )}

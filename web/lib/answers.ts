@@ -9,7 +9,6 @@ export type JobDetail = Answer<(typeof api.jobs)[":id"]["$get"]>;
 export type TrashItem = Answer<typeof api.trash.$get>["trash"][number];
 
 export type Server = Answer<(typeof api.servers)[":name"]["$get"]>;
-export type ServerSettings = InferRequestType<typeof api.servers.$post>["json"];
 export type Activity = Server["activity"];
 export type Period = Activity["periods"][number];
 export type ToolRow = Answer<(typeof api.servers)[":name"]["tools"]["$get"]>["tools"][number];
@@ -21,3 +20,9 @@ export type Judgement = NonNullable<CallDetail["judgement"]>;
 export type LookupDetail = CallDetail["lookups"][number];
 export type Origin = LookupDetail["origins"][number];
 export type Reason = NonNullable<LookupDetail["reason"]>;
+
+export type FlowSummary = NonNullable<Answer<(typeof api.flows)[":id"]["$get"]>["applied"]>;
+export type ShownLookup = FlowSummary["sites"][number]["lookups"][number];
+export type PolicyChange = NonNullable<
+  InferRequestType<(typeof api.servers)[":name"]["rewrite"]["$post"]>["json"]["change"]
+>;

@@ -47,11 +47,22 @@ export function useChange<Result, Input = void>(
   change: (input: Input) => Promise<Result>,
   { onDone, showsError }: { onDone?: (result: Result) => void; showsError?: boolean } = {},
 ) {
-  return useMutation({
+  const isUnderWay = useRef(false);
+  const mutation = useMutation({
     mutationFn: change,
     onSuccess: (result) => onDone?.(result),
     onError: (error) => showsError || toast({ text: error.message, isError: true }),
-    // After the page that made the change has had time to leave.
-    onSettled: () => void setTimeout(() => queryClient.invalidateQueries()),
+    onSettled() {
+      isUnderWay.current = false;
+      // After the page that made the change has had time to leave.
+      setTimeout(() => queryClient.invalidateQueries());
+    },
   });
+  // `isPending` shows only after the next render, which a second press can come before.
+  function mutate(input: Input) {
+    if (isUnderWay.current) return;
+    isUnderWay.current = true;
+    mutation.mutate(input);
+  }
+  return { ...mutation, mutate };
 }

@@ -1,5 +1,6 @@
 import { useLocation } from "wouter";
 import { api, send } from "./api.ts";
+import { listHref } from "./list-place.ts";
 import { queryClient, useChange } from "./queries.ts";
 import { toast } from "./toast.ts";
 
@@ -10,7 +11,7 @@ export function useMoveToTrash(section: "sessions" | "flows", id: string) {
   const [, navigate] = useLocation();
   return useChange(() => send(api[section][":id"].$delete, { param: { id } }), {
     onDone(item) {
-      navigate(`/${section}`);
+      navigate(listHref(section));
       const run = () =>
         restore(item.id).then(
           () => queryClient.invalidateQueries(),

@@ -1,4 +1,5 @@
 // Edits to the counts that only the habit decider reads.
+import { percent } from "../../util/text.ts";
 import { habitOf } from "../flows/habit.ts";
 import type { DiffSide, ScoringChange } from "./diff-scoring.ts";
 
@@ -24,7 +25,7 @@ export function habitChange(before: DiffSide, after: DiffSide): ScoringChange | 
   const telling = moves.find((move) => !move.rough && size(move) >= SHARE_MOVE);
   const move = telling ?? moves[0];
   if (!move) return undefined;
-  const text = `with the habit decider, ${move.what} went from ${move.from.toFixed(2)} to ${move.to.toFixed(2)}`;
+  const text = `with the habit decider, ${move.what} went from ${percent(move.from, 0)} to ${percent(move.to, 0)}`;
   return { kind: telling ? "reweighted" : "drift", text };
 }
 

@@ -40,7 +40,7 @@ interface Move {
   by: number;
 }
 
-const chances = (from: number, to: number) => `chance ${from.toFixed(2)} → ${to.toFixed(2)}`;
+const chances = (from: number, to: number) => `chance ${percent(from, 0)} → ${percent(to, 0)}`;
 const inWords = ({ fact, from, to }: Move) => `the weight of "${describeEvidence(fact)}" went from ${from} to ${to}`;
 
 /** Editing weights or costs by hand leaves the counts as they were; learning again changes some. */
@@ -97,7 +97,7 @@ function compare(was: LookupStatus, is: LookupStatus, moves: Move[], relearned: 
 }
 
 function crossing(was: LookupStatus, is: LookupStatus, made: boolean, chance: number, cause = ""): ScoringChange {
-  const threshold = [...new Set([was, is].map((side) => side.threshold.toFixed(2)))].join(" → ");
+  const threshold = [...new Set([was, is].map((side) => percent(side.threshold, 0)))].join(" → ");
   const figures = `${chances(was.chance, chance)}, threshold ${threshold}`;
   return { kind: "crossed-threshold", text: `${made ? "now made" : "no longer made"} (${figures})${cause}` };
 }
@@ -106,7 +106,9 @@ const madeShare = (scoring?: Scoring): number => (scoring?.offered ? scoring.mad
 
 function afterLearning(was: LookupStatus, is: LookupStatus, telling: Move[]): ScoringChange | undefined {
   const [from, to] = [madeShare(was.scoring), madeShare(is.scoring)];
-  if (Math.abs(to - from) >= MADE_SHARE_MOVE) {
+  // Each share is of other sessions, so it tells of the flow only if a weight moved the same way.
+  const isExplained = telling.some(({ by }) => by * Math.sign(to - from) >= NOTICEABLE_MOVE);
+  if (Math.abs(to - from) >= MADE_SHARE_MOVE && isExplained) {
     return { kind: "reweighted", text: `makes ${percent(to, 0)} of the calls that it could, was ${percent(from, 0)}` };
   }
   const far = telling.find(
@@ -133,7 +135,7 @@ function afterEditing(was: LookupStatus, is: LookupStatus, moves: Move[], tellin
     return { kind: "reweighted", text: inWords(largest) + others };
   }
   if (was.made && Math.abs(logOdds(is.threshold) - logOdds(was.threshold)) >= EDITED_MOVE) {
-    const text = `its threshold went from ${was.threshold.toFixed(2)} to ${is.threshold.toFixed(2)}`;
+    const text = `its threshold went from ${percent(was.threshold, 0)} to ${percent(is.threshold, 0)}`;
     return { kind: "reweighted", text };
   }
   return undefined;

@@ -121,6 +121,11 @@ test("an arbiter that starts or stops making one lookup a round is seen", () => 
   expect(kinds({ ...flow, arbiter: ARBITER }, together)).toEqual([]);
 });
 
+test("counts of other sessions are no change while the weights stay", () => {
+  const recounted = edited(flow, (flow) => Object.assign(loans(flow).with_conversation, { offered: 100, made: 40 }));
+  expect([kinds(flow, recounted), kinds(recounted, flow)]).toEqual([[], []]);
+});
+
 test("a lookup that is made very seldom may come and go in learning again", () => {
   const recounted = (made: number, chance: number) =>
     edited(flow, (flow) => Object.assign(branch(flow).with_conversation, { offered: 100, made, chance }));

@@ -1,5 +1,5 @@
 import { logOdds } from "../../util/odds.ts";
-import { plural } from "../../util/text.ts";
+import { percent, plural } from "../../util/text.ts";
 import type { Arbiter } from "../flows/arbiter.ts";
 import { followsLinks, followsTypedLinks, lookupsOf, slotsOf, toolsLookedUp } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
@@ -168,7 +168,7 @@ function* flowWideChanges(before: Flow, after: Flow): Generator<Change> {
   const [was, is] = [thresholdOf(before.costs), thresholdOf(after.costs)];
   const move = Math.abs(logOdds(is) - logOdds(was));
   if (move > 0) {
-    const text = `a lookup is made from a chance of ${is.toFixed(2)}, was ${was.toFixed(2)}`;
+    const text = `a lookup is made from a chance of ${percent(is, 0)}, was ${percent(was, 0)}`;
     yield { kind: move >= NOTICEABLE_MOVE ? "threshold" : "drift", text };
   }
   if (!before.costs.typical_chars !== !after.costs.typical_chars) {

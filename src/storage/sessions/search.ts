@@ -1,3 +1,4 @@
+import { unescape as decodePercents } from "node:querystring";
 import { stringifyJson } from "../../core/json/json.ts";
 import { callsOf, type Episode } from "../../core/sessions/episode.ts";
 import { searchableTexts } from "../../core/sessions/mentions.ts";
@@ -5,11 +6,27 @@ import { searchableTexts } from "../../core/sessions/mentions.ts";
 /** Bounds the memory of the index: 10,000 sessions take at most 160 million characters. */
 const MAX_SEARCH_CHARS = 16_000;
 const MAX_SCANNED_CHARS = 256_000;
-const TERM = /[^\s"\\{}[\],:]+/g;
+const TERM = /[^\s"\\{}[\]()<>,:;|“”]+/g;
+/** Quotes and the end of a sentence, which are no part of the word that they touch. */
+const PUNCTUATION = /^['`‘*]+|['`’*.!?]{1,8}$/g;
 
-export const termsOf = (text: string): string[] => text.toLowerCase().match(TERM) ?? [];
+function termsOf(text: string): string[] {
+  return (text.toLowerCase().match(TERM) ?? []).flatMap((term) => term.replace(PUNCTUATION, "") || []);
+}
 
-/** The distinct words by which a session is found. What was said and asked comes before what was answered. */
+/**
+ * The sessions that hold every word of a query, in their given order, but for this: the first `exact` hold each as a
+ * whole word, and the rest only inside a longer one.
+ */
+export function search<Session extends { searchText: string }>(sessions: Session[], query: string) {
+  // An address is often copied as a link.
+  const terms = termsOf(query.replace(/\b(?:mailto|tel):([^\s?]*)\S*/gi, (_, address) => decodePercents(address)));
+  const found = sessions.filter(({ searchText }) => terms.every((term) => searchText.includes(term)));
+  const exact = new Set(found.filter(({ searchText }) => terms.every((term) => searchText.includes(` ${term} `))));
+  return { found: [...exact, ...found.filter((session) => !exact.has(session))], exact: exact.size };
+}
+
+/** The distinct words by which a session is found, each between spaces. What was said and asked comes before what was answered. */
 export function searchTextOf(episode: Episode, labels: string[]): string {
   const calls = callsOf(episode).flatMap((call) => [call, ...(call.lookups ?? [])]);
   const texts = [
@@ -29,5 +46,5 @@ export function searchTextOf(episode: Episode, labels: string[]): string {
       room -= term.length + 1;
     }
   }
-  return [...terms].join(" ");
+  return ["", ...terms, ""].join(" ");
 }

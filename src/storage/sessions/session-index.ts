@@ -7,7 +7,6 @@ import { within } from "../../util/wait.ts";
 import { placeOf } from "../files/folders.ts";
 import type { DataLayout } from "../files/home.ts";
 import { LogWatch } from "./log-watch.ts";
-import { termsOf } from "./search.ts";
 import { damaged, type LogFile, type SessionRow, type Summary } from "./summary.ts";
 
 const FULL_LOOK_EVERY_MS = 20_000;
@@ -26,8 +25,6 @@ const HAS = {
 interface SessionFilter {
   mode?: Mode;
   has?: keyof typeof HAS;
-  /** Each of its words must be in the session. */
-  text?: string;
 }
 
 interface IndexOptions {
@@ -69,13 +66,11 @@ export class SessionIndex {
   }
 
   /** Newest first. */
-  sessions(server?: string, { mode, has, text = "" }: SessionFilter = {}): Summary[] {
+  sessions(server?: string, { mode, has }: SessionFilter = {}): Summary[] {
     const { all, byServer } = this.#ordered();
     const sessions = server === undefined ? all : (byServer.get(server) ?? []);
-    const terms = termsOf(text);
-    const isWanted = ({ row, searchText }: Summary) =>
-      (!mode || row.mode === mode) && (!has || HAS[has](row)) && terms.every((term) => searchText.includes(term));
-    return mode || has || terms.length > 0 ? sessions.filter(isWanted) : sessions;
+    const isWanted = ({ row }: Summary) => (!mode || row.mode === mode) && (!has || HAS[has](row));
+    return mode || has ? sessions.filter(isWanted) : sessions;
   }
 
   servers(): string[] {

@@ -15,6 +15,7 @@ export interface Exchange {
 export interface LogPlan {
   startedUnixMs?: number;
   domain?: string;
+  tools?: object[];
   said?: string;
   calls?: Exchange[];
   conversation?: string;
@@ -32,12 +33,15 @@ export const visit = (n: number): Exchange[] => [
   { tool: "get_loan", args: { id: `L-${n}7` }, result: JSON.stringify({ title: `Book ${n}`, due: "Friday" }) },
 ];
 
-export function logLines(session: string, { startedUnixMs = Date.now(), domain, ...plan }: LogPlan): object[] {
+export function logLines(
+  session: string,
+  { startedUnixMs = Date.now(), domain, tools = TOOLS, ...plan }: LogPlan,
+): object[] {
   const rpc = (from: string, message: object) => ({ t_ms: 0, from, message: { jsonrpc: "2.0", ...message } });
   return [
     { stretto_mcp_log: 2, session, started_unix_ms: startedUnixMs, server_command: ["library"], domain },
     rpc("client", { id: 0, method: "tools/list" }),
-    rpc("server", { id: 0, result: { tools: TOOLS } }),
+    rpc("server", { id: 0, result: { tools } }),
     ...conversationLines(plan),
   ];
 }

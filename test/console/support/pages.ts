@@ -1,6 +1,8 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Browser, Page } from "playwright-core";
-import type { Running } from "./console.ts";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { launchBrowser } from "./browser.ts";
+import { type Running, type Start, startConsole } from "./console.ts";
 
 const PATIENCE_MS = 60_000;
 
@@ -51,4 +53,41 @@ export async function faultsOf(page: Page, name: string): Promise<string[]> {
     }
   }
   return faults;
+}
+
+/** Gives a function that starts a console and a page of their own for one test, in a browser that the tests share. */
+export function sharedBrowser() {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+  });
+  afterAll(() => browser.close());
+  return async (start?: Start) => {
+    const running = await startConsole(start);
+    onTestFinished(() => void running.stop());
+    async function openTab() {
+      const { page, mishaps } = await openPage(browser, running);
+      onTestFinished(async () => {
+        await page.context().close();
+        expect(mishaps).toEqual([]);
+      });
+      const button = (name: string | RegExp) => page.getByRole("button", { name, exact: true }).first();
+      return {
+        page,
+        button,
+        dialog: page.getByRole("dialog"),
+        go: (path: string) => page.goto(running.origin + path),
+        click: (name: string | RegExp) => button(name).click(),
+        follow: (name: string | RegExp) => page.getByRole("link", { name, exact: true }).first().click(),
+        see: (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor(),
+        text: () => page.getByRole("main").innerText(),
+        /** Agrees to the change that the dialog shows. */
+        async agree() {
+          await button("Make this change").click();
+          await page.getByRole("dialog").waitFor({ state: "detached" });
+        },
+      };
+    }
+    return { running, openTab, ...(await openTab()) };
+  };
 }

@@ -1,6 +1,5 @@
 import { FileWarning, Trash2 } from "lucide-react";
 import { Link } from "wouter";
-import type { FlowSummary } from "../../../src/core/review/show.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
@@ -9,6 +8,7 @@ import { Empty } from "../../components/empty.tsx";
 import { dataOf, Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
 import { Sentence } from "../../components/sentence.tsx";
+import type { FlowSummary } from "../../lib/answers.ts";
 import { api, pathTo } from "../../lib/api.ts";
 import { chance, moment } from "../../lib/format.ts";
 import { SLOW_MS, useApi, useServers } from "../../lib/queries.ts";
@@ -30,7 +30,13 @@ export function FlowPage({ id }: { id: string }) {
       {server && <Link href={pathTo("servers", server.name)}>{server.name}</Link>}
       <span>{moment(flow.changedUnixMs)}</span>
       {flow.summary && <span>learned from {plural(flow.sessions, "session")}</span>}
-      {flow.summary && <span>threshold {chance(flow.summary.threshold)}</span>}
+      {flow.summary && flow.applied && (
+        <span>
+          threshold {chance(flow.applied.threshold)}
+          {flow.applied.threshold !== flow.summary.threshold &&
+            `, set for ${flow.usedBy[0]} (its own is ${chance(flow.summary.threshold)})`}
+        </span>
+      )}
     </>
   );
   const actions = flow && (
@@ -42,12 +48,12 @@ export function FlowPage({ id }: { id: string }) {
     <Page parent="Flows" title={id} about={about} actions={actions}>
       <Loaded query={query}>
         {(flow) =>
-          flow.summary ? (
+          flow.applied ? (
             <>
               {server && (server.candidate === id || server.needsRewrite) && <NextStep server={server} />}
-              <Permissions summary={flow.summary} />
-              <GraphCard summary={flow.summary} />
-              {flow.summary.sites.length > 0 && <ThresholdCard key={flow.changedUnixMs} flow={flow} server={server} />}
+              <Permissions summary={flow.applied} />
+              <GraphCard summary={flow.applied} />
+              {flow.applied.sites.length > 0 && <ThresholdCard key={flow.changedUnixMs} flow={flow} server={server} />}
               <CompareCard flow={flow} />
             </>
           ) : (

@@ -5,7 +5,7 @@ import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
 import { Sentence } from "../../components/sentence.tsx";
-import { Time } from "../../components/time.tsx";
+import { NarrowTime, Time } from "../../components/time.tsx";
 import type { FlowRow } from "../../lib/answers.ts";
 import { pathTo } from "../../lib/api.ts";
 import { count } from "../../lib/format.ts";
@@ -56,6 +56,7 @@ function FlowTable({ flows }: { flows: FlowRow[] }) {
               <Link href={pathTo("flows", flow.id)} className="row-link">
                 {flow.id}
               </Link>
+              <NarrowTime unixMs={flow.changedUnixMs} />
               {flow.damage && (
                 <p className="hint cut">
                   <Sentence text={flow.damage} />

@@ -1,5 +1,5 @@
 import { Graph, layout } from "@dagrejs/dagre";
-import type { ShownLookup } from "../../../src/core/review/show.ts";
+import type { ShownLookup } from "../../lib/answers.ts";
 
 const TOOL_HEIGHT_PX = 34;
 const LINE_PX = 19;
@@ -30,9 +30,9 @@ export function argumentLines({ arguments: args, site }: ShownLookup): string[] 
   return lines.length > 0 ? lines : ["no arguments"];
 }
 
-/** Top to bottom: a site, then each of its lookups, then the tool that the lookup calls. */
-export function drawFlow(lookups: ShownLookup[]): Drawing {
-  const graph = new Graph().setGraph({ ranksep: 26, nodesep: 22, marginx: PADDING_PX, marginy: PADDING_PX });
+/** Top to bottom or left to right: a site, then each of its lookups, then the tool that the lookup calls. */
+export function drawFlow(lookups: ShownLookup[], rankdir: "TB" | "LR"): Drawing {
+  const graph = new Graph().setGraph({ rankdir, ranksep: 26, nodesep: 22, marginx: PADDING_PX, marginy: PADDING_PX });
   graph.setDefaultEdgeLabel(() => ({}));
   const widthOf = (chars: number) => Math.min(chars, MAX_CHARS) * CHAR_PX + 2 * PADDING_PX;
   const names = [...new Set(lookups.flatMap(({ site, tool }) => [site, tool]))];

@@ -7,9 +7,8 @@ import { Loaded } from "../../components/loaded.tsx";
 import type { FlowRow, Server, Sweep } from "../../lib/answers.ts";
 import { api } from "../../lib/api.ts";
 import { chance, count } from "../../lib/format.ts";
-import { useApi, useChange } from "../../lib/queries.ts";
+import { useApi } from "../../lib/queries.ts";
 import { RewriteDialog } from "../servers/rewrite-dialog.tsx";
-import { saveServer } from "../servers/settings.ts";
 
 export function ThresholdCard({ flow, server }: { flow: FlowRow; server?: Server }) {
   const query = useApi(api.flows[":id"].sweep, { param: { id: flow.id } });
@@ -76,8 +75,8 @@ function Slider({ sweep: { points, threshold, sessions, trained }, server }: { s
           onChange={(event) => setMoved(Number(event.target.value))}
         />
         <div className="axis">
-          <span>{chance(points[0]?.threshold ?? 0)}, bolder</span>
-          <span>warier, {chance(points.at(-1)?.threshold ?? 1)}</span>
+          <span>{chance(points[0]?.threshold ?? 0)}, more lookups</span>
+          <span>fewer lookups, {chance(points.at(-1)?.threshold ?? 1)}</span>
         </div>
       </figure>
       <div className="card-head">
@@ -116,15 +115,14 @@ function Lines({ points, at }: { points: SweepPoint[]; at: number }) {
 
 function UseButton({ server, threshold, isInForce }: { server: Server; threshold: number; isInForce: boolean }) {
   const [isRewriting, setRewriting] = useState(false);
-  const save = useChange(() => saveServer(server, { threshold }), {
-    onDone: (saved) => setRewriting(saved.needsRewrite),
-  });
   return (
     <>
-      <ChangeButton busy={isInForce || save.isPending} onClick={() => save.mutate()}>
+      <ChangeButton busy={isInForce} onClick={() => setRewriting(true)}>
         Use {chance(threshold)} for {server.name}
       </ChangeButton>
-      {isRewriting && <RewriteDialog name={server.name} kind="rewrite" onClose={() => setRewriting(false)} />}
+      {isRewriting && (
+        <RewriteDialog name={server.name} kind="rewrite" change={{ threshold }} onClose={() => setRewriting(false)} />
+      )}
     </>
   );
 }

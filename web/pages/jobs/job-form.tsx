@@ -3,11 +3,13 @@ import { useLocation } from "wouter";
 import type { Job } from "../../../src/apps/console/jobs/job-files.ts";
 import type { JobRequest } from "../../../src/apps/console/jobs/request.ts";
 import { Dialog } from "../../components/dialog.tsx";
-import { Field, Select, valuesOf } from "../../components/field.tsx";
+import { Field, PercentField, Select, valuesOf } from "../../components/field.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { api, pathTo, send } from "../../lib/api.ts";
 import { listIn } from "../../lib/format.ts";
-import { useChange, useFlows, useServers } from "../../lib/queries.ts";
+import { useChange, useServers } from "../../lib/queries.ts";
+import { FlowSelect } from "../flows/flow-select.tsx";
+import { ReadsField } from "./reads-field.tsx";
 import { KINDS } from "./words.tsx";
 
 type Kind = JobRequest["kind"];
@@ -19,49 +21,48 @@ export function useStartJob({ showsError = false } = {}) {
   return useChange((json: JobRequest) => send(api.jobs.$post, { json }), { onDone, showsError });
 }
 
-export function JobForm({ onClose }: { onClose(): void }) {
+/** With `learnsFor`, it only asks what learning a flow for that server needs. */
+export function JobForm({ learnsFor, onClose }: { learnsFor?: string; onClose(): void }) {
   const [kind, setKind] = useState<Kind>("learn");
+  const [chosen, setChosen] = useState(learnsFor);
   const start = useStartJob({ showsError: true });
-  const servers = useServers().data?.servers.filter(({ sessions }) => sessions > 0);
+  const servers = useServers().data?.servers.flatMap(({ name, sessions }) => (sessions > 0 ? name : []));
+  const server = chosen ?? servers?.[0];
   return (
     <Dialog
-      title="Run a job"
-      confirm={servers?.length ? "Run" : undefined}
+      title={learnsFor ? `Learn a flow for ${learnsFor}` : "Run a job"}
+      confirm={server && (learnsFor ? "Learn" : "Run")}
       change={start}
-      onConfirm={(form) => start.mutate(requestIn(kind, form))}
+      onConfirm={(form) => server && start.mutate(requestIn(kind, server, form))}
       onClose={onClose}
     >
-      <Select
-        label="Job"
-        value={kind}
-        options={Object.entries(KINDS).map(([id, { label }]) => [id, label])}
-        hint={KINDS[kind].purpose}
-        onChoose={(id) => setKind(id as Kind)}
-      />
-      {servers?.length === 0 ? (
-        <Notice tone="info" text="Every job works on recorded sessions, and there are none yet." />
-      ) : (
-        <>
-          <Select label="Server" name="server" options={servers?.map(({ name }) => [name, name]) ?? []} />
-          <Parameters key={kind} kind={kind} />
-        </>
+      {!learnsFor && (
+        <Select
+          label="Job"
+          value={kind}
+          options={Object.entries(KINDS).map(([id, { label }]) => [id, label])}
+          hint={KINDS[kind].purpose}
+          onChoose={(id) => setKind(id as Kind)}
+        />
       )}
+      {servers?.length === 0 && (
+        <Notice tone="info" text="Every job works on recorded sessions, and there are none yet." />
+      )}
+      {!learnsFor && servers && server && (
+        <Select label="Server" value={server} options={servers.map((name) => [name, name])} onChoose={setChosen} />
+      )}
+      {server && <Parameters key={`${kind} ${server}`} kind={kind} server={server} />}
     </Dialog>
   );
 }
 
-function Parameters({ kind }: { kind: Kind }) {
-  const flows = useFlows().data?.flows.map(({ id }) => [id, id] as const) ?? [];
-  const flow = <Select label="Flow" name="flow" options={[["", "The server's own"], ...flows]} />;
+function Parameters({ kind, server }: { kind: Kind; server: string }) {
+  const flow = <FlowSelect server={server} none="The server's own" />;
   switch (kind) {
     case "learn":
       return (
         <>
-          <Field
-            label="Tools that only read"
-            name="reads"
-            hint="For tools that the server does not mark. Put commas between them."
-          />
+          <ReadsField server={server} />
           <Field
             label="Follow links"
             name="followLinks"
@@ -74,15 +75,7 @@ function Parameters({ kind }: { kind: Kind }) {
       return (
         <>
           {flow}
-          <Field
-            label="Threshold"
-            name="threshold"
-            type="number"
-            min={0}
-            max={1}
-            step="any"
-            hint="From 0 to 1. Empty for the flow's own."
-          />
+          <PercentField label="Threshold" name="threshold" hint="Empty for the flow's own." />
         </>
       );
     case "redact":
@@ -128,15 +121,19 @@ function Parameters({ kind }: { kind: Kind }) {
   }
 }
 
-function requestIn(kind: Kind, form: FormData): JobRequest {
-  const { text, number } = valuesOf(form);
-  const server = text("server") ?? "";
-  const list = (name: string) => listIn(text(name) ?? "");
+function requestIn(kind: Kind, server: string, form: FormData): JobRequest {
+  const { text, number, share } = valuesOf(form);
+  const list = (name: string) => listIn(form.getAll(name).join());
   switch (kind) {
     case "learn":
-      return { kind, server, reads: list("reads"), followLinks: form.has("followLinks") };
+      return {
+        kind,
+        server,
+        reads: form.has("reads") ? list("reads") : undefined,
+        followLinks: form.has("followLinks"),
+      };
     case "replay":
-      return { kind, server, flow: text("flow"), threshold: number("threshold") };
+      return { kind, server, flow: text("flow"), threshold: share("threshold") };
     case "redact":
       return {
         kind,

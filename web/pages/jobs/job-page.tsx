@@ -70,7 +70,7 @@ function Afterwards({ name }: { name: string }) {
   return data && isFetchedAfterMount && <NextStep server={data} />;
 }
 
-function Output({ job: { id, status, output, omittedBytes, reports, copy } }: { job: JobDetail }) {
+function Output({ job: { id, status, output, omittedBytes, reports, copy, partialCopy } }: { job: JobDetail }) {
   const box = useRef<HTMLPreElement>(null);
   const isRunning = status === "running";
   useEffect(() => {
@@ -92,9 +92,20 @@ function Output({ job: { id, status, output, omittedBytes, reports, copy } }: { 
       {omittedBytes > 0 && <p className="hint">The first {size(omittedBytes)} are only in the job's log file.</p>}
       {output && <Code ref={box} label="the output" text={output} look="terminal" />}
       {isRunning ? <Waiting doing="Running" /> : !output && <p className="muted">It printed nothing.</p>}
+      {partialCopy && (
+        <Notice
+          tone="warn"
+          text={
+            <>
+              It did not finish, so what it wrote to <code>{partialCopy}</code> is incomplete and unchecked. Do not
+              share it.
+            </>
+          }
+        />
+      )}
       {copy && (
         <p>
-          The copy is in <code>{copy}</code>.
+          The copy is in <code>{copy}</code>.{status === "found" && " It failed its check, so do not share it."}
         </p>
       )}
     </Card>

@@ -7,7 +7,7 @@ import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
-import { Time } from "../../components/time.tsx";
+import { NarrowTime, Time } from "../../components/time.tsx";
 import { api, pathTo } from "../../lib/api.ts";
 import { duration } from "../../lib/format.ts";
 import { LIVE_MS, useApi } from "../../lib/queries.ts";
@@ -59,6 +59,7 @@ function JobTable({ jobs }: { jobs: Job[] }) {
               <Link href={pathTo("jobs", job.id)} className="row-link">
                 {titleOf(job)}
               </Link>
+              <NarrowTime unixMs={job.startedUnixMs} />
               <p className="hint mono cut">{job.commandLine}</p>
             </td>
             <td>

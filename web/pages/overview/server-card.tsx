@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import { percent, plural } from "../../../src/util/text.ts";
-import { ModeBadge } from "../../components/badge.tsx";
+import { ServerMode } from "../../components/badge.tsx";
 import { Card, Stat } from "../../components/card.tsx";
 import { Notice } from "../../components/notice.tsx";
 import type { Projection, Server } from "../../lib/answers.ts";
@@ -14,7 +14,7 @@ const REPLAY_AGAIN_MS = 15_000;
 const NONE = "–";
 
 export function ServerCard({ server }: { server: Server }) {
-  const { name, running = "off", sessions, savings, activity } = server;
+  const { name, sessions, savings, activity } = server;
   const projection = useApi(api.servers[":name"].projection, { param: { name } }, REPLAY_AGAIN_MS);
   const failure = useLastError(projection);
   const replayed = projection.data?.sessions ? projection.data : undefined;
@@ -23,7 +23,7 @@ export function ServerCard({ server }: { server: Server }) {
   const title = (
     <>
       <Link href={pathTo("servers", name)}>{name}</Link>
-      <ModeBadge mode={running} />
+      <ServerMode server={server} />
     </>
   );
   const links = (
@@ -68,7 +68,7 @@ function TurnsSaved({ server, replayed, lacking }: { server: Server; replayed?: 
       <Stat label="Turns saved, measured" value={<span className="ours">{percent(measured.turns.share)}</span>}>
         {between(measured.turns.shareInterval)}
         {count(conversations.served)} served against {count(conversations.holdout)} held out
-        {!randomised && ", not drawn by lot"}
+        {!randomised && ", not chosen at random"}
       </Stat>
     );
   }

@@ -4,28 +4,48 @@ import type { ServerChange } from "../../../src/workflows/setup/file-plan.ts";
 import { Dialog } from "../../components/dialog.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
+import type { PolicyChange } from "../../lib/answers.ts";
 import { api, send } from "../../lib/api.ts";
-import { apiQuery, useChange } from "../../lib/queries.ts";
+import { useChange } from "../../lib/queries.ts";
 import { toast } from "../../lib/toast.ts";
 
+interface Props {
+  name: string;
+  kind: RewriteKind;
+  /** It is stored nowhere until the user agrees. */
+  change?: PolicyChange;
+  onClose(): void;
+}
+
 /** Shows what would change in the hosts' configs and the server's policy, and makes just that change. */
-export function RewriteDialog({ name, kind, onClose }: { name: string; kind: RewriteKind; onClose(): void }) {
-  const route = api.servers[":name"][kind];
+export function RewriteDialog({ name, kind, change, onClose }: Props) {
+  const { rewrite, unwrap } = api.servers[":name"];
+  const param = { name };
   const query = useQuery({
-    ...apiQuery(route, { param: { name } }),
+    queryKey: [kind, name, change],
+    queryFn: () =>
+      kind === "unwrap"
+        ? send(unwrap.$get, { param })
+        : send(rewrite.$get, { param, query: { change: change && JSON.stringify(change) } }),
     gcTime: 0,
     refetchOnWindowFocus: false,
   });
   const { files = [], policies = [], installs = [], restart = [], digest = "" } = query.data ?? {};
-  const apply = useChange(() => send(route.$post, { param: { name }, json: { digest } }), {
-    showsError: true,
-    onDone() {
-      toast({ text: ["Done.", ...restart].join(" ") });
-      onClose();
+  const apply = useChange(
+    () =>
+      kind === "unwrap"
+        ? send(unwrap.$post, { param, json: { digest } })
+        : send(rewrite.$post, { param, json: { digest, change } }),
+    {
+      showsError: true,
+      onDone() {
+        toast({ text: ["Done.", ...restart].join(" ") });
+        onClose();
+      },
     },
-  });
+  );
   const entries = files.flatMap(({ servers }) => servers);
-  const isPossible = policies.length > 0 || entries.some(({ outcome }) => outcome !== "skipped");
+  const isPossible = policies.length + installs.length > 0 || entries.some(({ outcome }) => outcome !== "skipped");
   const editsConfig = entries.some(({ before, after }) => before !== after);
   return (
     <Dialog
@@ -38,6 +58,7 @@ export function RewriteDialog({ name, kind, onClose }: { name: string; kind: Rew
       <Loaded query={query}>
         {() => (
           <>
+            {!isPossible && entries.length === 0 && <p>These settings are in effect already.</p>}
             {files.map(({ title, file, servers }) => (
               <div key={file} className="part">
                 <h3>{title}</h3>

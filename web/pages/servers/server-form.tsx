@@ -5,17 +5,22 @@ import { shellWord } from "../../../src/util/text.ts";
 import { MODES } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Dialog } from "../../components/dialog.tsx";
-import { Field, Select, valuesOf } from "../../components/field.tsx";
-import type { Server, ServerSettings } from "../../lib/answers.ts";
+import { Field, PercentField, Select, valuesOf } from "../../components/field.tsx";
+import type { PolicyChange, Server } from "../../lib/answers.ts";
 import { api, pathTo, send } from "../../lib/api.ts";
 import { splitCommand } from "../../lib/command-line.ts";
 import { listIn } from "../../lib/format.ts";
 import { useChange, useFlows } from "../../lib/queries.ts";
-import { saveServer } from "./settings.ts";
+import { FlowSelect } from "../flows/flow-select.tsx";
+import { RewriteDialog } from "./rewrite-dialog.tsx";
 
 const MODE_IDS = ["record", "shadow", "serve"] as const;
-const DECIDERS = Object.entries({ "": "The flow's own", reach: "Reach", habit: "Habit", arbiter: "Arbiter" });
-const SHARE = { type: "number", min: 0, max: 1, step: "any" };
+const DECIDERS = Object.entries({
+  "": "The flow's own",
+  reach: "Reach: weighs the evidence",
+  habit: "Habit: goes by what usually came next",
+  arbiter: "Arbiter: asks a model",
+});
 
 export function AddServerButton({ look }: { look?: "primary" }) {
   const [isOpen, setOpen] = useState(false);
@@ -30,22 +35,32 @@ export function AddServerButton({ look }: { look?: "primary" }) {
 }
 
 /** Without `server`, it adds one. */
-export function ServerForm({ server, onClose }: { server?: Server; onClose(): void }) {
+export function ServerForm({ server: latest, onClose }: { server?: Server; onClose(): void }) {
   const [, navigate] = useLocation();
+  // As it was when the form opened, to tell what was edited here from what another tab has changed since.
+  const [server] = useState(latest);
+  const [review, setReview] = useState<PolicyChange>();
   const [config] = server?.configs ?? [];
   const save = useChange(
-    (form: FormData) => {
-      const settings = { ...(!config && addressIn(form)), ...policyIn(form) };
-      return server
-        ? saveServer(server, settings)
-        : send(api.servers.$post, { json: { name: valuesOf(form).text("name") ?? "", ...settings } });
+    async (form: FormData) => {
+      const policy = policyIn(form);
+      if (!server) {
+        const json = { name: valuesOf(form).text("name") ?? "", ...addressIn(form), ...policy };
+        return navigate(pathTo("servers", (await send(api.servers.$post, { json })).name));
+      }
+      const change = changesTo(server, policy);
+      if (config && Object.keys(change).length > 0) return setReview(change);
+      const json = config ? undefined : { ...change, ...changesTo(server, addressIn(form)) };
+      if (json) await send(api.servers[":name"].$patch, { param: { name: server.name }, json });
+      onClose();
     },
-    { showsError: true, onDone: ({ name }) => (server ? onClose() : navigate(pathTo("servers", name))) },
+    { showsError: true },
   );
+  if (server && review) return <RewriteDialog name={server.name} kind="rewrite" change={review} onClose={onClose} />;
   return (
     <Dialog
       title={server ? `Edit ${server.name}` : "Add a server"}
-      confirm="Save"
+      confirm={config ? "Review the change" : "Save"}
       change={save}
       onConfirm={save.mutate}
       onClose={onClose}
@@ -74,7 +89,7 @@ function AddressFields({ server }: { server?: Server }) {
           key="command"
           label="Command"
           name="command"
-          required
+          required={!server || Boolean(server.command || server.url)}
           defaultValue={server?.command?.map(shellWord).join(" ")}
           placeholder="npx -y @modelcontextprotocol/server-memory"
           hint="No shell runs it. Put quotes around an argument with spaces."
@@ -110,9 +125,10 @@ function AddressFields({ server }: { server?: Server }) {
 
 function PolicyFields({ server }: { server?: Server }) {
   const [mode, setMode] = useState<string>(server?.mode ?? "record");
-  const readable = useFlows().data?.flows.flatMap(({ id, damage }) => (damage ? [] : id)) ?? [];
-  const flows = [...new Set([server?.flow, server?.candidate, ...readable])].filter((id) => id !== undefined);
-  const modes = MODE_IDS.filter((id) => id === "record" || flows.length > 0);
+  const readable = useFlows().data?.flows.filter(({ damage }) => !damage) ?? [];
+  const own = server?.flow ?? server?.candidate;
+  const hasFlows = own !== undefined || readable.length > 0;
+  const modes = MODE_IDS.filter((id) => id === "record" || hasFlows);
   return (
     <>
       <Select
@@ -120,36 +136,45 @@ function PolicyFields({ server }: { server?: Server }) {
         name="mode"
         value={mode}
         options={modes.map((id) => [id, `${MODES[id].label}: ${MODES[id].meaning.toLowerCase()}`])}
-        hint={flows.length > 0 ? undefined : "Shadow and serve need a flow, which is learned from recorded sessions."}
+        hint={hasFlows ? undefined : "Shadow and serve need a flow, which is learned from recorded sessions."}
         onChoose={setMode}
       />
       {mode !== "record" && (
-        <div className="fields">
-          <Select label="Flow" name="flow" options={flows.map((id) => [id, id])} />
-          <Select label="Decider" name="decider" defaultValue={server?.decider} options={DECIDERS} />
-          <Field
-            label="Threshold"
-            name="threshold"
-            {...SHARE}
-            defaultValue={server?.threshold}
-            hint="From 0 to 1. Empty for the flow's own."
-          />
-          {mode === "serve" && (
-            <Field
-              label="Holdout"
-              name="holdout"
-              {...SHARE}
-              defaultValue={server?.holdout}
-              hint="The share that gets no lookups, as 0.1."
+        <>
+          <FlowSelect server={server?.name} initial={own} />
+          <div className="fields">
+            <PercentField
+              label="Threshold"
+              name="threshold"
+              share={server?.threshold}
+              hint="The chance from which it looks up. Empty for the flow's own."
             />
-          )}
-        </div>
+            {mode === "serve" && (
+              <PercentField
+                label="Holdout"
+                name="holdout"
+                share={server?.holdout}
+                hint="Conversations that get no lookups, to measure the saving."
+              />
+            )}
+            <Select label="Decider" name="decider" defaultValue={server?.decider} options={DECIDERS} />
+          </div>
+        </>
       )}
     </>
   );
 }
 
-function addressIn(form: FormData): Partial<ServerSettings> {
+/** The fields that differ from the server's. An emptied one is null. */
+function changesTo<Fields extends Partial<Server>>(server: Server, fields: Fields) {
+  const keys = Object.keys(fields) as (keyof Fields & keyof Server)[];
+  const changed = keys.filter((key) => JSON.stringify(fields[key]) !== JSON.stringify(server[key]));
+  // Recording uses no flow, and the server drops it unasked.
+  const entries = changed.flatMap((key) => (key === "flow" && !fields[key] ? [] : [[key, fields[key] ?? null]]));
+  return Object.fromEntries(entries) as Partial<Fields>;
+}
+
+function addressIn(form: FormData) {
   const { text } = valuesOf(form);
   const command = text("command");
   return {
@@ -160,14 +185,14 @@ function addressIn(form: FormData): Partial<ServerSettings> {
   };
 }
 
-function policyIn(form: FormData): Partial<ServerSettings> {
-  const { text, number } = valuesOf(form);
+function policyIn(form: FormData) {
+  const { text, share } = valuesOf(form);
   const mode = MODE_IDS.find((id) => id === text("mode"));
   return {
     mode,
     flow: text("flow"),
     decider: text("decider"),
-    threshold: number("threshold"),
-    holdout: number("holdout"),
+    threshold: share("threshold"),
+    holdout: share("holdout"),
   };
 }

@@ -3,11 +3,12 @@ import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { isFlowPath } from "../../../src/apps/console/flows/flow-name.ts";
 import { shellWord } from "../../../src/util/text.ts";
-import { MODES, ModeBadge } from "../../components/badge.tsx";
+import { MODES, ServerMode } from "../../components/badge.tsx";
 import { ChangeButton } from "../../components/button.tsx";
 import { Card, Facts } from "../../components/card.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { dataOf, Loaded } from "../../components/loaded.tsx";
+import { Warnings } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import type { Server } from "../../lib/answers.ts";
 import { api, pathTo, send, withQuery } from "../../lib/api.ts";
@@ -22,22 +23,40 @@ import { ToolsCard } from "./tools-card.tsx";
 export function ServerPage({ id: name }: { id: string }) {
   const query = useApi(api.servers[":name"], { param: { name } }, SLOW_MS);
   const server = dataOf(query);
-  const about = server && (
+  const about = server && !server.unreadable && (
     <>
-      <ModeBadge mode={server.running ?? "off"} />
-      <span>{MODES[server.running ?? "off"].meaning}</span>
+      <ServerMode server={server} />
+      {server.running && <span>{MODES[server.running].meaning}</span>}
       {server.sessions > 0 && <Link href={withQuery("/sessions", { server: name })}>Its sessions</Link>}
     </>
   );
   return (
-    <Page parent="Servers" title={name} about={about} actions={server && <Actions server={server} />}>
+    <Page
+      parent="Servers"
+      title={name}
+      about={about}
+      actions={server && !server.unreadable && <Actions server={server} />}
+    >
       <Loaded query={query}>
         {(server) => (
           <>
             <NextStep server={server} />
-            <SettingsCard server={server} />
-            <ToolsCard server={server} />
-            {(server.command || server.url) && <HostConfigCard server={server} />}
+            <Warnings texts={server.warnings} />
+            {server.unreadable ? (
+              <p className="muted">
+                Until that file is mended, stretto cannot tell how this server runs, and changes nothing.
+              </p>
+            ) : (
+              <>
+                <SettingsCard server={server} />
+                {/* A test's result holds only for the address that was tested. */}
+                <ToolsCard
+                  key={JSON.stringify([server.command, server.url, server.env, server.headers])}
+                  server={server}
+                />
+                {(server.command || server.url) && <HostConfigCard server={server} />}
+              </>
+            )}
           </>
         )}
       </Loaded>

@@ -1,7 +1,7 @@
 import { Server as ServerIcon } from "lucide-react";
 import { Link } from "wouter";
 import { shellWord } from "../../../src/util/text.ts";
-import { Badge, ModeBadge } from "../../components/badge.tsx";
+import { Badge, ServerMode } from "../../components/badge.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Warnings } from "../../components/notice.tsx";
@@ -50,25 +50,28 @@ function ServerTable({ servers }: { servers: Server[] }) {
         </tr>
       </thead>
       <tbody>
-        {servers.map(({ name, command, url, configs, running = "off", flow, sessions, needsRewrite }) => (
-          <tr key={name}>
-            <td className="main">
-              <div className="line">
-                <Link href={pathTo("servers", name)} className="row-link">
-                  {name}
-                </Link>
-                {needsRewrite && <Badge tone="warn">Not in effect yet</Badge>}
-              </div>
-              <p className="hint mono cut">{url ?? command?.map(shellWord).join(" ")}</p>
-            </td>
-            <td className="wide short">{[...new Set(configs.map(({ title }) => title))].join(", ")}</td>
-            <td>
-              <ModeBadge mode={running} />
-            </td>
-            <td className="wide short">{flow}</td>
-            <td className="figure wide">{count(sessions)}</td>
-          </tr>
-        ))}
+        {servers.map((server) => {
+          const { name, command, url, configs, flow, sessions, needsRewrite } = server;
+          return (
+            <tr key={name}>
+              <td className="main">
+                <div className="line">
+                  <Link href={pathTo("servers", name)} className="row-link">
+                    {name}
+                  </Link>
+                  {needsRewrite && <Badge tone="warn">Not in effect yet</Badge>}
+                </div>
+                <p className="hint mono cut">{url ?? command?.map(shellWord).join(" ")}</p>
+              </td>
+              <td className="wide short">{[...new Set(configs.map(({ title }) => title))].join(", ")}</td>
+              <td>
+                <ServerMode server={server} />
+              </td>
+              <td className="wide short">{flow}</td>
+              <td className="figure wide">{count(sessions)}</td>
+            </tr>
+          );
+        })}
       </tbody>
     </table>
   );

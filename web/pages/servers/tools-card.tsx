@@ -35,7 +35,7 @@ export function ToolsCard({ server }: { server: Server }) {
             {reads.length} of {plural(tools.length, "tool")} can be looked up
             {!test.data && ", as the newest session listed them"}. stretto never calls the others.
             {tools.some(({ isMarked, readBy }) => !isMarked && !readBy) &&
-              " If an unmarked tool only reads, say so when you learn a flow."}
+              " If an unmarked tool only reads, tick it when you learn a flow."}
           </p>
           <ToolTable tools={[...reads, ...tools.filter(({ readBy }) => !readBy)]} />
         </>

@@ -5,7 +5,8 @@ import { Panel, Part } from "../../components/panel.tsx";
 import type { CallDetail, Judgement } from "../../lib/answers.ts";
 import { chance } from "../../lib/format.ts";
 import { Recorded } from "./recorded.tsx";
-import { EFFECTS, HAND_BACKS, JUDGE } from "./words.ts";
+import { whyNoMore } from "./why-not.ts";
+import { EFFECTS, JUDGE } from "./words.ts";
 
 export function CallPanel({ call }: { call: CallDetail }) {
   const { tool, effect, failed, args, result, judgement, handBack, lookups, inShadow } = call;
@@ -30,9 +31,10 @@ export function CallPanel({ call }: { call: CallDetail }) {
       </Part>
       {handBack && (
         <Part title={lookups.length > 0 ? "Why it carried no more lookups" : "Why it carried no lookup"}>
-          <p>
-            {inShadow && <Badge tone="info">Shadow</Badge>} {HAND_BACKS[handBack] ?? handBack}
-          </p>
+          {inShadow && <p className="hint">In shadow, where lookups are decided and not made.</p>}
+          {whyNoMore(call, handBack).map((text) => (
+            <p key={text}>{text}</p>
+          ))}
         </Part>
       )}
     </Panel>

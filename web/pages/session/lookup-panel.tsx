@@ -1,13 +1,12 @@
 import { Badge } from "../../components/badge.tsx";
-import { ChanceMeter, EvidenceList } from "../../components/chance.tsx";
+import { ChanceMeter } from "../../components/chance.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Panel, Part, Source } from "../../components/panel.tsx";
-import type { LookupDetail, Origin, Reason } from "../../lib/answers.ts";
+import type { LookupDetail, Origin } from "../../lib/answers.ts";
+import { ArbiterNote, Reasons } from "./reasons.tsx";
 import { Recorded } from "./recorded.tsx";
 import type { GoTo } from "./selection.ts";
 import { OMISSIONS, STATES, VERDICTS } from "./words.ts";
-
-const STRONGEST_EVIDENCE = 5;
 
 export function LookupPanel({ lookup, carrier, goTo }: { lookup: LookupDetail; carrier: string; goTo: GoTo }) {
   const { tool, state, reason, origins, args, result, omission, askedAt } = lookup;
@@ -19,6 +18,7 @@ export function LookupPanel({ lookup, carrier, goTo }: { lookup: LookupDetail; c
         {reason ? (
           <>
             <ChanceMeter {...reason} />
+            <ArbiterNote {...reason} />
             {reason.verdict !== "make" && <p>{VERDICTS[reason.verdict] ?? reason.verdict}</p>}
           </>
         ) : (
@@ -71,27 +71,5 @@ function ArgumentOrigin({ arg, source, from, goTo }: Origin & { goTo: GoTo }) {
       </Source>
       {from && <Recorded label={`the ${from.part} of ${from.tool}`} excerpt={from.excerpt} />}
     </>
-  );
-}
-
-export function Reasons({ evidence, decider }: Reason) {
-  if (evidence.length === 0) {
-    return (
-      <p className="muted">{decider === "habit" ? "Habit goes by what usually came next." : "None was logged."}</p>
-    );
-  }
-  const rest = evidence.slice(STRONGEST_EVIDENCE);
-  const largest = Math.abs(evidence[0]?.weight ?? 0);
-  return (
-    <div>
-      {decider === "arbiter" && <p className="hint">This is the flow's evidence. The arbiter then set the chance.</p>}
-      <EvidenceList evidence={evidence.slice(0, STRONGEST_EVIDENCE)} largest={largest} />
-      {rest.length > 0 && (
-        <details>
-          <summary>{rest.length} weaker</summary>
-          <EvidenceList evidence={rest} largest={largest} />
-        </details>
-      )}
-    </div>
   );
 }

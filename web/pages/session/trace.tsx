@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useMemo, useRef } from "react";
 import { useSearchParams } from "wouter";
 import { Loaded } from "../../components/loaded.tsx";
 import { Panel } from "../../components/panel.tsx";
 import type { SessionDetail, TimelineRow } from "../../lib/answers.ts";
 import { api, send } from "../../lib/api.ts";
+import { reveal } from "../../lib/reveal.ts";
 import { CallPanel } from "./call-panel.tsx";
 import { LookupPanel } from "./lookup-panel.tsx";
 import { PassedPanel } from "./passed-panel.tsx";
@@ -21,12 +22,22 @@ export function Trace({ session }: { session: SessionDetail }) {
   const selected = asked >= 0 ? asked : Math.max(0, keys.indexOf(keyOfCall(0)));
   const select = (at = "") => setParams({ at }, { replace: true });
   const row = rows[selected];
+  const split = useRef<HTMLDivElement>(null);
+  function selectRow(index: number) {
+    select(keys[index]);
+    reveal(split.current);
+  }
+  const goTo: GoTo = (call, lookup) => {
+    selectRow(keys.indexOf(keyOfCall(call, lookup)));
+    // The button that was pressed goes away with its panel.
+    split.current?.querySelector<HTMLElement>("[role=listbox]")?.focus({ preventScroll: true });
+  };
   return (
-    <div className="split">
-      <Timeline rows={rows} selected={selected} onSelect={(index) => select(keys[index])} />
+    <div className="split trace" ref={split}>
+      <Timeline rows={rows} selected={selected} onSelect={selectRow} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <section className="inspector" aria-label="Details" tabIndex={0}>
-        {row && "call" in row && <CallDetails session={session} row={row} goTo={(...at) => select(keyOfCall(...at))} />}
+        {row && "call" in row && <CallDetails session={session} row={row} goTo={goTo} />}
         {row && "text" in row && (
           <Panel
             kind={row.kind === "user" ? "Message" : `Turn ${row.turn}`}

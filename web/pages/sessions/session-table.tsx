@@ -2,7 +2,7 @@ import { Link } from "wouter";
 import type { SessionRow } from "../../../src/storage/sessions/summary.ts";
 import { Badge, ModeBadge } from "../../components/badge.tsx";
 import { Sentence } from "../../components/sentence.tsx";
-import { Time } from "../../components/time.tsx";
+import { NarrowTime, Time } from "../../components/time.tsx";
 import { pathTo } from "../../lib/api.ts";
 import { count, duration } from "../../lib/format.ts";
 
@@ -43,6 +43,7 @@ function Row({ session }: { session: SessionRow }) {
           </Link>
           {failures > 0 && <Badge tone="bad">{count(failures)} failed</Badge>}
         </div>
+        <NarrowTime unixMs={startedUnixMs} label={server} />
         {damage && (
           <p className="hint cut">
             <Sentence text={damage} />

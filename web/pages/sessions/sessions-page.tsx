@@ -36,7 +36,7 @@ export function SessionsPage() {
   const server = params.get("server") ?? "";
   const [mode = ""] = MODE_OPTIONS.find(([id]) => id === params.get("mode")) ?? [];
   const [has = ""] = HAS_OPTIONS.find(([id]) => id === params.get("has")) ?? [];
-  const offset = Number(params.get("offset")) || 0;
+  const offset = Number(/^\d{1,9}$/.exec(params.get("offset") ?? "")?.[0] ?? 0);
   const filter = { q, server: server || undefined, mode: mode || undefined, has: has || undefined };
   const query = useQuery({
     ...apiQuery(api.sessions, { query: { ...filter, offset: `${offset}`, limit: `${PAGE_ROWS}`, wait: `${WAIT_MS}` } }),
@@ -46,7 +46,8 @@ export function SessionsPage() {
   const show = (change: Record<string, string | number>) =>
     setParams(withQuery("", { server, mode, has, ...change }), { replace: true });
   const servers = [...new Set([server, ...(query.data?.servers ?? [])])].filter(Boolean).sort();
-  const isPastTheEnd = offset > 0 && query.data?.sessions.length === 0;
+  const isPastTheEnd =
+    offset > 0 && !query.isPlaceholderData && query.data?.indexing === 0 && query.data?.sessions.length === 0;
   useEffect(() => {
     if (isPastTheEnd) show({});
   });
@@ -94,16 +95,26 @@ export function SessionsPage() {
         <Select label="Contents" hidesLabel value={has} options={HAS_OPTIONS} onChoose={(has) => show({ has })} />
       </search>
       <Loaded query={query}>
-        {({ sessions, total, indexing }) => (
-          <>
-            {indexing > Math.min(total, PAGE_ROWS) && <Waiting doing={`Reading ${plural(indexing, "more log")}`} />}
-            {total === 0 && indexing === 0 && (
-              <NoSessions isFiltered={!!(q || server || mode || has)} onClear={clear} />
-            )}
-            {total > 0 && <SessionTable sessions={sessions} />}
-            {total > 0 && <Pager offset={offset} total={total} onMove={(offset) => show({ offset })} />}
-          </>
-        )}
+        {({ sessions, total, exact, indexing }) => {
+          const cut = Math.max(0, exact - offset);
+          const [whole, partial] = [sessions.slice(0, cut), sessions.slice(cut)];
+          return (
+            <>
+              {indexing > Math.min(total, PAGE_ROWS) && <Waiting doing={`Reading ${plural(indexing, "more log")}`} />}
+              {total === 0 && indexing === 0 && (
+                <NoSessions isFiltered={!!(q || server || mode || has)} onClear={clear} />
+              )}
+              {whole.length > 0 && <SessionTable sessions={whole} />}
+              {partial.length > 0 && (
+                <section className="part">
+                  <h2>Found only inside a longer word</h2>
+                  <SessionTable sessions={partial} />
+                </section>
+              )}
+              {total > 0 && <Pager offset={offset} total={total} onMove={(offset) => show({ offset })} />}
+            </>
+          );
+        }}
       </Loaded>
     </Page>
   );

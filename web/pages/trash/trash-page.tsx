@@ -6,7 +6,7 @@ import { Dialog } from "../../components/dialog.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
-import { Time } from "../../components/time.tsx";
+import { NarrowTime, Time } from "../../components/time.tsx";
 import type { TrashItem } from "../../lib/answers.ts";
 import { api, send } from "../../lib/api.ts";
 import { size } from "../../lib/format.ts";
@@ -90,6 +90,7 @@ function TrashTable({ items, onDelete }: { items: TrashItem[]; onDelete(item: Tr
               <td className="main">
                 <b>{file.startsWith("flows/") ? "Flow" : "Session"}</b>
                 {sideLogs.length > 0 && <span className="muted"> with {plural(sideLogs.length, "side log")}</span>}
+                <NarrowTime unixMs={item.deletedUnixMs} />
                 <p className="hint mono cut" title={file}>
                   {file}
                 </p>

@@ -1,6 +1,8 @@
 import { lstat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import type { Flow } from "../../../core/flows/format.ts";
 import { showFlow } from "../../../core/review/show.ts";
+import type { Policy } from "../../../runtime/policy.ts";
 import { listFolder } from "../../../storage/files/folders.ts";
 import { type DataLayout, fileNameOf, fixedPath, serverOfFileName } from "../../../storage/files/home.ts";
 import { readFlowFile } from "../../../storage/formats/flow-file.ts";
@@ -34,14 +36,37 @@ export function flowIdOf(layout: DataLayout, spelled: string): string {
   return isFlowPath(spelled) ? spelled : `./${spelled}`;
 }
 
-export async function describeFlow(layout: DataLayout, id: string) {
+/** `policy` is that of a server which uses the flow. */
+export async function describeFlow(layout: DataLayout, id: string, policy: Policy = {}) {
   const path = await findFlow(layout, id);
   const role = ROLES.find((role) => id.endsWith(`.${role}`));
   const server = serverOfFileName(id.replace(/(?:\.candidate|\.previous)+$/, ""));
   const row = { id, server, role: role ?? ("main" as const), changedUnixMs: (await lstat(path)).mtimeMs };
-  const read = await readFlowFile(path).then(showFlow).catch(causeOf);
-  const [summary, damage] = typeof read === "string" ? [undefined, read] : [read, undefined];
-  const active = summary?.sites.flatMap(({ lookups }) => lookups.filter(({ active }) => active)) ?? [];
-  const sites = new Set(active.map(({ site }) => site)).size;
-  return { ...row, sessions: summary?.sessions ?? 0, sites, lookups: active.length, summary, damage };
+  const read = await readFlowFile(path).catch(causeOf);
+  const [flow, damage] = typeof read === "string" ? [undefined, read] : [read, undefined];
+  const applied = flow && showUnder(policy, flow);
+  const active = applied?.sites.flatMap(({ lookups }) => lookups.filter(({ active }) => active)) ?? [];
+  return {
+    ...row,
+    learnedFor: flow?.domain ?? server,
+    sessions: applied?.sessions ?? 0,
+    sites: new Set(active.map(({ site }) => site)).size,
+    lookups: active.length,
+    summary: flow && showFlow(flow),
+    applied,
+    damage,
+  };
+}
+
+/** A flow's summary with a policy's threshold, and without the lookups of tools that the policy does not allow. */
+function showUnder({ threshold, tools, approved_tools }: Policy, flow: Flow) {
+  // These costs give that threshold for a result of any size.
+  const costs = threshold === undefined ? flow.costs : { turn: 1 - threshold, detour: threshold };
+  const summary = showFlow({ ...flow, costs });
+  const isAllowed = (tool: string) => [tools, approved_tools].every((list) => list?.includes(tool) ?? true);
+  const sites = summary.sites.map(({ site, lookups }) => ({
+    site,
+    lookups: lookups.map((it) => ({ ...it, isAllowed: isAllowed(it.tool), active: it.active && isAllowed(it.tool) })),
+  }));
+  return { ...summary, sites };
 }

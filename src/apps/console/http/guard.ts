@@ -23,7 +23,12 @@ export class Keys {
   /** Answers a page's address that holds the token with the cookie, and with the same address without the token. */
   readonly trade: MiddlewareHandler = async (c, next) => {
     const url = new URL(c.req.url);
-    if (!isSecret(url.searchParams.get("token") ?? undefined, this.token)) return next();
+    // It may have been pasted with spaces around it, or with the whole address before it.
+    const given = url.searchParams
+      .get("token")
+      ?.match(/[0-9a-f]+/g)
+      ?.find(({ length }) => length === this.token.length);
+    if (!isSecret(given, this.token)) return next();
     url.searchParams.delete("token");
     setCookie(c, cookieName(c), this.#cookie, { httpOnly: true, sameSite: "Strict", path: "/" });
     // Two slashes in front would name another site.

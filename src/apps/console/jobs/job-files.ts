@@ -90,11 +90,14 @@ export async function readJob(layout: DataLayout, id: string): Promise<{ job: Jo
 export async function detailOf(layout: DataLayout, job: Job) {
   const { files, folders } = await listFolder(layout.home, layout.jobs);
   const has = (ending: string) => files.includes(`${job.id}.${ending}`);
+  const copy = folders.includes(`${job.id}.redacted`) ? jobFile(layout, job.id, "redacted") : undefined;
+  const isWhole = job.status === "done" || job.status === "found";
   return {
     ...job,
     ...(has("log") ? await endOf(jobFile(layout, job.id, "log")) : { output: "", omittedBytes: 0 }),
     reports: REPORTS.filter(has),
-    copy: folders.includes(`${job.id}.redacted`) ? jobFile(layout, job.id, "redacted") : undefined,
+    copy: isWhole ? copy : undefined,
+    partialCopy: isWhole || job.status === "running" ? undefined : copy,
   };
 }
 

@@ -1,53 +1,56 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { diffFlows } from "../../../core/review/diff.ts";
 import { diffHeadline, diffSections } from "../../../core/review/diff-text.ts";
-import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { heldBackFrom } from "../../../workflows/setup/held-back.ts";
 import { moveToTrash } from "../files/trash.ts";
 import { describeFlow, findFlow, flowIds } from "../flows/flow-files.ts";
 import { flowUsers } from "../flows/users.ts";
 import { HttpError } from "../http/error.ts";
 import { query } from "../http/input.ts";
-import { listServers } from "../servers/catalog.ts";
+import { limitsOf } from "../work/replayer.ts";
 import type { Services } from "../work/services.ts";
 
-export function flowRoutes(services: Services) {
-  const { layout, configs, index, sweep, inTurn } = services;
+export function flowRoutes({ layout, configs, index, sweep, compare, inTurn }: Services) {
+  /** The server on whose sessions, and under whose limits, a flow is replayed. */
+  async function replayOf(id: string) {
+    const { server, learnedFor } = await describeFlow(layout, id);
+    const { usedBy, policy } = (await flowUsers(configs, layout))(id);
+    await index.refresh();
+    const owner = [...usedBy, server, learnedFor].find((name) => index.servers().includes(name)) ?? server;
+    return { owner, path: await findFlow(layout, id), limits: await limitsOf(layout, owner, policy) };
+  }
+
   async function remove(id: string) {
     const path = await findFlow(layout, id);
-    const [user] = (await flowUsers(configs, layout))(id);
-    if (user !== undefined) {
-      throw new HttpError(409, `the server ${user} uses this flow`, "First set it to record.");
-    }
+    const [user] = (await flowUsers(configs, layout))(id).usedBy;
+    if (user !== undefined) throw new HttpError(409, `the server ${user} uses this flow`, "First set it to record.");
     return moveToTrash(layout, [path]);
   }
 
   return new Hono()
     .get("/", async (c) => {
       const usersOf = await flowUsers(configs, layout);
-      const described = await Promise.all((await flowIds(layout)).map((id) => describeFlow(layout, id)));
-      const flows = described.map(({ summary, ...row }) => ({ ...row, usedBy: usersOf(row.id) }));
+      const ids = await flowIds(layout);
+      const described = await Promise.all(ids.map((id) => describeFlow(layout, id, usersOf(id).policy)));
+      const flows = described.map(({ summary, applied, ...row }) => ({ ...row, usedBy: usersOf(row.id).usedBy }));
       return c.json({ flows });
     })
     .get("/:id", async (c) => {
-      const flow = await describeFlow(layout, c.req.param("id"));
-      const usedBy = (await flowUsers(configs, layout))(flow.id);
+      const { usedBy, policy } = (await flowUsers(configs, layout))(c.req.param("id"));
+      const flow = await describeFlow(layout, c.req.param("id"), policy);
       const heldBack = await heldBackFrom([flow.server, ...usedBy], flow.summary?.tools ?? [], configs, layout);
       return c.json({ ...flow, usedBy, heldBack });
     })
     .get("/:id/diff", query(z.object({ from: z.string() })), async (c) => {
-      const { from } = c.req.valid("query");
-      const read = async (id: string) => readFlowFile(await findFlow(layout, id));
-      const diff = diffFlows(await read(from), await read(c.req.param("id")));
-      return c.json({ needsReview: diff.needsReview, headline: diffHeadline(diff), sections: diffSections(diff) });
+      const from = await findFlow(layout, c.req.valid("query").from);
+      const { owner, ...inputs } = await replayOf(c.req.param("id"));
+      const { diff, replayed } = await compare(owner, { ...inputs, from });
+      const { needsReview } = diff;
+      return c.json({ needsReview, headline: diffHeadline(diff), sections: diffSections(diff), replayed });
     })
     .get("/:id/sweep", async (c) => {
-      const { id, server, summary } = await describeFlow(layout, c.req.param("id"));
-      const user = (await listServers(services)).servers.find(({ flow }) => flow === id);
-      const recorded = index.servers();
-      const owner = [user?.name, server, summary?.domain].find((name) => name && recorded.includes(name));
-      return c.json(await sweep(owner ?? server, { path: await findFlow(layout, id), decider: user?.decider }));
+      const { owner, ...inputs } = await replayOf(c.req.param("id"));
+      return c.json(await sweep(owner, inputs));
     })
     .delete("/:id", async (c) => c.json(await inTurn(() => remove(c.req.param("id")))));
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { MODES } from "../../../core/sessions/episode.ts";
 import { isOfOpenSession } from "../../../storage/retention/open-session.ts";
 import { withSideLogs } from "../../../storage/sessions/log.ts";
+import { search } from "../../../storage/sessions/search.ts";
 import type { Summary } from "../../../storage/sessions/summary.ts";
 import { confined } from "../files/confine.ts";
 import { moveToTrash } from "../files/trash.ts";
@@ -48,10 +49,11 @@ export function sessionRoutes({ layout, index, onReader, inTurn }: Services) {
     .get("/", query(listQuery), async (c) => {
       const { q, server, mode, has, offset, limit, wait } = c.req.valid("query");
       await index.refresh(wait);
-      const found = index.sessions(server, { mode, has, text: q });
+      const { found, exact } = search(index.sessions(server, { mode, has }), q);
       return c.json({
         sessions: found.slice(offset, offset + limit).map(({ row }) => row),
         total: found.length,
+        exact,
         indexing: index.unreadLogs,
         servers: index.servers(),
       });

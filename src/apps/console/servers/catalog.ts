@@ -1,5 +1,6 @@
 // Every server that the registry, a host's config or the logs know of.
 
+import { stat } from "node:fs/promises";
 import { savingsOf } from "../../../core/evaluate/savings/savings.ts";
 import { registration } from "../../../host-config/entry.ts";
 import { upstreamFlags } from "../../../host-config/entry-edits.ts";
@@ -8,8 +9,10 @@ import type { Launch } from "../../../host-config/launch.ts";
 import { HOSTS } from "../../../hosts/known.ts";
 import { modeOfPolicy, type Policy, type ServerMode } from "../../../runtime/policy.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
+import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import type { RegisteredServer } from "../../../storage/formats/registry.ts";
-import { causeOf } from "../../../util/errors.ts";
+import type { SessionRow } from "../../../storage/sessions/summary.ts";
+import { causeOf, StrettoError } from "../../../util/errors.ts";
 import { type PolicyInventory, takePolicyInventory } from "../../../workflows/setup/entry-policy.ts";
 import { type ServerStatus, statusOfInventory } from "../../../workflows/setup/status.ts";
 import { confined } from "../files/confine.ts";
@@ -17,10 +20,11 @@ import { flowIdOf } from "../flows/flow-files.ts";
 import { notFound } from "../http/error.ts";
 import type { Services } from "../work/services.ts";
 import { activityOf, countModes } from "./activity.ts";
+import { damageFinder } from "./damage.ts";
 
 const SETTINGS = ["mode", "flow", "decider", "threshold", "holdout"] as const;
 
-export type KnownServer = ReturnType<typeof describe>;
+export type KnownServer = Awaited<ReturnType<typeof describe>>;
 export type Server = KnownServer["server"];
 
 /** The part of a policy that the console edits. `flow` is a flow's id, or the path of one that is kept elsewhere. */
@@ -33,9 +37,11 @@ export async function listServers(services: Services) {
 }
 
 export async function findServer(services: Services, name: string): Promise<KnownServer> {
-  const found = (await survey(services)).known.find(({ server }) => server.name === name);
-  if (!found) throw notFound("server");
-  return found;
+  const { known, damageTo } = await survey(services);
+  const found = known.find(({ server }) => server.name === name);
+  if (found) return found;
+  const damage = damageTo(name);
+  throw damage ? new StrettoError(damage) : notFound("server");
 }
 
 /** How the proxy starts an entry's server, or would if it were wrapped. */
@@ -52,10 +58,27 @@ async function survey(services: Services) {
   for (const folder of [layout.logsRoot, layout.flowsRoot]) {
     await confined(layout.home, folder).catch((error) => warnings.push(causeOf(error)));
   }
-  return { known: servers.map((server) => describe(server, inventory, services)), warnings };
+  const damageTo = await damageFinder(configs, inventory);
+  const known = await Promise.all(
+    servers.map((status) => {
+      const { name } = status;
+      const ownFiles = [layout.policy(name), layout.candidate(name)];
+      const own = warnings.filter(
+        (text) => text.startsWith(`${name}: `) || ownFiles.some((file) => text.includes(file)),
+      );
+      return describe(status, inventory, services, { unreadable: damageTo(name), warnings: own });
+    }),
+  );
+  return { known, warnings, damageTo };
 }
 
-function describe(status: ServerStatus, inventory: PolicyInventory, { layout, index }: Services) {
+/** `unreadable` is why a config that has the server cannot be read. `warnings` are about its own files. */
+async function describe(
+  status: ServerStatus,
+  inventory: PolicyInventory,
+  { layout, index }: Services,
+  problems: { unreadable?: string; warnings: string[] },
+) {
   const { name, mode, shadowed, candidate, next } = status;
   const wrappedFirst = (a: ConfiguredServer, b: ConfiguredServer) => Number(!a.entry.launch) - Number(!b.entry.launch);
   const entries = inventory.configured.filter(({ entry }) => entry.name === name).sort(wrappedFirst);
@@ -72,7 +95,13 @@ function describe(status: ServerStatus, inventory: PolicyInventory, { layout, in
   const isBehind = (first && policies.length === 0) || configsDiffer || inEffect.some((one) => differ(one, settings));
   const sessions = index.sessions(name).filter(({ row }) => row.calls > 0);
   const rows = sessions.map(({ row }) => row);
-  const lastMode = (rows[0] ?? index.sessions(name)[0]?.row)?.mode;
+  const newest = rows[0] ?? index.sessions(name)[0]?.row;
+  const lastMode = newest?.mode === "holdout" ? "serve" : newest?.mode;
+  const policyUnixMs = (await stat(layout.policy(name)).catch(() => undefined))?.mtimeMs ?? 0;
+  // An entry in a config that we cannot see shows only by its sessions whether it follows the policy.
+  const ignoresPolicy = Boolean(
+    !first && status.policy && rows[0] && rows[0].startedUnixMs > policyUnixMs && lastMode !== mode,
+  );
   const server = {
     name,
     command,
@@ -84,7 +113,8 @@ function describe(status: ServerStatus, inventory: PolicyInventory, { layout, in
     isRegistered: registered !== undefined,
     configs: status.configs.map((config) => ({ ...config, title: HOSTS[config.host].title })),
     // With no config: its policy's mode once it has a session, or else that of its newest session.
-    running: first || (lastMode && status.policy) ? mode : lastMode === "holdout" ? "serve" : lastMode,
+    running: first || (lastMode && status.policy && !ignoresPolicy) ? mode : lastMode,
+    ignoresPolicy,
     // Whether the hosts run something other than these settings.
     needsRewrite: registered !== undefined && isBehind,
     configsDiffer,
@@ -92,11 +122,23 @@ function describe(status: ServerStatus, inventory: PolicyInventory, { layout, in
     activity: activityOf(rows, new Date()),
     savings: savingsOf(sessions.flatMap(({ usage }) => usage ?? []).reverse()),
     candidate: candidate && flowIdOf(layout, candidate),
+    shadowSessions: mode === "shadow" ? await countShadowed(rows, status.flow) : 0,
     next,
+    ...problems,
   };
-  // Why a config in which it was wrapped cannot be read now.
-  const unreadable = inventory.problems.find((text) => registered?.configs.some(({ file }) => text.includes(file)));
-  return { server, entries, inEffect, unreadable };
+  return { server, entries, inEffect };
+}
+
+/** The sessions that can prove a flow: those in shadow since it was learned. */
+async function countShadowed(rows: SessionRow[], flow = ""): Promise<number> {
+  const learned = await readFlowFile(flow).catch(() => undefined);
+  const sinceUnixMs = Date.parse(learned?.compiled_at ?? "") || 0;
+  return rows.filter(({ mode, startedUnixMs }) => mode === "shadow" && startedUnixMs > sinceUnixMs).length;
+}
+
+/** A server whose config cannot be read would pass for one that no host runs. */
+export function checkReadable({ server: { unreadable } }: KnownServer): void {
+  if (unreadable) throw new StrettoError(unreadable);
 }
 
 function settingsOf(policy: Policy): PolicySettings {

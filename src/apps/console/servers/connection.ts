@@ -6,6 +6,7 @@ import { causeOf, StrettoError } from "../../../util/errors.ts";
 import { type Inspection, inspectServer, type ServerAddress } from "../../../workflows/setup/inspect.ts";
 import { inspectEntry, startOf } from "../../../workflows/setup/start.ts";
 import { findFlow } from "../flows/flow-files.ts";
+import { vouchedReads } from "../flows/vouched.ts";
 import { HttpError } from "../http/error.ts";
 import type { Services } from "../work/services.ts";
 import type { KnownServer, Server } from "./catalog.ts";
@@ -17,15 +18,16 @@ export async function testConnection(services: Services, { server, entries: [ent
   return { revision, tools: await toolRows(services, server, tools) };
 }
 
-export async function toolRows({ layout }: Services, { flow, candidate }: Server, tools: Tool[]) {
+export async function toolRows({ layout }: Services, { name, flow, candidate }: Server, tools: Tool[]) {
   const reads = await findFlow(layout, flow ?? candidate ?? "")
     .then(async (path) => Object.keys((await readFlowFile(path)).tools))
     .catch((): string[] => []);
+  const vouched = await vouchedReads(name, layout, tools);
   return tools.map((tool) => ({
     name: tool.name,
     description: tool.description,
     // Who says that it only reads. Without anyone, it counts as a write.
-    readBy: readVoucher(tool, reads.includes(tool.name)),
+    readBy: readVoucher(tool, [...reads, ...vouched].includes(tool.name)),
     isMarked: readVoucher(tool, true) !== "user",
   }));
 }

@@ -1,9 +1,25 @@
 import { isInside } from "../../../storage/files/folders.ts";
 import { type DataLayout, fixedPath } from "../../../storage/files/home.ts";
+import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import type { ModeChange } from "../../../workflows/setup/mode.ts";
 import { findFlow } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
+import { HttpError } from "../http/error.ts";
 import type { KnownServer, PolicySettings } from "./catalog.ts";
+
+/** The settings that their mode uses. The flow must be one of ours that can be read, or the one that is in use. */
+export async function checkedSettings(
+  layout: DataLayout,
+  settings: PolicySettings,
+  known?: KnownServer,
+): Promise<PolicySettings> {
+  const { mode, flow, decider, threshold, holdout } = settings;
+  if (mode === "record") return { mode };
+  if (!flow) throw new HttpError(400, `flow: a server cannot ${mode} without one`, "Learn one first.");
+  const isKeptElsewhere = flow === known?.server.flow && isFlowPath(flow);
+  if (!isKeptElsewhere) await readFlowFile(await findFlow(layout, flow));
+  return { mode, flow, decider, threshold, holdout: (mode === "serve" && holdout) || undefined };
+}
 
 /** Settings as `wrap` takes them. A flow outside the data directory is named as it is spelled. */
 export async function modeChangeOf(

@@ -8,18 +8,29 @@ import { tryEdits } from "../../../workflows/setup/trial.ts";
 import { confined } from "../files/confine.ts";
 import { HttpError } from "../http/error.ts";
 import type { Services } from "../work/services.ts";
-import type { KnownServer, PolicySettings } from "./catalog.ts";
-import { modeChangeOf } from "./mode-change.ts";
+import { checkReadable, type KnownServer, type PolicySettings } from "./catalog.ts";
+import { checkedSettings, modeChangeOf } from "./mode-change.ts";
+
+const PASTE_AGAIN = "Copy the config from the server's page into your host once more, so that it follows the policy.";
 
 export type RewriteKind = "rewrite" | "unwrap";
 
 /** A change as the user is shown it, and a function that makes it if it is still the one that `digest` names. */
-export async function planRewrite(services: Services, known: KnownServer, kind: RewriteKind) {
-  const { name } = known.server;
+export async function planRewrite(
+  services: Services,
+  known: KnownServer,
+  kind: RewriteKind,
+  change?: Partial<PolicySettings>,
+) {
+  const { layout, configs } = services;
+  const { server } = known;
+  const { name } = server;
+  checkReadable(known);
+  const settings = change ? await checkedSettings(layout, { ...server, ...change }, known) : server;
   const plan = await (kind === "rewrite"
-    ? planSettings(services, known.server, known)
-    : planUnwrap({ ...services.configs, servers: [name] }, services.layout));
-  const preview = describe(plan);
+    ? planSettings(services, { ...settings, name }, known)
+    : planUnwrap({ ...configs, servers: [name] }, layout));
+  const preview = await describe(plan, known, services);
   function apply(digest: string) {
     if (digest === preview.digest) return applyConfined(plan, name);
     throw new HttpError(409, "the change is no longer the one that was shown", "Look at it again.");
@@ -50,18 +61,26 @@ export async function planSettings(
   return { layout, files: [], policies };
 }
 
-function describe(plan: WrapPlan) {
+async function describe(plan: WrapPlan, { server, entries }: KnownServer, { layout, compare }: Services) {
+  const { installs, changed } = plan.policies;
+  // An entry that we cannot see, and that was written before the server had a policy, does not follow one.
+  const needsPasting = entries.length === 0 && (server.ignoresPolicy || changed.some(({ before }) => !before));
   const change = {
     files: plan.files
       .filter(({ servers }) => servers.length > 0)
       .map(({ host, file, servers }) => ({ title: host.title, file: file.path, reload: host.reload, servers })),
-    restart: restartAdvice(plan),
-    // A version's path names its content.
-    installs: plan.policies.installs.map(({ from, to, diff }) => ({ from, to, changes: diff && diffInWords(diff) })),
-    policies: plan.policies.changed.map((policy) => ({
-      file: policy.file,
-      changes: policyChangeInWords(policy).join("\n"),
-    })),
+    restart: needsPasting ? [PASTE_AGAIN] : restartAdvice(plan),
+    policies: changed.map((policy) => ({ file: policy.file, changes: policyChangeInWords(policy).join("\n") })),
   };
-  return { ...change, digest: createHash("sha256").update(JSON.stringify(change)).digest("hex") };
+  // A version's path names its content. How it differs is left out, since new sessions may change that.
+  const named = JSON.stringify([change, installs.map(({ to }) => to)]);
+  async function withChanges({ name, from, to, diff }: (typeof installs)[number]) {
+    const compared = diff && (await compare(name, { path: from, from: layout.flow(name) }));
+    return { from, to, changes: compared && diffInWords(compared.diff) };
+  }
+  return {
+    ...change,
+    installs: await Promise.all(installs.map(withChanges)),
+    digest: createHash("sha256").update(named).digest("hex"),
+  };
 }

@@ -5,19 +5,25 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { scrubCommand, scrubUrl } from "../../../core/redact/credentials.ts";
 import { DECIDERS, SERVER_MODES } from "../../../runtime/policy.ts";
-import { readFlowFile } from "../../../storage/formats/flow-file.ts";
 import { type RegisteredServer, readRegistry, updateRegistry } from "../../../storage/formats/registry.ts";
-import { StrettoError } from "../../../util/errors.ts";
 import { confined } from "../files/confine.ts";
-import { findFlow, flowIdOf } from "../flows/flow-files.ts";
+import { findFlow } from "../flows/flow-files.ts";
 import { isFlowPath } from "../flows/flow-name.ts";
 import { HttpError } from "../http/error.ts";
 import type { Services } from "../work/services.ts";
-import type { KnownServer, PolicySettings } from "./catalog.ts";
+import { checkReadable, type KnownServer, type PolicySettings } from "./catalog.ts";
+import { checkedSettings } from "./mode-change.ts";
 import { applyConfined, planSettings } from "./rewrite.ts";
 
 const MAX_NAME_CHARS = 100;
 const ONLY_NAMES = "give only names, since values are never stored";
+
+const share = z.number().min(0).max(1);
+const decider = z.string().pipe(z.enum(DECIDERS));
+const env = z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z_]\w*$/, ONLY_NAMES), ONLY_NAMES);
+const headers = z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z][\w-]*$/, ONLY_NAMES), ONLY_NAMES);
+const command = z.array(z.string().regex(/^[^\0]*$/, "it cannot hold a zero byte")).min(1);
+const url = z.url({ protocol: /^https?$/, error: "give a URL that starts with http:// or https://" });
 
 export const settingsSchema = z.strictObject({
   name: z
@@ -25,21 +31,36 @@ export const settingsSchema = z.strictObject({
     .max(MAX_NAME_CHARS)
     .refine((name) => /^\P{Cc}+$/u.test(name) && name === name.trim(), "give a name, with no space around it")
     .refine((name) => !/^\.|[/\\]\.\.|\\|^\//.test(name), "give a name, and not a path"),
-  command: z
-    .array(z.string().regex(/^[^\0]*$/))
-    .min(1)
-    .optional(),
-  url: z.url({ protocol: /^https?$/, error: "give a URL that starts with http:// or https://" }).optional(),
-  env: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z_]\w*$/, ONLY_NAMES), ONLY_NAMES).default([]),
-  headers: z.array(z.string(ONLY_NAMES).regex(/^[A-Za-z][\w-]*$/, ONLY_NAMES), ONLY_NAMES).default([]),
+  command: command.optional(),
+  url: url.optional(),
+  env: env.default([]),
+  headers: headers.default([]),
   mode: z.enum(SERVER_MODES).default("record"),
   flow: z.string().optional(),
-  decider: z.string().pipe(z.enum(DECIDERS)).optional(),
-  threshold: z.number().min(0).max(1).optional(),
-  holdout: z.number().min(0).max(1).optional(),
+  decider: decider.optional(),
+  threshold: share.optional(),
+  holdout: share.optional(),
 });
 
-type Settings = z.output<typeof settingsSchema>;
+const clearable = <Schema extends z.ZodType>(schema: Schema) =>
+  schema.nullable().transform((value) => value ?? undefined);
+
+/** Only the settings that are to change, so that what another tab has changed meanwhile stays. `null` clears one. */
+export const policyChangeSchema = z
+  .strictObject({
+    mode: z.enum(SERVER_MODES),
+    flow: z.string(),
+    decider: clearable(decider),
+    threshold: clearable(share),
+    holdout: clearable(share),
+  })
+  .partial();
+
+export const serverChangeSchema = policyChangeSchema
+  .extend({ command: clearable(command), url: clearable(url), env, headers })
+  .partial();
+
+type Settings = Omit<z.output<typeof settingsSchema>, "decider"> & PolicySettings;
 
 /**
  * Saves a server. If a host's config has it, its settings wait in the registry until the user has seen the change.
@@ -51,12 +72,11 @@ export async function saveServer(services: Services, input: Settings, known?: Kn
   // Before any flow is replaced, since a damaged registry refuses the change.
   await readRegistry(layout);
   const { name } = input;
-  const [address, settings] = [addressOf(input, known), await policyOf(services, input, known)];
+  const [address, settings] = [addressOf(input, known), await checkedSettings(layout, input, known)];
   const waits = Boolean(known?.entries.length);
-  const flow = settings.flow && flowIdOf(layout, settings.flow);
-  if (flow && !isFlowPath(flow)) await readFlowFile(await findFlow(layout, flow));
-  if (!waits) await applyConfined(await planSettings(services, { ...settings, name, flow }, known), name);
-  await changeEntry(services, name, { ...address, ...(waits && settings) });
+  if (!waits) await applyConfined(await planSettings(services, { ...settings, name }, known), name);
+  const flow = settings.flow && !isFlowPath(settings.flow) ? await findFlow(layout, settings.flow) : settings.flow;
+  await changeEntry(services, name, { ...address, ...(waits && { ...settings, flow }) });
 }
 
 /** Drops the settings that are not in effect yet. */
@@ -78,11 +98,6 @@ export async function removeServer(services: Services, known: KnownServer): Prom
   await rm(await confined(services.layout.home, services.layout.policy(name)), { force: true });
 }
 
-/** A server whose config cannot be read would pass for one that no host runs. */
-function checkReadable({ unreadable }: KnownServer): void {
-  if (unreadable) throw new StrettoError(unreadable);
-}
-
 /** Replaces a server's fields in the registry, or without any, takes it out. */
 function changeEntry({ layout }: Services, name: string, fields?: Omit<RegisteredServer, "name" | "configs">) {
   return updateRegistry(layout, (servers) => {
@@ -100,18 +115,8 @@ function addressOf({ command, url, env, headers }: Settings, known: KnownServer 
     if (!(command || url) || isDeepStrictEqual({ command, url, env, headers }, own)) return own;
     throw new HttpError(409, `${entry.file.path} says how ${server.name} is started`, "Change it there.");
   }
-  if (!command?.[0] === !url) throw new HttpError(400, "give either a command or a URL");
+  // One that only its logs make known may go on without either.
+  const needsOne = !known || known.server.command || known.server.url;
+  if (command?.[0] ? url : !url && needsOne) throw new HttpError(400, "give either a command or a URL");
   return { command: command && scrubCommand(command), url: url && scrubUrl(url), env, headers: url ? headers : [] };
-}
-
-async function policyOf(
-  { layout }: Services,
-  { mode, flow, decider, threshold, holdout }: Settings,
-  known?: KnownServer,
-): Promise<PolicySettings> {
-  if (mode === "record") return { mode };
-  if (!flow) throw new HttpError(400, `flow: a server cannot ${mode} without one`, "Learn one first.");
-  const isKeptElsewhere = flow === known?.server.flow && isFlowPath(flow);
-  const path = isKeptElsewhere ? flow : await findFlow(layout, flow);
-  return { mode, flow: path, decider, threshold, holdout: (mode === "serve" && holdout) || undefined };
 }

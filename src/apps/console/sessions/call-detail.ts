@@ -1,7 +1,8 @@
-import { stringifyJson } from "../../../core/json/json.ts";
+import { type JsonObject, stringifyJson } from "../../../core/json/json.ts";
 import { type AgentCall, callKey } from "../../../core/sessions/episode.ts";
+import { arbiterRecordSchema, callMark } from "../../../integrations/system-one/arbiter/record.ts";
 import type { Confirmation } from "../../../integrations/system-one/confirm/confirm-log.ts";
-import type { LoggedOffer } from "../../../storage/formats/flow-log.ts";
+import type { DecisionLine, LoggedOffer } from "../../../storage/formats/flow-log.ts";
 import { previewOf } from "../../../storage/sessions/preview.ts";
 import { excerptOf } from "./excerpt.ts";
 import { judgeOutcome, loadSession, passedOver, type SessionSource } from "./loaded.ts";
@@ -22,7 +23,7 @@ export async function callDetail(source: SessionSource, index: number) {
       omission: lookup.omission,
       // The later call with which the agent asked for the same.
       askedAt: askedAt < 0 ? undefined : askedAt,
-      reason: lookup.offer && reasonOf(lookup.offer, lookup.decider),
+      reason: lookup.offer && reasonOf(lookup.offer, lookup.decision),
       origins: originsOf(calls, index, lookup),
     };
   });
@@ -34,7 +35,7 @@ export async function callDetail(source: SessionSource, index: number) {
       tool: offer.tool,
       args: offer.arguments && previewOf(offer.arguments),
       sources: offer.origins.map(({ arg, source }) => ({ arg, source })),
-      reason: reasonOf(offer, decision?.decider),
+      reason: reasonOf(offer, decision),
     })),
     // Unlikely offers that the flow log leaves out.
     morePassed: decision?.more_offers ?? 0,
@@ -56,9 +57,23 @@ function exchangeOf({ tool, args, result, sentMs, answeredMs }: AgentCall) {
   };
 }
 
-function reasonOf({ verdict, chance, threshold, evidence }: LoggedOffer, decider = "") {
+function reasonOf(offer: LoggedOffer, decision: DecisionLine | undefined) {
+  const { verdict, chance, threshold, evidence } = offer;
   const strongestFirst = evidence.toSorted((a, b) => Math.abs(b.weight) - Math.abs(a.weight));
-  return { verdict, chance, threshold, decider, evidence: strongestFirst };
+  const arbiter = decision?.arbiter && arbiterOn(offer, decision.arbiter);
+  return { verdict, chance, threshold, decider: decision?.decider ?? "", evidence: strongestFirst, arbiter };
+}
+
+/** Which model set an offer's chance and what the flow alone had given it, or why the model did not answer. */
+function arbiterOn({ tool, arguments: args }: LoggedOffer, logged: JsonObject) {
+  // The line was read with every digit kept, and the record's schema takes plain numbers.
+  const record = arbiterRecordSchema.safeParse(JSON.parse(stringifyJson(logged))).data;
+  const mark = args && callMark(callKey({ tool, args }));
+  return {
+    model: record?.model,
+    ownChance: record?.probabilities.find(({ call }) => call === mark)?.reach,
+    unanswered: typeof logged.unanswered === "string" ? logged.unanswered : undefined,
+  };
 }
 
 function judgementOf(confirmation: Confirmation) {

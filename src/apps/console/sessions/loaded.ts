@@ -3,7 +3,12 @@
 import { stringifyJson } from "../../../core/json/json.ts";
 import { type AgentCall, type Call, callKey, callsOf, type Lookup } from "../../../core/sessions/episode.ts";
 import { type Confirmation, readConfirmLog } from "../../../integrations/system-one/confirm/confirm-log.ts";
-import { type FlowLogLine, type LoggedOffer, readFlowLog } from "../../../storage/formats/flow-log.ts";
+import {
+  type DecisionLine,
+  type FlowLogLine,
+  type LoggedOffer,
+  readFlowLog,
+} from "../../../storage/formats/flow-log.ts";
 import { effectsIn, readLog } from "../../../storage/sessions/log.ts";
 import { entryOf } from "../../../util/collections.ts";
 import { causeOf, StrettoError } from "../../../util/errors.ts";
@@ -24,7 +29,8 @@ export interface SessionSource {
 export interface KnownLookup extends Call, Partial<Omit<Lookup, keyof Call>> {
   state: "delivered" | "withheld" | "shadow";
   offer?: LoggedOffer;
-  decider?: string;
+  /** The round that chose it. */
+  decision?: DecisionLine;
   /** Why it was made and still not given to the agent. */
   omission?: string;
 }
@@ -114,8 +120,10 @@ function takeRun(lines: FlowLogLine[], site: string): FlowLogLine[] {
 function chosenIn(lines: FlowLogLine[]) {
   return lines
     .filter((line) => line.kind === "decision")
-    .flatMap(({ offers, decider }) =>
-      offers.filter(isChosen).map((offer) => ({ tool: offer.tool, args: offer.arguments ?? {}, offer, decider })),
+    .flatMap((decision) =>
+      decision.offers
+        .filter(isChosen)
+        .map((offer) => ({ tool: offer.tool, args: offer.arguments ?? {}, offer, decision })),
     );
 }
 
@@ -123,8 +131,8 @@ function madeLookups({ lookups = [] }: AgentCall, lines: FlowLogLine[]): KnownLo
   const outcomes = lines.flatMap((line) => (line.kind === "run" ? line.lookups : []));
   const chosen = chosenIn(lines);
   return lookups.map((lookup) => {
-    const { offer, decider } = chosen.find((other) => callKey(other) === callKey(lookup)) ?? {};
+    const { offer, decision } = chosen.find((other) => callKey(other) === callKey(lookup)) ?? {};
     const omission = outcomes.find(({ request }) => request !== undefined && request === offer?.request)?.why;
-    return { ...lookup, state: lookup.delivered ? "delivered" : "withheld", offer, decider, omission };
+    return { ...lookup, state: lookup.delivered ? "delivered" : "withheld", offer, decision, omission };
   });
 }

@@ -1,12 +1,29 @@
 import { lstat } from "node:fs/promises";
+import type { DataLayout } from "../../../storage/files/home.ts";
 import type { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { sumOf } from "../../../util/collections.ts";
 import { RecentMap } from "../../../util/recent-map.ts";
+import { replayLimits } from "../../../workflows/inputs/flows.ts";
 import type { ReplayInputs } from "../flows/replays.ts";
 
 /** The slider replays each of these 19 times. */
 const MAX_REPLAYED_SESSIONS = 200;
 const KEPT_RESULTS = 32;
+
+/** The limits in a server's policy file. `settings` go first, since an entry may hold them as flags. */
+export async function limitsOf(
+  layout: DataLayout,
+  name: string,
+  settings: { decider?: string; threshold?: number } = {},
+) {
+  const { decider, threshold } = settings;
+  // The server's page names a policy that cannot be read.
+  const limits = await replayLimits({ layout, name, limits: { threshold }, onWarning() {} }).catch(() => ({
+    threshold,
+  }));
+  // A replay asks no model, so an arbiter's flow is replayed on its own evidence.
+  return { ...limits, decider: decider === "habit" ? "habit" : "reach" } as const;
+}
 
 /** Replays a flow on a server's newest unserved sessions. A result is kept until the flow or the sessions change. */
 export function cachedReplay<Result>(index: SessionIndex, replay: (inputs: ReplayInputs) => Promise<Result>) {
@@ -15,8 +32,10 @@ export function cachedReplay<Result>(index: SessionIndex, replay: (inputs: Repla
     const unserved = index.sessions(server).filter(({ row }) => row.calls > 0 && row.mode !== "serve");
     const sessions = unserved.slice(0, MAX_REPLAYED_SESSIONS);
     const turns = sumOf(sessions, ({ row }) => row.turns);
-    const { mtimeMs } = await lstat(flow.path);
-    const version = JSON.stringify([flow, mtimeMs, sessions.length, turns, sessions[0]?.row.id]);
+    const times = await Promise.all(
+      [flow.path, flow.from ?? flow.path].map(async (path) => (await lstat(path)).mtimeMs),
+    );
+    const version = JSON.stringify([flow, times, sessions.length, turns, sessions[0]?.row.id]);
     const known = kept.get(flow.path);
     if (known?.version === version) return known.result;
     const result = replay({ ...flow, logs: [...new Set(sessions.map(({ path }) => path))] });

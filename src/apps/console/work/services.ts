@@ -3,6 +3,7 @@ import type { ConfigChoice } from "../../../host-config/configs.ts";
 import type { DataLayout } from "../../../storage/files/home.ts";
 import { SessionIndex } from "../../../storage/sessions/session-index.ts";
 import { note } from "../../terminal/output.ts";
+import { confined } from "../files/confine.ts";
 import { JobRunner } from "../jobs/runner.ts";
 import { backgroundThread } from "./background.ts";
 import { cachedReplay } from "./replayer.ts";
@@ -17,9 +18,27 @@ export function startServices(layout: DataLayout, configs: ConfigChoice) {
   });
   const sweep = cachedReplay(index, (inputs) => onReplayer("sweepFlow", inputs));
   const project = cachedReplay(index, (inputs) => onReplayer("projectFlow", inputs));
+  const compare = cachedReplay(index, (inputs) => onReplayer("compareFlows", inputs));
+  /** The tools that a server's newest session listed. */
+  async function recordedTools(server: string) {
+    await index.refresh();
+    const newest = index.sessions(server).find(({ row }) => row.calls > 0);
+    return newest ? onReader("recordedTools", await confined(layout.home, newest.path)) : [];
+  }
   // Each change looks at files and then writes or moves them, so they go one at a time.
   const inTurn = pLimit(1);
-  return { layout, configs, index, onReader, sweep, project, inTurn, jobs: new JobRunner(layout) };
+  return {
+    layout,
+    configs,
+    index,
+    onReader,
+    recordedTools,
+    sweep,
+    project,
+    compare,
+    inTurn,
+    jobs: new JobRunner(layout),
+  };
 }
 
 export type Services = ReturnType<typeof startServices>;

@@ -2,11 +2,12 @@
 import { recordedTools } from "../../../storage/sessions/log.ts";
 import { summariseLogs } from "../../../storage/sessions/summary.ts";
 import { StrettoError } from "../../../util/errors.ts";
+import { compareFlows } from "../flows/compare.ts";
 import { projectFlow, sweepFlow } from "../flows/replays.ts";
 import { callDetail } from "../sessions/call-detail.ts";
 import { timelineOf } from "../sessions/timeline.ts";
 
-const TASKS = { summariseLogs, timelineOf, callDetail, recordedTools, sweepFlow, projectFlow };
+const TASKS = { summariseLogs, timelineOf, callDetail, recordedTools, sweepFlow, projectFlow, compareFlows };
 
 export type Tasks = typeof TASKS;
 

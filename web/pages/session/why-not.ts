@@ -1,0 +1,22 @@
+import { plural } from "../../../src/util/text.ts";
+import type { CallDetail, Reason } from "../../lib/answers.ts";
+import { HAND_BACKS, VERDICTS } from "./words.ts";
+
+/** The one reason for which an offer was not made. A limit comes with the setting that changes it. */
+export function whyNot({ verdict }: Reason, { lookups, inShadow }: CallDetail): string {
+  if (verdict === "over-call-limit") {
+    const limit = plural(lookups.filter(({ state }) => (state === "shadow") === inShadow).length, "lookup");
+    return `The limit of ${limit} for one call was reached (per_call in the policy, or --flow-per-call).`;
+  }
+  if (verdict === "over-session-limit") {
+    return "The limit of lookups for one session was reached (per_session in the policy, or --flow-per-session).";
+  }
+  return VERDICTS[verdict] ?? verdict;
+}
+
+/** Why a call carried no more lookups. Where offers were likely enough, it is what held those back. */
+export function whyNoMore(call: CallDetail, handBack: string): string[] {
+  const held = call.passed.filter(({ reason }) => reason.verdict !== "below-threshold");
+  if (handBack !== "nothing-chosen" || held.length === 0) return [HAND_BACKS[handBack] ?? handBack];
+  return [...new Set(held.map(({ tool, reason }) => `${tool} was likely enough. ${whyNot(reason, call)}`))];
+}
