@@ -104,7 +104,7 @@ describe.runIf(hasBrowser("the tests of changing servers"))("in a browser", () =
     const { running, page, go, click, see, agree, button, follow } = await open();
     await click("Add a server");
     await page.getByLabel("Name").fill("shop");
-    await page.getByLabel("Command").fill(`"${SHOP.command}" "${SHOP.args[0]}"`);
+    await page.getByLabel("Command", { exact: true }).fill(`"${SHOP.command}" "${SHOP.args[0]}"`);
     await click("Save");
     const config = put(running.userHome, "elsewhere.json", await page.getByRole("figure").locator("pre").innerText());
     await helpCustomers(config, running.home, 0, 6);
@@ -175,10 +175,10 @@ describe.runIf(hasBrowser("the tests of changing servers"))("in a browser", () =
     await click("Test the connection");
     await see("It answers");
     await click("Edit");
-    await page.getByLabel("Command").fill('node "my server.js');
+    await page.getByLabel("Command", { exact: true }).fill('node "my server.js');
     await click("Save");
     await dialog.getByText('The command has a " that is never closed.').waitFor();
-    await page.getByLabel("Command").fill("/no/such/program");
+    await page.getByLabel("Command", { exact: true }).fill("/no/such/program");
     await click("Save");
     await see("Test the connection to see");
     expect(await text()).not.toMatch(/It answers|get_order/);

@@ -7,6 +7,8 @@ export interface Evidence {
   weight: number;
 }
 
+export type NotAllowed = "not-approved" | "not-read-only" | "not-callable" | "resting";
+
 /** A concrete call that the flow could make now. */
 export interface Offer extends Call {
   /** The same for two offers exactly when they are the same call. */
@@ -19,6 +21,8 @@ export interface Offer extends Call {
   threshold: number;
   evidence: Evidence[];
   origins: ArgumentOrigin[];
+  /** Which rule gave the verdict `not-allowed`. */
+  cause?: NotAllowed;
   /** What the scoring saw, weighted or not. It is for learning, and is not logged. */
   basis?: { facts: string[]; pick: string; list: string; listSize: number };
 }

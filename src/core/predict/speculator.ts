@@ -4,7 +4,7 @@ import { barOf, readVoucher, type Tool } from "../sessions/tool.ts";
 import { fitsSchema } from "./binding/fits-schema.ts";
 import { NO_SPACE, type Space } from "./delivery.ts";
 import { PathGuard } from "./guards.ts";
-import type { Offer, Verdict } from "./offer.ts";
+import type { NotAllowed, Offer, Verdict } from "./offer.ts";
 import { type ConversationState, Run, type SpeculatorOptions } from "./run.ts";
 import { type CompiledFlow, compileFlow } from "./state/compiled-flow.ts";
 import { Memory, type Scope } from "./state/memory.ts";
@@ -145,14 +145,23 @@ export class Speculator {
     for (const { key, write } of this.#pending) if (!write) memory.hold(key, { by: "agent" });
   }
 
-  #objection({ tool, args }: Offer): Verdict | undefined {
+  #objection(offer: Offer): Verdict | undefined {
+    const { tool, args } = offer;
     const live = this.#state.options.toolOf(tool);
-    const narrowedOut = this.#state.options.only?.includes(tool) === false || this.#state.options.isResting?.(tool);
-    if (narrowedOut || refusalOf(this.#state.plan.flow, tool, live)) return "not-allowed";
+    offer.cause = this.#whyNotAllowed(tool, live);
+    if (offer.cause) return "not-allowed";
     if (this.#state.options.isHeldBack?.(tool)) return "held-back";
     if (!this.#guard.allows(args)) return "excluded-path";
     return fitsSchema(args, live?.inputSchema, this.#state.plan.flow.tools[tool]?.omitted)
       ? undefined
       : "invalid-arguments";
+  }
+
+  #whyNotAllowed(tool: string, live: Tool | undefined): NotAllowed | undefined {
+    const { options, plan } = this.#state;
+    if (options.only?.includes(tool) === false) return "not-approved";
+    const refusal = refusalOf(plan.flow, tool, live);
+    if (refusal) return refusal === "unmarked" || refusal === "marked-as-write" ? "not-read-only" : "not-callable";
+    return options.isResting?.(tool) ? "resting" : undefined;
   }
 }

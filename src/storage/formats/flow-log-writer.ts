@@ -1,7 +1,9 @@
+import { basename } from "node:path";
 import type { JsonObject } from "../../core/json/json.ts";
 import type { JudgedOffer } from "../../core/predict/offer.ts";
 import type { DecisionEvent, RunEvent, RunnerEvent, Sink } from "../../runtime/events.ts";
 import { AppendLog } from "../files/append-log.ts";
+import { SIDE_LOG_ENDINGS } from "../files/side-logs.ts";
 import { type FlowLogLine, flowLogLine, type LoggedOffer } from "./flow-log.ts";
 
 /** Unless the proxy explores, a decision shows only this many of the offers that it passed over. */
@@ -13,12 +15,15 @@ const rounded = (value: number) => Number(value.toPrecision(4));
 export class FlowLogWriter implements Sink {
   readonly #file: AppendLog;
   readonly #session: string;
+  /** The session log holds every value that an offer can take, so beside it their arguments reveal nothing more. */
+  readonly #isBesideSession: boolean;
   /** The request that carried each call, known by the call's own object of arguments. */
   readonly #requests = new WeakMap<JsonObject, string>();
 
   constructor(path: string, session: string, onFailure: (message: string) => void) {
     this.#file = new AppendLog(path, onFailure);
     this.#session = session;
+    this.#isBesideSession = basename(path) === session + SIDE_LOG_ENDINGS.flow;
   }
 
   emit(event: RunnerEvent): void {
@@ -42,7 +47,7 @@ export class FlowLogWriter implements Sink {
       round: decision.round,
       offers: [
         ...decision.lookups.map((offer) => this.#offer(offer, true, this.#requests.get(offer.args))),
-        ...shown.map((offer) => this.#offer(offer, explores)),
+        ...shown.map((offer) => this.#offer(offer, explores || this.#isBesideSession)),
       ],
       more_offers: unchosen.length - shown.length || undefined,
       hand_back: decision.handBack,
@@ -84,6 +89,7 @@ export class FlowLogWriter implements Sink {
       arguments: withArguments ? offer.args : undefined,
       binding: offer.binding,
       verdict: offer.verdict,
+      cause: offer.cause,
       chance: rounded(offer.chance),
       threshold: rounded(offer.threshold),
       propensity: rounded(offer.propensity),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type ExactNumber, isJsonObject, isNumber, type JsonObject, stringifyJson } from "../../core/json/json.ts";
-import type { HandBack, Omission, Verdict } from "../../core/predict/offer.ts";
+import type { HandBack, NotAllowed, Omission, Verdict } from "../../core/predict/offer.ts";
 import type { Obstacle } from "../../runtime/events.ts";
 import { FORMAT_VERSIONS } from "../../util/format-versions.ts";
 import { readSideLog } from "./side-log.ts";
@@ -26,10 +26,11 @@ const common = {
 
 const offer = z.object({
   tool: z.string(),
-  /** Only of a lookup that was chosen, unless the proxy explores. */
+  /** Of an offer that was passed over, only when exploring or beside the session log. */
   arguments: object.optional(),
   binding: z.string(),
   verdict: word<Verdict>(),
+  cause: word<NotAllowed>().optional(),
   chance: figure,
   threshold: figure,
   propensity: figure,

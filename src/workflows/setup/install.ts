@@ -1,13 +1,14 @@
 // Putting a flow to use. One of the server's own becomes a version, which learning again leaves alone.
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import { approvalsOf } from "../../core/flows/bindings.ts";
 import type { Flow } from "../../core/flows/format.ts";
 import { diffFlows, type FlowDiff } from "../../core/review/diff.ts";
 import { readIfThere } from "../../host-config/edit/file.ts";
 import type { Policy } from "../../runtime/policy.ts";
 import { writeFileAtomically } from "../../storage/files/atomic.ts";
-import { type DataLayout, expandPath, fixedPath } from "../../storage/files/home.ts";
+import { type DataLayout, expandPath, fixedPath, serverOfFileName } from "../../storage/files/home.ts";
 import { readFlowFile } from "../../storage/formats/flow-file.ts";
 import { serverOfVersion, versionPath } from "../../storage/formats/server-flows.ts";
 import { StrettoError } from "../../util/errors.ts";
@@ -78,7 +79,7 @@ async function planInstall(
   layout: DataLayout,
 ): Promise<{ path: string; install?: FlowInstall }> {
   const main = layout.flow(name);
-  if (from !== layout.candidate(name) && from !== main && serverOfVersion(from, layout) !== name) return { path: from };
+  if (from !== main && !isReplaceable(from, layout)) return { path: from };
   const bytes = await readFile(from);
   const to = versionPath(name, bytes, layout);
   const holdsIt = async (path: string) => (await readIfThere(path))?.equals(bytes);
@@ -86,6 +87,13 @@ async function planInstall(
   if ((isCurrent || !isMain) && (await holdsIt(to))) return { path: to };
   const replaced = isCurrent ? undefined : await readIfPossible(main);
   return { path: to, install: { name, from, to, bytes, isMain, diff: replaced && diffFlows(replaced, flow) } };
+}
+
+/** Whether learning, or a change to some server, may overwrite or delete this flow's file. */
+function isReplaceable(path: string, layout: DataLayout): boolean {
+  if (dirname(path) !== layout.flowsRoot) return serverOfVersion(path, layout) !== undefined;
+  const stem = basename(path, ".flow.json");
+  return /\.(?:candidate|previous)$/.test(stem) || existsSync(layout.policy(serverOfFileName(stem)));
 }
 
 /** Returns the version that keeps the flow which it replaces. */

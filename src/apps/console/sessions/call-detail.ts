@@ -58,10 +58,10 @@ function exchangeOf({ tool, args, result, sentMs, answeredMs }: AgentCall) {
 }
 
 function reasonOf(offer: LoggedOffer, decision: DecisionLine | undefined) {
-  const { verdict, chance, threshold, evidence } = offer;
+  const { verdict, cause, chance, threshold, evidence } = offer;
   const strongestFirst = evidence.toSorted((a, b) => Math.abs(b.weight) - Math.abs(a.weight));
   const arbiter = decision?.arbiter && arbiterOn(offer, decision.arbiter);
-  return { verdict, chance, threshold, decider: decision?.decider ?? "", evidence: strongestFirst, arbiter };
+  return { verdict, cause, chance, threshold, decider: decision?.decider ?? "", evidence: strongestFirst, arbiter };
 }
 
 /** Which model set an offer's chance and what the flow alone had given it, or why the model did not answer. */
