@@ -312,6 +312,16 @@ describe.runIf(hasBrowser("the tests of changing servers"))("in a browser", () =
     expect((await running.get("/servers/added")).url).toContain(url);
   });
 
+  test("wrapping a server that does not start says so", async () => {
+    const { running, go, click, see, agree } = await open();
+    const broken = { command: process.execPath, args: ["-e", "process.exit(3)"] };
+    put(running.userHome, ".cursor/mcp.json", JSON.stringify({ mcpServers: { broken } }));
+    await go("/servers/broken");
+    await click("Wrap it");
+    await agree();
+    await see("broken does not start here");
+  });
+
   test("a redaction that did not finish does not offer its copy", async () => {
     const { running, go, see, text } = await open();
     writeVisits(running.home, 3);

@@ -38,8 +38,8 @@ export function RewriteDialog({ name, kind, change, onClose }: Props) {
         : send(rewrite.$post, { param, json: { digest, change } }),
     {
       showsError: true,
-      onDone() {
-        toast({ text: ["Done.", ...restart].join(" ") });
+      onDone({ warnings }) {
+        toast({ text: ["Done.", ...restart, ...warnings].join(" "), isError: warnings.length > 0 });
         onClose();
       },
     },

@@ -26,6 +26,7 @@ export function whyNot({ verdict, cause }: Reason, { lookups, inShadow }: CallDe
 /** Why a call carried no more lookups. Where offers were likely enough, it is what held those back. */
 export function whyNoMore(call: CallDetail, handBack: string): string[] {
   const held = call.passed.filter(({ reason }) => reason.verdict !== "below-threshold");
-  if (handBack !== "nothing-chosen" || held.length === 0) return [HAND_BACKS[handBack] ?? handBack];
+  if (!["nothing-chosen", "over-budget"].includes(handBack) || held.length === 0)
+    return [HAND_BACKS[handBack] ?? handBack];
   return [...new Set(held.map(({ tool, reason }) => `${tool} was likely enough. ${whyNot(reason, call)}`))];
 }

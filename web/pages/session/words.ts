@@ -34,7 +34,7 @@ export const VERDICTS: Record<string, string> = {
   make: "Its chance reached the threshold.",
   explore: "It was picked at random, to explore.",
   "below-threshold": "Its chance was below the threshold.",
-  "not-allowed": "The tool is not marked read-only, is left out by --flow-tools, or has been failing.",
+  "not-allowed": "The tool could not be looked up then. This older log does not say why.",
   "held-back": "A rule of the host's, or --never, keeps this tool from being looked up.",
   "excluded-path": "An argument is an excluded path, such as a hidden file.",
   "invalid-arguments": "Its arguments do not fit the tool's schema.",

@@ -41,7 +41,7 @@ export function serverRoutes(services: Services) {
   const plan = async (name: string, kind: RewriteKind, change?: Partial<PolicySettings>) =>
     planRewrite(services, await find(name), kind, change);
   const apply = (name: string, kind: RewriteKind, given: { digest: string; change?: Partial<PolicySettings> }) =>
-    inTurn(async () => ({ backups: await (await plan(name, kind, given.change)).apply(given.digest) }));
+    inTurn(async () => (await plan(name, kind, given.change)).apply(given.digest));
 
   return new Hono()
     .use(async (_, next) => {

@@ -38,14 +38,15 @@ export async function planRewrite(
   return { preview, apply };
 }
 
-export async function applyConfined(plan: WrapPlan, name: string): Promise<string[]> {
+export async function applyConfined(plan: WrapPlan, name: string) {
   const { home, backups, registry, versions, flow, policy } = plan.layout;
   const flows = plan.policies.installs.length > 0 ? [versions, flow(name)] : [];
   for (const path of [backups, registry, policy(name), ...flows]) await confined(home, path);
-  // The page has no place for the warning on an entry that fails either way. Its connection test shows that.
-  const [reason] = (await tryEdits(plan, () => {})).refusals.values();
+  const warnings: string[] = [];
+  const warn = (text: string) => warnings.push(text);
+  const [reason] = (await tryEdits(plan, warn)).refusals.values();
   if (reason) throw new HttpError(409, `${name} was left alone: ${reason}`, "Nothing was changed.");
-  return applyPlan(plan);
+  return { backups: await applyPlan(plan, warn), warnings };
 }
 
 /** What it takes to put settings into effect. `known` is absent for a new server. */
