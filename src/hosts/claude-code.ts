@@ -16,7 +16,7 @@ export const claudeCode: Host = {
   title: "Claude Code",
   clientName: "claude-code",
   calls: { client: /^claude-code/i, metaKey: "claudecode/toolUseId" },
-  budget: { size: 30_000, unit: "characters", shows: "structure" },
+  budget: { size: 30_000, message: 9500, unit: "characters", shows: "structure" },
   settings,
   prompts: {
     notice:

@@ -17,7 +17,7 @@ export const codex: Host = {
   title: "Codex",
   clientName: "codex-mcp-client",
   calls: { client: /^codex/i, metaKey: "x-codex-turn-metadata" },
-  budget: { size: 11_000, unit: "bytes", shows: "structure" },
+  budget: { size: 11_000, message: 9500, unit: "bytes", shows: "structure" },
   settings,
   prompts: { notice: /<(?:subagent_notification|user_shell_command|hook_prompt|turn_aborted)[\s>]/ },
   syntax: "toml",

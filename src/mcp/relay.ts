@@ -1,8 +1,9 @@
 import { Signal } from "../util/wait.ts";
 import { cancelledId, errorFrame, type Frame } from "./frame.ts";
-import { INTERNAL_ERROR, type RequestId } from "./message.ts";
+import { INTERNAL_ERROR, type Request, type RequestId } from "./message.ts";
 import { OpenRequests } from "./open-requests.ts";
 import { OversizedMessage } from "./oversized.ts";
+import { isPrompt, mayBePrompt } from "./prompt.ts";
 import type { Ending, Receiver, Side } from "./side.ts";
 
 /** A host ends its input to shut the server down, so each answer that is still open gets only this long. */
@@ -18,6 +19,8 @@ export interface RelayHooks {
   alters(): boolean;
   /** Called once the frame is on its way to the server. */
   fromHost(frame: Frame): void;
+  /** The host asks for `stretto/prompt`, which must be answered through `toHost`. */
+  prompted(frame: Frame, request: Request): void;
   /** Returns true to take the frame over, unless it has already been sent. */
   fromServer(frame: Frame, isSent: boolean): boolean;
   /** An error that the relay gave the host in the server's place. */
@@ -96,7 +99,7 @@ export class Relay {
   #tap(from: "host" | "server", pass: (bytes: Buffer, endsLine: boolean) => void): void {
     let startsLine = true;
     (from === "host" ? this.#host : this.#server).tap?.((bytes, endsLine) => {
-      if (startsLine) this.#direct[from] = !this.#hooks.alters();
+      if (startsLine) this.#direct[from] = !this.#hooks.alters() && !(from === "host" && mayBePrompt(bytes));
       startsLine = endsLine;
       if (this.#direct[from]) pass(bytes, endsLine);
     });
@@ -105,7 +108,7 @@ export class Relay {
   #hostReceiver(): Receiver {
     let oversized: OversizedMessage | undefined;
     return {
-      frame: (frame) => this.#fromHost(frame),
+      frame: (frame) => this.#sortFromHost(frame),
       piece: (bytes, last) => {
         oversized ??= new OversizedMessage();
         oversized.add(bytes);
@@ -123,8 +126,21 @@ export class Relay {
     };
   }
 
-  #fromHost(frame: Frame): void {
+  #sortFromHost(frame: Frame): void {
     this.#hostIsInteractive ||= this.#anyAnswered;
+    // Parsing waits until a frame is on its way, unless that may be the wrong way.
+    const prompts = !this.#direct.host && mayBePrompt(frame.bytes) ? frame.messages.filter(isPrompt) : [];
+    if (prompts.length === 0) return void this.#fromHost(frame);
+    for (const prompt of prompts.filter((message) => message.kind === "request")) {
+      this.#open.opened(prompt.id, prompt.method);
+      this.#hooks.prompted(frame, prompt);
+    }
+    const others = frame.messages.filter((message) => !isPrompt(message));
+    if (others.length > 0) this.#fromHost(frame.batchOf(others));
+    else if (this.#ending) this.#failOpenRequests(this.#ending);
+  }
+
+  #fromHost(frame: Frame): void {
     this.#forwarding = true;
     if (!this.#direct.host) this.toServer(frame);
     this.#forwarding = false;

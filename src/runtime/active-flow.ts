@@ -40,7 +40,8 @@ export class ActiveFlow {
   readonly #lookedUp: string[];
   readonly #allowed: string[];
 
-  constructor(flow: Flow, policy: Policy<unknown>) {
+  constructor(given: Flow, policy: Policy<unknown>) {
+    const flow = given.on_prompt && !policy.approved_on_prompt ? { ...given, on_prompt: undefined } : given;
     const { approved_tools: approved = [], vouched_tools: vouched = [], tools, decider = "arbiter" } = policy;
     this.decider = decider === "arbiter" && !flow.arbiter ? "reach" : decider;
     this.#policy = policy;
@@ -52,6 +53,7 @@ export class ActiveFlow {
     this.unapproved = [
       ...wanted.filter((tool) => !approved.includes(tool)).map((tool) => `the tool ${tool}`),
       ...unvouched.map((tool) => `the user's word that ${tool} only reads`),
+      ...(flow === given ? [] : ["lookups on the user's message"]),
     ];
   }
 
@@ -85,6 +87,11 @@ export class ActiveFlow {
     };
     existing?.use(this.flow, options);
     return existing ?? new Speculator(this.flow, options);
+  }
+
+  /** Whether it makes lookups on the user's message. */
+  get onPrompt(): boolean {
+    return this.flow.on_prompt !== undefined;
   }
 
   /** The tools that it looks up and the policy approves. */

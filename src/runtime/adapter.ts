@@ -4,6 +4,7 @@ import type { Flow } from "../core/flows/format.ts";
 import type { JsonObject } from "../core/json/json.ts";
 import type { Space } from "../core/predict/delivery.ts";
 import type { Delivered, Offer } from "../core/predict/offer.ts";
+import type { HostBudget } from "../core/sessions/budget.ts";
 import type { Call, ToolResult } from "../core/sessions/episode.ts";
 import type { Tool } from "../core/sessions/tool.ts";
 import type { Conversation } from "./conversation.ts";
@@ -54,6 +55,16 @@ export interface OpenCall extends CallRef {
   server: ToolServer;
   /** As they are now. It may read files, so it is asked only when a lookup could follow. */
   restrictions?(): Restrictions | undefined;
+}
+
+/** A message of the user's that its conversation has just heard, and that waits for lookups. */
+export interface OpenPrompt extends Omit<OpenCall, "call"> {
+  text: string;
+  budget: HostBudget;
+  /** Where it cannot wait as long as the policy's deadline. */
+  waitMs?: number;
+  /** Called once, unless it is cancelled. The lookups may be none. */
+  send(lookups: Delivered[]): void;
 }
 
 /** A result on its way to the agent. */

@@ -1,10 +1,15 @@
 import type { HostChange, Mode } from "../core/sessions/episode.ts";
+import { hashText } from "../util/random.ts";
 import type { ConversationRef, EntryTags, Sink, Utterance } from "./events.ts";
 import { modeOfPolicy, type Policy } from "./policy.ts";
 
 const MAX_UTTERANCES = 64;
 /** Of a longer message the start and the end are kept. */
 const MAX_UTTERANCE_CHARS = 16_384;
+
+/** A hook writes no more of a message than this to the context file. */
+export const MAX_MESSAGE_CHARS = 100_000;
+const MAX_AWAITED_COPIES = 8;
 
 /** Something that was said, the end of an LLM turn, or a change that the host made. */
 export type ContextLine = (Utterance | { role?: undefined; event: "turn" | HostChange }) & { unix_ms?: number };
@@ -29,7 +34,13 @@ export class Conversation implements ConversationRef {
   /** Told of each message from now on, in full. */
   onHear: ((utterance: Utterance) => void) | undefined;
   onChange: ((change: HostChange) => void) | undefined;
+  /** How many of the user's messages it has heard. */
+  userMessages = 0;
   readonly #parts: ConversationParts;
+  /** The hashes of the messages that were handed over, and may yet come by the context file too. */
+  #awaitedCopies: number[] = [];
+  /** The hash of the user's message that the context file ends with, until it is handed over too or the agent acts. */
+  #latestInFile: number | undefined;
   #logged: EntryTags = { mode: "record" };
 
   constructor(parts: ConversationParts) {
@@ -56,7 +67,9 @@ export class Conversation implements ConversationRef {
   listen(): void {
     const { sink } = this.#parts;
     for (const line of this.readNew()) {
-      if (line.role !== undefined) this.#hear({ role: line.role, content: line.content });
+      if (line.role !== undefined || line.event === "turn") this.#latestInFile = undefined;
+      if (line.role === "user") this.#hearFromFile(line.content);
+      else if (line.role !== undefined) this.#hear({ role: line.role, content: line.content });
       else {
         sink.emit({ type: line.event, conversation: this });
         if (line.event !== "turn") this.onChange?.(line.event);
@@ -64,7 +77,32 @@ export class Conversation implements ConversationRef {
     }
   }
 
+  /** Takes in a message that was handed over. One that the context file holds too, now or later, is heard once. */
+  hearPrompt(content: string): void {
+    this.listen();
+    const [hash, inFile] = [hashOf(content), this.#latestInFile];
+    this.#latestInFile = undefined;
+    if (hash === inFile) return;
+    this.#awaitedCopies = [...this.#awaitedCopies, hash].slice(-MAX_AWAITED_COPIES);
+    this.#hear({ role: "user", content });
+  }
+
+  /** The agent has made a call, so a message that is handed over after this is a new one. */
+  called(): void {
+    this.#latestInFile = undefined;
+  }
+
+  #hearFromFile(content: string): void {
+    const hash = hashOf(content);
+    const place = this.#awaitedCopies.indexOf(hash);
+    this.#awaitedCopies = place < 0 ? [] : this.#awaitedCopies.slice(place + 1);
+    if (place >= 0) return;
+    this.#latestInFile = hash;
+    this.#hear({ role: "user", content });
+  }
+
   #hear(utterance: Utterance): void {
+    if (utterance.role === "user") this.userMessages++;
     this.#parts.sink.emit({ type: "said", conversation: this, utterance });
     const { role, content } = utterance;
     const half = MAX_UTTERANCE_CHARS / 2;
@@ -74,3 +112,5 @@ export class Conversation implements ConversationRef {
     this.onHear?.(utterance);
   }
 }
+
+const hashOf = (message: string) => hashText(message.slice(0, MAX_MESSAGE_CHARS).trim());

@@ -13,7 +13,7 @@ export interface ConversationRef {
   readonly isAnonymous: boolean;
 }
 
-/** One of the agent's calls. `id` is its request's id in the session log, as JSON text. */
+/** One of the agent's calls, or a message of the user's as a call of `MESSAGE_SITE`. `id` is its request's id in the session log, as JSON text. */
 export interface CallRef {
   id: string;
   call: Call;

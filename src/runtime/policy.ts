@@ -14,6 +14,8 @@ export interface Policy<FlowRef = string> {
   approved_tools?: string[];
   /** Those of them that the server does not mark read-only, and that the user vouches for. */
   vouched_tools?: string[];
+  /** Whether lookups may ride on the user's message, if the flow was learned for that. */
+  approved_on_prompt?: boolean;
   /** Narrows the approved tools, and stays as it is when a new flow is approved. */
   tools?: string[];
   /** Tools that are never looked up. */

@@ -1,9 +1,11 @@
-import { NO_SPACE } from "../core/predict/delivery.ts";
+import { MESSAGE_SITE } from "../core/flows/message-site.ts";
+import { NO_SPACE, type Space, spaceOnMessage } from "../core/predict/delivery.ts";
+import type { Run } from "../core/predict/run.ts";
 import { type Call, callKey } from "../core/sessions/episode.ts";
 import { readVoucher } from "../core/sessions/tool.ts";
 import { type Guard, guardOf } from "../util/warnings.ts";
 import type { ActiveFlow, PolicySource } from "./active-flow.ts";
-import type { Carrier, OpenCall, Ranker, ToolList } from "./adapter.ts";
+import type { Carrier, OpenCall, OpenPrompt, Ranker, ToolList } from "./adapter.ts";
 import type { Conversation } from "./conversation.ts";
 import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
 import { LimitReporter } from "./limit-reporter.ts";
@@ -30,6 +32,16 @@ export interface PendingCall {
   ended(why?: "result-too-large"): void;
   /** It was cancelled or cut off, or goes on as a task. For a write, gives what to call if its end is seen after all. */
   lost(task?: string): (() => void) | undefined;
+}
+
+/** What sets the runs on a message apart from those on a result. */
+interface Trigger {
+  open: OpenCall;
+  tracker: Tracker;
+  carrier: Carrier;
+  waitMs: number;
+  wants(flow: ActiveFlow): boolean;
+  start(role: Role, flow: ActiveFlow): StartedRun | undefined;
 }
 
 /** Makes the lookups for the conversations on one connection to a server. It knows no transport. */
@@ -86,7 +98,11 @@ export class Runner {
         this.#callEnded(call, carrier.isOwn ? undefined : carrier.result);
         if (write) this.writes.end(write);
         if (!carrier.isOwn) this.#sink.emit({ type: "result", of: open, result: carrier.result });
-        return this.#startRuns(open, tracker, carrier, performance.now() - sentMs);
+        const deadlineMs = policy.current.deadline_ms ?? DEFAULT_DEADLINE_MS;
+        // Some hosts give up on a call after a few seconds.
+        const leftMs = Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - (performance.now() - sentMs));
+        const start: Trigger["start"] = (role, flow) => this.#startOnResult(open, tracker, carrier, role, flow);
+        return this.#startRuns({ open, tracker, carrier, waitMs: leftMs, wants: () => true, start });
       },
       ended: (why) => {
         this.#callEnded(call);
@@ -101,6 +117,28 @@ export class Runner {
         return write ? this.writes.detach(write, abandon, task === undefined ? "cut-off" : { task }) : void abandon();
       },
     };
+  }
+
+  /** Makes the lookups on a message, and sends it on. */
+  prompted({ text, budget, waitMs = Infinity, send, ...rest }: OpenPrompt): void {
+    const open: OpenCall = { ...rest, call: { tool: MESSAGE_SITE, args: {} } };
+    const { userMessages } = open.conversation;
+    const tracker = this.#trackerOf(open);
+    this.writes.expire();
+    this.#load.limits.quota.cap = this.#policy.current.per_minute;
+    const space = () => {
+      const whole = spaceOnMessage(budget);
+      return { ...whole, size: Math.min(whole.size, this.#policy.current.max_chars ?? Infinity) };
+    };
+    const start: Trigger["start"] = (role, flow) => {
+      // While it waited for the tool list, a later message may have come, perhaps another person's.
+      if (open.conversation.userMessages !== userMessages && !open.conversation.isAnonymous) return undefined;
+      this.#restrict(open, tracker, flow);
+      const run = tracker.prompted(role, text, space());
+      return run && this.#unlessHindered(open, tracker, role, { flow, run, space: space() });
+    };
+    const carrier = { result: { text, failed: false }, space, send };
+    if (!this.#startRuns({ open, tracker, carrier, waitMs, wants: (flow) => flow.onPrompt, start })) send([]);
   }
 
   /** A request passed unread, and may be a write. Returns what to call when it is answered. */
@@ -178,21 +216,26 @@ export class Runner {
     return fetching?.then(() => this.#guarded("checking the tools", () => this.checkTools(server.tools)));
   }
 
-  #startRuns(open: OpenCall, tracker: Tracker, carrier: Carrier, tookMs: number): boolean {
+  #startRuns(trigger: Trigger): boolean {
+    const { open, tracker, carrier } = trigger;
     const { loading, current } = this.#policy;
     this.#follow(open, tracker);
     // The policy that is being read may give either role a flow.
     const roles = loading ? ROLES : tracker.roles;
     if (roles.length === 0) tracker.abandoned(open.call);
-    const deadlineMs = current.deadline_ms ?? DEFAULT_DEADLINE_MS;
-    // Some hosts give up on a call after a few seconds.
-    const waitMs = Math.min(deadlineMs, Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - tookMs));
+    const waitMs = Math.min(trigger.waitMs, current.deadline_ms ?? DEFAULT_DEADLINE_MS);
     for (const role of roles) {
       const run = this.#newRun(open, tracker, role, carrier, waitMs);
-      const begin = () => run.begin(() => this.#start(open, tracker, role, carrier));
+      const wantedFlow = () => [tracker.flowOf(role)].find((flow) => flow && trigger.wants(flow));
+      const begin = () =>
+        run.begin(() => {
+          const flow = wantedFlow();
+          if (flow) open.conversation.listen();
+          return flow && trigger.start(role, flow);
+        });
       const beginWithTools = () => {
         this.#follow(open, tracker);
-        const needsTools = role === "serve" && tracker.flowOf(role) && !carrier.result.failed;
+        const needsTools = role === "serve" && wantedFlow() && !carrier.result.failed;
         const fetching = needsTools ? this.#fetchTools(open) : undefined;
         return fetching ? void fetching.then(begin) : begin();
       };
@@ -220,7 +263,7 @@ export class Runner {
       sink: this.#sink,
       warn: this.#warn,
       guarded: this.#guarded,
-      ranker: this.#ranker,
+      ranker: open.call.tool === MESSAGE_SITE ? undefined : this.#ranker,
       onDecision: (made) => this.#decided(tracker, { after: open, role, ...made }),
       onNeedsUser: (tool) => this.#resting.retire(tool),
       onEnd: (how, lookups) => {
@@ -234,12 +277,9 @@ export class Runner {
     return run;
   }
 
-  #start(open: OpenCall, tracker: Tracker, role: Role, carrier: Carrier): StartedRun | undefined {
-    const { call, conversation, server } = open;
+  #startOnResult(open: OpenCall, tracker: Tracker, carrier: Carrier, role: Role, flow: ActiveFlow) {
+    const { call } = open;
     const { result } = carrier;
-    const flow = tracker.flowOf(role);
-    if (!flow) return undefined;
-    conversation.listen();
     const cannotCarry = result.failed || (role === "serve" && !carrier.send);
     const maxSize = !cannotCarry && tracker.mayOffer(role, call.tool) ? this.#restrict(open, tracker, flow) : Infinity;
     const space = cannotCarry ? undefined : carrier.space(role, maxSize);
@@ -248,9 +288,20 @@ export class Runner {
     if (!result.failed && flow.isTooDeep(call.tool, result)) {
       this.#warn(`a result of ${call.tool} nests past the limit of 256 levels, so no lookups are made from it`);
     }
+    return this.#unlessHindered(open, tracker, role, { flow, run, space }, result.failed);
+  }
+
+  #unlessHindered(
+    open: OpenCall,
+    tracker: Tracker,
+    role: Role,
+    { flow, run, space }: { flow: ActiveFlow; run: Run; space: Space | undefined },
+    failed = false,
+  ): StartedRun | undefined {
+    const { server } = open;
     const unlisted = server.tools.known ? undefined : "no-tool-list";
     const unready = role === "shadow" ? undefined : server.ready ? unlisted : "not-initialized";
-    const obstacle = result.failed ? "call-failed" : this.writes.anyBesides(tracker) ? "write-in-flight" : unready;
+    const obstacle = failed ? "call-failed" : this.writes.anyBesides(tracker) ? "write-in-flight" : unready;
     if (space && !obstacle) return { flow, run, space };
     run.abandon();
     this.#handBack(open, tracker, role, obstacle ?? "result-cannot-carry");
@@ -286,8 +337,10 @@ export class Runner {
 
   #decided(tracker: Tracker, event: Omit<DecisionEvent, "type" | "decider" | "explores">): void {
     const wanted = tracker.flowOf(event.role)?.decider ?? "reach";
-    const decider = wanted === "arbiter" && !this.#ranker ? "reach" : wanted;
-    if (decider !== wanted) this.#warn("the flow adds an arbiter. Restart the proxy to use it");
+    // An arbiter is fitted on results only.
+    const onMessage = event.after.call.tool === MESSAGE_SITE;
+    const decider = wanted === "arbiter" && (onMessage || !this.#ranker) ? "reach" : wanted;
+    if (decider !== wanted && !onMessage) this.#warn("the flow adds an arbiter. Restart the proxy to use it");
     this.#limits.budgets(event.decision);
     const explores = this.#policy.current.explore !== undefined;
     this.#sink.emit({ type: "decision", ...event, decider, explores });

@@ -87,6 +87,13 @@ export class Tracker {
     return ticket && lane?.speculator.returned(ticket, result, space);
   }
 
+  /** Starts a run on the message that was heard last. An anonymous conversation's speculator hears only this one. */
+  prompted(role: Role, text: string, space: Space): Run | undefined {
+    const speculator = this.#lanes.get(role)?.speculator;
+    if (this.#conversation.isAnonymous) speculator?.hear("user", text);
+    return speculator?.prompted(space);
+  }
+
   /** The call is over, and these speculators will get no result for it. */
   abandoned(call: Call, roles: readonly Role[] = ROLES): void {
     this.#open.delete(call);

@@ -81,11 +81,16 @@ export function toolsLookedUp(flow: Flow): string[] {
 }
 
 /** What a user approves by putting these flows to use. */
-export function approvalsOf(...flows: Flow[]): { approved_tools: string[]; vouched_tools: string[] } {
+export function approvalsOf(...flows: Flow[]): {
+  approved_tools: string[];
+  vouched_tools: string[];
+  approved_on_prompt?: true;
+} {
   const vouched = (flow: Flow) => toolsLookedUp(flow).filter((tool) => flow.tools[tool]?.read_by === "user");
   return {
     approved_tools: [...new Set(flows.flatMap(toolsLookedUp))].sort(),
     vouched_tools: [...new Set(flows.flatMap(vouched))].sort(),
+    ...(flows.some((flow) => flow.on_prompt) && { approved_on_prompt: true }),
   };
 }
 

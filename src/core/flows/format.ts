@@ -5,8 +5,7 @@ import { arbiterSchema } from "./arbiter.ts";
 export const FLOW_FORMAT = "stretto-flow";
 export const FLOW_VERSION = 2;
 
-/** The site of the lookups that follow from a message of the user's. */
-export const MESSAGE_SITE = "(message)";
+export { MESSAGE_SITE } from "./message-site.ts";
 
 /** Where a path may start: the views of a result, and the arguments of its call. */
 export const PATH_ROOTS = ["$", "arguments", "structured", "resources", "lines", "tokens", "links"] as const;

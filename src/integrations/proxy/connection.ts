@@ -1,8 +1,18 @@
+import type { Host } from "../../hosts/host.ts";
 import type { Frame } from "../../mcp/frame.ts";
 import type { Request } from "../../mcp/message.ts";
 import type { Relay } from "../../mcp/relay.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import type { EntryTags, Sink } from "../../runtime/events.ts";
+
+/** A message of the user's, as the host or its hook hands it over. */
+export interface Prompt {
+  frame: Frame;
+  request: Request;
+  /** What a hook knows, and the wire does not. */
+  hook?: { conversation: string; host: Host; size: number; waitMs: number };
+  answer(frame: Frame): void;
+}
 
 /** What the parts of a proxy's session may use of it. */
 export interface Connection {

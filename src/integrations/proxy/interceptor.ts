@@ -5,16 +5,18 @@ import { hostOfCall } from "../../hosts/known.ts";
 import { cancelledId, type Frame } from "../../mcp/frame.ts";
 import { fieldsOf, INITIALIZED, type Message, type Request, type RequestId, textOf } from "../../mcp/message.ts";
 import type { OversizedMessage } from "../../mcp/oversized.ts";
+import { promptAnswer } from "../../mcp/prompt.ts";
 import { CLIENT_INFO_KEY, statelessRevision } from "../../mcp/revision.ts";
 import type { Side } from "../../mcp/side.ts";
 import { guarded } from "../../mcp/stderr.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
 import type { OpenCall, Restrictions } from "../../runtime/adapter.ts";
+import { blockOf } from "../../runtime/block.ts";
 import type { ServerLoad } from "../../runtime/pacing/server-load.ts";
 import { Runner } from "../../runtime/runner.ts";
 import { RecentMap } from "../../util/recent-map.ts";
 import { type Answer, endedTask, exactParam, finalResultOf, startedTask, wasCutOff } from "./answers.ts";
-import type { Connection } from "./connection.ts";
+import type { Connection, Prompt } from "./connection.ts";
 import { Deliverer } from "./deliverer.ts";
 import { LiveTools } from "./live-tools.ts";
 import { OwnRequests } from "./own-requests.ts";
@@ -90,6 +92,19 @@ export class Interceptor {
     }
   }
 
+  /** `text` is what the person wrote, which the conversation has heard. */
+  prompted({ frame, request, hook, answer }: Prompt, text: string): void {
+    const host = hook?.host ?? this.#hostOf(request);
+    const budget = host?.budget ?? DEFAULT_BUDGET;
+    this.#runner.prompted({
+      ...this.#openFor(frame, request, host),
+      text,
+      budget: hook ? { ...budget, message: hook.size } : budget,
+      waitMs: hook?.waitMs,
+      send: (lookups) => answer(promptAnswer(request, lookups.length > 0 ? blockOf(lookups) : undefined)),
+    });
+  }
+
   /** Returns true to take the frame over. */
   fromServer(frame: Frame, isSent: boolean): boolean {
     if (frame.context.renewed) this.#toolsChanged();
@@ -143,24 +158,33 @@ export class Interceptor {
     }
   }
 
-  #called(frame: Frame, request: Request): void {
+  #hostOf({ params }: Request): Host | undefined {
+    const meta = fieldsOf(params._meta);
+    return hostOfCall(textOf(fieldsOf(meta[CLIENT_INFO_KEY]).name) ?? this.#client, meta);
+  }
+
+  #openFor(frame: Frame, request: Request, host: Host | undefined): Omit<OpenCall, "call"> {
     const tools = this.#toolsOf(frame);
-    const tool = textOf(request.params.name) ?? "";
     const trigger = { frame, request };
-    const meta = fieldsOf(request.params._meta);
-    const host = hostOfCall(textOf(fieldsOf(meta[CLIENT_INFO_KEY]).name) ?? this.#client, meta);
-    const open: OpenCall = {
+    const conversation = this.#connection.conversationOf(frame, request);
+    return {
       id: request.id,
-      call: { tool, args: withoutHostArguments(exactParam(frame, request, "arguments"), tools.get(tool)) },
-      conversation: this.#connection.conversationOf(frame, request),
+      conversation,
       server: {
         tools,
         ready: this.#mayAsk(request),
         fetchTools: () => tools.fetch(trigger),
         callTool: (call, onAnswer) => this.#requests.lookUp(trigger, call, onAnswer),
       },
-      restrictions: () => host && this.#parts.restrictionsOf?.(host, this.#connection.agentOf(open.conversation)),
+      restrictions: () => host && this.#parts.restrictionsOf?.(host, this.#connection.agentOf(conversation)),
     };
+  }
+
+  #called(frame: Frame, request: Request): void {
+    const tool = textOf(request.params.name) ?? "";
+    const host = this.#hostOf(request);
+    const args = withoutHostArguments(exactParam(frame, request, "arguments"), this.#toolsOf(frame).get(tool));
+    const open: OpenCall = { ...this.#openFor(frame, request, host), call: { tool, args } };
     const pending = this.#runner.called(open);
     const take: Awaited["take"] = (answer, isSent) => {
       const task = answer && startedTask(answer);

@@ -1,7 +1,9 @@
 import { jsonWithoutSecrets, spellingsOf, withoutSecrets } from "../../core/redact/known-secrets.ts";
-import type { Frame } from "../../mcp/frame.ts";
+import { personsWords } from "../../hosts/prompts.ts";
+import { errorFrame, type Frame } from "../../mcp/frame.ts";
 import { singleLine } from "../../mcp/lines.ts";
-import { fieldsOf, type Message, type Request, textOf } from "../../mcp/message.ts";
+import { fieldsOf, INVALID_PARAMS, type Message, type Request, textOf } from "../../mcp/message.ts";
+import { PROMPT, promptAnswer, withoutText } from "../../mcp/prompt.ts";
 import { Relay, type RelayHooks } from "../../mcp/relay.ts";
 import { DISCOVER } from "../../mcp/revision.ts";
 import type { Ending, Side } from "../../mcp/side.ts";
@@ -11,13 +13,15 @@ import type { ContextLine, Conversation } from "../../runtime/conversation.ts";
 import { type Caller, Conversations } from "../../runtime/conversations.ts";
 import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from "../../runtime/events.ts";
 import { SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
-import type { Connection } from "./connection.ts";
+import type { Connection, Prompt } from "./connection.ts";
 import type { ContextFiles } from "./context-files.ts";
 import type { Interceptor } from "./interceptor.ts";
 import type { Options } from "./options.ts";
 
 /** Where in `_meta` Codex and VS Code name a call's conversation. */
 const NAME_PATHS = [["threadId"], ["vscode.conversationId"], ["sessionId"], ["x-codex-turn-metadata", "session_id"]];
+
+const NEEDS_TEXT = `${PROMPT} needs the user's message in params.text, as a string of at most 4 MiB.`;
 
 /** What all the sessions of one process share. The optional parts are loaded only when a flag needs them. */
 export interface ProxySettings {
@@ -58,6 +62,7 @@ export class ProxySession implements Connection {
   readonly #policy: PolicySource | undefined;
   readonly #context: ContextFiles | undefined;
   readonly #conversations: Conversations;
+  readonly #interceptor: Interceptor | undefined;
   readonly #hookedNames = new WeakMap<Conversation, string>();
   readonly #byRequest = new WeakMap<Request, Conversation>();
 
@@ -85,6 +90,7 @@ export class ProxySession implements Connection {
     const isSingle = this.#context?.isFixed;
     this.#conversations = new Conversations({ sink: this.sink, shared: this.shared, isSingle });
     const interceptor = settings.openInterceptor?.(this, server);
+    this.#interceptor = interceptor;
     this.relay = new Relay(host, interceptor?.server ?? server, this.#hooks(interceptor));
     this.done = this.relay.done.then(async (ending) => {
       if (ending.advice) warnOnce(`${ending.reason}. ${ending.advice}`);
@@ -96,15 +102,44 @@ export class ProxySession implements Connection {
   }
 
   conversationOf(frame: Frame, call: Request): Conversation {
-    let conversation = this.#byRequest.get(call);
-    if (conversation) return conversation;
-    this.#policy?.refresh?.();
+    const known = this.#byRequest.get(call);
+    if (known) return known;
     const names = namesOnTheWire(frame, call);
-    const hooked = this.#context?.hookedName(call, names.length === 0 && !this.shared);
+    const conversation = this.#join(
+      frame,
+      call,
+      names,
+      this.#context?.hookedName(call, names.length === 0 && !this.shared),
+    );
+    conversation.called();
+    return conversation;
+  }
+
+  /** Hears a message of the user's, and answers with the lookups on it. */
+  prompted({ frame, request, hook, answer: send }: Prompt): void {
+    const answer = (answer: Frame) => {
+      send(answer);
+      guarded("recording a message", () => this.#record("proxy", answer));
+    };
+    const given = textOf(request.params.text);
+    const text = personsWords(given ?? "");
+    const isTaken = guarded("hearing a message", () => {
+      const conversation = this.#join(frame, request, namesOnTheWire(frame, request), hook?.conversation);
+      if (text) conversation.hearPrompt(text);
+      if (text || !hook) this.#record("client", withoutText(frame, request), this.#tagsOf(conversation));
+      if (text) this.#interceptor?.prompted({ frame, request, hook, answer }, text);
+      return text !== "" && this.#interceptor !== undefined;
+    });
+    if (given === undefined) answer(errorFrame(request.id, NEEDS_TEXT, INVALID_PARAMS, { own: true }));
+    else if (!isTaken) answer(promptAnswer(request));
+  }
+
+  #join(frame: Frame, call: Request, names: Caller["names"], hooked: string | undefined): Conversation {
+    this.#policy?.refresh?.();
     // A hook that repeats a name on the wire adds nothing, so a call that it missed stays in the same conversation.
     if (hooked !== undefined && !names.some(([, value]) => value === hooked)) names.unshift(["hook", hooked]);
     const caller = { names, credential: frame.context.credential };
-    conversation = this.#conversations.of(caller, this.#readerFor(caller, hooked));
+    const conversation = this.#conversations.of(caller, this.#readerFor(caller, hooked));
     if (hooked !== undefined) this.#hookedNames.set(conversation, hooked);
     this.#byRequest.set(call, conversation);
     return conversation;
@@ -151,6 +186,7 @@ export class ProxySession implements Connection {
         guarded("recording a message", () => this.#recordServer(frame));
         return (interceptor && guarded("adding lookups", () => interceptor.fromServer(frame, isSent))) === true;
       },
+      prompted: (frame, request) => this.prompted({ frame, request, answer: (answer) => this.relay.toHost(answer) }),
       answered: (frame) => this.#record("proxy", frame),
       unread: (from, id) => {
         warnOnce("a message is over the limit of 64 MiB, so it passes unread and the log has a gap there");
@@ -167,12 +203,15 @@ export class ProxySession implements Connection {
     this.#credential = frame.context.credential;
     const [first] = frame.messages;
     const call = frame.messages.find(isToolCall);
-    const conversation = call && this.conversationOf(frame, call);
-    // While a new policy is being read the mode is not known. The runner logs it then.
-    const { current = {}, loading } = this.#policy ?? {};
-    const tags = loading ? { conversation: conversation?.label } : conversation?.tagsUnder(current);
+    const tags = call && this.#tagsOf(this.conversationOf(frame, call));
     // Some hosts start a second process only to ask which revisions the server speaks.
     this.#record("client", frame, tags, first?.kind === "request" && first.method === DISCOVER);
+  }
+
+  #tagsOf(conversation: Conversation): EntryTags {
+    // While a new policy is being read the mode is not known. The runner logs it then.
+    const { current = {}, loading } = this.#policy ?? {};
+    return loading ? { conversation: conversation.label } : conversation.tagsUnder(current);
   }
 
   #recordServer(frame: Frame): void {

@@ -28,6 +28,7 @@ const policySchema = z
     holdout: share,
     approved_tools: names,
     vouched_tools: names,
+    approved_on_prompt: z.boolean(),
     tools: names,
     never: names,
     exclude: names,

@@ -57,6 +57,8 @@ export async function approveFlows(name: string, given: Policy, slots: ("serve" 
       const kept = isMain ? [] : (policy[key] ?? []);
       policy[key] = [...new Set([...kept, ...approvalsOf(flow)[key]])].sort();
     }
+    if (flow.on_prompt) policy.approved_on_prompt = true;
+    else if (isMain) delete policy.approved_on_prompt;
   }
   return { policy, installs, unreadable };
 }

@@ -119,6 +119,7 @@ async function changedPolicy(name: string, own: LaunchFlag[], before: Policy, ch
   const shadow = joins ? chosen : staysBeside ? beside : undefined;
   if (shadow && policy.serve) policy.shadow = shadow;
   for (const key of ["approved_tools", "vouched_tools"] as const) if (hasFlow && before[key]) policy[key] = before[key];
+  if (hasFlow && before.approved_on_prompt) policy.approved_on_prompt = true;
   const newSlot = isNew && (policy.shadow ? "shadow" : "serve");
   return { flags: flags.filter((flag) => !isPolicyFlag(flag)), policy, newSlot };
 }
