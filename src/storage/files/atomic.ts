@@ -24,9 +24,8 @@ export async function writeFileAtomically(
   } catch (error) {
     await rm(temporary, { force: true }).catch(() => {});
     if (error instanceof StrettoError) throw error;
-    throw new StrettoError(`cannot write ${path}: ${causeOf(error)}`, "Choose a place that you can write to.", {
-      cause: error,
-    });
+    const next = errorCode(error) === "ENOSPC" ? "Free some space." : "Choose a place that you can write to.";
+    throw new StrettoError(`cannot write ${path}: ${causeOf(error)}`, next, { cause: error });
   }
 }
 

@@ -9,7 +9,7 @@ import { byText } from "../../util/text.ts";
 import type { FilePlan } from "./file-plan.ts";
 import type { WrapPlan } from "./plan.ts";
 
-export function changedFiles(plan: WrapPlan): FilePlan[] {
+function changedFiles(plan: WrapPlan): FilePlan[] {
   return plan.files.filter(({ file, edited }) => edited.text !== file.document.text);
 }
 
