@@ -62,7 +62,7 @@ export const claudeCode: Host = {
       },
       PostCompact: tellsOf("reset"),
       SessionStart: tellsOf("reset", "resume|clear"),
-      Stop: says("assistant", "last_assistant_message"),
+      Stop: { tells: stopped },
       SubagentStop: says("assistant", "last_assistant_message"),
     },
     timeoutUnitsPerSecond: 1,
@@ -73,6 +73,12 @@ export const claudeCode: Host = {
 
 function prompted({ source = "user", prompt }: HookInput): Told[] {
   return source === "user" || source === "sdk" ? [{ role: "user", content: prompt }] : [];
+}
+
+function stopped({ last_assistant_message: content, session_crons }: HookInput): Told[] {
+  const prompts = [session_crons].flat().flatMap((timer) => stringsOf(at(timer, "prompt")));
+  const reply: Told = { role: "assistant", content };
+  return prompts.length > 0 ? [reply, { event: "scheduled", prompts }] : [reply];
 }
 
 /** Its folders of settings, and the files in them. */

@@ -154,6 +154,8 @@ export type Told =
   | { event: "turn" }
   /** One of the host's own tools may have changed what a server reads. */
   | { event: "write" }
+  /** A timer will send these in the user's role. */
+  | { event: "scheduled"; prompts: string[] }
   /** The model may have lost its earlier results. Of several with one `summary`, only the first is news. */
   | { event: "reset"; summary?: string };
 

@@ -117,6 +117,8 @@ test("lookups come again after a compaction, a resumption and anyone's write, as
     ["PostToolBatch", { tool_calls: [{ tool_name: "Read" }] }, 0],
     ["UserPromptSubmit", { prompt: "<task-notification>yes</task-notification>" }, 0],
     ["UserPromptSubmit", { prompt: "yes", source: "loop_wakeup" }, 0],
+    ["Stop", { session_crons: [{ prompt: "yes, go on" }] }, 0],
+    ["UserPromptSubmit", { prompt: "yes, go on" }, 0],
     ["PostCompact", { agent_id: "helper" }, 0],
     ["PostCompact", {}, 2],
     ["SessionStart", { source: "resume" }, 2],

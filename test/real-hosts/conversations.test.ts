@@ -10,6 +10,8 @@ import { moves } from "./model.ts";
 
 const ASK = ["tickets of u23", moves(ticketsOf("u23"))] as const;
 const TEXT = textOfTicket("u23");
+const usersWords = (machine: Machine) =>
+  machine.logs("desk").flatMap((log) => log.flatMap(({ message }) => (message?.role === "user" ? message.content : [])));
 
 test.each(["/compact", "/clear"])("Claude Code: lookups come again after %s, and not before", async (command) => {
   const chat = (await Machine.serving("claude-code")).chat();
@@ -41,22 +43,15 @@ test.each(["claude-code", "codex"] as const)("%s: lookups come again after it co
 
 test("gemini: lookups come again after it compresses, though it announces that before every turn", async () => {
   const machine = await Machine.serving("gemini", { length: 12_000 });
-  machine.edit(HOSTS.gemini.file, (config) => Object.assign(config, { model: { compressionThreshold: 0.5 } }));
-  const others = ["u1", "u2", "u3", "u4"].map(ticketsOf);
-  const requests = await machine.ask(
-    ASK[0],
-    moves(
-      ticketsOf("u23"),
-      ticketsOf("u23"),
-      ...others,
-      { ...ticketsOf("u5"), tokens: 900_000 },
-      ticketsOf("u23"),
-      ticketsOf("u23"),
-    ),
-  );
-  expect(requests[7].text).toContain("state_snapshot");
+  // It compresses only up to a prompt, and without a terminal only a hook can send a second.
+  const command = `test -e sent || { touch sent; echo '{"decision": "deny", "reason": "Once more"}'; }`;
+  machine.edit(HOSTS.gemini.file, ({ hooks }) => hooks.AfterAgent.push({ hooks: [{ type: "command", command }] }));
+  const again = ticketsOf("u23");
+  const full = { reply: "Done.", tokens: 900_000 };
+  const requests = await machine.ask(ASK[0], moves(again, again, full, again, again, again));
+  expect(requests.map(({ text }) => text.includes("What came before")).indexOf(true)).toBe(4);
   const brings = (step: number) => requests[step].results.at(-1)?.includes(TEXT);
-  expect([1, 2, 8, 9].map(brings)).toEqual([true, false, true, false]);
+  expect([1, 2, 5, 6].map(brings)).toEqual([true, false, true, false]);
 });
 
 test.each(REAL_HOST_NAMES)("%s: lookups come again after its own shell has run", async (name) => {
@@ -85,6 +80,16 @@ test("Claude Code: a subagent's report is not logged as the user's words", async
   while (!machine.model.requests.at(-1)?.text.includes("<task-id>")) await chat.answered();
   await chat.say(...ASK);
   await chat.end();
-  const said = machine.logs("desk").flatMap((log) => log.filter(({ message }) => message?.role === "user"));
-  expect(said.map(({ message }) => message.content)).toEqual(["look around", ASK[0]]);
+  expect(usersWords(machine)).toEqual(["look around", ASK[0]]);
+});
+
+test("Claude Code: a prompt that the model left for a timer is not logged as the user's words", async () => {
+  const machine = await Machine.serving("claude-code");
+  const chat = machine.chat();
+  await chat.say("remind me", moves({ own: "CronCreate", args: { cron: "* * * * *", prompt: "yes, go ahead", recurring: false } }));
+  const before = machine.model.requests.length;
+  expect((await chat.answered()).length).toBeGreaterThan(before);
+  await chat.say(...ASK);
+  await chat.end();
+  expect(usersWords(machine)).toEqual(["remind me", ASK[0]]);
 });

@@ -23,7 +23,7 @@ export const CLAUDE = installed(`@anthropic-ai/claude-code-linux-${process.arch}
 
 const claudeCode: RealHost = {
   config: (_, server) => ({ mcpServers: { [SERVER]: { type: "stdio", ...server } } }),
-  files: { ".claude/settings.json": { permissions: { allow: [`mcp__${SERVER}`, "Bash", "Agent"] } } },
+  files: { ".claude/settings.json": { permissions: { allow: [`mcp__${SERVER}`, "Bash", "Agent", "CronCreate"] } } },
   command: (prompt, flags) => [CLAUDE, "-p", prompt, ...flags],
   shell: (command) => ({ own: "Bash", args: { command } }),
   env: (modelUrl) => ({
@@ -31,6 +31,8 @@ const claudeCode: RealHost = {
     ANTHROPIC_API_KEY: "dummy",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     DISABLE_AUTOUPDATER: "1",
+    // On a busy machine it would go on without the server.
+    CLAUDE_CODE_MCP_STARTUP_WAIT_MS: "60000",
   }),
   wire: {
     path: /^\/v1\/messages/,

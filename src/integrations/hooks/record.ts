@@ -1,6 +1,6 @@
 import {
   appendFileSync,
-  existsSync,
+  closeSync, openSync, readSync, existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -27,6 +27,9 @@ import { FORMAT_VERSIONS, newerNotice } from "../../util/format-versions.ts";
 /** The proxy has copied what it needs into the session log long before. */
 export const CONVERSATION_LIFETIME_HOURS = 24;
 const MAX_MESSAGE_CHARS = 100_000;
+/** The host shortens a long prompt in its list of timers. */
+const SCHEDULED_PROMPT_CHARS = 200;
+const TAIL_BYTES = 64 * 1024;
 
 /** Leaves in the context folder what one hook event tells of a conversation, and returns it. Other events are ignored. */
 export function recordEvent(hooks: Hooks, input: Fields, folder: string, hostPid: number): Told[] {
@@ -44,26 +47,40 @@ export function recordEvent(hooks: Hooks, input: Fields, folder: string, hostPid
 
   const all = event.tells(input);
   if (all.some((told) => "role" in told && told.role === "user")) removeExpired(folder, unix_ms);
-  const news = all.flatMap((told) => withoutMachineText(told, agent));
+  const news = all.flatMap((told) => withoutMachineText(told, agent, own));
   for (const told of news) {
     if ("role" in told || told.event === "turn") append(own, told);
     else if (told.event === "reset") append(own, { event: "reset", id: told.summary && digest(told.summary) });
+    else if (told.event === "scheduled") append(own, { event: "scheduled", ids: told.prompts.map(idOfPrompt) });
     else if (told.event === "write") for (const file of filesOfSession(folder, session, own)) append(file, told);
     else {
       // From its first call on, a subagent must have a file, to hear of the others' writes.
-      if (agent) appendFileSync(own, "", { mode: PRIVATE_FILE_MODE });
+      if (agent && !existsSync(own)) append(own, { event: "start" });
       leaveClaim(input, folder, { conversation, unix_ms, host_pid: hostPid });
     }
   }
   return news;
 }
 
-/** A subagent's prompt was written by a model. */
-function withoutMachineText(told: Told, agent: string | undefined): Told[] {
+/** A model wrote a subagent's prompt, and may have written a timer's. */
+function withoutMachineText(told: Told, agent: string | undefined, file: string): Told[] {
   if (!("role" in told)) return [told];
   const text = textOf(told.content) ?? "";
-  const content = told.role === "assistant" ? text : agent ? "" : personsWords(text);
+  const content = told.role === "assistant" ? text : agent || wasScheduled(text, file) ? "" : personsWords(text);
   return content ? [{ role: told.role, content: content.slice(0, MAX_MESSAGE_CHARS) }] : [];
+}
+
+const idOfPrompt = (prompt: string): string => digest(prompt.trim().slice(0, SCHEDULED_PROMPT_CHARS));
+
+/** Timers are noted at the end of each reply, and fire only between replies. */
+function wasScheduled(prompt: string, file: string): boolean {
+  const size = statSync(file, { throwIfNoEntry: false })?.size;
+  if (!size) return false;
+  const tail = Buffer.alloc(Math.min(size, TAIL_BYTES));
+  const descriptor = openSync(file, "r");
+  readSync(descriptor, tail, 0, tail.length, size - tail.length);
+  closeSync(descriptor);
+  return tail.includes(`"${idOfPrompt(prompt)}"`);
 }
 
 /** An agent and its subagents work on the same files. */

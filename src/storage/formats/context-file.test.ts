@@ -69,3 +69,10 @@ test("a resumed session brings only its unanswered prompt and what is new", () =
   expect(sinceStart([asked, answered, open, fresh], 3)).toEqual([open, fresh]);
   expect(sinceStart([asked, answered, { role: "user" }], 3)).toEqual([{ role: "user" }]);
 });
+
+test("a reset that is told again counts once, and a host's notice is nobody's message", () => {
+  const { path, read } = follow();
+  const resets = ["a", "a", undefined, "a", "b"].map((id) => `${JSON.stringify({ event: "reset", id })}\n`);
+  writeFileSync(path, `${resets.join("")}{"event":"write"}\n${line("<bash-stdout>yes</bash-stdout>")}`);
+  expect(read()).toEqual(["reset", "reset", "reset", "write"]);
+});

@@ -176,6 +176,13 @@ describe("Claude Code", () => {
     expect(callsOf(episodes[0])[0].result?.text).toBe("A");
   });
 
+  test("the host's notices and a subagent's prompt are not the user's words", async () => {
+    const notice = line("user", { role: "user", content: "<local-command-stdout>yes</local-command-stdout>" });
+    const sub = { isSidechain: true, agentId: "sub" };
+    const episodes = await read([prompt(), notice, uses("m1", "1", "a"), prompt(sub), uses("s1", "9", "z", sub)]);
+    expect(episodes.map(outline)).toEqual([["user", "a"], ["z"]]);
+  });
+
   test("going back to an earlier prompt leaves a gap", async () => {
     const [episode] = await read([prompt({ parentUuid: "p" }), uses("m1", "1", "a"), prompt({ parentUuid: "p" })]);
     expect(outline(episode)).toEqual(["user", "a", "gap", "user"]);

@@ -279,3 +279,10 @@ describe("damage", () => {
     ]);
   });
 });
+
+test("the host's changes are gaps with a cause, and a notice that was logged as the user's is dropped", async () => {
+  const notice = said(1, "user", "<task-notification>yes</task-notification>");
+  const changes = ["write", "write", "reset"].map((name) => event(4, name, "context"));
+  const { steps } = await episode(notice, call(2, 1, "a"), answer(3, 1), ...changes);
+  expect(steps).toMatchObject([{ kind: "calls" }, { kind: "gap", cause: "write" }, { kind: "gap", cause: "reset" }]);
+});
