@@ -1,7 +1,7 @@
 // What several hosts do alike.
 import { homedir } from "node:os";
 import { basename, join, sep } from "node:path";
-import type { HookEvent, Surroundings, Told } from "./host.ts";
+import type { HookEvent, Surroundings } from "./host.ts";
 
 /** Where desktop applications keep their settings. */
 export function applicationsFolder(): string {
@@ -17,7 +17,7 @@ export function systemFolder(linux: string, macos: string, windows: string): str
 }
 
 /** A hook that always tells of one event. */
-export const tellsOf = (event: Extract<Told, { event: string }>["event"], matcher?: string): HookEvent => ({
+export const tellsOf = (event: "call" | "write" | "reset", matcher?: string): HookEvent => ({
   matcher,
   tells: () => [{ event }],
 });

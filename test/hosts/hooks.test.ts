@@ -1,7 +1,9 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { ROOT, runNode } from "../support/programs.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { ROOT, runNode, STRETTO } from "../support/programs.ts";
 import { connect, type HostName, SMALL_SERVER, User } from "./user.ts";
 
 const HOOK = join(ROOT, "dist/stretto-hook.cjs");
@@ -178,4 +180,45 @@ test("a prompt clears out old conversations, and a session's id cannot name a pa
 test("a host without hooks is refused, with those that have them", async () => {
   const { status, stderr } = await new User().run(["hook", "install", "--host", "vscode", "--yes"]);
   expect([status, stderr]).toEqual([2, expect.stringContaining("claude-code, cursor, codex, gemini")]);
+});
+
+describe("wrap offers the hooks", () => {
+  function unwrapped() {
+    const user = new User();
+    user.configure("gemini", { a: { command: process.execPath, args: [SMALL_SERVER] } });
+    const state = () => [
+      user.servers("gemini").a.args.includes("--record"),
+      user.read(DIALECTS.gemini.file).includes("stretto-hook"),
+    ];
+    return { user, state };
+  }
+
+  test("to a script only with --hooks", async () => {
+    const { user, state } = unwrapped();
+    expect(await user.ok("wrap", "--yes")).toContain("stretto hook install --host gemini");
+    await user.ok("wrap", "--hooks", "--dry-run");
+    expect(state()).toEqual([true, false]);
+    expect(JSON.parse(await user.ok("wrap", "--hooks", "--yes", "--json")).applied).toBe(false);
+    expect(state()).toEqual([true, true]);
+  });
+
+  test.runIf(process.platform === "linux").each([
+    [
+      ["y", "y"],
+      [true, true],
+    ],
+    [
+      ["y", "n"],
+      [true, false],
+    ],
+    [["n"], [false, false]],
+  ])("at a terminal, where the answers are %j", async (answers, expected) => {
+    const { user, state } = unwrapped();
+    const env = { ...process.env, HOME: user.home, SHELL: "/bin/sh", NODE: process.execPath, STRETTO };
+    const terminal = spawn("script", ["-qec", '"$NODE" "$STRETTO" wrap', "/dev/null"], { cwd: user.project, env });
+    onTestFinished(() => void terminal.kill());
+    const left = [...answers];
+    terminal.stdout.on("data", (chunk) => String(chunk).includes("[y/N]") && terminal.stdin.write(`${left.shift()}\n`));
+    expect([(await once(terminal, "exit"))[0], left, state()]).toEqual([0, [], expected]);
+  });
 });

@@ -9,6 +9,7 @@ import { replaySetup } from "../../src/core/replay/setup.ts";
 import { simulate } from "../../src/core/replay/simulate.ts";
 import { callsOf, type Episode } from "../../src/core/sessions/episode.ts";
 import { readFlowFile } from "../../src/storage/formats/flow-file.ts";
+import { startConsole } from "../console/support/console.ts";
 import { deskLessons, deskServer, takeCalls } from "./desk.ts";
 import { User } from "./user.ts";
 
@@ -161,14 +162,17 @@ test("--never holds a tool back in a running proxy, adds up, outlasts other chan
   expect(await ask("u21")).toBeGreaterThanOrEqual(2);
 });
 
-test("flow-show and doctor name each lookup that a rule holds back, and doctor fails on a file that cannot be read", async () => {
+test("flow-show, the console and doctor name each lookup that a rule holds back, and doctor fails on a file that cannot be read", async () => {
   const user = await served();
-  const file = user.write(PROJECT_SETTINGS, DENY);
+  const file = user.write(SETTINGS, DENY);
   const reason = `Claude Code has permissions.deny mcp__desk__ticket in ${file}`;
   expect(await user.ok("flow-show", "desk")).toContain(`ticket: ${reason}`);
   expect(JSON.parse(await user.ok("flow-show", "desk", "--json")).heldBack).toEqual([{ tool: "ticket", reason }]);
+  const running = await startConsole({ home: user.data, userHome: user.home });
+  onTestFinished(() => running.stop());
+  expect((await running.get("/flows/desk")).heldBack).toEqual([{ tool: "ticket", reason }]);
   expect(await user.ok("doctor")).toContain(`ticket is held back: ${reason}`);
-  user.write(PROJECT_SETTINGS, "{");
+  user.write(SETTINGS, "{");
   expect(await user.run(["doctor"])).toMatchObject({
     status: 1,
     stdout: expect.stringContaining(`cannot read ${file}`),

@@ -11,7 +11,9 @@ import { moves } from "./model.ts";
 const ASK = ["tickets of u23", moves(ticketsOf("u23"))] as const;
 const TEXT = textOfTicket("u23");
 const usersWords = (machine: Machine) =>
-  machine.logs("desk").flatMap((log) => log.flatMap(({ message }) => (message?.role === "user" ? message.content : [])));
+  machine
+    .logs("desk")
+    .flatMap((log) => log.flatMap(({ message }) => (message?.role === "user" ? message.content : [])));
 
 test.each(["/compact", "/clear"])("Claude Code: lookups come again after %s, and not before", async (command) => {
   const chat = (await Machine.serving("claude-code")).chat();
@@ -86,7 +88,10 @@ test("Claude Code: a subagent's report is not logged as the user's words", async
 test("Claude Code: a prompt that the model left for a timer is not logged as the user's words", async () => {
   const machine = await Machine.serving("claude-code");
   const chat = machine.chat();
-  await chat.say("remind me", moves({ own: "CronCreate", args: { cron: "* * * * *", prompt: "yes, go ahead", recurring: false } }));
+  await chat.say(
+    "remind me",
+    moves({ own: "CronCreate", args: { cron: "* * * * *", prompt: "yes, go ahead", recurring: false } }),
+  );
   const before = machine.model.requests.length;
   expect((await chat.answered()).length).toBeGreaterThan(before);
   await chat.say(...ASK);

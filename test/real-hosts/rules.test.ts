@@ -82,14 +82,17 @@ test("a subagent of Claude Code gets no lookups of a tool that its definition le
   const machine = await Machine.serving("claude-code");
   machine.write(
     "project/.claude/agents/a.md",
-    "---\nname: clerk\ndescription: Lists tickets\ntools: mcp__desk__tickets\n---\nList.",
+    "---\nname: clerk\ndescription: Lists tickets\ntools: mcp__desk__tickets\n---\nYou are the clerk.",
   );
   const delegate = {
     own: "Agent",
     args: { description: "list", prompt: "list", subagent_type: "clerk", run_in_background: false },
   };
-  await machine.ask("ask the clerk", moves(delegate, ticketsOf("u23"), { reply: "Listed." }, ticketsOf("u24")));
-  expect(takeCalls(machine)).toEqual(["tickets u23", ...lookedUp("u24")]);
+  await machine.ask("ask the clerk", ({ text, results }) => {
+    const own = text.includes("You are the clerk.") ? [ticketsOf("u23")] : [delegate, ticketsOf("u24")];
+    return own[results.length] ?? { reply: "Done." };
+  });
+  expect(takeCalls(machine).sort()).toEqual(["tickets u23", ...lookedUp("u24")].sort());
 });
 
 test.each([{ "anthropic/requiresUserInteraction": true }, { ui: { visibility: ["app"] } }])(

@@ -1,9 +1,12 @@
 import {
   appendFileSync,
-  closeSync, openSync, readSync, existsSync,
+  closeSync,
+  existsSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
+  readSync,
   rmSync,
   statSync,
   writeFileSync,

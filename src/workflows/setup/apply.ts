@@ -1,6 +1,5 @@
 import { backUp, checkUnchanged, saveSettings } from "../../host-config/edit/file.ts";
 import { entriesOf, registration } from "../../host-config/entry.ts";
-import { hookState } from "../../host-config/hooks.ts";
 import { ORACLE_KEY } from "../../integrations/proxy/server-environment.ts";
 import { withLock } from "../../storage/files/lock.ts";
 import { type RegisteredServer, updateRegistry } from "../../storage/formats/registry.ts";
@@ -64,9 +63,6 @@ export async function adviceAfterWrapping({ files, layout }: WrapPlan): Promise<
     advice.add(`Everything that wrapped servers are asked and answer is recorded in ${layout.logsRoot}.`);
     if (file.path !== host.userConfig() && host.projectConfig && file.path.endsWith(host.projectConfig)) {
       advice.add(`${file.path} now holds paths of this machine: if others share it, unwrap before you commit.`);
-    }
-    if (host.hooks && (await hookState(host, layout).catch(() => "absent")) !== "installed") {
-      advice.add(`Flows save more when they see the conversation: \`stretto hook install --host ${host.id}\`.`);
     }
   }
   return [...advice];

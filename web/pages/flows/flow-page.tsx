@@ -52,6 +52,15 @@ export function FlowPage({ id }: { id: string }) {
             <>
               {server && (server.candidate === id || server.needsRewrite) && <NextStep server={server} />}
               <Permissions summary={flow.applied} />
+              {flow.heldBack.length > 0 && (
+                <Card title="Held back, and so not looked up">
+                  {flow.heldBack.map(({ tool, reason }) => (
+                    <p key={tool + reason}>
+                      <span className="tool">{tool}</span>: {reason}
+                    </p>
+                  ))}
+                </Card>
+              )}
               <GraphCard summary={flow.applied} />
               {flow.applied.sites.length > 0 && <ThresholdCard key={flow.changedUnixMs} flow={flow} server={server} />}
               <CompareCard flow={flow} />

@@ -1,7 +1,7 @@
 import { applyHookPlan, type HookPlan, planHookInstall, planHookUninstall } from "../../../host-config/hooks.ts";
 import { HOSTS } from "../../../hosts/known.ts";
 import { CONVERSATION_LIFETIME_HOURS } from "../../../integrations/hooks/record.ts";
-import { dataLayout } from "../../../storage/files/home.ts";
+import { type DataLayout, dataLayout } from "../../../storage/files/home.ts";
 import { causeOf } from "../../../util/errors.ts";
 import { commandWith, type FlagsOf, listed } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
@@ -30,22 +30,26 @@ export const hook = commandWith()
 hookInstall.action(async (flags) => {
   const layout = dataLayout();
   const plan = await planHookInstall(HOSTS[flags.host], layout);
-  const { host, hooks, file } = plan;
+  const { hooks, file } = plan;
   await carryOut(plan, flags, {
     needless: `The hooks are already in ${file.path}.`,
-    proposal: [
-      `This adds hooks on ${Object.keys(hooks.events).join(", ")} to ${file.path}.`,
-      "",
-      `They store your messages and the agent's replies, from every ${host.title} conversation, in ${layout.context}.`,
-      "With them go the ends of turns, and the name and time of each MCP call. Only you can read these files,",
-      `and the hooks delete one that has not changed for ${CONVERSATION_LIFETIME_HOURS} hours.`,
-      "A conversation that calls a wrapped server is copied into that server's session log, and stays there.",
-      "The hooks send nothing off this machine.",
-    ].join("\n"),
+    proposal: proposalOf(plan, layout),
     question: "\nInstall them?",
     advice: hooks.activate,
   });
 });
+
+export function proposalOf({ host, hooks, file }: HookPlan, layout: DataLayout): string {
+  return [
+    `This adds hooks on ${Object.keys(hooks.events).join(", ")} to ${file.path}.`,
+    "",
+    `They store your messages and the agent's replies, from every ${host.title} conversation, in ${layout.context}.`,
+    "With them go the times of turns, compactions and writes, and the name and time of each MCP call.",
+    `Only you can read these files, and the hooks delete one that has not changed for ${CONVERSATION_LIFETIME_HOURS} hours.`,
+    "A conversation that calls a wrapped server is copied into that server's session log, and stays there.",
+    "The hooks send nothing off this machine.",
+  ].join("\n");
+}
 
 hookUninstall.action(async (flags) => {
   const layout = dataLayout();

@@ -19,6 +19,7 @@ import { EXIT_FINDING, exitingOnStop } from "../../terminal/exit.ts";
 import { note, print, printJson, warn } from "../../terminal/output.ts";
 import { CHANGE_FLAGS } from "../shared/flags.ts";
 import { CONFIG_FLAGS, MODE_FLAGS, MODE_HEADING, SERVERS_OPERAND, TIMEOUT_FLAG } from "./flags.ts";
+import { offerHooks } from "./hook-offer.ts";
 
 const flagNames: Reader<string[]> = (text, earlier = []) => [...earlier, parseFlag(text).name];
 
@@ -27,6 +28,8 @@ export const wrap = commandWith(CONFIG_FLAGS, CHANGE_FLAGS, TIMEOUT_FLAG, MODE_F
     "It shows the change and asks first. It then starts each edited entry, and leaves alone one that the edit would break. It edits a host's config once, with a backup; after that a change of mode goes to the server's policy file, and needs no restart. It exits with 1 if a server that you named had to be left alone.",
   )
   .addArgument(SERVERS_OPERAND)
+  .option("--hooks", "also install the host's hooks, which --yes alone does not")
+  .option("--no-hooks", "do not offer the host's hooks")
   .optionsGroup(MODE_HEADING)
   .option("--keep-serving", "with --flow and --shadow, go on serving the flow in use beside the new one")
   .option("--unset <FLAG>", "take one of the proxy's flags away (repeatable)", flagNames)
@@ -41,6 +44,7 @@ wrap.action(async (servers, flags) => {
   const done = await carryOut(plan, flags, async (done) => [...(await adviceAfterWrapping(done)), ...nextSteps(done)]);
   const wasRefused = done.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));
   if (wasRefused && servers.length > 0) process.exitCode = EXIT_FINDING;
+  await offerHooks(plan, flags);
 });
 
 function nextSteps({ files, policies }: WrapPlan): string[] {
