@@ -25,9 +25,12 @@ function resultOf({ method, params }) {
   return { content: [{ type: "text", text }] };
 }
 
+const stamp = has("--stateless") ? { resultType: "complete", ttlMs: 0, cacheScope: "private" } : {};
 for await (const line of createInterface({ input: process.stdin })) {
   const message = JSON.parse(line);
   const isRefused = has("--stateless") && !message.params?._meta?.["io.modelcontextprotocol/protocolVersion"];
-  const answer = isRefused ? { error: { code: -32602, message: "no version" } } : { result: resultOf(message) };
+  const answer = isRefused
+    ? { error: { code: -32602, message: "no version" } }
+    : { result: { ...stamp, ...resultOf(message) } };
   if (message.id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id: message.id, ...answer }));
 }

@@ -50,10 +50,10 @@ test("gemini: lookups come again after it compresses, though it announces that b
   machine.edit(HOSTS.gemini.file, ({ hooks }) => hooks.AfterAgent.push({ hooks: [{ type: "command", command }] }));
   const again = ticketsOf("u23");
   const full = { reply: "Done.", tokens: 900_000 };
-  const requests = await machine.ask(ASK[0], moves(again, again, full, again, again, again));
-  expect(requests.map(({ text }) => text.includes("What came before")).indexOf(true)).toBe(4);
+  const requests = await machine.ask(ASK[0], moves(again, again, full, again, again));
+  expect(requests.map(({ text }) => text.includes("What came before")).indexOf(true)).toBe(3);
   const brings = (step: number) => requests[step].results.at(-1)?.includes(TEXT);
-  expect([1, 2, 5, 6].map(brings)).toEqual([true, false, true, false]);
+  expect([1, 2, 4, 5].map(brings)).toEqual([true, false, true, false]);
 });
 
 test.each(REAL_HOST_NAMES)("%s: lookups come again after its own shell has run", async (name) => {

@@ -5,7 +5,7 @@ import type { Move, Wire } from "./model.ts";
 /** What every test calls its server. */
 export const SERVER = "desk";
 
-export interface RealHost {
+interface RealHost {
   config(modelUrl: string, server: { command: string; args: string[] }): object;
   /** Other files in the home folder. */
   files?: Record<string, object>;

@@ -56,7 +56,7 @@ export function applyPlan(plan: WrapPlan, onWarning?: (text: string) => void): P
 }
 
 /** What to tell a user whose servers have just been wrapped. */
-export async function adviceAfterWrapping({ files, layout }: WrapPlan): Promise<string[]> {
+export function adviceAfterWrapping({ files, layout }: WrapPlan): string[] {
   const advice = new Set<string>();
   for (const { host, file, servers } of files) {
     if (!servers.some(({ outcome }) => outcome === "wrapped")) continue;

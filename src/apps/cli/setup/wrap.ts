@@ -41,7 +41,7 @@ wrap.action(async (servers, flags) => {
     throw new StrettoError(`there is no flow file ${flags.flow}`, next);
   }
   const plan = await planWrap({ servers, host: flags.host, config: flags.config }, flags, dataLayout());
-  const done = await carryOut(plan, flags, async (done) => [...(await adviceAfterWrapping(done)), ...nextSteps(done)]);
+  const done = await carryOut(plan, flags, async (done) => [...adviceAfterWrapping(done), ...nextSteps(done)]);
   const wasRefused = done.files.some((file) => file.servers.some(({ outcome }) => outcome === "skipped"));
   if (wasRefused && servers.length > 0) process.exitCode = EXIT_FINDING;
   await offerHooks(plan, flags);
