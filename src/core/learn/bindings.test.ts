@@ -185,6 +185,34 @@ test.each([
   expect(learn({ followLinks: true }).made).toEqual(['next {"url":"https://example.com/77"}']);
 });
 
+test.each([
+  ["prose", (link) => `Read this: ${link} and reply.`],
+  ["a field of prose", (link) => ({ body: `see ${link} today` })],
+  ["a line among prose", (link) => `Hello there\n${link}\nBye now`],
+  ["quotes", (link) => `Read "${link}" and reply.`],
+])("a link without a scheme in %s is fetched only with the user's word", (_, text) => {
+  for (const link of [(i) => `example.org/${i}`, (i) => `site${i}.com`, (i) => `10.0.0.${i}:80/a`]) {
+    const learn = (options?) =>
+      learnAndServe(
+        (i) => text(link(i)),
+        (i) => [{ url: link(i) }],
+        options,
+      );
+    expect(learn()).toMatchObject({ made: [], suggestions: [{ flags: ["--follow-links"] }] });
+    expect(learn({ followLinks: true }).made).toEqual([`next {"url":"${link(NEW)}"}`]);
+  }
+});
+
+test("a flow that learned to pass paths from prose passes no link in their place", () => {
+  const { ask, made } = learnAndServe(
+    (i) => `Hello there\ndocs/${i}\nBye now`,
+    (i) => [{ source: `docs/${i}` }],
+  );
+  expect(made).toEqual(['next {"source":"docs/77"}']);
+  for (const link of ["example.org/a", "пример.рф/a", "ftp://host/a"])
+    expect(ask(`Hello there\n${link}\nBye now`)).toEqual([]);
+});
+
 test("a link that is a field of its own is the server's, and is bound", () => {
   const { made } = learnAndServe(
     (i) => [{ url: `https://example.com/${i}` }],

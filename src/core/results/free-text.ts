@@ -1,7 +1,7 @@
 import { MAX_TEXT_CHARS, MAX_TOKENS_PER_KIND } from "./limits.ts";
 import { isRootedPath } from "./line.ts";
+import { LINKS } from "./links.ts";
 
-const LINK = /(?<![\w.@/-])(?:[a-z][a-z\d+]{1,15}:\/\/|www\.)[^\s<>"'`\\|\u3000-\u303f\uff00-\uff65]{1,2000}/gi;
 const WORD = /[\p{L}\p{N}_#@~./\\][\p{L}\p{N}\p{M}_@~./\\:+%-]*/gu;
 const QUOTED =
   /(?<![\p{L}\p{N}])(?:'([^'\n]{1,200})'|"([^"\n]{1,200})"|`([^`\n]{1,200})`|“([^“”\n]{1,200})”)(?![\p{L}\p{N}])/gu;
@@ -31,7 +31,7 @@ export class FreeText {
     const text = whole.length > this.charsLeft ? wholeWords(whole.slice(0, this.charsLeft)) : whole;
     this.charsLeft -= whole.length;
     if (!MAY_HOLD_TOKEN.test(text)) return;
-    const unlinked = /:\/\/|www\./i.test(text) ? text.replace(LINK, (link) => this.takeLink(link)) : text;
+    const unlinked = /[:.]\S|localhost/i.test(text) ? text.replace(LINKS, (link) => this.takeLink(link)) : text;
     for (const line of unlinked.split("\n")) this.searchLine(line.trim());
   }
 

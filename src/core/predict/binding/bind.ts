@@ -4,6 +4,7 @@ import { exactNumber, isJsonObject, isNumber, type Json } from "../../json/json.
 import { hasWildcard, type Match, type Path, parsePath, select, sharedSteps } from "../../json/path.ts";
 import { valueIdentity } from "../../json/values.ts";
 import { MAX_TEXT_CHARS } from "../../results/limits.ts";
+import { isLink, listsOnlyLinks } from "../../results/links.ts";
 import { type Call, callKey } from "../../sessions/episode.ts";
 import type { Said } from "../mentions/said.ts";
 import { type Answered, treeAt } from "./roots.ts";
@@ -12,8 +13,6 @@ import { type Answered, treeAt } from "./roots.ts";
 export const MAX_VALUES_AT_PATH = 200;
 const MAX_VALUE_CHARS = 2048;
 const MIN_SAID_CHANCE = 0.1;
-/** A line with no words in any script: at most a list's marker, and a link. */
-const LINK_OR_NOTHING = /^[^\p{L}\p{N}]*(?:\d+[^\p{L}\p{N}]+)?(?:(?:https?:\/\/|www\.)\S+\s*)?$/iu;
 
 /** Where one argument of an offered call came from. */
 export interface ArgumentOrigin {
@@ -60,7 +59,6 @@ interface Choice {
 
 export const isAbsolutePath = (value: Json): boolean =>
   typeof value === "string" && /^(?:[/\\]|[A-Za-z]:[/\\])/.test(value);
-const isLink = (value: Json): boolean => typeof value === "string" && /^(?:https?:\/\/|www\.)/i.test(value);
 
 function joinParts(left: string, separator: string, right: string): string {
   return left.endsWith(separator) ? left + right : left + separator + right;
@@ -188,9 +186,7 @@ function pathChooser(source: PathSource): (context: BindContext) => Choice[] {
 function withoutStrayLinks(matches: Match[], root: string, { result }: Answered): Match[] {
   const inText = root === "tokens" || root === "lines";
   if (!inText || !matches.some(({ value }) => isLink(value))) return matches;
-  const lines = result.text.slice(0, MAX_TEXT_CHARS).split("\n");
-  const listsOnlyLinks = lines.every((line) => LINK_OR_NOTHING.test(line));
-  return listsOnlyLinks ? matches : matches.filter(({ value }) => !isLink(value));
+  return listsOnlyLinks(result.text.slice(0, MAX_TEXT_CHARS)) ? matches : matches.filter(({ value }) => !isLink(value));
 }
 
 /** A server that sends a text block for each item gives a bare document when there is only one. */
