@@ -19,7 +19,7 @@ async function redact(domain: string, flags: string[]) {
 describe.skipIf(!corpus)("on real agents' episodes", { timeout: 600_000 }, () => {
   test("retail with named fields keeps nothing personal, and teaches the same flow", async () => {
     const { original, copy, verification } = await redact("retail", NAMED);
-    expect(verification).toMatchObject({ leaks: [], flowChanges: [] });
+    expect(verification).toMatchObject({ leaks: [], flowChanges: [], minorChanges: [] });
     expect(verification.lookups).toBeGreaterThan(0);
     for (const { values, left } of survivors(original, copy)) expect([values > 0, left]).toEqual([true, []]);
     for (const { values, left } of survivors(original, original)) expect(left.length).toBe(values);
@@ -27,7 +27,11 @@ describe.skipIf(!corpus)("on real agents' episodes", { timeout: 600_000 }, () =>
 
   test("slack, whose results are YAML and text, teaches the same flow", async () => {
     const { verification } = await redact("slack", []);
-    expect(verification).toMatchObject({ leaks: [], flowChanges: [] });
+    expect(verification).toMatchObject({ leaks: [], flowChanges: [], minorChanges: [] });
     expect(verification.lookups).toBeGreaterThan(0);
+  });
+
+  test.each(["airline", "github", "kubernetes"])("%s passes", async (domain) => {
+    expect((await redact(domain, [])).verification).toMatchObject({ passed: true });
   });
 });

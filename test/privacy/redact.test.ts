@@ -119,6 +119,29 @@ test("--verify exits 1 when the copy teaches another flow", async () => {
   expect(verification.flowChanges).toEqual([expect.stringContaining("$.orders[*]")]);
 });
 
+test.each([
+  [0, 1, "flowChanges"],
+  [100, 0, "minorChanges"],
+])("with %i more turns a session, a lookup that the copy loses makes --verify exit %i", async (replies, exit, list) => {
+  // A page's number is rare, so it is hashed, and the next page's no longer follows from it.
+  const tools = [...TOOLS, read("list", { page: { type: "number" } })];
+  const paging = (i: number) =>
+    log(listed(tools), ...[1, 2].map((n) => call("list", { page: 10 * i + n }, n === 1 ? "more" : "No more results")));
+  const talk = Array.from({ length: replies }, () => said("ok", "assistant")).flat();
+  const visits = Array.from({ length: 12 }, (_, i) => [
+    ...visit(i, tools),
+    ...talk.map((entry) => ({ t_ms: 9000, ...entry })),
+  ]);
+  const logs = writeLogs(scratch(), [...visits, ...[1, 2, 3, 4].map(paging)]);
+  const { status, stdout } = await redact([logs], ["--verify", "--json"]);
+  expect(JSON.parse(stdout).verification).toMatchObject({
+    flowChanges: [],
+    minorChanges: [],
+    [list]: expect.arrayContaining([expect.stringContaining("plus 1")]),
+  });
+  expect(status).toBe(exit);
+});
+
 test.each([undefined, "", "short"])("the salt %j is refused, with the command that makes one", async (salt) => {
   const { status, stderr, out } = await redact([shop(1)], [], { STRETTO_REDACT_SALT: salt });
   expect([status, existsSync(out)]).toEqual([2, false]);

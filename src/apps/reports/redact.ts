@@ -43,7 +43,7 @@ function fieldTable({ fields }: Redaction): string {
   return `Distinct values, by field:\n${table([["Field", "Hashed", "Kept"], ...rows], "  ")}${rest}`;
 }
 
-function verdict({ leaks, lookups, flowChanges }: Verification): string {
+function verdict({ leaks, lookups, flowChanges, minorChanges }: Verification): string {
   const places = leaks.slice(0, MAX_LEAK_ROWS).map(({ file, line, value }) => `  ${file}, line ${line}: ${value}`);
   const search =
     leaks.length === 0
@@ -57,6 +57,10 @@ function verdict({ leaks, lookups, flowChanges }: Verification): string {
       ...flowChanges.map((text) => `  ${text}`),
       advice,
     ].join("\n");
+  }
+  if (minorChanges.length > 0) {
+    const verified = "Verified: the copy's flow saves as much on the original sessions. It differs only in these:";
+    return [...search, verified, ...minorChanges.map((text) => `  ${text}`)].join("\n");
   }
   const flows =
     lookups > 0

@@ -141,7 +141,7 @@ export class Census implements Visitor {
     const tokens = this.#countWords(text, named);
     const isOfPerson = this.#countBy !== undefined && field?.words === this.#countBy;
     if (isOfPerson && tokens.length > 0) this.#people.link(this.#session, identityOf(text, coreOf(tokens)));
-    const segments = tokens.length > 1 && !sensitive ? segmentsOf(text) : undefined;
+    const segments = sensitive ? undefined : segmentsOf(text);
     for (const part of segments ?? [text]) {
       const term = this.#countWhole(part, segments ? tokenize(part) : tokens);
       if (!term) continue;

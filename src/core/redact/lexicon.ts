@@ -53,7 +53,8 @@ export class Lexicon {
     const identity = identityOf(text, core);
     const term = this.#terms.get(identity);
     if (term?.listed === "declared") return [];
-    const byParts = (!term?.mark && segmentsOf(text)) || !this.isHashed(term) || this.#isProse(text, tokens, term);
+    const isPath = (!term?.mark || tokens.length === 1) && segmentsOf(text);
+    const byParts = isPath || !this.isHashed(term) || this.#isProse(text, tokens, term);
     if (byParts) return this.#scan(text, tokens);
     return [{ start: keptLead(text, core.start, 0), end: text.length, identity, term }];
   }

@@ -31,6 +31,18 @@ describe("the rule", () => {
     expect(redact(logs).result().at).toBe(h("12 elm street"));
   });
 
+  test.each([
+    ["/k9_files", `/${h("k9_files")}`],
+    ["~/k9_files/", `~/${h("k9_files")}/`],
+    ["north→k9", `north→${h("k9")}`],
+    ["k9->north", `${h("k9")}->north`],
+  ])("%s keeps its form and its common parts, as a value and in running text", (value, copy) => {
+    const logs = thrice((i) => log(said(i ? "north" : `see ${value} now`), call("get", {}, { at: i ? "x" : value })));
+    const { result, spoken } = redact(logs);
+    expect([result().at, spoken[0].split(" ")[1]]).toEqual([copy, copy]);
+    expect(redact(logs, { hashFields: ["at"] }).all).not.toContain("k9");
+  });
+
   test("a phrase that many sessions say, or hold inside a shared value, is shared", () => {
     const { result, spoken } = redact(
       thrice((i) =>

@@ -70,10 +70,12 @@ export function isPlainName(key: string): boolean {
   return /^[\p{L}_$][\p{L}\p{M}_ -]{0,60}\d?$/u.test(key);
 }
 
+const ARROW = /[→↔]|->/;
 const PATH_SEPARATOR = /^\s*[a-z][a-z\d+]{1,15}:\/\/(?:www\.)?|^\s*www\.|[/\\]/i;
 
-/** The names in a path or a URL. They are values of their own, so that a folder and a name still join. */
+/** The names in a path, a URL or a route such as `A→B`. They are values of their own, and still match as such. */
 export function segmentsOf(text: string): string[] | undefined {
+  if (/^[^\s/\\]+$/.test(text) && ARROW.test(text)) return text.split(ARROW).filter(Boolean);
   if (!PATH_SEPARATOR.test(text) || /\n|\s[/\\]\s/.test(text)) return undefined;
   // A date is not a path, and its parts are too common to hide it.
   if (/^\d+\/\d+(?:\/\d+)?(?:[\s,].*)?$/.test(text.trim())) return undefined;

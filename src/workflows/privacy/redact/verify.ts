@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { replay } from "../../../core/evaluate/replay.ts";
 import { lookupsOf } from "../../../core/flows/bindings.ts";
 import type { Flow } from "../../../core/flows/format.ts";
 import { learnFlow } from "../../../core/learn/learn.ts";
@@ -9,6 +10,9 @@ import { diffFlows } from "../../../core/review/diff.ts";
 import { readTraining, type TrainingInput } from "../../inputs/training.ts";
 import { type RedactionSource, recordsOf } from "./sources.ts";
 
+/** Of all LLM turns. */
+const MINOR_SHARE = 0.005;
+
 export type Verification = Awaited<ReturnType<typeof verify>>;
 
 export async function verify(sources: RedactionSource[], lexicon: Lexicon, input: TrainingInput & { out: string }) {
@@ -17,17 +21,32 @@ export async function verify(sources: RedactionSource[], lexicon: Lexicon, input
   const original = await learnFrom(sources, input, "the originals");
   // The copy holds one server's calls already.
   const copy = await learnFrom(copies, { ...input, server: undefined }, "the copy");
-  const diff = [diffFlows(original, copy), diffFlows(copy, original)].find(({ needsReview }) => needsReview);
-  // What `flow-diff` would ask a reviewer to look at, in one direction or else in the other.
-  const flowChanges = diff?.changes.map(({ kind, text }) => `${text} (${kind})`) ?? [];
-  // With no lookups in the originals, the flows are the same for a poor reason, so the count is reported.
-  return { passed: leaks.length === 0 && !diff, leaks, lookups: lookupsOf(original).length, flowChanges };
+  const diff = [diffFlows(original.flow, copy.flow), diffFlows(copy.flow, original.flow)].find((it) => it.needsReview);
+  const changes = diff?.changes.map(({ kind, text }) => `${text} (${kind})`) ?? [];
+  const sourceChanged = diff?.changes.some(({ kind }) => kind === "changed-source");
+  const isSame = !diff || (!sourceChanged && savesTheSame(original, copy.flow));
+  return {
+    passed: leaks.length === 0 && isSame,
+    leaks,
+    /** How many lookups the originals teach. With none, the flows are the same for a poor reason. */
+    lookups: lookupsOf(original.flow).length,
+    /** What `flow-diff` would ask a reviewer to look at, in one direction or else in the other. */
+    flowChanges: isSame ? [] : changes,
+    /** The same, where no source changed and both flows save about as much on the original sessions. */
+    minorChanges: isSame ? changes : [],
+  };
 }
 
-async function learnFrom(files: RedactionSource[], input: TrainingInput, title: string): Promise<Flow> {
+/** Hashing a value hides the words in it. That shifts weights a little, which can tip a lookup that barely pays. */
+function savesTheSame({ flow, episodes, tools }: Awaited<ReturnType<typeof learnFrom>>, other: Flow): boolean {
+  const [was, is] = [replay(flow, episodes, { tools }), replay(other, episodes, { tools })];
+  return Math.max(Math.abs(is.saved - was.saved), Math.abs(is.net - was.net)) < MINOR_SHARE;
+}
+
+async function learnFrom(files: RedactionSource[], input: TrainingInput, title: string) {
   const sessions = files.filter(({ kind }) => kind !== "side-log").map(({ path }) => path);
   const { sample, options } = await readTraining({ ...input, sessions }, `Learning from ${title}`);
-  return learnFlow(sample, options).flow;
+  return { flow: learnFlow(sample, options).flow, episodes: sample.episodes(), tools: options.tools };
 }
 
 /** The first place of each hashed value that is still in the copy. */
