@@ -46,7 +46,7 @@ export class Scoreboard {
     task.turns += played.turns;
     task.saved += played.saved;
     task.detours += countDetours(played);
-    const turns = readTurns(recording, this.#flow.on_prompt !== undefined);
+    const turns = readTurns(recording, this.#flow.on_prompt !== undefined, played);
     this.#totals.sessions++;
     this.#totals.ceilingTurns += sumOf(turns.values(), Number);
     this.#totals.lookups += played.lookups.length;

@@ -1,8 +1,12 @@
 import { sumOf } from "../../../util/collections.ts";
 import { netTurns } from "../../flows/costs.ts";
+import type { Flow } from "../../flows/format.ts";
+import type { Learned } from "../../learn/learn.ts";
 import { type LearnOptions, learnFlow } from "../../learn/learn.ts";
 import { TrainingSample } from "../../learn/sample.ts";
 import { recordingOf } from "../../replay/recording.ts";
+import { replaySetup } from "../../replay/setup.ts";
+import { simulate } from "../../replay/simulate.ts";
 import { countTurns, type Episode } from "../../sessions/episode.ts";
 import { readVoucher } from "../../sessions/tool.ts";
 import { readTurns } from "../ceiling.ts";
@@ -37,6 +41,8 @@ export class Phase0 {
     const someUnmarked = tools.some(({ kind }) => kind === "unmarked");
     const allUnmarked = someUnmarked && tools.every(({ kind }) => kind === "unmarked");
     const episodes = this.sample.episodes();
+    const learned = allUnmarked ? undefined : learnFlow(this.sample, options);
+    const ceilingIf = ceilingOf(episodes, learned?.flow, options);
     const lacks: Record<Lack, boolean> = {
       toolMarks: someUnmarked,
       results: census.answeredCalls < census.calls / 2,
@@ -52,10 +58,10 @@ export class Phase0 {
       /** The ceiling and the projection come from an even sample of this many sessions; from all, if they are few. */
       sampledSessions: episodes.length,
       /** Null when no tool that was called is marked either way. */
-      ceiling: allUnmarked ? null : ceilingOf(episodes, (tool) => kindOf(tool) === "read"),
+      ceiling: allUnmarked ? null : ceilingIf((tool) => kindOf(tool) === "read"),
       /** Absent if no tool is unmarked. */
-      ceilingIfUnmarkedAreReads: someUnmarked ? ceilingOf(episodes, (tool) => kindOf(tool) !== "write") : undefined,
-      projected: allUnmarked ? null : projection(this.sample, options),
+      ceilingIfUnmarkedAreReads: someUnmarked ? ceilingIf((tool) => kindOf(tool) !== "write") : undefined,
+      projected: learned ? projection(learned) : null,
       tools,
       argumentOrigins: this.#origins.totals(),
       arguments: this.#origins.arguments(),
@@ -74,15 +80,18 @@ function toolKinds({ tools, reads = [] }: LearnOptions): (name: string) => ToolK
 }
 
 /** Like the projection, it leaves out served sessions, which lack the very turns that it counts. */
-function ceilingOf(all: Episode[], isRead: (tool: string) => boolean): number {
+function ceilingOf(all: Episode[], flow: Flow | undefined, { tools, onPrompt }: LearnOptions) {
   const episodes = all.every(gotLookups) ? all : all.filter((episode) => !gotLookups(episode));
-  const turns = sumOf(episodes, (episode) => sumOf(readTurns(recordingOf(episode, isRead)).values(), Number));
-  return turns / (sumOf(episodes, countTurns) || 1);
+  const setup = flow && replaySetup(flow, episodes, { tools });
+  const played = setup?.recordings.map((recording) => flow && simulate(recording, flow, setup.options));
+  return (isRead: (tool: string) => boolean): number => {
+    const turns = episodes.map((episode, i) => readTurns(recordingOf(episode, isRead), onPrompt, played?.[i]));
+    return sumOf(turns, (marks) => sumOf(marks.values(), Number)) / (sumOf(episodes, countTurns) || 1);
+  };
 }
 
 /** What a flow learned from these sessions would save, cross-validated by task. */
-function projection(sample: TrainingSample, options: LearnOptions) {
-  const { flow, estimates, shortfall } = learnFlow(sample, options);
+function projection({ flow, estimates, shortfall }: Learned) {
   const estimate = estimates.with_conversation ?? estimates.without_conversation;
   if (shortfall || !estimate?.turns) return { saved: 0, net: 0, shortfall };
   const { saved, detours, turns } = estimate;
