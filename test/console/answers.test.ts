@@ -6,7 +6,7 @@ import { startConsole } from "./support/console.ts";
 import { put, writeJudged, writeVisits } from "./support/logs.ts";
 
 /** These are what `savings` and `flow-show` print, and are pinned with those. */
-const PINNED_ELSEWHERE = ["savings", "summary"];
+const PINNED_ELSEWHERE = ["savings", "summary", "applied"];
 
 /** Each place in a value, with the type of what is there. */
 function* placesIn(value: any, place: string): Generator<string> {

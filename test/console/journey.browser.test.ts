@@ -179,6 +179,7 @@ describe.runIf(hasBrowser("the console's browser tests"))("in a browser", () => 
     for (let row = 0; row < 7; row++) {
       await page.locator(`#step-${row}[aria-selected=true]`).waitFor();
       await settled(page);
+      await details.locator("details").evaluateAll((all) => all.map((one) => one.setAttribute("open", "")));
       expect([await details.innerText(), await page.locator("#injected").count()]).toEqual([
         expect.stringContaining(html),
         0,

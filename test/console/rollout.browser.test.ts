@@ -106,7 +106,11 @@ describe.runIf(hasBrowser("the tests of changing servers"))("in a browser", () =
     await page.getByLabel("Name").fill("shop");
     await page.getByLabel("Command", { exact: true }).fill(`"${SHOP.command}" "${SHOP.args[0]}"`);
     await click("Save");
-    const config = put(running.userHome, "elsewhere.json", await page.getByRole("figure").locator("pre").innerText());
+    const config = put(
+      running.userHome,
+      "elsewhere.json",
+      await page.getByRole("figure", { name: "the config" }).locator("pre").innerText(),
+    );
     await helpCustomers(config, running.home, 0, 6);
     await go("/");
     await click("Learn a flow");

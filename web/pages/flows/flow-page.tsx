@@ -77,7 +77,7 @@ export function FlowPage({ id }: { id: string }) {
 }
 
 /** What a reviewer is agreeing to. */
-function Permissions({ summary: { tools, copiedValues, arbiter } }: { summary: FlowSummary }) {
+function Permissions({ summary: { tools, copiedValues, copiedWords, arbiter } }: { summary: FlowSummary }) {
   const calls = tools.map(({ name, readBy }) => (
     <p key={name} className="line">
       <span className="tool">{name}</span>
@@ -95,6 +95,7 @@ function Permissions({ summary: { tools, copiedValues, arbiter } }: { summary: F
             copiedValues.values > 0
               ? `${plural(copiedValues.values, "value")} copied from results`
               : "No value copied from results",
+          "Holds words": copiedWords.length > 0 && `That many users said: ${copiedWords.join(", ")}`,
           Sends: arbiter
             ? `Conversations and results to the model ${arbiter.model}`
             : "Nothing to anyone but the server",

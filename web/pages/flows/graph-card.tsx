@@ -1,4 +1,6 @@
 import { useMemo, useRef, useState } from "react";
+import { MESSAGE_SITE } from "../../../src/core/flows/message-site.ts";
+import { conditionsOf } from "../../../src/core/review/wording.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Facts } from "../../components/card.tsx";
@@ -51,14 +53,18 @@ function LookupFacts({ lookup }: { lookup: ShownLookup }) {
   const { site, tool, active, only, sessions, tasks, made, used, evidence, followsLinks } = lookup;
   return (
     <Panel
-      kind={`After ${site}, look up`}
+      kind={`After ${site === MESSAGE_SITE ? "the user's message" : site}, look up`}
       title={tool}
       badges={!active && <Badge>{lookup.isAllowed ? "Below the threshold" : "Left out by the policy"}</Badge>}
     >
       {followsLinks && (
         <Notice tone="warn" text="It fetches links found in free text, which a stranger may have written." />
       )}
+      {lookup.followsTypedLinks && <Notice tone="warn" text="It fetches links that the user typed." />}
       <ChanceMeter {...lookup} />
+      {conditionsOf(lookup).map((text) => (
+        <p key={text}>It is made {text}.</p>
+      ))}
       <Part title="Arguments">
         {lookup.arguments.map(({ name, source, constant }) => (
           <Source key={name} arg={name} source={source}>

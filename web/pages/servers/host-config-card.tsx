@@ -31,9 +31,15 @@ export function HostConfigCard({ server }: { server: Server }) {
                 <>
                   Merge this into <code>{file}</code>.
                 </>
-              )}{" "}
-              <WithCode text={notes.join(" ")} />
+              )}
             </p>
+            <ul className="changes muted">
+              {notes.map((note) => (
+                <li key={note}>
+                  <WithCode text={note} />
+                </li>
+              ))}
+            </ul>
             <Code label="the config" text={text} look="tall" />
           </>
         )}

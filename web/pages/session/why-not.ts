@@ -17,6 +17,9 @@ export function whyNot({ verdict, cause }: Reason, { lookups, inShadow }: CallDe
     const limit = plural(lookups.filter(({ state }) => (state === "shadow") === inShadow).length, "lookup");
     return `The limit of ${limit} for one call was reached (per_call in the policy, or --flow-per-call).`;
   }
+  if (verdict === "over-request-limit") {
+    return "The limit of lookups for one request of the user's was reached (per_request in the policy, or --flow-per-request).";
+  }
   if (verdict === "over-session-limit") {
     return "The limit of lookups for one session was reached (per_session in the policy, or --flow-per-session).";
   }
