@@ -45,7 +45,7 @@ export function NextStep({ server }: { server: Server }) {
       </Link>
     );
   const toFlow = candidate && link("Review the flow", pathTo("flows", candidate));
-  const toConfig = link("Get the config", pathTo("servers", name));
+  const toConfig = link(server.command || server.url ? "Get the config" : "Open its page", pathTo("servers", name));
 
   function step(): [words: string, ...actions: ReactNode[]] {
     if (needsRewrite) {
@@ -78,6 +78,8 @@ export function NextStep({ server }: { server: Server }) {
           act("Learn again", () => setAsking(true)),
         ];
       case "learn":
+        // One session can teach nothing.
+        if (server.sessions < 2) return [next.why];
         return [next.why, act("Learn a flow", () => learn.mutate())];
       case "shadow":
         return [
