@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startConsole } from "../console/support/console.ts";
-import { SMALL_SERVER, User } from "./user.ts";
+import { FILESYSTEM_SERVER, SMALL_SERVER, User } from "./user.ts";
 
 const small = (...flags: string[]) => ({ command: process.execPath, args: [SMALL_SERVER, ...flags] });
 
@@ -56,6 +56,13 @@ test("gives each fault of a server with its fix", async () => {
       /^Claude Code hooks warning.*hook install --host claude-code/,
     ].map((pattern) => expect.stringMatching(pattern)),
   ]);
+});
+
+test("does not take the proxy's own key in an output schema for an obstacle", async () => {
+  const user = new User();
+  user.configure("claude-code", { files: { command: process.execPath, args: [FILESYSTEM_SERVER, user.project] } });
+  await user.ok("wrap", "--yes", "--hooks");
+  expect(await doctor(user)).toEqual([0, []]);
 });
 
 test("says of Codex that its hooks need trust and that code mode can hide lookups", async () => {

@@ -1,5 +1,7 @@
 import { lookupsOf } from "../../core/flows/bindings.ts";
+import { objectAt } from "../../core/json/members.ts";
 import { toleranceOnceDeclared } from "../../core/predict/delivery.ts";
+import { APPENDIX_KEY } from "../../core/sessions/appendix.ts";
 import type { Tool } from "../../core/sessions/tool.ts";
 import { budgetOf } from "../../hosts/budget.ts";
 import { shellWord } from "../../util/text.ts";
@@ -47,5 +49,7 @@ export function checkDelivery(server: LiveServer): Finding[] {
 
 /** The proxy declares its key in a closed schema, so only the schema's other rules can stand in the way. */
 function refusesOurKey({ outputSchema }: Tool): boolean {
-  return toleranceOnceDeclared(outputSchema) === "nothing";
+  // The list came through the proxy, so the key may be there already.
+  const { [APPENDIX_KEY]: _, ...properties } = objectAt(outputSchema, "properties") ?? {};
+  return toleranceOnceDeclared({ ...outputSchema, properties }) === "nothing";
 }
