@@ -7,6 +7,7 @@ for (const name of ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"]) del
 const BROWSER = "{src,test}/**/*.browser.test.ts";
 /** Scale, memory, huge messages, whole corpora and the conformance suite. */
 const SOAK = "{src,test}/**/*.soak.test.ts";
+const PYTHON = "test/**/*.python.test.ts";
 /** These install things first, and have configs of their own. */
 const INSTALLING = "test/{real-hosts,install}/**";
 
@@ -20,10 +21,11 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { name: "process", include: ["test/**/*.test.ts"], exclude: [BROWSER, SOAK, INSTALLING] },
+        test: { name: "process", include: ["test/**/*.test.ts"], exclude: [BROWSER, SOAK, PYTHON, INSTALLING] },
       },
       { extends: true, test: { name: "browser", include: [BROWSER] } },
       { extends: true, test: { name: "soak", include: [SOAK] } },
+      { extends: true, test: { name: "python", include: [PYTHON] } },
     ],
     setupFiles: ["test/support/setup.ts"],
     // Most tests wait on other processes, so a small machine is better used with more workers than it has spare cores.

@@ -3,12 +3,13 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Flow } from "../src/core/flows/format.ts";
 import { parseFlow } from "../src/core/flows/parse.ts";
 import { replaySetup } from "../src/core/replay/setup.ts";
 import { simulateStepwise } from "../src/core/replay/simulate.ts";
 import type { Episode } from "../src/core/sessions/episode.ts";
 import { importSessions } from "../src/storage/importers/sessions.ts";
-import { CLUB_TOOLS, club, serving } from "../test/support/episodes.ts";
+import { CLUB_TOOLS, club, read, serving } from "../test/support/episodes.ts";
 import { ROOT, STRETTO } from "../test/support/programs.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
 import { median } from "./support/statistics.ts";
@@ -45,7 +46,7 @@ function sessionLine(i: number): string {
   return `${JSON.stringify({ id: `s${i}`, messages })}\n`;
 }
 
-function secondsToLearn(sessions: string, tools: string): number {
+function secondsToLearn(sessions: string, tools: string, ...flags: string[]): number {
   const start = performance.now();
   const args = [
     `--max-old-space-size=${HEAP_MIB}`,
@@ -57,6 +58,7 @@ function secondsToLearn(sessions: string, tools: string): number {
     tools,
     "--out",
     flowFile,
+    ...flags,
   ];
   execFileSync(process.execPath, args, { stdio: "pipe", env: { ...process.env, STRETTO_HOME: folder } });
   return (performance.now() - start) / 1000;
@@ -99,9 +101,38 @@ function deciding(): string[] {
   ];
 }
 
+function decidingOnMessage(flow: Flow): string[] {
+  const sentence = (i: number) =>
+    `My name is Ann Lee${i}, my zip is ${10_000 + i}, and I ask about #W${7_000_000 + i}. `;
+  const msFor = (chars: number) => {
+    const text = Array.from({ length: chars / 50 }, (_, i) => sentence(i))
+      .join("")
+      .slice(0, chars);
+    const { say } = serving(
+      flow,
+      Object.keys(flow.tools).map((name) => read(name)),
+      () => "none",
+    );
+    const start = performance.now();
+    say(text);
+    return performance.now() - start;
+  };
+  const runs = Array.from({ length: CONVERSATIONS / 4 }, () => [msFor(1000), msFor(100_000)]);
+  const [short, long] = [0, 1].map((i) => median(runs.map((run) => run[i])));
+  return [
+    "A decision on a message of 100,000 characters against 1,000",
+    `${(long / short).toFixed(1)}× (${long.toFixed(1)} ms against ${short.toFixed(1)} ms)`,
+    "≤ 120×",
+  ];
+}
+
 /** Each step of a replay is one decision, with the parsing of the results that it is the first to see. */
 async function retail(): Promise<string[][]> {
-  const seconds = secondsToLearn(join(RETAIL, "train.jsonl.gz"), join(RETAIL, "tools.json"));
+  const learn = (...flags: string[]) =>
+    secondsToLearn(join(RETAIL, "train.jsonl.gz"), join(RETAIL, "tools.json"), ...flags);
+  const withPrompts = learn("--on-prompt");
+  const onMessage = decidingOnMessage(readFlow());
+  const seconds = learn();
   const episodes: Episode[] = [];
   for await (const { episode } of importSessions([join(RETAIL, "test.jsonl.gz")], { onWarning: console.error }))
     episodes.push(episode);
@@ -116,6 +147,12 @@ async function retail(): Promise<string[][]> {
   const p99 = ms.sort((a, b) => a - b)[Math.floor(0.99 * ms.length)] ?? 0;
   return [
     ["Learning retail's training episodes", `${seconds.toFixed(1)} s`, "< 10 s"],
+    [
+      "The same with --on-prompt, against without",
+      `${(withPrompts / seconds).toFixed(2)}× (${withPrompts.toFixed(1)} s)`,
+      "≤ 1.5×",
+    ],
+    onMessage,
     [
       "A decision in retail: median, 99th percentile",
       `${median(ms).toFixed(2)} ms, ${p99.toFixed(2)} ms`,

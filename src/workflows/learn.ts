@@ -1,3 +1,4 @@
+import { addedByPrompts } from "../core/evaluate/on-prompt.ts";
 import { describeSource, lookupsOf, slotName, slotsOf } from "../core/flows/bindings.ts";
 import { thresholdOf } from "../core/flows/costs.ts";
 import { type Learned, learnFlow } from "../core/learn/learn.ts";
@@ -10,14 +11,17 @@ export interface LearnInput extends TrainingInput, ArbiterOptions {
   out?: string;
 }
 
-export type LearnReport = Awaited<ReturnType<typeof runLearn>>;
+export type LearnReport = Awaited<ReturnType<typeof saveLearned>> & { onPromptCeiling?: number };
 
 /** Learns a flow from the sessions, gives it an arbiter if one is asked for, and writes it. */
 export async function runLearn(input: LearnInput) {
   const out = outPath(input);
   const { sample, options } = await readTraining(input);
   const learned = learnFlow(sample, options);
-  return saveLearned(out, learned, await withArbiter(learned.flow, sample.episodes(), options, input));
+  const saved = await saveLearned(out, learned, await withArbiter(learned.flow, sample.episodes(), options, input));
+  /** The share of turns that lookups on the user's message could save at most, where the flow has none. */
+  const onPromptCeiling = options.onPrompt ? undefined : addedByPrompts(learned.flow, sample.episodes());
+  return { ...saved, onPromptCeiling };
 }
 
 export async function saveLearned(
@@ -29,7 +33,7 @@ export async function saveLearned(
 }
 
 function learnSummary(
-  { flow, sessions, servedSessions, estimates, dropped, premature, suggestions, shortfall }: Learned,
+  { flow, sessions, servedSessions, estimates, dropped, premature, suggestions, shortfall, tooVaried }: Learned,
   out: string,
 ) {
   const lookups = lookupsOf(flow).map(({ site, name, lookup }) => {
@@ -57,6 +61,7 @@ function learnSummary(
     premature,
     suggestions,
     shortfall,
+    tooVaried,
     ...estimatesOf({ flow, estimates }),
   };
 }

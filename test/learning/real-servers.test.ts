@@ -1,37 +1,12 @@
 // The whole loop on the reference servers: record through the proxy, learn with the CLI, serve.
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
-import { rejectingToolErrors } from "../support/calls.ts";
 import { times } from "../support/episodes.ts";
-import { PROXY, ROOT, scratch, stretto } from "../support/programs.ts";
+import { ROOT, scratch } from "../support/programs.ts";
+import { learnFrom, session } from "./sessions.ts";
 
 const serverScript = (name: string) => join(ROOT, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
-
-/** One session through the proxy. `call` gives the text blocks of a result. */
-async function session(flags: string[], server: string[], env: object, work: (call) => Promise<void>) {
-  const client = rejectingToolErrors(new Client({ name: "test", version: "1" }));
-  const args = [PROXY, ...flags, "--", process.execPath, ...server];
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args, env: { ...process.env, ...env }, stderr: "ignore" }),
-  );
-  await client.listTools();
-  try {
-    await work(async (name, args) =>
-      (await client.callTool({ name, arguments: args })).content.map(({ text }) => text),
-    );
-  } finally {
-    await client.close();
-  }
-}
-
-async function learnFrom(logs: string): Promise<string[]> {
-  const flow = join(scratch(), "learned.flow.json");
-  expect(await stretto(["learn", "--sessions", logs, "--out", flow])).toMatchObject({ status: 0 });
-  return ["--flow", flow, "--flow-deadline", "60000"];
-}
 
 test("filesystem: list a folder, then read its files, but never a .env or a notice", async () => {
   const [root, logs] = [realpathSync(scratch()), scratch()];
@@ -40,7 +15,7 @@ test("filesystem: list a folder, then read its files, but never a .env or a noti
     for (const file of files) writeFileSync(join(root, name, file), `contents of ${file}`);
     return join(root, name);
   };
-  const server = [serverScript("filesystem"), root];
+  const server = [process.execPath, serverScript("filesystem"), root];
   await Promise.all(
     times(6, (i) =>
       session(["--record", logs], server, {}, async (call) => {
@@ -78,7 +53,7 @@ test("memory: search, then open the nodes", async () => {
       .map((entity) => JSON.stringify(entity))
       .join("\n"),
   );
-  const server = [serverScript("memory")];
+  const server = [process.execPath, serverScript("memory")];
   await Promise.all(
     times(5, (i) =>
       session(["--record", logs], server, env, async (call) => {

@@ -13,7 +13,7 @@ import { EXIT_ERROR } from "../terminal/exit.ts";
 import { note, print, report, warn } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 import { CHANGE_FLAGS, DRY_RUN_FLAG, JSON_FLAG, path, sessionCommand } from "./shared/flags.ts";
-import { readsFlag } from "./shared/learn-flags.ts";
+import { onPromptFlag, readsFlag } from "./shared/learn-flags.ts";
 
 const PLACES_OPERAND = new Argument(
   "[PATH...]",
@@ -39,7 +39,8 @@ export const redact = sessionCommand()
   .option("--hash-field <A,B>", "hash these fields' values, and each word of them, however common", list)
   .option("--count-by <FIELD>", "count people, not sessions: those that share a value of FIELD count once", text)
   .option("--verify", "exit with 1 if the copy teaches another flow, or still holds a hashed value")
-  .addOption(readsFlag().helpGroup("With --verify:"));
+  .addOption(readsFlag().helpGroup("With --verify:"))
+  .addOption(onPromptFlag().helpGroup("With --verify:"));
 
 redact.action((name, flags) =>
   redactAndPrint({ ...inputOf(name, flags), out: expandPath(flags.out), hashFields: flags.hashField }),

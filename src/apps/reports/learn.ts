@@ -1,4 +1,5 @@
 import { flagsInWords } from "../../core/learn/choose.ts";
+import { varietyInWords } from "../../core/learn/variety.ts";
 import { percent, plural } from "../../util/text.ts";
 import type { LearnReport } from "../../workflows/learn.ts";
 import { report } from "../terminal/output.ts";
@@ -7,6 +8,7 @@ import { replacedInWords } from "./replaced.ts";
 import { arbiterInWords } from "./system-one.ts";
 
 const MAX_LOOKUPS_LISTED = 8;
+const MIN_SHARE_SUGGESTED = 0.01;
 const MAX_SUGGESTIONS_LISTED = 3;
 
 export function printLearned(
@@ -61,6 +63,11 @@ export function learnInWords(
     lines.push(`Estimate, cross-validated by task: ${figures(estimate)}.`);
     if (unheard) lines.push(`If the proxy is not given the conversation: ${figures(unheard)}.`);
   }
+  if (summary.tooVaried) lines.push(varietyInWords(summary.tooVaried));
+  if ((summary.onPromptCeiling ?? 0) >= MIN_SHARE_SUGGESTED)
+    lines.push(
+      `With --on-prompt, lookups on the user's message could save up to ${percent(summary.onPromptCeiling ?? 0)} of turns more.`,
+    );
   return [...lines, ...scores, ...arbiterInWords(summary.arbiter, flags), ...replacedInWords(summary.replaced)].join(
     "\n",
   );

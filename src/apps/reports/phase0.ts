@@ -2,14 +2,13 @@ import type { TurnKinds } from "../../core/evaluate/phase0/census.ts";
 import { usesOf } from "../../core/evaluate/phase0/origins.ts";
 import type { Lack, Phase0Report } from "../../core/evaluate/phase0/phase0.ts";
 import { REPLAY_CAVEAT, whole } from "../../core/evaluate/tables.ts";
+import { varietyInWords, WORTHWHILE_NET } from "../../core/learn/variety.ts";
 import { percent, plural } from "../../util/text.ts";
 import { paragraphs, section } from "../terminal/table.ts";
 
 const MAX_ARGUMENTS_LISTED = 10;
 const MAX_RUNS_LISTED = 6;
 const MAX_TOOLS_NAMED = 8;
-/** Below this net saving, a holdout would take thousands of sessions to show any. */
-const WORTHWHILE_NET = 0.02;
 
 const KIND_WORDS: [keyof TurnKinds, string][] = [
   ["reply", "reply to the user"],
@@ -93,11 +92,13 @@ function lackInWords(lack: Lack, { tools }: Phase0Report): string[] {
 
 function verdictInWords({ projected, servedSessions }: Phase0Report): string {
   if (!projected) return "Whether a flow would pay cannot be told until it is known which tools only read.";
-  if (projected.shortfall) return `No flow would pay yet: ${projected.shortfall.reason}.\n${projected.shortfall.next}`;
+  const { shortfall, tooVaried } = projected;
+  const outlook = tooVaried ? [varietyInWords(tooVaried)] : [];
+  if (shortfall) return [`No flow would pay yet: ${shortfall.reason}.`, shortfall.next, ...outlook].join("\n");
   const verdict =
     projected.net >= WORTHWHILE_NET
       ? `Worth trying: a flow would save about ${percent(projected.saved, 0)} of LLM turns. Next, run \`stretto learn\` on these sessions.`
       : "There is little to gain: a flow would save few turns once its unused lookups are paid for.";
   const served = `Turns that a flow already saved in ${plural(servedSessions, "served session")} are not counted.`;
-  return [verdict, REPLAY_CAVEAT, ...(servedSessions > 0 ? [served] : [])].join("\n");
+  return [verdict, ...outlook, REPLAY_CAVEAT, ...(servedSessions > 0 ? [served] : [])].join("\n");
 }

@@ -31,7 +31,7 @@ export class Scoreboard {
   readonly #sites = new Map<string, { site: string; tool: string; binding: string } & typeof NO_COUNTS>();
   readonly #missed = new Map<string, Miss & { turns: number }>();
   readonly #calibration = new Calibration();
-  readonly #totals = { sessions: 0, ceilingTurns: 0, lookups: 0, harmful: 0, detourChars: 0 };
+  readonly #totals = { sessions: 0, ceilingTurns: 0, lookups: 0, savedByDefault: 0, harmful: 0, detourChars: 0 };
 
   constructor(flow: Flow) {
     this.#flow = flow;
@@ -49,6 +49,7 @@ export class Scoreboard {
     const turns = readTurns(recording, this.#flow.on_prompt !== undefined, played);
     this.#totals.sessions++;
     this.#totals.ceilingTurns += sumOf(turns.values(), Number);
+    this.#totals.savedByDefault += played.savedByDefault;
     this.#totals.lookups += played.lookups.length;
     for (const lookup of played.lookups) {
       const { offer, use, credit, chars, delivered } = lookup;

@@ -37,6 +37,15 @@ export function replayTables(report: ReplayReport) {
         whole(report.detours),
         `of ${plural(report.lookups, "lookup")}; ${(report.detours / (sessions || 1)).toFixed(2)} a session`,
       ],
+      ...(report.savedByDefault > 0
+        ? [
+            [
+              "by a default",
+              whole(report.savedByDefault),
+              "of the saved turns count an omitted argument as its default",
+            ],
+          ]
+        : []),
       ...(report.harmful > 0 ? [["harm", whole(report.harmful), harmInWords(report)]] : []),
       ["net", percent(report.net), withInterval("saved, less the price of the detours", report.netInterval)],
     ],

@@ -1,7 +1,8 @@
-import type { Flow, FlowLookup, Source, ValueSource } from "./format.ts";
+import type { JsonObject } from "../json/json.ts";
+import type { Flow, FlowLookup, PathSource, Source, ValueSource } from "./format.ts";
 
 /** What a lookup calls and where its arguments come from, without its statistics. */
-export type Binding = Pick<FlowLookup, "tool" | "args"> & { site: string };
+export type Binding = Pick<FlowLookup, "tool" | "args"> & { site: string; defaults?: JsonObject };
 
 const LIST_WORDS = { all: "all of ", named: "those that the user named of ", one: "a list of one of " };
 
@@ -9,12 +10,20 @@ const LIST_WORDS = { all: "all of ", named: "those that the user named of ", one
 export function describeSource(source: Source, site: string): string {
   if ("constant" in source) return `the constant ${JSON.stringify(source.constant)}`;
   if ("fields" in source) return `{${describeArguments(source.fields, site)}}`;
-  const list = source.list ? LIST_WORDS[source.list] : "";
+  if ("template" in source) {
+    return source.template
+      .map((part) => (typeof part === "string" ? JSON.stringify(part) : describeSource(part, site)))
+      .join(" + ");
+  }
+  const list = "take" in source ? `the first ${source.take} of ` : source.list ? LIST_WORDS[source.list] : "";
   if ("said" in source) return `${list}what the user typed${source.as ? ", as a number" : ""}`;
   if ("join" in source) return `${list}${site} at ${source.join.join(` + "${source.with}" + `)}`;
-  const { tool, path, plus, as } = source;
+  const { tool, path, plus, as, split } = source;
+  const part = split
+    ? `, part ${split.part < 0 ? `${-split.part} from the end` : split.part + 1} at "${split.at}"`
+    : "";
   const place = `${list}${tool ? `the latest ${tool}` : site} at ${path}`;
-  return `${place}${plus ? `, plus ${plus}` : ""}${as ? `, as a ${as}` : ""}`;
+  return `${place}${part}${plus ? `, plus ${plus}` : ""}${as ? `, as a ${as}` : ""}`;
 }
 
 function describeArguments(args: Record<string, Source>, site: string): string {
@@ -52,15 +61,28 @@ export function slotsOf(args: Binding["args"]): (Slot & { source: ValueSource })
   );
 }
 
+/** Every source of a binding's values, also those inside a join or a template. */
+export function sourcesIn(args: Binding["args"]): ValueSource[] {
+  return slotsOf(args).flatMap(({ source }): ValueSource[] => {
+    if ("join" in source) return source.join.map((path) => ({ path }));
+    return "template" in source ? source.template.filter((part) => typeof part !== "string") : [source];
+  });
+}
+
+export const pathsIn = (args: Binding["args"]): PathSource[] => sourcesIn(args).filter((source) => "path" in source);
+
+/** The names of the taggers that a binding takes values from. */
+export const saidIn = (args: Binding["args"]): string[] =>
+  sourcesIn(args).flatMap((source) => ("said" in source ? source.said : []));
+
 /** Whether a binding fetches links found in free text, which a stranger may have written. */
 export function followsLinks({ args }: Pick<Binding, "args">): boolean {
-  const pathsOf = (source: ValueSource) => ("path" in source ? [source.path] : "join" in source ? source.join : []);
-  return slotsOf(args).some(({ source }) => pathsOf(source).some((path) => path.startsWith("links")));
+  return pathsIn(args).some(({ path }) => path.startsWith("links"));
 }
 
 /** Whether a lookup can fetch a link that the user typed. */
 export function followsTypedLinks({ on_prompt }: Flow, { args }: Pick<Binding, "args">): boolean {
-  return slotsOf(args).some(({ source }) => "said" in source && on_prompt?.values[source.said]?.kinds.includes("link"));
+  return saidIn(args).some((name) => on_prompt?.values[name]?.kinds.includes("link"));
 }
 
 /** Puts slots' values together as arguments. */

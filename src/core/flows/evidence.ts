@@ -16,6 +16,8 @@ const WORDING = {
   "tool-named.none": "the user said no word of the tool's name",
   "tool-named.partly": "the user said some words of the tool's name",
   "tool-named.fully": "the user said the words of the tool's name",
+  "constant.named": "the user said one of its fixed arguments",
+  "constant.unnamed": "the user said none of its fixed arguments",
   "read-match.0": "no record read so far matches the user's words",
   "read-match.1": "a record already read has one thing that the user said",
   "read-match.2-3": "a record already read has a few things that the user said",

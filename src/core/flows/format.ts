@@ -7,8 +7,17 @@ export const FLOW_VERSION = 2;
 
 export { MESSAGE_SITE } from "./message-site.ts";
 
-/** Where a path may start: the views of a result, and the arguments of its call. */
-export const PATH_ROOTS = ["$", "arguments", "structured", "resources", "lines", "tokens", "links"] as const;
+/** Where a path may start: the views of a result, the arguments of its call, and the documents in those arguments. */
+export const PATH_ROOTS = [
+  "$",
+  "arguments",
+  "structured",
+  "resources",
+  "lines",
+  "tokens",
+  "links",
+  "documents",
+] as const;
 
 const count = z.int().min(0);
 const share = z.number().min(0).max(1);
@@ -21,6 +30,8 @@ const path = z
     `not a path: write one like $.things[*].id, starting with ${PATH_ROOTS.join(", ")}`,
   );
 
+const only = z.enum(["absolute-paths", "digits"]).optional().describe("Pass over any other value.");
+
 const pathSource = z
   .strictObject({
     path,
@@ -31,7 +42,13 @@ const pathSource = z
       .describe("Pass a list: all the values at the path, those that the user named, or each value alone."),
     as: z.enum(["string", "number"]).optional().describe("Convert between a number and its digits."),
     plus: z.int().optional().describe("Add this to a whole number, as for the next page."),
-    only: z.literal("absolute-paths").optional().describe("Pass over values that are not absolute file paths."),
+    only,
+    take: z.int().min(1).optional().describe("Of a list, pass only this many from its start."),
+    split: z
+      .strictObject({ at: z.string().length(1), part: z.int() })
+      .optional()
+      .describe("Cut the value at a character, and pass one part. 0 is the first, and -1 the last."),
+    same_as: z.array(path).optional().describe("Training could not tell these apart, so all must hold the value."),
   })
   .refine(({ tool, list, path }) => {
     const parsed = parsePath(path);
@@ -51,8 +68,13 @@ const saidSource = z.strictObject({
   said: z.string().describe("A value in the user's messages, as this entry of on_prompt.values finds it."),
   list: z.enum(["all", "one"]).optional(),
   as: z.literal("number").optional(),
+  only,
 });
-const valueSource = z.union([pathSource, joinSource, constantSource, saidSource]);
+const templateSource = z.strictObject({
+  template: z.array(z.union([z.string(), pathSource, saidSource])).describe("Fixed text, with values put into it."),
+  named_by_user: z.literal(true).optional().describe("Allowed by learn --constant."),
+});
+const valueSource = z.union([pathSource, joinSource, constantSource, saidSource, templateSource]);
 const source = z.union([
   ...valueSource.options,
   z.strictObject({ fields: z.record(z.string(), valueSource).describe("An object, built field by field.") }),
@@ -63,6 +85,7 @@ const scoring = z.strictObject({
   made: count.describe("Those that cleared the threshold."),
   used: count.describe("Those made that the agent went on to ask for."),
   chance: share.describe("The mean chance of the calls made; if none was, the highest chance offered."),
+  by_size: z.literal(true).optional().describe("At the usual threshold it raised the input, so its size counts."),
   weights: weights.describe("Log-odds by evidence id. Evidence that is not listed has the flow's shared weight."),
 });
 
@@ -75,6 +98,7 @@ const lookup = z.strictObject({
   tasks: count.describe("The distinct tasks among those sessions."),
   result_chars: count.describe("The typical size of its result."),
   features: z.array(path).optional().describe("Fields of the source whose values count as evidence; see map.ids."),
+  usual_share: share.optional().describe("The agent varies this call's options. How often it passed these ones."),
   once: z
     .array(z.string())
     .optional()
@@ -129,6 +153,11 @@ export const flowSchema = z.strictObject({
     turn: z.number().positive().describe("What a saved turn is worth."),
     detour: z.number().min(0).describe("What an unused lookup costs, in the same unit."),
     typical_chars: z.number().positive().optional().describe("If set, a detour is priced by its size against this."),
+    turn_chars: z
+      .number()
+      .positive()
+      .optional()
+      .describe("An unused result of this size adds as much input as a saved turn spares."),
   }),
   tools: z
     .record(
@@ -138,6 +167,10 @@ export const flowSchema = z.strictObject({
         description: z.string().optional(),
         arguments: z.array(z.string()),
         required: z.array(z.string()),
+        defaults: z
+          .record(z.string(), z.json())
+          .optional()
+          .describe("To pass one of these is the same as to leave it out."),
         omitted: z.array(z.string()).optional().describe("Required by its schema, yet calls without them succeeded."),
       }),
     )
@@ -167,6 +200,7 @@ export type Source = z.infer<typeof source>;
 export type ValueSource = z.infer<typeof valueSource>;
 export type PathSource = z.infer<typeof pathSource>;
 export type SaidSource = z.infer<typeof saidSource>;
+export type TemplateSource = z.infer<typeof templateSource>;
 export type JoinSource = z.infer<typeof joinSource>;
 export type Costs = Flow["costs"];
 

@@ -1,5 +1,5 @@
 import { entryOf } from "../../util/collections.ts";
-import { featureKey, lookupsOf, slotsOf, toolsLookedUp } from "./bindings.ts";
+import { featureKey, lookupsOf, saidIn, toolsLookedUp } from "./bindings.ts";
 import type { Flow, FlowLookup } from "./format.ts";
 
 /** The flow with only these lookups, and without the values in `map.ids` that only the others needed. */
@@ -20,8 +20,7 @@ function withNeededTaggers(flow: Flow): Flow {
   if (!flow.on_prompt) return flow;
   const only = <Value>(record: Record<string, Value>, keys: string[]) =>
     Object.fromEntries(Object.entries(record).filter(([key]) => keys.includes(key)));
-  const slots = lookupsOf(flow).flatMap(({ lookup }) => slotsOf(lookup.args));
-  const said = slots.flatMap(({ source }) => ("said" in source ? source.said : []));
+  const said = lookupsOf(flow).flatMap(({ lookup }) => saidIn(lookup.args));
   const only_after = only(flow.on_prompt.only_after, toolsLookedUp(flow));
   const steps = only(flow.on_prompt.steps, Object.values(only_after).flat(2));
   const on_prompt = { values: only(flow.on_prompt.values, said), only_after, steps };

@@ -10,14 +10,16 @@ import {
   type ScoringMode,
 } from "../flows/format.ts";
 import { narrowedTo } from "../flows/narrow.ts";
+import { canonicalJson } from "../json/json.ts";
 import { featuresOf } from "../predict/state/features.ts";
 import { countTurns } from "../sessions/episode.ts";
-import { argumentsOf, readVoucher, type Tool } from "../sessions/tool.ts";
+import { argumentsOf, defaultsOf, readVoucher, type Tool } from "../sessions/tool.ts";
 import { casesOf, hasRecordsInCommon } from "./cases.ts";
 import { codeFeatures } from "./code-features.ts";
 import { countHabit, sortedRecord } from "./counts.ts";
 import type { Explanation } from "./discover.ts";
 import type { FieldNames } from "./fields.ts";
+import { turnChars } from "./input.ts";
 import { sessionMarks } from "./sample.ts";
 import { timingOf } from "./timing.ts";
 import type { Trained } from "./train.ts";
@@ -47,6 +49,7 @@ function readTools(trainingSet: TrainingSession[], { tools, reads = [] }: DraftO
       description: tool.description,
       arguments: names,
       required,
+      defaults: JSON.parse(canonicalJson(defaultsOf(tool) ?? null)) ?? undefined,
       ...(omitted.length > 0 && { omitted }),
     });
   }
@@ -81,10 +84,18 @@ function draftLookups(
   const ids = sortedRecord(copied);
   const sites = new Map<string, FlowLookup[]>();
   const premature: string[] = [];
-  for (const { explanation, cases, features } of studied) {
+  const timed = studied.map((it) => ({
+    ...it,
+    timing: timingOf(it.cases, featuresOf(ids, it.explanation.binding.site, it.features)),
+  }));
+  const waited = timed.filter(({ timing }) => timing !== "always").map(({ explanation }) => explanation.binding);
+  for (const { explanation, cases, features, timing } of timed) {
     const { site, tool, args } = explanation.binding;
-    const timing = timingOf(cases, featuresOf(ids, site, features));
-    if (timing === "never") {
+    // A wait seen under one binding holds for the same tools with other arguments.
+    if (
+      timing === "never" ||
+      (timing === "always" && waited.some((other) => other.site === site && other.tool === tool))
+    ) {
       premature.push(explanation.name);
       continue;
     }
@@ -95,6 +106,7 @@ function draftLookups(
       sessions: taught.size,
       tasks: countTasks(taught),
       result_chars: Number(median(sizesOf(explanation)).toPrecision(2)),
+      ...(explanation.usualShare && { usual_share: Math.round(100 * explanation.usualShare) / 100 }),
       ...(features.length > 0 && { features }),
       ...(timing !== "always" && { once: timing }),
       ...(hasRecordsInCommon(cases) && { common_records: true }),
@@ -153,6 +165,7 @@ export function finishedFlow(draft: Flow, trained: Map<ScoringMode, Trained>, tr
   if (scored.length === 0) return flow;
   return {
     ...flow,
+    costs: { ...flow.costs, turn_chars: turnChars(trainingSet) },
     shared_weights: { with_conversation: heard?.shared ?? {}, without_conversation: unheard?.shared ?? {} },
     habit: countHabit(trainingSet, new Set(scored.map(({ lookup }) => lookup.tool))),
   };

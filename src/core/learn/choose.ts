@@ -1,9 +1,10 @@
 import { entryOf, sumOf } from "../../util/collections.ts";
 import { shellWord } from "../../util/text.ts";
 import { bindingName, slotsOf } from "../flows/bindings.ts";
-import { MESSAGE_SITE, PATH_ROOTS } from "../flows/format.ts";
+import { MESSAGE_SITE } from "../flows/format.ts";
 import type { RecordedCall } from "../replay/recording.ts";
 import type { Explained, Explanation } from "./discover.ts";
+import { plainness, withTies } from "./plainness.ts";
 import { countTasks, type TrainingSession } from "./training-session.ts";
 
 const MAX_BINDINGS = 120;
@@ -34,16 +35,6 @@ function isWorthSuggesting({ needs, explains, binding }: Explanation, trainingSe
   return tasksOf(explains) >= MIN_CONSTANT_SHARE * countTasks(callers);
 }
 
-/** A little under 1, and lower for a binding that is a longer shot, so that the plainest of equals wins. */
-function plainness({ binding, explains, gave }: Explanation): number {
-  const oddness = sumOf(slotsOf(binding.args), ({ source }) => {
-    if (!("path" in source)) return "join" in source ? 3 : "said" in source ? 2 : 0;
-    const root = PATH_ROOTS.findIndex((name) => source.path.startsWith(name));
-    return 1 + root / 4 + (source.tool ? 2 : 0) + (source.list === "named" ? 2 : 0);
-  });
-  return (0.85 + 0.15 * Math.min(1, explains.length / gave)) * 0.995 ** oddness;
-}
-
 /**
  * Picks a small set of bindings that explains the agent's reads: again and again, the one that explains the most of
  * what is left. A read that follows from a write is explained apart, since only the write tells which record changed.
@@ -60,13 +51,13 @@ export function chooseBindings(
   const left = (explanation: Explanation) =>
     explanation.explains.filter(({ call }) => !coveredFor(explanation).has(call));
 
-  function cover(candidates: Explanation[]) {
+  function cover(candidates: Explanation[], minTasks = MIN_TASKS) {
     const picks: { explanation: Explanation; added: Explained[] }[] = [];
     let open = candidates;
     while (picks.length < MAX_BINDINGS) {
       const gains = open
         .map((explanation) => ({ explanation, added: left(explanation) }))
-        .filter(({ added }) => tasksOf(added) >= MIN_TASKS)
+        .filter(({ added }) => tasksOf(added) >= minTasks)
         .map((gain) => ({
           ...gain,
           worth: sumOf(gain.added, ({ session }) => session.weight) * plainness(gain.explanation),
@@ -106,5 +97,16 @@ export function chooseBindings(
     calls: new Set(added.map(({ call }) => call)).size,
     sessions: new Set(added.map(({ session }) => session)).size,
   }));
-  return { chosen, twins, suggestions: suggestions.sort((a, b) => b.calls - a.calls) };
+  /** For each further binding that one task alone showed, the reads that it would explain. */
+  const seenOnce = () =>
+    cover(
+      explanations.filter(({ needs }) => needs.length === 0),
+      1,
+    ).map(({ added }) => added.map(({ call }) => call));
+  return {
+    chosen: chosen.map((explanation) => withTies(explanation, explanations)),
+    twins,
+    suggestions: suggestions.sort((a, b) => b.calls - a.calls),
+    seenOnce,
+  };
 }

@@ -1,6 +1,6 @@
 import { entryOf, sumOf } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
-import { type Binding, slotsOf } from "../flows/bindings.ts";
+import { type Binding, pathsIn } from "../flows/bindings.ts";
 import { MESSAGE_SITE } from "../flows/format.ts";
 import { formatPath, hasWildcard, type Path, parsePath, sharedSteps } from "../json/path.ts";
 import { STAND_IN_PATTERN, valueIdentity, valuesIn } from "../json/values.ts";
@@ -52,11 +52,7 @@ export function codeFeatures(binding: Binding, cases: Case[], fields: FieldNames
 
 /** Fields of the whole result, and fields of the record that the call's value stands in. */
 function fieldsToTry(binding: Binding, cases: Case[], fields: FieldNames): Path[] {
-  const bound = slotsOf(binding.args).flatMap(({ source }) =>
-    ("path" in source ? (source.list === "all" ? [] : [source.path]) : "join" in source ? source.join : []).flatMap(
-      (text) => parsePath(text) ?? [],
-    ),
-  );
+  const bound = pathsIn(binding.args).flatMap(({ path, list }) => (list === "all" ? [] : (parsePath(path) ?? [])));
   const inRecord = (path: Path) =>
     bound.some((other) => sharedSteps(path, other) > path.steps.findLastIndex((step) => typeof step === "string"));
   const paths = new Map<string, Path>();

@@ -3,6 +3,7 @@ import type { ValueSource } from "../flows/format.ts";
 import { canonicalJson, isJsonObject, type Json, parseJson } from "../json/json.ts";
 import { memberAt } from "../json/members.ts";
 import type { Call } from "../sessions/episode.ts";
+import { mentions, scalarsOf } from "../sessions/mentions.ts";
 import { argumentsOf, type Tool } from "../sessions/tool.ts";
 import { type Filled, filledSlots } from "./propose.ts";
 
@@ -10,8 +11,11 @@ const MAX_SMALL_NUMBER = 1000;
 const NAMES_A_RECORD = /ids?$|(?:^|[_-])(?:number|no|key|pk)$|[_-](?:num|nr)$/i;
 const NAMES_A_PAGE = /^page[_-](?:number|num|nr|no)$/i;
 const NAMES_A_POSITION = /page|offset|start|skip/i;
+const NAMES_A_SIZE = /size|per|limit|max/i;
 
-function namesRecord({ arg, field }: Slot): boolean {
+export const namesPosition = (name: string): boolean => NAMES_A_POSITION.test(name) && !NAMES_A_SIZE.test(name);
+
+export function namesRecord({ arg, field }: Slot): boolean {
   const name = (field ?? arg).replace(/(?<=[a-z])(?=[A-Z])/g, "_");
   return NAMES_A_RECORD.test(name) && !NAMES_A_PAGE.test(name);
 }
@@ -32,6 +36,12 @@ function declaredValues(schema: Json | undefined): Json[] {
 function isDeclared(value: Json, schema: Json | undefined): boolean {
   if (declaredValues(schema).some((declared) => canonicalJson(declared) === canonicalJson(value))) return true;
   return Array.isArray(value) && value.every((item) => isDeclared(item, memberAt(schema, "items")));
+}
+
+/** Whether the server itself wrote this text, in its description of the tool or of the argument. */
+export function isDescribed(text: string, tool: Tool | undefined, slot: Slot): boolean {
+  const schema = schemaOf(tool, slot) ?? null;
+  return [tool?.description ?? "", ...scalarsOf(schema)].some((description) => mentions(description, text));
 }
 
 const numberKey = (slot: Filled): string => `${slotName(slot)} ${slot.value}`;
@@ -57,13 +67,15 @@ export function mayCount(slot: Filled, records: ReadonlySet<string>): boolean {
 }
 
 /**
- * Whether a value can be the same for everyone: a boolean, nothing at all, a value of the tool's own schema, or a
- * small number that sets an option. Any other could be one busy customer's, and needs the user's word.
+ * Whether a value can be the same for everyone: a boolean, nothing at all, a value that the tool's own schema or
+ * description spells out, or a small number that sets an option. Any other could be one busy customer's, and needs the user's word.
  */
 export function isImpersonal(slot: Filled, tool: Tool | undefined, records: ReadonlySet<string>): boolean {
   const { value } = slot;
   if (value === null || typeof value === "boolean" || ["{}", "[]", '""'].includes(canonicalJson(value))) return true;
   if (isDeclared(value, schemaOf(tool, slot))) return true;
+  if (!namesRecord(slot) && [value].flat().every((item) => typeof item === "string" && isDescribed(item, tool, slot)))
+    return true;
   const small = typeof value === "number" && Number.isInteger(value) && Math.abs(value) <= MAX_SMALL_NUMBER;
   return small && !records.has(numberKey(slot)) && !namesRecord(slot);
 }

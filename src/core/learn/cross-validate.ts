@@ -4,7 +4,7 @@ import type { Scoring } from "../flows/format.ts";
 import { inEpoch } from "../replay/recording.ts";
 import type { Examples } from "./examples.ts";
 import { fit, type Weights } from "./fit.ts";
-import { LOOKUP_PRIOR } from "./priors.ts";
+import { turnChars } from "./input.ts";
 import { FOLDS, foldOf, type TrainingSession } from "./training-session.ts";
 import { flowWith, play, type TrainingSetup } from "./training-setup.ts";
 
@@ -20,6 +20,8 @@ interface Tally {
   made: number;
   used: number;
   chances: number;
+  /** In turns: what its unused results added to the input, less what it saved. */
+  input: number;
   /** In turns, with repeats of a task weighted down. */
   net: number;
   /** The sum of the squares of each task's net, which gives its standard error. */
@@ -38,12 +40,17 @@ export interface Verdicts {
 }
 
 /** Replays each fold of tasks under weights fitted on the others. */
-export function crossValidate(setup: TrainingSetup, examples: Examples, bindings: ReadonlySet<string>): Verdicts {
+export function crossValidate(
+  setup: TrainingSetup,
+  examples: Examples,
+  bindings: ReadonlySet<string>,
+  from: Weights,
+): Verdicts {
   const folds = Array.from({ length: FOLDS }, (_, fold) => {
     const taughtElsewhere = (name: string) =>
       [...(setup.support.get(name) ?? [])].some((task) => foldOf({ task }) !== fold);
     const known = [...bindings].filter((name) => taughtElsewhere(setup.twins.get(name) ?? name));
-    const weights = fit(examples, LOOKUP_PRIOR, fold);
+    const weights = fit(examples, setup.prior, { leaveOutFold: fold, from });
     const trial = tryFold(setup, fold, weights, known);
     setup.onStep();
     return { fold, weights, known, ...trial };
@@ -54,6 +61,7 @@ export function crossValidate(setup: TrainingSetup, examples: Examples, bindings
   const pays = (name: string, among = folds) =>
     total(name, "used", among) > 0 && total(name, "net", among) + Math.sqrt(total(name, "squares", among)) >= 0;
 
+  const bySize = new Set([...bindings].filter((name) => pays(name) && total(name, "input") > 0));
   // A proxy that is not given the conversation is not told its name either.
   const isShared = ({ episode, heard }: TrainingSession) =>
     setup.scoringMode === "without_conversation" && (heard || episode.shared === true);
@@ -62,15 +70,24 @@ export function crossValidate(setup: TrainingSetup, examples: Examples, bindings
     const others = folds.filter((other) => other !== own);
     const kept = own.known.filter((name) => pays(name, others));
     const changed = own.known.some((name) => total(name, "made", [own]) > 0 && !kept.includes(name));
-    return (changed || setup.trainingSet.some(isShared) ? tryFold(setup, own.fold, own.weights, kept, isShared) : own)
-      .estimate;
+    const isAsTried = !changed && bySize.size === 0 && !setup.trainingSet.some(isShared);
+    return (isAsTried ? own : tryFold(setup, own.fold, own.weights, kept, { isShared, bySize })).estimate;
   });
   const paying = [...bindings]
     .filter((name) => pays(name))
     .map((name): [string, Omit<Scoring, "weights">] => {
       const made = total(name, "made");
       const chance = Math.round((100 * total(name, "chances")) / made) / 100 || 0;
-      return [name, { offered: total(name, "offered"), made, used: total(name, "used"), chance }];
+      return [
+        name,
+        {
+          offered: total(name, "offered"),
+          made,
+          used: total(name, "used"),
+          chance,
+          ...(bySize.has(name) && { by_size: true as const }),
+        },
+      ];
     });
   const sum = (field: keyof Estimate) => sumOf(estimates, (estimate) => estimate[field]);
   return { paying: new Map(paying), estimate: { turns: sum("turns"), saved: sum("saved"), detours: sum("detours") } };
@@ -81,15 +98,18 @@ function tryFold(
   fold: number,
   weights: Weights,
   bindings: string[],
-  isShared = (_: TrainingSession) => false,
+  served?: { isShared(session: TrainingSession): boolean; bySize: ReadonlySet<string> },
 ): Trial {
-  const flow = flowWith(setup, weights, new Set(bindings), fold);
+  const flow = flowWith(setup, weights, new Set(bindings), fold, served?.bySize);
   const trial: Trial = { estimate: { turns: 0, saved: 0, detours: 0 }, tallies: new Map() };
   const tallyOf = (name: string) =>
-    entryOf(trial.tallies, name, () => ({ offered: 0, made: 0, used: 0, chances: 0, net: 0, squares: 0 }));
+    entryOf(trial.tallies, name, () => ({ offered: 0, made: 0, used: 0, chances: 0, input: 0, net: 0, squares: 0 }));
+  const charsPerTurn = turnChars(setup.trainingSet);
   const nets = new Map<Tally, Map<number, number>>();
   for (const session of setup.trainingSet.filter((each) => foldOf(each) === fold)) {
-    const { turns, saved, decisions, lookups } = play(setup, session, flow, { shared: isShared(session) });
+    const { turns, saved, decisions, lookups } = play(setup, session, flow, {
+      shared: served?.isShared(session) ?? false,
+    });
     // A served session lacks the very turns that a flow saves, so it would only water the estimate down.
     const estimate = session.given.size > 0 ? { turns: 0, saved: 0, detours: 0 } : trial.estimate;
     estimate.turns += turns;
@@ -99,12 +119,13 @@ function tryFold(
       for (const { binding, key } of decision.offers) offeredBy.set(inEpoch(epoch, key), binding);
     }
     for (const [place, binding] of offeredBy) if (!session.given.has(place)) tallyOf(binding).offered++;
-    for (const { offer, use, credit } of lookups.filter((lookup) => lookup.use !== "unknown")) {
+    for (const { offer, use, credit, chars } of lookups.filter((lookup) => lookup.use !== "unknown")) {
       const tally = tallyOf(offer.binding);
       const detours = Number(use !== "used");
       tally.made++;
       tally.used += 1 - detours;
       tally.chances += offer.chance;
+      tally.input += session.weight * ((detours * chars) / charsPerTurn - credit);
       const byTask = entryOf(nets, tally, () => new Map<number, number>());
       byTask.set(
         session.task,

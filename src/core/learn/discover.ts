@@ -2,15 +2,18 @@ import { entryOf, groupBy } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
 import { assemble, type Binding, bindingName, followsLinks, slotName } from "../flows/bindings.ts";
 import { MESSAGE_SITE, type Source, type ValueSource } from "../flows/format.ts";
+import type { Json } from "../json/json.ts";
 import { type BoundCall, compileBinding } from "../predict/binding/bind.ts";
 import { namedMatches } from "../predict/mentions/naming.ts";
 import { Speech } from "../predict/mentions/speech.ts";
 import type { RecordedCall } from "../replay/recording.ts";
-import type { Tool } from "../sessions/tool.ts";
+import { callKey } from "../sessions/episode.ts";
+import { defaultsOf, type Tool } from "../sessions/tool.ts";
 import { constantSource, isImpersonal, mayCount, recordNumbers, schemaOf } from "./constants.ts";
 import type { FieldNames } from "./fields.ts";
 import { type Filled, filledSlots, Sightings, soughtValues } from "./propose.ts";
 import { saidSources } from "./taggers.ts";
+import { templatesFor } from "./templates.ts";
 import type { SiteInSession, TrainingSession } from "./training-session.ts";
 
 const MAX_ANCHOR_AGE_CALLS = 24;
@@ -38,6 +41,10 @@ export interface Explanation {
   explains: Explained[];
   /** All the calls that it gave on the results where it explained one. */
   gave: number;
+  /** How many of the reads that it explains it would have spelled exactly as the agent did. */
+  exact: number;
+  /** Set where it stands for several variants: the share of their reads that it explains itself. */
+  usualShare?: number;
 }
 
 interface Anchor {
@@ -76,13 +83,23 @@ export function discover(trainingSet: TrainingSession[], fields: FieldNames, per
       const justBefore = anchor.context.position === anchors.at(-1)?.context.position;
       for (const { binding, needs } of proposals(call, anchor, justBefore, limits)) {
         const name = bindingName(binding);
-        const entry = found.get(name) ?? { binding, name, needs, explains: [], gave: 0, bind: compileBinding(binding) };
+        const entry = found.get(name) ?? {
+          binding,
+          name,
+          needs,
+          explains: [],
+          gave: 0,
+          exact: 0,
+          bind: compileBinding(binding),
+        };
         const firstUse = !anchor.bound.has(name);
         const calls = entryOf(anchor.bound, name, () =>
           entry.bind({ ...anchor.context, named: (matches) => namedMatches(matches, user) }),
         );
         if (firstUse) entry.gave += calls.length;
-        if (entry.explains.at(-1)?.call === call || !calls.some(({ key }) => key === call.key)) continue;
+        const same = entry.explains.at(-1)?.call !== call && calls.find(({ key }) => key === call.key);
+        if (!same) continue;
+        if (!binding.defaults || callKey(same) === callKey(call)) entry.exact++;
         entry.explains.push({ session, call });
         found.set(name, entry);
       }
@@ -112,9 +129,12 @@ function proposals(call: RecordedCall, anchor: Anchor, justBefore: boolean, limi
   const slots = filledSlots(call).sort((a, b) => byText(slotName(a), slotName(b)));
   if (slots.length > MAX_SLOTS || !mayBeNamed(anchor.sightings.call.tool, call.tool, slots, limits)) return [];
   const onMessage = anchor.context.site.tool === MESSAGE_SITE;
-  const own = slots.map((slot) =>
-    onMessage ? saidSources(slot, call.tool, anchor.context) : anchor.sightings.sourcesFor(slot, call.tool),
-  );
+  const own = slots.map((slot) => {
+    const sourcesOf = (value: Json) =>
+      onMessage ? saidSources({ ...slot, value }, call.tool, anchor.context) : anchor.sightings.pathSources(value);
+    const found = onMessage ? sourcesOf(slot.value) : anchor.sightings.sourcesFor(slot, call.tool);
+    return found.length > 0 ? found : templatesFor(slot, limits.tools.get(call.tool), sourcesOf);
+  });
   if (!justBefore && own.every((sources) => sources.length === 0)) return [];
   let combinations: Option[][] = [[]];
   for (const [i, slot] of slots.entries()) {
@@ -127,7 +147,12 @@ function proposals(call: RecordedCall, anchor: Anchor, justBefore: boolean, limi
     if (constant ? !justBefore : !options.some((option) => option.anchored)) return [];
     const filled = slots.flatMap((slot, i) => (options[i] ? [{ ...slot, value: options[i].source }] : []));
     const args = assemble<ValueSource, Source>(filled, (fields) => ({ fields }));
-    const binding = { site: anchor.sightings.call.tool, tool: call.tool, args };
+    const binding = {
+      site: anchor.sightings.call.tool,
+      tool: call.tool,
+      args,
+      defaults: defaultsOf(limits.tools.get(call.tool)),
+    };
     const needs = options.flatMap((option) => option.needs ?? []);
     if (followsLinks(binding) && !limits.followLinks) needs.push("--follow-links");
     return [{ binding, needs: [...new Set(needs)] }];
@@ -150,7 +175,13 @@ function optionsFor(slot: Filled, own: ValueSource[], tool: string, anchor: Anch
   const constant = source ? [{ source, ...(!allowed && { needs: `--constant ${flag}` }) }] : [];
   const anchored = own
     .filter((source) => !("plus" in source) || mayCount(slot, limits.recordNumbers))
-    .map((source) => ({ source, anchored: true }));
+    .map((source) => ({
+      source,
+      anchored: true,
+      ...("named_by_user" in source && !limits.constants.has(flag) && { needs: `--constant ${flag}` }),
+    }));
+  // A text that the source holds was taken from there, even if the server also names it.
+  if (anchored.length > 0 && impersonal && typeof slot.value === "string" && slot.value !== "") return anchored;
   if (anchored.length > 0) return allowed ? [...constant, ...anchored] : [...anchored, ...constant];
   const others = [...anchor.before.values()].filter((other) => other.call.tool !== anchor.sightings.call.tool);
   const earlier = others.flatMap((other) => other.sourcesForLater(slot)).map((source) => ({ source }));

@@ -1,7 +1,10 @@
 import { entryOf } from "../../util/collections.ts";
+import type { Flow } from "../flows/format.ts";
 import type { Offer } from "../predict/offer.ts";
+import { compileFlow } from "../predict/state/compiled-flow.ts";
 import type { Simulation } from "../replay/simulate.ts";
 import { FOLDS, foldOf, type TrainingSession } from "./training-session.ts";
+import { wantsVariant } from "./variants.ts";
 
 /** Most offers are long shots that nobody wanted. One in this many of those is kept, at that many times the weight. */
 const THINNING = 8;
@@ -18,6 +21,8 @@ export interface BindingExamples {
   /** Numbers the facts that the rows refer to. */
   facts: Map<string, number>;
   rows: Map<string, Row>;
+  /** Bindings of one group are more alike than others. */
+  group: string;
 }
 
 /** Offers with their facts, and whether the agent went on to make them. */
@@ -32,13 +37,17 @@ export class Examples {
   }
 
   /** An offer that comes up again with nothing changed is the same example, and counts once. */
-  collect(session: TrainingSession, { decisions }: Simulation): void {
+  collect(session: TrainingSession, { decisions }: Simulation, flow: Flow): void {
     const last = new Map<string, { epoch: number; signature: string }>();
-    for (const { decision, epoch, wanted } of decisions) {
+    for (const { decision, epoch, position, wanted } of decisions) {
       for (const offer of decision.offers) {
-        const label = wanted(offer);
+        const lookup = compileFlow(flow).rules.get(offer.binding)?.lookup;
+        const label =
+          lookup?.usual_share && !wanted(offer)
+            ? wantsVariant(session, { epoch, position }, offer, lookup, flow) || wanted(offer)
+            : wanted(offer);
         if (label === undefined || !offer.basis) continue;
-        const examples = this.#of(offer.binding);
+        const examples = this.#of(offer.binding, offer.tool);
         const signature = signatureOf(offer.basis.facts, examples.facts);
         const before = last.get(offer.key);
         if (before?.epoch === epoch && before.signature === signature) continue;
@@ -50,8 +59,8 @@ export class Examples {
     }
   }
 
-  add(binding: string, facts: string[], fold: number, wanted: boolean, weight: number): void {
-    const examples = this.#of(binding);
+  add(binding: string, group: string, facts: string[], fold: number, wanted: boolean, weight: number): void {
+    const examples = this.#of(binding, group);
     add(examples, signatureOf(facts, examples.facts), fold, wanted, weight);
   }
 
@@ -65,8 +74,12 @@ export class Examples {
     }
   }
 
-  #of(binding: string): BindingExamples {
-    return entryOf(this.byBinding, this.#twins.get(binding) ?? binding, () => ({ facts: new Map(), rows: new Map() }));
+  #of(binding: string, group: string): BindingExamples {
+    return entryOf(this.byBinding, this.#twins.get(binding) ?? binding, () => ({
+      facts: new Map(),
+      rows: new Map(),
+      group,
+    }));
   }
 
   #thinning({ chance }: Offer, wanted: boolean): number {

@@ -15,7 +15,7 @@ const LOOKS_LIKE_DATA = new RegExp(String.raw`\d\D*\d\D*\d|^\d+$|[@/]|^${STAND_I
 
 /** Keys here are argument names, our own members of a view, or a listing's kinds such as `[FILE]`. */
 function isLayout(root: string, [first, ...rest]: PathStep[], key: string): boolean {
-  if (first === undefined) return root === "arguments" || root === "lines" || root === "tokens";
+  if (first === undefined) return ["arguments", "documents", "lines", "tokens"].includes(root);
   const isTag = root === "lines" && rest.length === 0 && typeof first === "object" && first.field === "tagged";
   return isTag && /^[A-Z]+$/.test(key);
 }

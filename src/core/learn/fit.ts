@@ -7,16 +7,25 @@ import type { Prior } from "./priors.ts";
 const MIN_OWN_WEIGHT = 0.02;
 /** A rough p(1 - p), to scale the optimiser's steps. */
 const TYPICAL_VARIANCE = 0.05;
+const SHARED = "all";
 
 /** Log-odds by fact: the flow's shared ones, and each binding's own, which take the shared ones' place. */
 export interface Weights {
   shared: Record<string, number>;
   own: Map<string, Record<string, number>>;
+  /** By owner and fact: the parts that these are sums of. */
+  parts?: Map<string, number>;
+}
+
+interface FitOptions {
+  leaveOutFold?: number;
+  /** An earlier fit to start from, which saves most of the steps. */
+  from?: Weights;
 }
 
 /** The examples as flat arrays. A term is one fact of one binding; row `i` has the terms from `ends[i - 1]` to `ends[i]`. */
 interface Table {
-  terms: { binding: string; fact: string }[];
+  terms: { binding: string; group: string; fact: string }[];
   entries: Int32Array;
   ends: number[];
   all: number[];
@@ -25,42 +34,69 @@ interface Table {
 
 const rounded = (weight = 0): number => Math.round(weight * 100) / 100 || 0;
 
+/** One part of a weight. A term's part has its group's for a parent, and that has the part that all share. */
+interface Part {
+  owner: string;
+  fact: string;
+  parent: number;
+  mean: number;
+  pull: number;
+}
+
+const nameOf = ({ owner, fact }: Pick<Part, "owner" | "fact">): string => `${owner}\n${fact}`;
+
+/** The terms come first, in the table's order, and each parent after its children. */
+function partsOf({ terms }: Table, prior: Prior): Part[] {
+  const parts = terms.map(({ binding, fact }) => ({
+    owner: binding,
+    fact,
+    parent: -1,
+    mean: 0,
+    pull: prior.ownPull(fact),
+  }));
+  const places = new Map<string, number>();
+  const placeOf = (owner: string, fact: string, mean: number, pull: number) =>
+    entryOf(places, nameOf({ owner, fact }), () => parts.push({ owner, fact, parent: -1, mean, pull }) - 1);
+  for (const [i, part] of [...parts.entries()])
+    part.parent = placeOf(`group ${terms[i]?.group}`, part.fact, 0, prior.groupPull(part.fact));
+  for (const part of parts.slice(terms.length)) {
+    const pull = prior.sharedPull(part.fact);
+    if (pull !== undefined) part.parent = placeOf(SHARED, part.fact, prior.means[part.fact] ?? 0, pull);
+  }
+  return parts;
+}
+
 /**
- * Fits a logistic model. Each weight is a part that all bindings share plus the binding's own part, and both are
- * pulled toward their priors, so a binding with few examples behaves like the others.
+ * Fits a logistic model. Each weight is the sum of a part that all bindings share, a part that its group shares, and
+ * its own. All are pulled toward their priors, so a binding with few examples behaves like the others.
  */
-export function fit(examples: Examples, prior: Prior, leaveOutFold?: number): Weights {
+export function fit(examples: Examples, prior: Prior, { leaveOutFold, from }: FitOptions = {}): Weights {
   const table = tableOf(examples, leaveOutFold);
-  const { terms } = table;
-  const sharedFacts = [...new Set(terms.map(({ fact }) => fact))].filter(
-    (fact) => prior.sharedPull(fact) !== undefined,
-  );
-  const sharedIndex = new Map(sharedFacts.map((fact, i) => [fact, terms.length + i]));
-  const parents = Int32Array.from(terms, ({ fact }) => sharedIndex.get(fact) ?? -1);
-  const centre = Float64Array.from([...terms.map(() => 0), ...sharedFacts.map((fact) => prior.means[fact] ?? 0)]);
-  const pulls = Float64Array.from([
-    ...terms.map(({ fact }) => prior.ownPull(fact)),
-    ...sharedFacts.map((fact) => prior.sharedPull(fact) ?? 0),
-  ]);
+  const parts = partsOf(table, prior);
+  const parents = Int32Array.from(parts, ({ parent }) => parent);
+  const centre = Float64Array.from(parts, ({ mean }) => mean);
+  const pulls = Float64Array.from(parts, ({ pull }) => pull);
 
   const curvature = new Float64Array(centre.length);
   for (const [row, weight] of table.all.entries()) addToTerms(curvature, table, row, weight * TYPICAL_VARIANCE);
   addToParents(curvature, parents);
-  const objective = objectiveOf(table, parents, centre, pulls);
-  const point = minimise(
-    objective,
-    centre,
-    curvature.map((value, i) => value + (pulls[i] ?? 0)),
-  );
+  const steepness = curvature.map((value, i) => value + (pulls[i] ?? 0));
+  const start = Float64Array.from(parts, (part) => from?.parts?.get(nameOf(part)) ?? part.mean);
+  const point = minimise(objectiveOf(table, parents, centre, pulls), start, steepness);
+  const sums = summed(point, parents);
 
-  const weights = termWeights(point, parents);
-  const own = new Map<string, Record<string, number>>();
-  for (const [i, { binding, fact }] of terms.entries()) {
-    if (Math.abs(point[i] ?? 0) < MIN_OWN_WEIGHT) continue;
-    entryOf(own, binding, (): Record<string, number> => ({}))[fact] = rounded(weights[i]);
-  }
-  const shared = sharedFacts.map((fact, i) => [fact, rounded(point[terms.length + i])]);
-  return { shared: { ...prior.means, ...Object.fromEntries(shared) }, own };
+  const byOwner = new Map<string, Record<string, number>>();
+  for (const [i, { owner, fact }] of parts.entries())
+    entryOf(byOwner, owner, (): Record<string, number> => ({}))[fact] = rounded(sums[i]);
+  const shared = { ...prior.means, ...byOwner.get(SHARED) };
+  const own = [...examples.byBinding].map(([binding, { group }]) => {
+    const all = Object.entries({ ...byOwner.get(`group ${group}`), ...byOwner.get(binding) });
+    return [
+      binding,
+      Object.fromEntries(all.filter(([fact, weight]) => Math.abs(weight - (shared[fact] ?? 0)) >= MIN_OWN_WEIGHT)),
+    ] as const;
+  });
+  return { shared, own: new Map(own), parts: new Map(parts.map((part, i) => [nameOf(part), point[i] ?? 0])) };
 }
 
 function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {
@@ -71,9 +107,9 @@ function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {
     for (let fold = 0; fold < byFold.length; fold++) if (fold !== leaveOutFold) sum += byFold[fold] ?? 0;
     return sum;
   };
-  for (const [binding, { facts, rows }] of examples.byBinding) {
+  for (const [binding, { facts, rows, group }] of examples.byBinding) {
     const first = table.terms.length;
-    for (const fact of facts.keys()) table.terms.push({ binding, fact });
+    for (const fact of facts.keys()) table.terms.push({ binding, group, fact });
     for (const row of rows.values()) {
       const all = total(row.all);
       if (all === 0) continue;
@@ -86,11 +122,14 @@ function tableOf(examples: Examples, leaveOutFold: number | undefined): Table {
   return { ...table, entries: new Int32Array(entries) };
 }
 
-function termWeights(point: Float64Array, parents: Int32Array): Float64Array {
-  return point.subarray(0, parents.length).map((own, i) => {
+/** Each part with its parents added. */
+function summed(point: Float64Array, parents: Int32Array): Float64Array {
+  const sums = point.slice();
+  for (let i = parents.length - 1; i >= 0; i--) {
     const parent = parents[i] ?? -1;
-    return parent < 0 ? own : own + (point[parent] ?? 0);
-  });
+    if (parent >= 0) sums[i] = (sums[i] ?? 0) + (sums[parent] ?? 0);
+  }
+  return sums;
 }
 
 function addToTerms(into: Float64Array, { entries, ends }: Table, row: number, amount: number): void {
@@ -111,7 +150,7 @@ function addToParents(into: Float64Array, parents: Int32Array): void {
 function objectiveOf(table: Table, parents: Int32Array, centre: Float64Array, pulls: Float64Array): Objective {
   const { entries, ends } = table;
   return (point, gradient) => {
-    const weights = termWeights(point, parents);
+    const weights = summed(point, parents);
     gradient.fill(0);
     let loss = 0;
     for (let row = 0, i = 0; row < ends.length; row++) {

@@ -3,18 +3,23 @@ import type { Flow, ScoringMode } from "../flows/format.ts";
 import { taggersOf } from "../predict/mentions/tagger.ts";
 import { RecordedResults } from "../replay/recorded-results.ts";
 import type { Episode } from "../sessions/episode.ts";
-import { barOf, readVoucher } from "../sessions/tool.ts";
+import { barOf, defaultsOf, readVoucher } from "../sessions/tool.ts";
 import { type DraftOptions, draftFlow, finishedFlow } from "./assemble.ts";
 import { chooseBindings, type Suggestion } from "./choose.ts";
 import { cueWords } from "./counts.ts";
 import type { Estimate } from "./cross-validate.ts";
 import { discover, type Explanation } from "./discover.ts";
+import type { Examples } from "./examples.ts";
 import { FieldNames } from "./fields.ts";
 import { firstSteps } from "./first-steps.ts";
+import { lookupPrior } from "./priors.ts";
 import { TrainingSample } from "./sample.ts";
+import { STARTING_WEIGHTS } from "./starting-weights.ts";
 import { learnTaggers } from "./taggers.ts";
 import { TRAINING_STEPS, type Trained, train } from "./train.ts";
 import { foldOf, hasConversation, trainingSessionsOf, useTaggers } from "./training-session.ts";
+import { poolVariants } from "./variants.ts";
+import { isWorthwhile, type Variety, varietyOf } from "./variety.ts";
 import { commonWords } from "./vocabulary.ts";
 import { type Shortfall, whyNothing } from "./why-nothing.ts";
 
@@ -24,6 +29,9 @@ export interface LearnOptions extends DraftOptions {
   followLinks?: boolean;
   /** Also learns lookups that ride on the user's message. */
   onPrompt?: boolean;
+  /** Replaces the weights that were learned elsewhere. */
+  startingWeights?: Flow["shared_weights"];
+  onExamples?(scoringMode: ScoringMode, examples: Examples): void;
   onProgress?(done: number, total: number): void;
 }
 
@@ -42,6 +50,8 @@ export interface Learned {
   suggestions: Suggestion[];
   /** Set when the flow makes no lookup. */
   shortfall?: Shortfall;
+  /** Set when it saves little because the tasks seldom repeat a pattern. */
+  tooVaried?: Variety;
 }
 
 /** Learns a flow. It reads no rewards, and the same sessions in any order give the same flow. */
@@ -50,7 +60,8 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   if (!(sessions instanceof TrainingSample)) for (const episode of sessions) sample.add(episode);
   const tools = new Map(options.tools.map((tool) => [tool.name, tool]));
   const isRead = (name: string) => readVoucher(tools.get(name), options.reads?.includes(name) ?? false) !== undefined;
-  const trainingSet = trainingSessionsOf(sample.episodes(), isRead);
+  const defaults = new Map(options.tools.map((tool) => [tool.name, defaultsOf(tool)]));
+  const trainingSet = trainingSessionsOf(sample.episodes(), isRead, (name) => defaults.get(name));
 
   const isUnbarred = ({ binding: { site, tool } }: Explanation) =>
     !barOf(tools.get(tool)) && barOf(tools.get(site)) !== "hidden-from-model";
@@ -58,11 +69,15 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
   const permissions = { tools, constants: new Set(options.constants), followLinks: options.followLinks ?? false };
   const onPrompt = options.onPrompt && hasConversation(trainingSet);
   const words = onPrompt && options.features !== false ? commonWords(trainingSet) : [];
-  const taggers = onPrompt ? learnTaggers(trainingSet, words) : undefined;
+  const taggers = onPrompt ? learnTaggers(trainingSet, words, tools) : undefined;
   if (taggers)
     for (const session of trainingSet) useTaggers(session, taggersOf(taggers.byFold[foldOf(session)] ?? {}, words));
   const explanations = discover(trainingSet, fields, permissions);
-  const { chosen, twins, suggestions } = chooseBindings(explanations.filter(isUnbarred), trainingSet, isRead);
+  const { chosen, twins, suggestions, seenOnce } = chooseBindings(
+    poolVariants(explanations.filter(isUnbarred), tools),
+    trainingSet,
+    isRead,
+  );
   const { draft, premature } = draftFlow(trainingSet, chosen, fields, options);
   if (taggers) {
     draft.on_prompt = { values: taggers.all, ...firstSteps(trainingSet, toolsLookedUp(draft), fields) };
@@ -86,13 +101,16 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
       scoringMode,
       support,
       twins,
+      prior: lookupPrior((options.startingWeights ?? STARTING_WEIGHTS)[scoringMode]),
       taggers: heard ? taggers : undefined,
       trainingSet: trainingSet.filter((session) => session.heard || !heard),
       cueWords: heard ? cueWords(trainingSet, [...tools.keys()]) : [],
       options: { results, toolOf: (name: string) => tools.get(name) },
       onStep: () => options.onProgress?.(++done, scoringModes.length * TRAINING_STEPS),
     };
-    trained.set(scoringMode, train(setup));
+    const { examples, ...result } = train(setup);
+    trained.set(scoringMode, result);
+    options.onExamples?.(scoringMode, examples);
   }
 
   const flow = finishedFlow(draft, trained, trainingSet);
@@ -105,6 +123,9 @@ export function learnFlow(sessions: Iterable<Episode> | TrainingSample, options:
     dropped: chosen.map(({ name }) => name).filter((name) => !kept.has(name) && !premature.includes(name)),
     premature,
     suggestions,
+    tooVaried: isWorthwhile(flow, trained.get(scoringModes[0] ?? "without_conversation")?.estimate)
+      ? undefined
+      : varietyOf(flow, chosen, seenOnce()),
     shortfall: whyNothing({ flow, trainingSet, tools, explanations, chosen, premature, suggestions }),
   };
 }

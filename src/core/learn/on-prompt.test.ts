@@ -4,7 +4,7 @@ import { call, episode, flowFrom, read, serving, times, write } from "../../../t
 import { runs } from "../../../test/support/fuzz.ts";
 import { replay } from "../evaluate/replay.ts";
 import { parseFlow } from "../flows/parse.ts";
-import { parseMessage } from "../predict/mentions/spans.ts";
+import { ParsedMessage } from "../predict/mentions/spans.ts";
 import { diffFlows } from "../review/diff.ts";
 import { showFlow } from "../review/show.ts";
 import { flowInWords } from "../review/show-text.ts";
@@ -152,7 +152,8 @@ test("every span is a piece of the message, however long it is", () => {
   );
   const check = fc.property(words, fc.constantFrom(1, 400), (parts, repeats) => {
     const text = `${parts.join(" ")} `.repeat(repeats);
-    const spans = [...parseMessage(text).spans.values()].flat();
+    const message = new ParsedMessage(text);
+    const spans = ["letters", "digits", "letters+@", "2 words", "3 words"].flatMap((kind) => message.spansOf(kind));
     expect(spans.filter((span) => span.text === "" || !text.includes(span.text))).toEqual([]);
   });
   fc.assert(check, runs(30));

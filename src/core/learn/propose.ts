@@ -4,14 +4,18 @@ import type { PathSource, ValueSource } from "../flows/format.ts";
 import { canonicalJson, isJsonObject, isNumber, type Json } from "../json/json.ts";
 import { formatPath, hasWildcard, type Path } from "../json/path.ts";
 import { valueIdentity } from "../json/values.ts";
-import { isAbsolutePath } from "../predict/binding/bind.ts";
 import type { Answered } from "../predict/binding/roots.ts";
+import { isAbsolutePath } from "../predict/binding/sources.ts";
+import { piecesOf } from "../predict/binding/template.ts";
 import type { Call } from "../sessions/episode.ts";
 import type { FieldNames } from "./fields.ts";
 
 const MAX_PATHS_PER_VALUE = 5;
 const MAX_SPLITS = 6;
 const MAX_PAGE_STEP = 1000;
+const MAX_SPLIT_CHARS = 200;
+const SPLIT_MARKS = [..."/#:@!"];
+const SPLITTABLE = /^[^\s/#:@!]*[/#:@!]\S*$/;
 
 export type Filled = Slot & { value: Json };
 
@@ -38,11 +42,15 @@ function splitsOf(value: Json): { left: string; right: string; separator: string
 /** Every value that would have to stand in a result for these calls to be bound from it. */
 export function soughtValues(calls: Call[]): Set<string> {
   const values = calls.flatMap(filledSlots).map(({ value }) => firstOf(value));
-  const parts = values.flatMap(splitsOf).flatMap(({ left, right }) => [left, right]);
+  const parts = values.flatMap((value) => [
+    ...splitsOf(value).flatMap(({ left, right }) => [left, right]),
+    ...piecesOf(value),
+  ]);
   return new Set([...values, ...parts].flatMap((value) => valueIdentity(value) || []));
 }
 
 interface Sighting {
+  split?: PathSource["split"];
   path: Path;
   text: string;
   value: Json;
@@ -52,49 +60,66 @@ interface Sighting {
 export class Sightings {
   readonly call: Answered;
   readonly #byValue = new Map<string, Sighting[]>();
+  readonly #byPart = new Map<string, Sighting[]>();
 
   constructor(call: Answered, sought: Set<string>, fields: FieldNames) {
     this.call = call;
     if (sought.size === 0) return;
     fields.walk(call, (value, pathOf) => {
-      const identity = valueIdentity(value);
-      if (!identity || !sought.has(identity)) return;
-      const known = entryOf(this.#byValue, identity, () => []);
-      if (known.length === MAX_PATHS_PER_VALUE) return;
-      const path = pathOf();
-      const text = formatPath(path);
-      if (!known.some((sighting) => sighting.text === text)) known.push({ path, text, value });
+      this.#note(value, sought, pathOf);
+      if (typeof value !== "string" || value.length > MAX_SPLIT_CHARS || !SPLITTABLE.test(value)) return;
+      for (const at of SPLIT_MARKS.filter((mark) => value.includes(mark))) {
+        const parts = value.split(at);
+        for (const [i, part] of parts.entries())
+          this.#note(part, sought, pathOf, { at, part: i === parts.length - 1 ? -1 : i });
+      }
     });
   }
 
   /** The sources in this call that might give a slot its value. Binding them tells which do. */
   sourcesFor(slot: Filled, tool: string): ValueSource[] {
-    const direct = this.#pathSources(slot.value);
-    const found = direct.length > 0 ? direct : this.#joins(slot.value);
+    const direct = this.pathSources(slot.value);
+    const found =
+      direct.length > 0 ? direct : [...this.#joins(slot.value), ...this.pathSources(slot.value, this.#byPart)];
     return [...found, ...this.#fromArguments(slot, tool)];
   }
 
   /** The sources that a binding on a later call may take from this one: single values and whole lists. */
   sourcesForLater({ value }: Filled): ValueSource[] {
     const single = new Set(this.#of(firstOf(value)).flatMap(({ path, text }) => (hasWildcard(path) ? [] : text)));
-    return this.#pathSources(value)
-      .filter(({ path, list }) => list === "all" || single.has(path))
+    return this.pathSources(value)
+      .filter(({ path, list, take }) => (list === "all" && !take) || single.has(path))
       .map((source) => ({ ...source, tool: this.call.tool }));
   }
 
-  #of(value: Json): Sighting[] {
-    return this.#byValue.get(valueIdentity(value) ?? "") ?? [];
+  #note(value: Json, sought: Set<string>, pathOf: () => Path, split?: Sighting["split"]): void {
+    const identity = valueIdentity(value);
+    if (!identity || !sought.has(identity)) return;
+    const known = entryOf(split ? this.#byPart : this.#byValue, identity, () => []);
+    if (known.length === MAX_PATHS_PER_VALUE) return;
+    const path = pathOf();
+    const text = formatPath(path);
+    if (!known.some((sighting) => sighting.text === text)) known.push({ path, text, value, split });
   }
 
-  #pathSources(wanted: Json): PathSource[] {
+  #of(value: Json, among = this.#byValue): Sighting[] {
+    return among.get(valueIdentity(value) ?? "") ?? [];
+  }
+
+  pathSources(wanted: Json, among = this.#byValue): PathSource[] {
     const first = firstOf(wanted);
-    return this.#of(first).flatMap(({ path, text, value }) => {
-      const source: PathSource = { path: text };
+    return this.#of(first, among).flatMap(({ path, text, value, split }) => {
+      const source: PathSource = { path: text, ...(split && { split }) };
       if (isNumber(first) !== isNumber(value)) source.as = isNumber(first) ? "number" : "string";
       if (path.root !== "arguments" && isAbsolutePath(first)) source.only = "absolute-paths";
       if (!Array.isArray(wanted)) return [source];
       const lists = hasWildcard(path) ? (["all", "named", "one"] as const) : (["one"] as const);
-      return lists.filter((list) => list !== "one" || wanted.length === 1).map((list) => ({ ...source, list }));
+      const start =
+        hasWildcard(path) && wanted.length > 1 ? [{ ...source, list: "all" as const, take: wanted.length }] : [];
+      return [
+        ...lists.filter((list) => list !== "one" || wanted.length === 1).map((list) => ({ ...source, list })),
+        ...start,
+      ];
     });
   }
 

@@ -4,12 +4,16 @@ import { byText } from "../../util/text.ts";
 import { slotName } from "../flows/bindings.ts";
 import type { SaidSource } from "../flows/format.ts";
 import { isNumber } from "../json/json.ts";
-import { valueIdentity, valuesIn } from "../json/values.ts";
-import type { BindContext } from "../predict/binding/bind.ts";
-import { parsedMessage } from "../predict/mentions/said.ts";
+import { STAND_IN_PATTERN, valueIdentity, valuesIn } from "../json/values.ts";
+import type { BindContext } from "../predict/binding/sources.ts";
+import { piecesOf } from "../predict/binding/template.ts";
+import { MAX_MESSAGES, parsedMessage } from "../predict/mentions/said.ts";
 import { kindOf } from "../predict/mentions/spans.ts";
-import { SpanFeatures, spansOfKinds, type TaggerModel } from "../predict/mentions/tagger.ts";
+import { isOfShape, SpanFeatures, type TaggerModel } from "../predict/mentions/tagger.ts";
 import { messagesOf } from "../replay/recording.ts";
+import type { ToolResult } from "../sessions/episode.ts";
+import type { Tool } from "../sessions/tool.ts";
+import { isDescribed } from "./constants.ts";
 import { sortedRecord } from "./counts.ts";
 import { Examples } from "./examples.ts";
 import { fit } from "./fit.ts";
@@ -18,7 +22,12 @@ import { type Filled, filledSlots } from "./propose.ts";
 import { countTasks, FOLDS, foldOf, type TrainingSession } from "./training-session.ts";
 
 const MIN_TASKS = 2;
+/** More sessions than this teach a tagger nothing new. They are in no order, so the first are an even sample. */
+const MAX_SESSIONS = 120;
 const MAX_LIST_ITEMS = 16;
+const MAX_PIECES = 12;
+const STAND_IN = new RegExp(STAND_IN_PATTERN);
+const ONE_WORD_KINDS = ["name", "12", "a1", "a@b", "a1@b"].map(kindOf);
 const MIN_WEIGHT = 0.05;
 
 export interface LearnedTaggers {
@@ -47,10 +56,14 @@ export function saidSources(slot: Filled, tool: string, context: Pick<BindContex
   return Array.isArray(slot.value) ? (["all", "one"] as const).map((list) => ({ ...source, list })) : [source];
 }
 
-export function learnTaggers(trainingSet: TrainingSession[], words: string[]): LearnedTaggers {
+export function learnTaggers(
+  trainingSet: TrainingSession[],
+  words: string[],
+  tools: Map<string, Tool>,
+): LearnedTaggers {
   const features = new SpanFeatures(words);
   const examples = new Examples();
-  const usages = trainingSet.flatMap(usagesIn).filter(({ typed }) => typed.length > 0);
+  const usages = trainingSet.flatMap((session) => usagesIn(session, tools)).filter(({ typed }) => typed.length > 0);
   const kindsByArg = groupBy(usages, ({ arg }) => arg);
   const drafts = [...groupBy(usages, ({ tool, arg }) => taggerName(tool, arg))].flatMap(([name, own]) => {
     const { tool = "", arg = "" } = own[0] ?? {};
@@ -58,28 +71,37 @@ export function learnTaggers(trainingSet: TrainingSession[], words: string[]): L
     // Arguments of one name take the same kinds of value, but a link is followed only where agents followed one.
     const kindsOf = (some: Usage[] = []) => some.flatMap(({ typed }) => typed.map(kindOf));
     const borrowed = kindsOf(kindsByArg.get(arg)).filter((kind) => kind !== "link");
-    const draft = { tool, arg, kinds: [...new Set([...kindsOf(own), ...borrowed])].sort(byText) };
-    for (const { session, passed } of own) {
+    // A redacted copy hides what values look like, so only the words around them can teach.
+    const isHidden = own.filter(({ typed }) => typed.some((value) => STAND_IN.test(value))).length > own.length / 2;
+    const draft = {
+      tool,
+      arg,
+      kinds: [...new Set([...kindsOf(own), ...borrowed, ...(isHidden ? ONE_WORD_KINDS : [])])].sort(byText),
+    };
+    for (const { session, passed } of own.slice(0, MAX_SESSIONS)) {
       for (const message of messagesOf(session).map(parsedMessage)) {
-        for (const span of spansOfKinds(message, draft.kinds)) {
-          const facts = features.of(message, span, draft).map((feature) => sharedAs(feature, arg));
-          examples.add(name, facts, foldOf(session), passed.has(span.text), session.weight);
+        for (const span of draft.kinds.flatMap((kind) => message.spansOf(kind))) {
+          examples.add(
+            name,
+            arg,
+            features.of(message, span, draft).filter((feature) => !isHidden || !isOfShape(feature)),
+            foldOf(session),
+            passed.has(span.text),
+            session.weight,
+          );
         }
       }
     }
     return [{ name, draft }];
   });
+  const whole = fit(examples, TAGGER_PRIOR);
   const modelsWithout = (fold?: number) => {
-    const { shared, own } = fit(examples, TAGGER_PRIOR, fold);
+    const { shared, own } =
+      fold === undefined ? whole : fit(examples, TAGGER_PRIOR, { leaveOutFold: fold, from: whole });
     return sortedRecord(
       drafts.map(({ name, draft }): [string, TaggerModel] => {
-        const weights = Object.entries({ ...shared, ...own.get(name) }).flatMap(
-          ([fact, weight]): [string, number][] => {
-            const feature = fact.replace(`${draft.arg}\n`, "");
-            return sharedAs(feature, draft.arg) === fact && !feature.includes("\n") && Math.abs(weight) >= MIN_WEIGHT
-              ? [[feature, weight]]
-              : [];
-          },
+        const weights = Object.entries({ ...shared, ...own.get(name) }).filter(
+          ([, weight]) => Math.abs(weight) >= MIN_WEIGHT,
         );
         return [name, { ...draft, weights: sortedRecord(weights) }];
       }),
@@ -88,16 +110,20 @@ export function learnTaggers(trainingSet: TrainingSession[], words: string[]): L
   return { all: modelsWithout(), byFold: Array.from({ length: FOLDS }, (_, fold) => modelsWithout(fold)) };
 }
 
-/** A shape or a word tells of the arguments of one name. The other features tell of all arguments. */
-const sharedAs = (feature: string, arg: string): string => (feature.includes(":") ? `${arg}\n${feature}` : feature);
-
-function usagesIn(session: TrainingSession): Usage[] {
+function usagesIn(session: TrainingSession, tools: Map<string, Tool>): Usage[] {
   const usages = new Map<string, Usage>();
-  const typed = new Set<string>();
+  const heard: ToolResult[] = [];
+  const isTyped = (value: string) =>
+    heard.some(
+      (message) =>
+        message.text.includes(value) &&
+        parsedMessage(message)
+          .spansOf(kindOf(value))
+          .some(({ text }) => text === value),
+    );
   for (const entry of session.entries) {
-    if (entry.kind === "user") {
-      for (const spans of parsedMessage(entry.message).spans.values()) for (const { text } of spans) typed.add(text);
-    }
+    if (entry.kind === "user") heard.push(entry.message);
+    if (heard.length > MAX_MESSAGES) heard.shift();
     for (const call of "calls" in entry ? entry.calls : []) {
       for (const slot of call.write ? [] : filledSlots(call)) {
         const [tool, arg] = [call.tool, slotName(slot)];
@@ -106,9 +132,15 @@ function usagesIn(session: TrainingSession): Usage[] {
           taggerName(tool, arg),
           (): Usage => ({ session, tool, arg, passed: new Set(), typed: [] }),
         );
-        for (const value of valuesIn(slot.value, MAX_LIST_ITEMS)) {
+        const inTemplate = (value: string) =>
+          piecesOf(value).length > MAX_PIECES || /^[\p{L}\p{N} ]*$/u.test(value)
+            ? []
+            : piecesOf(value).filter((piece) => !isDescribed(piece, tools.get(tool), slot));
+        for (const value of valuesIn(slot.value, MAX_LIST_ITEMS).flatMap((whole) =>
+          isTyped(whole) ? whole : [whole, ...inTemplate(whole)],
+        )) {
           usage.passed.add(value);
-          if (typed.has(value) && call.result?.failed === false) usage.typed.push(value);
+          if (isTyped(value) && call.result?.failed === false) usage.typed.push(value);
         }
       }
     }

@@ -1,4 +1,4 @@
-import { entryOf } from "../../util/collections.ts";
+import { entryOf, groupBy } from "../../util/collections.ts";
 import type { Flow, FlowLookup, Scoring } from "../flows/format.ts";
 import { inEpoch } from "../replay/recording.ts";
 import type { Simulation } from "../replay/simulate.ts";
@@ -6,11 +6,12 @@ import { sortedRecord } from "./counts.ts";
 import { crossValidate, type Estimate } from "./cross-validate.ts";
 import { Examples } from "./examples.ts";
 import { fit, type Weights } from "./fit.ts";
-import { LOOKUP_PRIOR } from "./priors.ts";
 import { FOLDS, foldOf, type TrainingSession } from "./training-session.ts";
 import { flowWith, ownWeights, play, type TrainingSetup } from "./training-setup.ts";
 
 const ROUNDS = 3;
+/** The rounds before the last only find the way, so they play this many sessions of each task. */
+const EARLY_REPEATS = 3;
 const AGENTS_PATH_FADE = 0.1;
 const EARLIER_ROUND_FADE = 0.5;
 
@@ -31,35 +32,39 @@ export interface Trained {
  * Fits one scoring. A lookup takes the agent's own call away, and with it a moment to decide, so the examples must
  * come from the flow's own replays. The first round follows the agent's path; each later one uses the last's weights.
  */
-export function train(setup: TrainingSetup): Trained {
+export function train(setup: TrainingSetup): Trained & { examples: Examples } {
   const examples = new Examples(setup.twins);
   const picks: Trained["picks"] = new Map();
   let bindings = new Set(setup.support.keys());
-  let weights: Weights = { shared: {}, own: new Map() };
+  let weights: Weights = { shared: setup.prior.means, own: new Map() };
+  const fewRepeats = [...groupBy(setup.trainingSet, ({ task }) => task).values()].flatMap((repeats) =>
+    repeats.slice(0, EARLY_REPEATS),
+  );
   for (let round = 0; round < ROUNDS; round++) {
     const flows = new Map<number, Flow>();
     const everMade = new Set<string>();
     examples.fade(round === 1 ? AGENTS_PATH_FADE : EARLIER_ROUND_FADE);
-    for (const session of setup.trainingSet) {
+    for (const session of round === ROUNDS - 1 ? setup.trainingSet : fewRepeats) {
       const fold = setup.taggers ? foldOf(session) : 0;
       const flow = entryOf(flows, fold, () => flowWith(setup, weights, bindings, fold));
       const played = play(setup, session, flow, { threshold: round === 0 ? NEVER : undefined });
-      examples.collect(session, played);
+      examples.collect(session, played, flow);
       if (round === 0) tallyPicks(picks, session, played);
       for (const { offer, use } of played.lookups) if (use === "used") everMade.add(offer.binding);
     }
     // A binding that is of no use even on the sessions that taught it will not pay on others.
     if (round > 0) bindings = everMade;
-    weights = fit(examples, LOOKUP_PRIOR);
+    weights = fit(examples, setup.prior, { from: weights });
     setup.onStep();
   }
-  const { paying, estimate } = crossValidate(setup, examples, bindings);
+  const { paying, estimate } = crossValidate(setup, examples, bindings, weights);
   const weightsOf = (name: string) => sortedRecord(Object.entries(ownWeights(setup, weights, name)));
   return {
     shared: sortedRecord(Object.entries(weights.shared).filter(([, weight]) => weight !== 0)),
     scorings: new Map([...paying].map(([name, figures]) => [name, { ...figures, weights: weightsOf(name) }])),
     picks,
     estimate,
+    examples,
   };
 }
 

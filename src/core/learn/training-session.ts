@@ -1,7 +1,8 @@
 import { countEach } from "../../util/collections.ts";
 import { MESSAGE_SITE } from "../flows/format.ts";
-import type { BindContext } from "../predict/binding/bind.ts";
+import type { JsonObject } from "../json/json.ts";
 import type { Answered } from "../predict/binding/roots.ts";
+import type { BindContext } from "../predict/binding/sources.ts";
 import { MAX_MESSAGES, saidValues } from "../predict/mentions/said.ts";
 import type { Taggers } from "../predict/mentions/tagger.ts";
 import { type RecordedCall, type Recording, recordingOf } from "../replay/recording.ts";
@@ -30,13 +31,17 @@ export interface SiteInSession extends Omit<BindContext, "named"> {
   epoch: number;
 }
 
-export function trainingSessionsOf(episodes: Episode[], isRead: (tool: string) => boolean): TrainingSession[] {
+export function trainingSessionsOf(
+  episodes: Episode[],
+  isRead: (tool: string) => boolean,
+  defaultsOf?: (tool: string) => JsonObject | undefined,
+): TrainingSession[] {
   const tasks = numberTasks(episodes, isRead);
   const repeats = countEach(tasks);
   return episodes.map((episode, i) => {
     const task = tasks[i] ?? 0;
     const heard = episode.steps.some((step) => step.kind === "user");
-    const recording = recordingOf(episode, isRead);
+    const recording = recordingOf(episode, isRead, defaultsOf);
     const opening = recording.calls.find(({ args, result }) => !result?.failed && Object.keys(args).length > 0);
     const session = { ...recording, opening, task, weight: (repeats.get(task) ?? 1) ** (REPEAT_POWER - 1), heard };
     return { ...session, sites: [...sitesOf(session)] };

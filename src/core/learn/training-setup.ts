@@ -2,6 +2,8 @@ import { bindingName } from "../flows/bindings.ts";
 import type { Flow, ScoringMode } from "../flows/format.ts";
 import { type Simulation, type SimulationOptions, simulate } from "../replay/simulate.ts";
 import type { Weights } from "./fit.ts";
+import { turnChars } from "./input.ts";
+import type { Prior } from "./priors.ts";
 import type { LearnedTaggers } from "./taggers.ts";
 import type { TrainingSession } from "./training-session.ts";
 
@@ -16,6 +18,7 @@ export interface TrainingSetup {
   /** By binding seen in a single task: the binding with the same sources whose weights it borrows. */
   twins: Map<string, string>;
   cueWords: string[];
+  prior: Prior;
   taggers?: LearnedTaggers;
   options: Pick<SimulationOptions, "results" | "toolOf">;
   onStep(): void;
@@ -26,7 +29,13 @@ export function ownWeights({ twins }: TrainingSetup, weights: Weights, name: str
 }
 
 /** The draft with these bindings and weights, for the sessions of one fold. Every cue word is listed, so that the speculator reports it as a fact. */
-export function flowWith(setup: TrainingSetup, weights: Weights, bindings: ReadonlySet<string>, fold: number): Flow {
+export function flowWith(
+  setup: TrainingSetup,
+  weights: Weights,
+  bindings: ReadonlySet<string>,
+  fold: number,
+  bySize?: ReadonlySet<string>,
+): Flow {
   const { draft, scoringMode } = setup;
   const cues = Object.fromEntries(setup.cueWords.map((word) => [`says:${word}`, 0]));
   const sites = Object.entries(draft.sites).map(([site, lookups]) => [
@@ -38,6 +47,7 @@ export function flowWith(setup: TrainingSetup, weights: Weights, bindings: Reado
         made: 0,
         used: 0,
         chance: 0,
+        by_size: bySize?.has(name) || undefined,
         weights: { ...cues, ...ownWeights(setup, weights, name) },
       };
       return bindings.has(name) ? [{ ...lookup, [scoringMode]: scoring }] : [];
@@ -45,6 +55,8 @@ export function flowWith(setup: TrainingSetup, weights: Weights, bindings: Reado
   ]);
   return {
     ...draft,
+    // Sizes count only in the estimate, so that the weights do not depend on them.
+    costs: bySize ? { ...draft.costs, turn_chars: turnChars(setup.trainingSet) } : draft.costs,
     sites: Object.fromEntries(sites),
     on_prompt: draft.on_prompt && { ...draft.on_prompt, values: setup.taggers?.byFold[fold] ?? {} },
     shared_weights: { ...draft.shared_weights, [scoringMode]: weights.shared },

@@ -1,4 +1,5 @@
 import type { Random } from "../../util/random.ts";
+import { inputThreshold } from "../flows/costs.ts";
 import { APPENDIX_MARKER, appendixEntry } from "../sessions/appendix.ts";
 import type { ToolResult } from "../sessions/episode.ts";
 import type { Tool } from "../sessions/tool.ts";
@@ -13,6 +14,7 @@ import type { UserRequest } from "./state/user-request.ts";
 
 const MAX_ROUNDS = 12;
 const MAX_OFFERS = 400;
+const OUTSIZE_FACTOR = 3;
 const DEFAULT_PER_CALL = 12;
 const DEFAULT_PER_REQUEST = 60;
 
@@ -272,6 +274,17 @@ export class Run {
     this.#claim(chosen);
   }
 
+  /** A result far larger than was expected may add more input than its chance of saving a turn is worth. */
+  #isOutsize({ binding, chance }: Offer, { text }: ToolResult): boolean {
+    const { plan, options } = this.#state;
+    const expected = plan.rules.get(binding)?.lookup.result_chars ?? 0;
+    return (
+      options.threshold === undefined &&
+      text.length > OUTSIZE_FACTOR * expected &&
+      chance < inputThreshold(plan.flow.costs, text.length)
+    );
+  }
+
   /** In the order of deciding, not of arrival, so that the outcome does not depend on the server's timing. */
   #takeInAnswers(): void {
     const { plan, memory, claimed } = this.#state;
@@ -279,7 +292,7 @@ export class Run {
       const { offer, state, result } = attempt;
       if (state !== "answered" || !result) continue;
       const chars = this.#measure(appendixEntry(offer, result.text));
-      attempt.state = chars > this.#spaceLeft ? "too-large" : "kept";
+      attempt.state = chars > this.#spaceLeft || this.#isOutsize(offer, result) ? "too-large" : "kept";
       if (attempt.state === "too-large" || this.#overtaken()) continue;
       this.#spaceLeft -= chars;
       const observation = memory.observe(plan, offer, result, this.#trigger.scope, {

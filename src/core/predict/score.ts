@@ -1,4 +1,4 @@
-import { logistic } from "../../util/odds.ts";
+import { logistic, logOdds as logOddsOf } from "../../util/odds.ts";
 import { thresholdOf } from "../flows/costs.ts";
 import type { Flow, ScoringMode } from "../flows/format.ts";
 import { habitOf } from "../flows/habit.ts";
@@ -16,9 +16,10 @@ export function scoringModeOf(flow: Flow, userHasSpoken: boolean): ScoringMode {
 /** The offers of one listing, each with its chance. */
 export function scoreListing(flow: Flow, listing: Listing, situation: Situation, decider: Decider): Offer[] {
   const { name, lookup, evidence: byMode } = listing.rule;
-  const known = byMode[situation.heard ? "with_conversation" : "without_conversation"];
+  const mode = situation.heard ? "with_conversation" : "without_conversation";
+  const known = byMode[mode];
   if (!known) return [];
-  const threshold = thresholdOf(flow.costs, lookup.result_chars);
+  const threshold = thresholdOf(flow.costs, lookup.result_chars, lookup[mode]?.by_size);
   return describeListing(listing, situation).map(({ candidate: { tool, args, key, origins }, facts, pick }) => {
     let evidence: Evidence[] = [];
     let logOdds = 0;
@@ -28,7 +29,9 @@ export function scoreListing(flow: Flow, listing: Listing, situation: Situation,
       evidence.push(piece);
       logOdds += piece.weight;
     }
-    let chance = logistic(logOdds);
+    let chance = logistic(logOdds) * (lookup.usual_share ?? 1);
+    if (lookup.usual_share)
+      evidence.push({ name: "the agent varies its options", weight: logOddsOf(chance) - logOdds });
     if (decider === "habit") {
       const { used, of } = lookup.picks[pick] ?? { used: 0, of: 0 };
       chance = (habitOf(flow.habit, situation.memory.steps, tool) * (used + 0.5)) / (Math.max(of, used) + 1);

@@ -1,5 +1,5 @@
 import { type Flow, MESSAGE_SITE } from "../flows/format.ts";
-import { type Call, callKey, type HostChange, type ToolResult } from "../sessions/episode.ts";
+import { type Call, type HostChange, keyWithDefaults, type ToolResult } from "../sessions/episode.ts";
 import { barOf, readVoucher, type Tool } from "../sessions/tool.ts";
 import { fitsSchema } from "./binding/fits-schema.ts";
 import { NO_SPACE, type Space } from "./delivery.ts";
@@ -97,7 +97,7 @@ export class Speculator {
   called({ tool, args }: Call): Ticket {
     const { memory, plan } = this.#state;
     const write = !isRead(plan.flow, tool, this.#state.options.toolOf(tool));
-    const key = callKey({ tool, args });
+    const key = keyWithDefaults({ tool, args }, plan.flow.tools[tool]?.defaults);
     const ticket = { tool, args, key, write, scope: this.#state.options.shared ? memory.tiesOf(key) : undefined };
     if (this.#pending.size > 0) memory.batches = true;
     memory.countCall(tool);

@@ -1,4 +1,12 @@
-import { type Call, callKey, type Episode, type HostChange, lookupsIn, type ToolResult } from "../sessions/episode.ts";
+import type { JsonObject } from "../json/json.ts";
+import {
+  type Call,
+  type Episode,
+  type HostChange,
+  keyWithDefaults,
+  lookupsIn,
+  type ToolResult,
+} from "../sessions/episode.ts";
 
 export interface RecordedCall extends Call {
   key: string;
@@ -50,12 +58,16 @@ export function isEarly({ wantedAt, changes }: Recording, epoch: number, key: st
   );
 }
 
-export function recordingOf(episode: Episode, isRead: (tool: string) => boolean): Recording {
+export function recordingOf(
+  episode: Episode,
+  isRead: (tool: string) => boolean,
+  defaultsOf?: (tool: string) => JsonObject | undefined,
+): Recording {
   const recording: Recording = { episode, entries: [], calls: [], wantedAt: new Map(), given: new Set(), changes: [] };
   const lastText = new Map<string, string>();
   let epoch = 0;
   const recordedCall = ({ tool, args, result }: Call & { result?: ToolResult }, given: boolean): RecordedCall => {
-    const key = callKey({ tool, args });
+    const key = keyWithDefaults({ tool, args }, defaultsOf?.(tool));
     const write = !given && !isRead(tool);
     const place = inEpoch(epoch, key);
     const fresh = !write && !given && !recording.wantedAt.has(place) && !recording.given.has(place);

@@ -41,7 +41,13 @@ export function replaySetup(
   );
   for (const tool of tools) known.set(tool.name, tool);
   const toolOf = (name: string) => known.get(name);
-  const recordings = episodes.map((episode) => recordingOf(episode, (name) => isRead(flow, name, toolOf(name))));
+  const recordings = episodes.map((episode) =>
+    recordingOf(
+      episode,
+      (name) => isRead(flow, name, toolOf(name)),
+      (name) => flow.tools[name]?.defaults,
+    ),
+  );
   const results = new RecordedResults();
   for (const recording of recordings) results.add(recording);
   return { recordings, options: { ...policy, toolOf, results } };

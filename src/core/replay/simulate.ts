@@ -11,7 +11,7 @@ import type { Decision, JudgedOffer, Offer } from "../predict/offer.ts";
 import type { Rounds, Run, SpeculatorOptions } from "../predict/run.ts";
 import { Speculator } from "../predict/speculator.ts";
 import { DEFAULT_BUDGET } from "../sessions/budget.ts";
-import type { ToolResult } from "../sessions/episode.ts";
+import { callKey, type ToolResult } from "../sessions/episode.ts";
 import { EMPTY_RESULT, type RecordedResults } from "./recorded-results.ts";
 import { inEpoch, isEarly, type RecordedCall, type Recording } from "./recording.ts";
 
@@ -59,6 +59,8 @@ export interface SimulatedLookup {
 export interface Simulation {
   turns: number;
   saved: number;
+  /** Of those, the turns with a call that was spelled otherwise than its lookup: one left out a default. */
+  savedByDefault: number;
   lookups: SimulatedLookup[];
   /** Each turn of calls, with those that no lookup had answered. */
   played: { position: number; calls: RecordedCall[]; remaining: RecordedCall[] }[];
@@ -83,7 +85,7 @@ export function* simulateStepwise(
   const shared = options.shared ?? (options.conversation === false || recording.episode.shared);
   const heldBack = [...(options.never ?? []), ...(recording.episode.heldBack ?? [])];
   const speculator = new Speculator(flow, { ...options, shared, isHeldBack: (tool) => heldBack.includes(tool) });
-  const outcome: Simulation = { turns: 0, saved: 0, lookups: [], played: [], decisions: [] };
+  const outcome: Simulation = { turns: 0, saved: 0, savedByDefault: 0, lookups: [], played: [], decisions: [] };
   const unused = new Map<string, SimulatedLookup>();
   const said: DecisionPoint["said"] = [];
   const seen: DecisionPoint["seen"] = [];
@@ -182,6 +184,8 @@ export function* simulateStepwise(
         if (answer) Object.assign(answer, { use: "used", credit: saved ? 1 / answers.length : 0 });
       }
       if (saved) outcome.saved++;
+      if (saved && entry.calls.some((call, i) => callKey(call) !== callKey(answers[i]?.offer ?? call)))
+        outcome.savedByDefault++;
       outcome.played.push({ position: index, calls: entry.calls, remaining });
       yield* lookUp(send(remaining), index, entry.step);
     } else {

@@ -1,7 +1,7 @@
 import { logOdds } from "../../util/odds.ts";
 import { percent, plural } from "../../util/text.ts";
 import type { Arbiter } from "../flows/arbiter.ts";
-import { followsLinks, followsTypedLinks, lookupsOf, slotsOf, toolsLookedUp } from "../flows/bindings.ts";
+import { followsLinks, followsTypedLinks, lookupsOf, saidIn, toolsLookedUp } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
 import { describeEvidence } from "../flows/evidence.ts";
 import type { Flow } from "../flows/format.ts";
@@ -146,7 +146,7 @@ const isRisky = ({ site, lookup }: SiteLookup): boolean =>
   followsLinks(lookup) || sourcesOf(site, lookup).some(({ constant }) => constant);
 
 function conditionsIn(flow: Flow, { lookup }: SiteLookup): string[] {
-  const typed = slotsOf(lookup.args).some(({ source }) => "said" in source);
+  const typed = saidIn(lookup.args).length > 0;
   return [
     ...conditionsOf({ once: lookup.once?.map(describeEvidence), onlyAfter: conditionsOn(flow, lookup.tool) }),
     ...(typed && !followsTypedLinks(flow, lookup) ? ["only for values that are not links"] : []),

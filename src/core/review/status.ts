@@ -2,7 +2,7 @@
 import { logOdds, ROUNDING } from "../../util/odds.ts";
 import { describeSource, type lookupsOf, slotName, slotsOf } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
-import type { Flow, FlowLookup } from "../flows/format.ts";
+import type { Flow, FlowLookup, PathSource } from "../flows/format.ts";
 import { NO_SPACE } from "../predict/delivery.ts";
 import { scoringModeOf } from "../predict/score.ts";
 import { Speculator } from "../predict/speculator.ts";
@@ -21,7 +21,7 @@ export function statusOf(flow: Flow, placed: SiteLookup, userHasSpoken: boolean)
   const { lookup } = placed;
   const scoringMode = scoringModeOf(flow, userHasSpoken);
   const scoring = lookup[scoringMode];
-  const threshold = thresholdOf(flow.costs, lookup.result_chars);
+  const threshold = thresholdOf(flow.costs, lookup.result_chars, scoring?.by_size);
   // The lookup's own weights over the flow's shared ones.
   const weights: Record<string, number> = scoring ? { ...flow.shared_weights[scoringMode], ...scoring.weights } : {};
   if (!scoring) return { scoringMode, scoring, weights, chance: 0, threshold, made: false };
@@ -50,11 +50,18 @@ function lowestFirstChance(flow: Flow, { site, lookup }: SiteLookup, userHasSpok
   return Math.min(...chances);
 }
 
+function limitsOf({ only, same_as }: PathSource): string {
+  return (
+    (only === "absolute-paths" ? ", if an absolute path" : "") +
+    (same_as ? `, if ${same_as.join(" and ")} has the same` : "")
+  );
+}
+
 /** Where each argument of a lookup comes from, in words. */
 export function sourcesOf(site: string, { args }: Pick<FlowLookup, "args">) {
   return slotsOf(args).map((slot) => ({
     name: slotName(slot),
-    source: `${describeSource(slot.source, site)}${"only" in slot.source ? ", if an absolute path" : ""}`,
+    source: describeSource(slot.source, site) + ("path" in slot.source ? limitsOf(slot.source) : ""),
     constant: "constant" in slot.source,
   }));
 }

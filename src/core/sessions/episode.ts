@@ -89,6 +89,14 @@ export function callKey({ tool, args }: Call): string {
   return `${tool} ${canonicalJson(args)}`;
 }
 
+/** The same, where an argument at its default counts as left out. */
+export function keyWithDefaults({ tool, args }: Call, defaults: JsonObject | undefined): string {
+  if (!defaults) return callKey({ tool, args });
+  const isDefault = ([name, value]: [string, Json]) =>
+    Object.hasOwn(defaults, name) && canonicalJson(defaults[name] ?? null) === canonicalJson(value);
+  return callKey({ tool, args: Object.fromEntries(Object.entries(args).filter((entry) => !isDefault(entry))) });
+}
+
 export function callsOf(episode: Episode): AgentCall[] {
   return episode.steps.flatMap((step) => (step.kind === "calls" ? step.calls : []));
 }

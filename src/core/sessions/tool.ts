@@ -31,6 +31,19 @@ export function argumentsOf({ inputSchema }: Tool): { names?: string[]; required
   };
 }
 
+/** The declared defaults of a tool's optional arguments, if it has any. */
+export function defaultsOf(tool: Tool | undefined): JsonObject | undefined {
+  const properties = tool?.inputSchema?.properties;
+  if (!tool || !isJsonObject(properties)) return undefined;
+  const { required } = argumentsOf(tool);
+  const defaults = Object.entries(properties).flatMap(([name, schema]) =>
+    isJsonObject(schema) && schema.default !== undefined && !required.includes(name)
+      ? [[name, schema.default] as const]
+      : [],
+  );
+  return defaults.length > 0 ? Object.fromEntries(defaults) : undefined;
+}
+
 /** Who said that a tool only reads. */
 export type Voucher = "server" | "user";
 

@@ -6,6 +6,8 @@ import { commandWith, type FlagsOf } from "../../terminal/command.ts";
 
 const positive = number("a number above 0", (value) => value > 0);
 
+export const onPromptFlag = () => new Option("--on-prompt", "also learn lookups that ride on the user's message");
+
 export const readsFlag = () =>
   new Option("--reads <A,B>", "tools that you vouch only read, where the server marks nothing").argParser(list);
 
@@ -14,7 +16,7 @@ export const LEARN_FLAGS = commandWith()
   .optionsGroup("Learning:")
   .addOption(readsFlag())
   .option("--constant <TOOL.ARG>", "let this argument be a fixed text copied from the sessions (repeatable)", list)
-  .option("--on-prompt", "also learn lookups that ride on the user's message")
+  .addOption(onPromptFlag())
   .option("--follow-links", "let lookups fetch links found in free text, which a stranger may have written")
   .option("--no-features", "copy no value or word from the sessions into the flow")
   .option("--turn-cost <N>", `what a saved turn is worth (default: ${DEFAULT_COSTS.turn} tokens)`, positive)

@@ -1,11 +1,11 @@
 // Whether results still hold the fields that a lookup takes its arguments from.
 import { plural } from "../../../util/text.ts";
-import { slotsOf } from "../../flows/bindings.ts";
+import { pathsIn } from "../../flows/bindings.ts";
 import type { Flow } from "../../flows/format.ts";
 import { isJsonObject, type Json } from "../../json/json.ts";
 import { parsePath, select } from "../../json/path.ts";
-import { MAX_VALUES_AT_PATH } from "../../predict/binding/bind.ts";
 import { type Answered, cachedViews, treeAt } from "../../predict/binding/roots.ts";
+import { MAX_VALUES_AT_PATH } from "../../predict/binding/sources.ts";
 import type { SiteLookup } from "../../review/status.ts";
 import { callsOf, type Episode } from "../../sessions/episode.ts";
 import { mayHaveTrained } from "../use.ts";
@@ -20,11 +20,7 @@ export function unresolved(
   { site, name, lookup }: SiteLookup,
   episodes: Episode[],
 ): AuditFinding | undefined {
-  const places = slotsOf(lookup.args).flatMap(({ source }) => {
-    if ("join" in source) return source.join.map((path) => ({ tool: site, path }));
-    return "path" in source ? [{ tool: source.tool ?? site, path: source.path }] : [];
-  });
-  for (const { tool, path } of places) {
+  for (const { tool = site, path } of pathsIn(lookup.args)) {
     const seen = episodes.flatMap((episode) => {
       const states = resultsOf(episode, tool).map((result) => stateOf(result, path));
       const found = states.includes("found");

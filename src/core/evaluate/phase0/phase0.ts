@@ -91,9 +91,9 @@ function ceilingOf(all: Episode[], flow: Flow | undefined, { tools, onPrompt }: 
 }
 
 /** What a flow learned from these sessions would save, cross-validated by task. */
-function projection({ flow, estimates, shortfall }: Learned) {
+function projection({ flow, estimates, shortfall, tooVaried }: Learned) {
   const estimate = estimates.with_conversation ?? estimates.without_conversation;
-  if (shortfall || !estimate?.turns) return { saved: 0, net: 0, shortfall };
+  if (shortfall || !estimate?.turns) return { saved: 0, net: 0, shortfall, tooVaried };
   const { saved, detours, turns } = estimate;
-  return { saved: saved / turns, net: netTurns(flow.costs, saved, detours) / turns };
+  return { saved: saved / turns, net: netTurns(flow.costs, saved, detours) / turns, tooVaried };
 }

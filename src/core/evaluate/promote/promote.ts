@@ -39,7 +39,13 @@ export function promote(flow: Flow, episodes: Episode[], options: PromoteOptions
   for (;;) {
     const uses = useByBinding(remaining, setup, onSession);
     const judged = lookupsOf(remaining).map(({ site, name, lookup }) => {
-      const threshold = policy.threshold ?? thresholdOf(flow.costs, lookup.result_chars);
+      const threshold =
+        policy.threshold ??
+        thresholdOf(
+          flow.costs,
+          lookup.result_chars,
+          (lookup.with_conversation ?? lookup.without_conversation)?.by_size,
+        );
       const found = judge(flow, uses.get(name) ?? [], threshold, unserved.length);
       const spared = keepUnproven || (unserved.length >= AMPLE_SESSIONS && found.netTurns > 0);
       const inFlow = found.verdict === "needs-more-sessions" ? spared : found.verdict === "kept";

@@ -1,4 +1,4 @@
-import type { Json } from "../../json/json.ts";
+import type { Json, JsonObject } from "../../json/json.ts";
 import { type Views, viewsOf } from "../../results/views.ts";
 import type { Call, ToolResult } from "../../sessions/episode.ts";
 
@@ -33,9 +33,24 @@ export function isNotice({ text }: ToolResult): boolean {
   return /^[^[{\n][^\n]*$/.test(line) && NOTICE.some((pattern) => pattern.test(line));
 }
 
+const documents = new WeakMap<JsonObject, JsonObject>();
+
+/** The arguments that hold a document which the agent wrote, parsed. */
+function documentsIn(args: JsonObject): JsonObject {
+  const parse = ([name, text]: [string, Json]) => {
+    const data =
+      typeof text === "string" && /^\s*[[{]|\n/.test(text) ? viewsOf({ text, failed: false }).data : undefined;
+    return typeof data === "object" ? [[name, data] as const] : [];
+  };
+  const found = documents.get(args) ?? Object.fromEntries(Object.entries(args).flatMap(parse));
+  documents.set(args, found);
+  return found;
+}
+
 /** The tree at which a path with this root starts. */
 export function treeAt({ args, result }: Answered, root: string): Json | undefined {
   if (root === "arguments") return args;
+  if (root === "documents") return documentsIn(args);
   const { data, structured, resources, lines, tokens, links } = cachedViews(result);
   const trees: Record<string, Json | undefined> = { $: data, structured, resources, lines, tokens, links };
   return trees[root];

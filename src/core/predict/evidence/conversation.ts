@@ -42,6 +42,8 @@ export function saidFacts({ chance, age }: Omit<Said, "value">, all: Candidate[]
 export function requestFacts({ rule }: Listing, user: Speech): EvidenceId[] {
   const said = rule.nameWords.filter((word) => user.has(word)).length;
   const facts: EvidenceId[] = [nameShare(said / (rule.nameWords.length || 1))];
+  if (rule.constants.length > 0)
+    facts.push(rule.constants.some((phrase) => user.said(phrase)) ? "constant.named" : "constant.unnamed");
   for (const { word, fact } of rule.cueWords) if (user.has(word)) facts.push(fact);
   return facts;
 }

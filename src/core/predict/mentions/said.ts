@@ -1,5 +1,5 @@
 import type { ToolResult } from "../../sessions/episode.ts";
-import { type ParsedMessage, parseMessage } from "./spans.ts";
+import { ParsedMessage } from "./spans.ts";
 import type { Tagged, Taggers } from "./tagger.ts";
 
 /** Values are taken from this many of the user's latest messages. */
@@ -15,7 +15,7 @@ export interface Said extends Tagged {
 const parsed = new WeakMap<ToolResult, ParsedMessage>();
 
 export function parsedMessage(message: ToolResult): ParsedMessage {
-  const known = parsed.get(message) ?? parseMessage(message.text);
+  const known = parsed.get(message) ?? new ParsedMessage(message.text);
   parsed.set(message, known);
   return known;
 }

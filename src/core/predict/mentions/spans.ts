@@ -1,21 +1,23 @@
 // A user's message as runs of words, any of which could be an argument's value.
 import { entryOf } from "../../../util/collections.ts";
 import { UNSPACED_SCRIPTS } from "../../../util/scripts.ts";
+import { isLink } from "../../results/links.ts";
 import { stemOf } from "./speech.ts";
 
 /** Of a longer message, only the start and the end are searched for values. */
 const MAX_SEARCHED_CHARS = 8000;
 const MAX_SPAN_WORDS = 6;
+const MAX_PARTS = 10;
 const MAX_WORD_CHARS = 300;
 
 /** Punctuation inside a word is part of it, as in an address. So are a leading mark, as in `#12`, and a path's slashes. */
 const LETTER = String.raw`(?:(?![${UNSPACED_SCRIPTS}])[\p{L}\p{N}\p{M}])`;
 const TOKEN = new RegExp(
-  String.raw`(?<word>[#@$+~/]?(?:\.{1,2}/)?${LETTER}+(?:[-_./\\:@+=?&%#~]+${LETTER}+)*/?|[${UNSPACED_SCRIPTS}])|\S`,
+  String.raw`([#@$+~/]?(?:\.{1,2}/)?${LETTER}+(?:[-_./\\:@+=?&%#~]+${LETTER}+)*/?|[${UNSPACED_SCRIPTS}])|\S`,
   "gu",
 );
+const PLAIN = /^[A-Za-z]+$/;
 const QUOTES = /^["'`“”‘’«»「」*]$/;
-const LINK = /^(?:[a-z][a-z\d+.-]*:\/\/|www\.|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}[/?#:])/i;
 
 export interface Token {
   text: string;
@@ -29,34 +31,51 @@ export interface Span {
   text: string;
   first: number;
   last: number;
+  /** Set where it is one part of a word. */
+  part?: number;
 }
 
-export interface ParsedMessage {
-  tokens: Token[];
-  /** By `kindOf`. */
-  spans: Map<string, Span[]>;
-}
+export class ParsedMessage {
+  readonly tokens: Token[];
+  readonly #text: string;
+  readonly #spans = new Map<string, Span[]>();
 
-export function parseMessage(message: string): ParsedMessage {
-  const text = message.length > MAX_SEARCHED_CHARS ? ends(message) : message;
-  const tokens = [...text.matchAll(TOKEN)].map((match) => ({
-    text: match[0],
-    stem: stemOf(match[0].toLowerCase()),
-    start: match.index,
-    isWord: match.groups?.word !== undefined && match[0].length <= MAX_WORD_CHARS,
-  }));
-  const spans: ParsedMessage["spans"] = new Map();
-  const add = (span: Span) => entryOf(spans, kindOf(span.text), () => []).push(span);
-  for (const [first, { start }] of tokens.entries()) {
-    for (let last = first; last < first + MAX_SPAN_WORDS; last++) {
-      const end = tokens[last];
-      const span = { text: text.slice(start, (end?.start ?? 0) + (end?.text.length ?? 0)), first, last };
-      if (!end?.isWord || span.text.includes("\n")) break;
-      add(span);
-      if (last === first && /^[#@$]/.test(span.text)) add({ ...span, text: span.text.slice(1) });
+  constructor(message: string) {
+    this.#text = message.length > MAX_SEARCHED_CHARS ? ends(message) : message;
+    this.tokens = [...this.#text.matchAll(TOKEN)].map((match) => ({
+      text: match[0],
+      stem: stemOf(match[0].toLowerCase()),
+      start: match.index,
+      isWord: match[1] !== undefined && match[0].length <= MAX_WORD_CHARS,
+    }));
+    for (const [place, { text, isWord }] of this.tokens.entries()) {
+      if (!isWord) continue;
+      // One word may hold several values, as `owner/name#12` does.
+      const parts = /[/#@$]/.test(text) ? text.split(/[/#]|^[@$]/).slice(0, MAX_PARTS) : [];
+      const spans = [
+        { text },
+        ...parts.flatMap((piece, part) => (piece && piece !== text ? { text: piece, part } : [])),
+      ];
+      for (const span of spans)
+        entryOf(this.#spans, kindOf(span.text), () => []).push({ ...span, first: place, last: place });
     }
   }
-  return { tokens, spans };
+
+  /** `kind` is what `kindOf` gives. */
+  spansOf(kind: string): Span[] {
+    return entryOf(this.#spans, kind, () => {
+      const length = Number.parseInt(kind, 10);
+      return length <= MAX_SPAN_WORDS ? this.tokens.flatMap((_, first) => this.#run(first, length) ?? []) : [];
+    });
+  }
+
+  #run(first: number, length: number): Span | undefined {
+    const words = this.tokens.slice(first, first + length);
+    const [start, end] = [words[0], words[length - 1]];
+    if (!start || !end || !words.every(({ isWord }) => isWord)) return undefined;
+    const text = this.#text.slice(start.start, end.start + end.text.length);
+    return text.includes("\n") ? undefined : { text, first, last: first + length - 1 };
+  }
 }
 
 /** The start and the end, without the words that the cuts went through. */
@@ -68,10 +87,12 @@ function ends(text: string): string {
 
 /** What a value is made of, and how many words it has. Only a kind that the agent has passed is ever passed. */
 export function kindOf(text: string): string {
-  if (LINK.test(text) && !text.includes(" ")) return "link";
-  const words = text.split(" ").length;
+  if (PLAIN.test(text)) return "letters";
+  const words = text.match(TOKEN)?.length ?? 0;
+  if (words > 1) return `${words} words`;
+  if (isLink(text)) return "link";
   const parts = [/\p{L}/u.test(text) && "letters", /\p{N}/u.test(text) && "digits", /[@/\\]/.exec(text)?.[0]];
-  return words > 1 ? `${words} words` : parts.filter(Boolean).join("+");
+  return parts.filter(Boolean).join("+");
 }
 
 /** `a_a_9999` for `mia_li_3668`, `Aa Aa` for `New York`, `X6` for `4NQLHD`. It keeps no letter or digit. */

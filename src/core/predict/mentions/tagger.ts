@@ -34,6 +34,7 @@ export class SpanFeatures {
     const features = [BASE_RATE, `kind:${kindOf(span.text)}`, `shape:${shapeOf(span.text)}`];
     features.push(`before:${this.#term(before[0])}`, `after:${this.#term(after[0])}`);
     for (const token of before.slice(1)) features.push(`earlier:${this.#term(token)}`);
+    if (span.part !== undefined) features.push("part", `part:${span.part}`);
     if (isQuoted(message, span)) features.push("quoted");
     const isCommon = ({ text }: Token) => this.#words.has(text.toLowerCase());
     if (own.some(isCommon)) features.push(own.every(isCommon) ? "common-words" : "some-common-words");
@@ -60,6 +61,9 @@ export class SpanFeatures {
   }
 }
 
+/** Whether a feature tells what a span, or an uncommon word beside it, looks like. */
+export const isOfShape = (feature: string): boolean => /^(?:kind:|shape:|\w+:(?:a|Aa|9)$)/.test(feature);
+
 /** A flow's taggers, ready to run. */
 export class Taggers {
   readonly #models: Record<string, TaggerModel>;
@@ -82,14 +86,19 @@ export class Taggers {
   }
 
   #tag(message: ParsedMessage, model: TaggerModel): Tagged[] {
-    const scored = spansOfKinds(message, model.kinds).map((span) => {
-      const logOdds = sumOf(this.#features.of(message, span, model), (feature) => model.weights[feature] ?? 0);
-      return { span, chance: logistic(logOdds) };
-    });
+    const scored = model.kinds
+      .flatMap((kind) => message.spansOf(kind))
+      .map((span) => {
+        const logOdds = sumOf(this.#features.of(message, span, model), (feature) => model.weights[feature] ?? 0);
+        return { span, chance: logistic(logOdds) };
+      });
     const best: typeof scored = [];
     for (const one of scored.filter(({ chance }) => chance >= MIN_CHANCE).sort((a, b) => b.chance - a.chance)) {
       const clashes = ({ span }: typeof one) =>
-        span.text === one.span.text || (span.first <= one.span.last && one.span.first <= span.last);
+        span.text === one.span.text ||
+        (span.first <= one.span.last &&
+          one.span.first <= span.last &&
+          (span.part === undefined || one.span.part === undefined));
       if (best.length < MAX_VALUES_PER_MESSAGE && !best.some(clashes)) best.push(one);
     }
     return best.sort((a, b) => a.span.first - b.span.first).map(({ span, chance }) => ({ value: span.text, chance }));
@@ -103,8 +112,4 @@ export function taggersOf(models: Record<string, TaggerModel>, words: string[] =
   const taggers = compiled.get(models) ?? new Taggers(models, words);
   compiled.set(models, taggers);
   return taggers;
-}
-
-export function spansOfKinds({ spans }: ParsedMessage, kinds: string[]): Span[] {
-  return kinds.flatMap((kind) => spans.get(kind) ?? []);
 }

@@ -1,6 +1,7 @@
-import { type Binding, slotsOf } from "../../flows/bindings.ts";
+import { type Binding, pathsIn, saidIn } from "../../flows/bindings.ts";
 import type { ToolResult } from "../../sessions/episode.ts";
-import { type BindContext, type BoundCall, compileBinding } from "../binding/bind.ts";
+import { type BoundCall, compileBinding } from "../binding/bind.ts";
+import type { BindContext } from "../binding/sources.ts";
 import { type Handles, handlesOf } from "../mentions/naming.ts";
 
 export interface Candidate extends BoundCall {
@@ -17,9 +18,9 @@ export function candidateFinder(binding: Binding): CandidateFinder {
   const known = finders.get(binding.args);
   if (known) return known;
   const bind = compileBinding(binding);
-  const dependsOnSiteAlone = slotsOf(binding.args).every(({ source }) =>
-    "path" in source ? source.tool === undefined && source.list !== "named" : !("said" in source),
-  );
+  const dependsOnSiteAlone =
+    saidIn(binding.args).length === 0 &&
+    pathsIn(binding.args).every(({ tool, list }) => tool === undefined && list !== "named");
   const found = new WeakMap<ToolResult, { key: string; candidates: Candidate[] }>();
   const finder: CandidateFinder = (context) => {
     const { result, key } = context.site;

@@ -1,8 +1,8 @@
 import { entryOf } from "../../../util/collections.ts";
-import { lookupsOf } from "../../flows/bindings.ts";
+import { lookupsOf, slotsOf } from "../../flows/bindings.ts";
 import { cueWordOf, describeEvidence, type EvidenceId } from "../../flows/evidence.ts";
 import { type Flow, type FlowLookup, SCORING_MODES, type ScoringMode } from "../../flows/format.ts";
-import { nameWordsOf } from "../mentions/speech.ts";
+import { nameWordsOf, type Phrase, phraseOf } from "../mentions/speech.ts";
 import { type Taggers, taggersOf } from "../mentions/tagger.ts";
 import { type CandidateFinder, candidateFinder } from "./candidates.ts";
 import { type Feature, featuresOf } from "./features.ts";
@@ -17,6 +17,8 @@ export interface Rule {
   evidence: Partial<Record<ScoringMode, Map<string, { name: string; weight: number }>>>;
   /** The words of the tool's name that tell it from the other tools. */
   nameWords: string[];
+  /** The texts that it always passes. */
+  constants: Phrase[];
   /** Words from the tools' own names whose presence in the request counts as evidence. */
   cueWords: { word: string; fact: EvidenceId }[];
   features: Feature[];
@@ -63,9 +65,12 @@ function ruleOf(flow: Flow, site: string, name: string, lookup: FlowLookup): Rul
     name,
     site,
     lookup,
-    findCandidates: candidateFinder({ site, ...lookup }),
+    findCandidates: candidateFinder({ site, ...lookup, defaults: flow.tools[lookup.tool]?.defaults }),
     evidence,
     nameWords: distinctiveWords(lookup.tool, Object.keys(flow.tools)),
+    constants: slotsOf(lookup.args).flatMap(({ source }) =>
+      "constant" in source && typeof source.constant === "string" ? [phraseOf(source.constant)] : [],
+    ),
     cueWords: cueWords.map((word) => ({ word, fact: `says:${word}` })),
     features: featuresOf(flow.map.ids, site, lookup.features),
   };

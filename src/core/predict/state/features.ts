@@ -4,8 +4,9 @@ import type { Flow } from "../../flows/format.ts";
 import type { Json } from "../../json/json.ts";
 import { hasWildcard, type Path, parsePath, select } from "../../json/path.ts";
 import { valueIdentity } from "../../json/values.ts";
-import { type BoundCall, MAX_VALUES_AT_PATH } from "../binding/bind.ts";
+import type { BoundCall } from "../binding/bind.ts";
 import { type Answered, treeAt } from "../binding/roots.ts";
+import { MAX_VALUES_AT_PATH } from "../binding/sources.ts";
 
 /** A field of a lookup's source that counts as evidence, with the values of it that `map.ids` holds. */
 export interface Feature {

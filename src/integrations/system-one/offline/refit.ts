@@ -57,7 +57,11 @@ export async function refit(
  * since the agent had no need to ask for it. Gives nothing for a call that is not in the session.
  */
 function labeller(flow: Flow, episode: Episode, place: TaskPlace) {
-  const { entries, calls, wantedAt, given } = recordingOf(episode, (tool) => Object.hasOwn(flow.tools, tool));
+  const { entries, calls, wantedAt, given } = recordingOf(
+    episode,
+    (tool) => Object.hasOwn(flow.tools, tool),
+    (tool) => flow.tools[tool]?.defaults,
+  );
   const keyByMark = new Map(calls.map(({ key }) => [callMark(key), key]));
   const carriers = new Map<string | undefined, { entry: number; epoch: number }>();
   for (const [index, entry] of entries.entries()) {

@@ -24,7 +24,11 @@ export async function verify(sources: RedactionSource[], lexicon: Lexicon, input
   const diff = [diffFlows(original.flow, copy.flow), diffFlows(copy.flow, original.flow)].find((it) => it.needsReview);
   const changes = diff?.changes.map(({ kind, text }) => `${text} (${kind})`) ?? [];
   const sourceChanged = diff?.changes.some(({ kind }) => kind === "changed-source");
-  const isSame = !diff || (!sourceChanged && savesTheSame(original, copy.flow));
+  // Hashing hides what values look like, so the same lookups on a message may find other values.
+  const mayDiffer = diff !== undefined || original.flow.on_prompt !== undefined;
+  const isSame = !mayDiffer || (!sourceChanged && savesTheSame(original, copy.flow));
+  if (!isSame && original.flow.on_prompt)
+    changes.push("it saves another share of turns, since it cannot learn what hashed values look like in a message");
   return {
     passed: leaks.length === 0 && isSame,
     leaks,
