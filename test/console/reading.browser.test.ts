@@ -118,7 +118,7 @@ describe.runIf(hasBrowser("the tests of reading sessions and flows"))("in a brow
     await select(/^Lookup/);
     await see("The arbiter gave no answer, so the flow decided alone");
     expect(await details.innerText()).not.toContain("set this chance");
-    await select(/^Call.*lend/);
+    await select(/Call:\s*lend/);
     await see("Why no answer");
   });
 
