@@ -65,6 +65,7 @@ export const claudeCode: Host = {
       Stop: { tells: stopped },
       SubagentStop: says("assistant", "last_assistant_message"),
     },
+    addsContext: true,
     timeoutUnitsPerSecond: 1,
     runsInAnyShell: true,
     activate: "Start a new Claude Code session.",

@@ -54,6 +54,8 @@ export const codex: Host = {
       Stop: says("assistant", "last_assistant_message"),
       SubagentStop: says("assistant", "last_assistant_message"),
     },
+    addsContext: true,
+    serversPerConversation: true,
     timeoutUnitsPerSecond: 1,
     trustPath([, event, group, , index]) {
       const snakeCase = String(event)

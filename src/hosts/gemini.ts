@@ -46,6 +46,7 @@ export const gemini: Host = {
       SessionStart: { tells: ({ source }) => (source === "startup" ? [] : [{ event: "reset" }]) },
       AfterAgent: says("assistant", "prompt_response"),
     },
+    addsContext: true,
     timeoutUnitsPerSecond: 1000,
     activate: "Start a new Gemini CLI session.",
   },

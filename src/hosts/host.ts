@@ -170,6 +170,10 @@ export interface Hooks {
   /** The field of the hook's input that names the conversation. */
   sessionField: string;
   events: Record<string, HookEvent>;
+  /** Whether its prompt hook may add text to the user's message, as `hookSpecificOutput.additionalContext`. */
+  addsContext?: boolean;
+  /** Whether each conversation gets server processes of its own. */
+  serversPerConversation?: boolean;
   /** True when an event lists commands, and false when it lists groups of them. */
   flat?: boolean;
   /** How many of the units of a hook's `timeout` make a second. */

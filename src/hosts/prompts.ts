@@ -1,3 +1,5 @@
+import { ADDED_CONTEXT } from "../core/sessions/added-context.ts";
+import { APPENDIX_MARKER } from "../core/sessions/appendix.ts";
 import { HOSTS } from "./known.ts";
 
 const marks = Object.values(HOSTS).flatMap((host) => host.prompts ?? []);
@@ -20,6 +22,7 @@ export function personsWords(message: string): string {
 }
 
 function noticeAt(text: string): number | undefined {
-  const places = marks.map(({ notice }) => text.search(notice)).filter((place) => place >= 0);
+  const ours = [text.search(ADDED_CONTEXT), text.indexOf(APPENDIX_MARKER)];
+  const places = [...marks.map(({ notice }) => text.search(notice)), ...ours].filter((place) => place >= 0);
   return places.length > 0 ? Math.min(...places) : undefined;
 }

@@ -8,7 +8,7 @@ const MAX_UTTERANCES = 64;
 const MAX_UTTERANCE_CHARS = 16_384;
 
 /** A hook writes no more of a message than this to the context file. */
-export const MAX_MESSAGE_CHARS = 100_000;
+const MAX_MESSAGE_CHARS = 100_000;
 const MAX_AWAITED_COPIES = 8;
 
 /** Something that was said, the end of an LLM turn, or a change that the host made. */

@@ -2,4 +2,4 @@
 // A host runs this at each event: `stretto-hook.cjs HOST CONTEXT_FOLDER [HOST_PID]`, with the event on stdin.
 import { runHook } from "../../integrations/hooks/run.ts";
 
-runHook(process.argv.slice(2));
+void runHook(process.argv.slice(2));

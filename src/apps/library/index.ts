@@ -30,13 +30,16 @@ export async function* readSessions(paths: string | string[], options: ReadOptio
 
 /** Learns a flow, as `stretto learn` does. */
 export async function learn(sessions: Sessions, options: LearnOptions = {}): Promise<Learned> {
-  const { reads, constants, followLinks, features } = options;
+  const { reads, constants, followLinks, onPrompt, features } = options;
   const costs = {
     turn: checkedNumber("costs.turn", options.costs?.turn, Number.MIN_VALUE),
     detour: checkedNumber("costs.detour", options.costs?.detour),
   };
   const { sample, tools } = await storeOf(sessions, options.tools).sample();
-  const learned = learnFlow(sample, learnOptionsOf({ reads, constants, followLinks, features, costs }, tools));
+  const learned = learnFlow(
+    sample,
+    learnOptionsOf({ reads, constants, followLinks, onPrompt, features, costs }, tools),
+  );
   const { flow, shortfall } = learned;
   const { saved = 0, net = 0 } = estimatesOf(learned).estimate ?? {};
   return { flow, estimate: { saved, net }, ...(shortfall && { shortfall }) };

@@ -1,6 +1,7 @@
 // Loaded only when a flag asks for lookups or the judge, so that recording starts sooner.
 import { dirname, join } from "node:path";
 import { restrictionsOnProxy } from "../../host-rules/host-rules.ts";
+import { HookListener } from "../../integrations/proxy/hook-listener.ts";
 import { Interceptor } from "../../integrations/proxy/interceptor.ts";
 import type { Options } from "../../integrations/proxy/options.ts";
 import { policyOfFlags } from "../../integrations/proxy/policy-flags.ts";
@@ -9,6 +10,7 @@ import { warn, warnOnce } from "../../mcp/stderr.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
 import { KnownLimits, ServerLoad } from "../../runtime/pacing/server-load.ts";
 import { dataHome, dataLayout } from "../../storage/files/home.ts";
+import { SESSION_PLACEHOLDER } from "../../storage/formats/context-file.ts";
 import { FlowLogWriter } from "../../storage/formats/flow-log-writer.ts";
 import { LimitsFile } from "../../storage/formats/limits-file.ts";
 import { PolicyWatcher } from "../../storage/formats/policy-watcher.ts";
@@ -34,8 +36,12 @@ export async function lookupSettings(options: Options, serverCommand: string[]):
   const { registry } = dataLayout(ownFile && dirname(dirname(ownFile)));
   const restrictionsOf = restrictionsOnProxy({ argv: process.argv.slice(2), name: options.serverName, registry });
   const parts = { policy, followsFile: options.policy !== undefined, plugIn, restrictionsOf };
+  const { context, listen, serverName, domain } = options;
+  const isHooked = listen === undefined && context?.includes(SESSION_PLACEHOLDER);
+  const hookParts = isHooked && context && { folder: dirname(context), server: serverName ?? domain ?? "", policy };
   return {
     policy,
+    openHookListener: hookParts ? (connection) => new HookListener(connection, hookParts) : undefined,
     asksModel: plugIn !== undefined && options.oracle !== "replay",
     openInterceptor: (connection, server) =>
       new Interceptor(connection, server, { ...parts, load: upstreamLoad ?? new ServerLoad(limits) }),

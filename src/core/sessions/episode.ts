@@ -44,7 +44,8 @@ export interface AgentCall extends Call {
  * transcript, `otherCalls` counts the turn's calls to other servers, which no lookup can answer.
  */
 export type Step =
-  | { kind: "user"; text: string; atMs?: number; lookups?: Lookup[] }
+  /** `id` is that of the request that handed the message over for lookups, as on a call. */
+  | { kind: "user"; text: string; atMs?: number; id?: string; lookups?: Lookup[] }
   | { kind: "reply"; text: string; atMs?: number; otherCalls?: number }
   | { kind: "calls"; calls: AgentCall[]; text?: string; otherCalls?: number }
   /** Records are missing here, so the next step did not directly follow the last, and a write may lie between. */
@@ -105,6 +106,16 @@ export function callsOf(episode: Episode): AgentCall[] {
 export function lookupsIn(step: Step): Lookup[] {
   if (step.kind === "user") return step.lookups ?? [];
   return step.kind === "calls" ? step.calls.flatMap((call) => call.lookups ?? []) : [];
+}
+
+/** The calls of a step, each with its lookups, or the lookups on a message. */
+export function exchangesIn(step: Step): (AgentCall | Lookup)[] {
+  return step.kind === "calls" ? step.calls.flatMap((call) => [call, ...(call.lookups ?? [])]) : lookupsIn(step);
+}
+
+/** Those of them whose results the agent was given. */
+export function shownIn(step: Step): (AgentCall | Lookup)[] {
+  return exchangesIn(step).filter((call) => !("delivered" in call) || call.delivered);
 }
 
 export function countTurns(episode: Episode): number {

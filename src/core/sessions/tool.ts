@@ -66,3 +66,7 @@ export function addTool(tools: Map<string, Tool>, tool: Tool): boolean {
   tools.set(tool.name, tool);
   return true;
 }
+
+/** How Claude Code and Codex name an MCP server's tool to the model. */
+export const serverToolName = (server: string, tool: string): string =>
+  `mcp__${server.replace(/[^\w-]/g, "_")}__${tool}`;

@@ -5,8 +5,10 @@ import type { Delivered } from "../../core/predict/offer.ts";
 import type { HostBudget } from "../../core/sessions/budget.ts";
 import type { Call } from "../../core/sessions/episode.ts";
 import { addTool, type Tool } from "../../core/sessions/tool.ts";
+import { personsWords } from "../../hosts/prompts.ts";
+import { PROMPT } from "../../mcp/prompt.ts";
 import type { ActiveFlow } from "../../runtime/active-flow.ts";
-import type { LookupAnswer, SentLookup, ToolList } from "../../runtime/adapter.ts";
+import type { LookupAnswer, OpenCall, SentLookup, ToolList } from "../../runtime/adapter.ts";
 import { blockOf } from "../../runtime/block.ts";
 import type { ContextLine } from "../../runtime/conversation.ts";
 import { Conversations } from "../../runtime/conversations.ts";
@@ -18,7 +20,7 @@ import { FlowLogWriter } from "../../storage/formats/flow-log-writer.ts";
 import { SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
 import { Signal } from "../../util/wait.ts";
 import { guardOf } from "../../util/warnings.ts";
-import type { CallTool, ToolOutcome, ToolSession } from "./types.ts";
+import type { CallTool, PromptOutcome, ToolOutcome, ToolSession } from "./types.ts";
 import { failureResultOf, fromJson, jsonArguments, mcpResultOf, toJson, type WrittenResult } from "./values.ts";
 
 /** Of what is said between two calls, only the latest lines are kept. */
@@ -72,7 +74,7 @@ export class FunctionSession<Value> implements ToolSession<Value> {
     this.#conversations = new Conversations({ sink: this.#sink, isSingle: true });
   }
 
-  // These four are bound, so that a program may pass them on by themselves.
+  // These five are bound, so that a program may pass them on by themselves.
   readonly callTool = async (name: string, args: Record<string, unknown> = {}): Promise<ToolOutcome<Value>> => {
     const guarded = guardOf(this.#settings.warn);
     // Taken first, since the function may change its arguments.
@@ -81,13 +83,15 @@ export class FunctionSession<Value> implements ToolSession<Value> {
     const finish = this.#closing ? undefined : guarded("following a call", () => this.#follow(call));
     const written = await value.then(mcpResultOf, failureResultOf);
     const delivered = (await guarded("adding lookups", () => finish?.(written))) ?? [];
-    const lookups = delivered.map(({ offer, result }) => ({
-      name: offer.tool,
-      args: fromJson(offer.args),
-      text: result.text,
-    }));
-    const { text } = written.result;
-    return { value: await value, text: delivered.length > 0 ? `${text}\n${blockOf(delivered)}` : text, lookups };
+    return { value: await value, ...withLookups(written.result.text, delivered) };
+  };
+
+  readonly prompt = async (text: string): Promise<PromptOutcome> => {
+    const { warn } = this.#settings;
+    if (typeof text !== "string") warn("skipped a message: prompt takes a string.");
+    const words = typeof text === "string" && !this.#closing ? personsWords(text) : "";
+    const delivered = words ? await guardOf(warn)("adding lookups", () => this.#prompted(words)) : undefined;
+    return withLookups(text, delivered ?? []);
   };
 
   /** Model APIs also give `null` or a list of parts as a message's content, and neither may cost the agent its turn. */
@@ -115,19 +119,40 @@ export class FunctionSession<Value> implements ToolSession<Value> {
     return this.#callTool(name, args, { signal });
   }
 
-  /** Tells the runner of the agent's call. Give its result to the function that this returns, to get its lookups. */
-  #follow(call: Call): (written: WrittenResult) => Promise<Delivered[]> | undefined {
-    const { tools, policy, budget } = this.#settings;
+  /** Numbers the next request. */
+  #open(): Omit<OpenCall, "call"> {
     if (this.#requests === 0) {
       this.#log("client", String(++this.#requests), () => '"method":"tools/list"');
-      this.#log("server", "1", () => `"result":${stringifyJson(toJson({ tools }))}`);
+      this.#log("server", "1", () => `"result":${stringifyJson(toJson({ tools: this.#settings.tools }))}`);
     }
     const id = String(++this.#requests);
     const conversation = this.#conversations.of({ names: [] }, this.#readNew);
-    this.#log("client", id, () => requestOf(call), conversation.tagsUnder(policy));
     const tags = { conversation: conversation.label, for: id };
     const callTool = (lookup: Call, onAnswer: (answer: LookupAnswer) => void) => this.#lookUp(lookup, tags, onAnswer);
-    const server = { tools: this.#tools, ready: true, callTool };
+    return { id, conversation, server: { tools: this.#tools, ready: true, callTool } };
+  }
+
+  #prompted(text: string): Promise<Delivered[]> {
+    const { policy, budget } = this.#settings;
+    const open = this.#open();
+    open.conversation.hearPrompt(text);
+    this.#log("client", open.id, () => `"method":"${PROMPT}","params":{}`, open.conversation.tagsUnder(policy));
+    const delivered = new Signal<Delivered[]>();
+    const send = (lookups: Delivered[]) => {
+      const content = () => (lookups.length > 0 ? [{ type: "text", text: blockOf(lookups) }] : []);
+      this.#log("proxy", open.id, () => `"result":${JSON.stringify({ content: content() })}`);
+      delivered.fire(lookups);
+    };
+    this.#runner.prompted({ ...open, text, budget, send });
+    return delivered.promise;
+  }
+
+  /** Tells the runner of the agent's call. Give its result to the function that this returns, to get its lookups. */
+  #follow(call: Call): (written: WrittenResult) => Promise<Delivered[]> | undefined {
+    const { policy, budget } = this.#settings;
+    const { id, conversation, server } = this.#open();
+    conversation.called();
+    this.#log("client", id, () => requestOf(call), conversation.tagsUnder(policy));
     const pending = this.#runner.called({ id, call, conversation, server });
     return ({ json, result }) => {
       this.#conversations.noteResult();
@@ -163,6 +188,17 @@ export class FunctionSession<Value> implements ToolSession<Value> {
     if (this.#settings.record === undefined) return;
     this.#sink.emit({ type: "message", from, json: Buffer.from(`{"jsonrpc":"2.0","id":${id},${members()}}`), tags });
   }
+}
+
+function withLookups(text: string, delivered: Delivered[]): PromptOutcome {
+  return {
+    text: delivered.length > 0 ? `${text}\n${blockOf(delivered)}` : text,
+    lookups: delivered.map(({ offer, result }) => ({
+      name: offer.tool,
+      args: fromJson(offer.args),
+      text: result.text,
+    })),
+  };
 }
 
 const requestOf = ({ tool, args }: Call) =>

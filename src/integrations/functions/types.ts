@@ -36,6 +36,8 @@ export interface LearnOptions {
   constants?: string[];
   /** Lets lookups fetch links found in free text, which a stranger may have written. */
   followLinks?: boolean;
+  /** Lets lookups ride on the user's message, through `session.prompt`. */
+  onPrompt?: boolean;
   /** False copies no value from results into the flow. */
   features?: boolean;
   /** What a saved turn is worth, and what an unused lookup costs, in any one unit. */
@@ -115,10 +117,18 @@ export interface ToolOutcome<Value> {
   lookups: { name: string; args: Record<string, unknown>; text: string }[];
 }
 
+export interface PromptOutcome {
+  /** What to show the model as the user's message: that message, and then the lookups. */
+  text: string;
+  lookups: ToolOutcome<unknown>["lookups"];
+}
+
 /** One conversation with your tools. */
 export interface ToolSession<Value> {
   /** Calls your function once for this call, and throws what it throws. */
   callTool(name: string, args?: Record<string, unknown>): Promise<ToolOutcome<Value>>;
+  /** Passes on the user's message, and makes the lookups on it. There are none unless the flow was learned with `onPrompt`. */
+  prompt(text: string): Promise<PromptOutcome>;
   /** Passes on the user's message, or the reply that ends the assistant's turn. It makes lookups more accurate. */
   hear(role: "user" | "assistant", text: string): void;
   /** Marks that the calls of one model response are over. Without marks, turns are inferred. */

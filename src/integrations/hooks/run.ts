@@ -2,19 +2,29 @@ import { readSync } from "node:fs";
 import { findHost } from "../../hosts/known.ts";
 import { fieldsOf } from "../../mcp/message.ts";
 import { decodeText } from "../../storage/files/encoding.ts";
+import { conversationKey } from "../../storage/formats/hook-files.ts";
 import { errorCode } from "../../util/errors.ts";
+import { askProxies } from "./ask.ts";
 import { recordEvent } from "./record.ts";
 
 const MAX_INPUT_BYTES = 64 * 2 ** 20;
 const CHUNK_BYTES = 64 * 1024;
 const RETRY_MS = 2;
 
-/** Leaves stdout empty and always succeeds: hosts show it to the model, and some take a failure as a veto. */
-export function runHook([hostId, folder, hostPid]: string[]): void {
+/** Prints nothing but lookups, and always succeeds: hosts show stdout to the model, and some take a failure as a veto. */
+export async function runHook([hostId, folder, pid]: string[]): Promise<void> {
   try {
-    const input = readInput();
-    const hooks = findHost(hostId)?.hooks;
-    if (hooks && folder) recordEvent(hooks, fieldsOf(JSON.parse(input)), folder, Number(hostPid) || process.ppid);
+    const written = readInput();
+    const host = findHost(hostId);
+    if (!host?.hooks || !folder) return;
+    const [input, hostPid] = [fieldsOf(JSON.parse(written)), Number(pid) || process.ppid];
+    const told = recordEvent(host.hooks, input, folder, hostPid);
+    const [text] = told.flatMap((it) => ("role" in it && it.role === "user" ? [String(it.content)] : []));
+    if (!text || !host.hooks.addsContext) return;
+    const conversation = conversationKey(String(input[host.hooks.sessionField]));
+    const additionalContext = await askProxies({ host, hostPid, folder, conversation, text });
+    const hookSpecificOutput = { hookEventName: input.hook_event_name, additionalContext };
+    if (additionalContext) console.log(JSON.stringify({ hookSpecificOutput }));
   } catch {
     // Only this event is lost. `stretto doctor` checks the hooks and their folder.
   }

@@ -25,6 +25,8 @@ export interface Connection {
   conversationOf(frame: Frame, call: Request): Conversation;
   /** The kind of subagent that a conversation is, if a hook has said. */
   agentOf(conversation: Conversation): string | undefined;
+  /** Hears a message of the user's, and answers with the lookups on it. */
+  prompted(prompt: Prompt): void;
   /** Sends and logs a message that the proxy wrote. */
   sendOwn(direction: "toHost" | "toServer", frame: Frame, tags?: EntryTags): void;
 }

@@ -15,6 +15,7 @@ import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from ".
 import { SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
 import type { Connection, Prompt } from "./connection.ts";
 import type { ContextFiles } from "./context-files.ts";
+import type { HookListener } from "./hook-listener.ts";
 import type { Interceptor } from "./interceptor.ts";
 import type { Options } from "./options.ts";
 
@@ -39,10 +40,14 @@ export interface ProxySettings {
   openSinks?(session: string): (Sink | undefined)[];
   openContext?(startedUnixMs: number, hostSession: string | undefined): ContextFiles;
   openInterceptor?(connection: Connection, server: Side): Interceptor;
+  openHookListener?(connection: Connection): HookListener;
 }
 
 const isToolCall = (message: Message): message is Request =>
   message.kind === "request" && message.method === "tools/call";
+
+const isToolListing = (message: Message): message is Request =>
+  message.kind === "request" && message.method === "tools/list";
 
 const mayQuoteSecrets = (message: Message) =>
   message.kind === "response" ? !message.result || message.result.isError : message.method === "notifications/message";
@@ -62,6 +67,7 @@ export class ProxySession implements Connection {
   readonly #policy: PolicySource | undefined;
   readonly #context: ContextFiles | undefined;
   readonly #conversations: Conversations;
+  readonly #hookListener: HookListener | undefined;
   readonly #interceptor: Interceptor | undefined;
   readonly #hookedNames = new WeakMap<Conversation, string>();
   readonly #byRequest = new WeakMap<Request, Conversation>();
@@ -91,8 +97,10 @@ export class ProxySession implements Connection {
     this.#conversations = new Conversations({ sink: this.sink, shared: this.shared, isSingle });
     const interceptor = settings.openInterceptor?.(this, server);
     this.#interceptor = interceptor;
+    this.#hookListener = settings.openHookListener?.(this);
     this.relay = new Relay(host, interceptor?.server ?? server, this.#hooks(interceptor));
     this.done = this.relay.done.then(async (ending) => {
+      this.#hookListener?.close();
       if (ending.advice) warnOnce(`${ending.reason}. ${ending.advice}`);
       guarded("reading the conversation", () => this.#conversations.close(this.#readerFor({ names: [] })));
       await this.sink.close();
@@ -115,33 +123,37 @@ export class ProxySession implements Connection {
     return conversation;
   }
 
-  /** Hears a message of the user's, and answers with the lookups on it. */
   prompted({ frame, request, hook, answer: send }: Prompt): void {
+    const given = textOf(request.params.text);
+    if (given === undefined) return void send(errorFrame(request.id, NEEDS_TEXT, INVALID_PARAMS, { own: true }));
+    const text = personsWords(given);
+    if (!text) return void send(promptAnswer(request));
     const answer = (answer: Frame) => {
       send(answer);
       guarded("recording a message", () => this.#record("proxy", answer));
     };
-    const given = textOf(request.params.text);
-    const text = personsWords(given ?? "");
     const isTaken = guarded("hearing a message", () => {
       const conversation = this.#join(frame, request, namesOnTheWire(frame, request), hook?.conversation);
-      if (text) conversation.hearPrompt(text);
-      if (text || !hook) this.#record("client", withoutText(frame, request), this.#tagsOf(conversation));
-      if (text) this.#interceptor?.prompted({ frame, request, hook, answer }, text);
-      return text !== "" && this.#interceptor !== undefined;
+      conversation.hearPrompt(text);
+      this.#record("client", withoutText(frame, request), this.#tagsOf(conversation));
+      this.#interceptor?.prompted({ frame, request, hook, answer }, text);
+      return this.#interceptor !== undefined;
     });
-    if (given === undefined) answer(errorFrame(request.id, NEEDS_TEXT, INVALID_PARAMS, { own: true }));
-    else if (!isTaken) answer(promptAnswer(request));
+    if (!isTaken) answer(promptAnswer(request));
   }
 
   #join(frame: Frame, call: Request, names: Caller["names"], hooked: string | undefined): Conversation {
     this.#policy?.refresh?.();
     // A hook that repeats a name on the wire adds nothing, so a call that it missed stays in the same conversation.
     if (hooked !== undefined && !names.some(([, value]) => value === hooked)) names.unshift(["hook", hooked]);
+    // The prompt hook knows one name, and must come to the conversation whose calls give only that, under whatever keys.
+    const sole = this.#hookListener && names.every(([, value]) => value === names[0]?.[1]) ? names[0]?.[1] : undefined;
+    if (sole !== undefined) names.splice(0, names.length, ["hook", sole]);
     const caller = { names, credential: frame.context.credential };
     const conversation = this.#conversations.of(caller, this.#readerFor(caller, hooked));
     if (hooked !== undefined) this.#hookedNames.set(conversation, hooked);
     this.#byRequest.set(call, conversation);
+    this.#hookListener?.used(frame, call, names[0]?.[1]);
     return conversation;
   }
 
@@ -181,6 +193,8 @@ export class ProxySession implements Connection {
       fromHost: (frame) => {
         guarded("recording a message", () => this.#recordHost(frame));
         if (interceptor) guarded("following a call", () => interceptor.fromHost(frame));
+        const listing = this.#hookListener && frame.messages.find(isToolListing);
+        if (listing) guarded("listening for hooks", () => this.#hookListener?.used(frame, listing));
       },
       fromServer: (frame, isSent) => {
         guarded("recording a message", () => this.#recordServer(frame));

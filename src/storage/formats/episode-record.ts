@@ -1,6 +1,6 @@
 import { type JsonObject, parseJson, stringifyJson } from "../../core/json/json.ts";
 import { appendixText } from "../../core/sessions/appendix.ts";
-import type { AgentCall, Episode, Step } from "../../core/sessions/episode.ts";
+import type { AgentCall, Episode, Lookup, Step } from "../../core/sessions/episode.ts";
 
 /** An episode as one line of a file of episodes: OpenAI chat messages, with what else is known of it. */
 export function episodeRecord({ steps, tools, id, task, domain, agent, reward, split }: Episode): JsonObject {
@@ -14,7 +14,8 @@ export function episodeRecord({ steps, tools, id, task, domain, agent, reward, s
 
 function messagesOf(step: Step, turn: number): JsonObject[] {
   if (step.kind === "gap") return [{ role: "gap", ...(step.cause && { type: step.cause }) }];
-  if (step.kind !== "calls") return [{ role: step.kind === "user" ? "user" : "assistant", content: step.text }];
+  if (step.kind === "user") return [{ role: "user", content: withLookups(step.text, step.lookups) }];
+  if (step.kind === "reply") return [{ role: "assistant", content: step.text }];
   const idOf = (index: number) => `call_${turn}_${index}`;
   const requests = step.calls.map(({ tool, args }, index) => ({
     id: idOf(index),
@@ -25,9 +26,13 @@ function messagesOf(step: Step, turn: number): JsonObject[] {
   return [{ role: "assistant", content: step.text ?? null, tool_calls: requests }, ...answers];
 }
 
-function answerOf({ result, lookups = [] }: AgentCall, id: string): JsonObject[] {
-  if (!result) return [];
+function withLookups(text: string, lookups: Lookup[] = []): string {
   const delivered = lookups.flatMap((call) => (call.delivered && call.result ? { call, text: call.result.text } : []));
-  const content = delivered.length > 0 ? `${result.text}\n${appendixText(delivered)}` : result.text;
+  return delivered.length > 0 ? `${text}\n${appendixText(delivered)}` : text;
+}
+
+function answerOf({ result, lookups }: AgentCall, id: string): JsonObject[] {
+  if (!result) return [];
+  const content = withLookups(result.text, lookups);
   return [{ role: "tool", tool_call_id: id, content, ...(result.failed && { is_error: true }) }];
 }

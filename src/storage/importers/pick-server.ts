@@ -1,11 +1,17 @@
-import { type AgentCall, callsOf, type Episode, type Step } from "../../core/sessions/episode.ts";
+import type { Call, Episode, Step } from "../../core/sessions/episode.ts";
+import { serverToolName } from "../../core/sessions/tool.ts";
 
-/** How Claude Code and Codex name an MCP server's tool to the model. */
 const SERVER_TOOL = /^mcp__(.+?)__./;
+
+/** A lookup on a message is named like a call. One on a result belongs to its call's server. */
+const namedIn = ({ steps }: Episode): Call[] =>
+  steps.flatMap((step): Call[] =>
+    step.kind === "calls" ? step.calls : step.kind === "user" ? (step.lookups ?? []) : [],
+  );
 
 /** The servers that the names of an episode's calls point to, once for each call. */
 export function serversIn(episode: Episode): string[] {
-  return callsOf(episode).flatMap(({ tool }) => SERVER_TOOL.exec(tool)?.[1] ?? []);
+  return namedIn(episode).flatMap(({ tool }) => SERVER_TOOL.exec(tool)?.[1] ?? []);
 }
 
 /**
@@ -16,13 +22,14 @@ export function serversIn(episode: Episode): string[] {
  */
 export function pickServer(episode: Episode, server: string, namesServers: boolean): Episode | undefined {
   if (!namesServers && serversIn(episode).length === 0) return episode;
-  const prefix = `mcp__${server.replace(/[^\w-]/g, "_")}__`;
-  if (!callsOf(episode).some(({ tool }) => tool.startsWith(prefix))) return undefined;
-  const ownCalls = (calls: AgentCall[]) =>
+  const prefix = serverToolName(server, "");
+  if (!namedIn(episode).some(({ tool }) => tool.startsWith(prefix))) return undefined;
+  const ownCalls = <Named extends Call>(calls: Named[]) =>
     calls
       .filter(({ tool }) => tool.startsWith(prefix))
       .map((call) => ({ ...call, tool: call.tool.slice(prefix.length) }));
   const steps = episode.steps.flatMap((step): Step[] => {
+    if (step.kind === "user" && step.lookups) return [{ ...step, lookups: ownCalls(step.lookups) }];
     if (step.kind !== "calls") return [step];
     const calls = ownCalls(step.calls);
     const otherCalls = step.calls.length - calls.length;

@@ -1,7 +1,7 @@
 // One session log and its side logs.
 import { lstat } from "node:fs/promises";
 import { basename } from "node:path";
-import { callsOf, type Episode } from "../../core/sessions/episode.ts";
+import { callsOf, type Episode, lookupsIn } from "../../core/sessions/episode.ts";
 import { readVoucher, type Tool } from "../../core/sessions/tool.ts";
 import { fileStore } from "./store.ts";
 
@@ -31,15 +31,21 @@ async function firstFile(paths: string[]): Promise<{ path: string; size: number 
   return undefined;
 }
 
-/** The episodes are in the order of their first calls, so that each keeps its place while the log grows. */
+/** The episodes are in the order of their first use, so that each keeps its place while the log grows. */
 export async function readLog(path: string): Promise<{ episodes: Episode[]; warnings: string[] }> {
   const episodes: Episode[] = [];
   const warnings: string[] = [];
   const onWarning = (text: string) =>
     warnings.push(text.replace(`skipped ${path}: `, "").replaceAll(path, basename(path)));
   for await (const { episode } of fileStore([path], { onWarning }).stream()) episodes.push(episode);
-  const startOf = (episode: Episode) => (episode.startedUnixMs ?? 0) + (callsOf(episode)[0]?.sentMs ?? 0);
+  const startOf = (episode: Episode) => (episode.startedUnixMs ?? 0) + firstUseMs(episode);
   return { episodes: episodes.sort((a, b) => startOf(a) - startOf(b)), warnings };
+}
+
+/** When it first handed over a message or made a call, from the start of the log. */
+export function firstUseMs(episode: Episode): number {
+  const first = episode.steps.find((step) => step.kind === "calls" || (step.kind === "user" && step.id !== undefined));
+  return (first?.kind === "user" ? first.atMs : callsOf(episode)[0]?.sentMs) ?? 0;
 }
 
 export async function recordedTools(path: string): Promise<Tool[]> {
@@ -51,6 +57,6 @@ export function effectsIn(episode: Episode): (tool: string) => Effect {
   const { tools = [] } = episode;
   const reads = new Set(tools.filter((tool) => readVoucher(tool, false)).map(({ name }) => name));
   const marksAny = tools.some(({ annotations }) => annotations?.readOnlyHint !== undefined);
-  for (const { lookups = [] } of callsOf(episode)) for (const { tool } of lookups) reads.add(tool);
+  for (const { tool } of episode.steps.flatMap(lookupsIn)) reads.add(tool);
   return (tool) => (reads.has(tool) ? "read" : marksAny ? "write" : "unknown");
 }

@@ -1,6 +1,6 @@
 import { unescape as decodePercents } from "node:querystring";
 import { stringifyJson } from "../../core/json/json.ts";
-import { callsOf, type Episode } from "../../core/sessions/episode.ts";
+import { type Episode, exchangesIn } from "../../core/sessions/episode.ts";
 import { searchableTexts } from "../../core/sessions/mentions.ts";
 
 /** Bounds the memory of the index: 10,000 sessions take at most 160 million characters. */
@@ -28,7 +28,7 @@ export function search<Session extends { searchText: string }>(sessions: Session
 
 /** The distinct words by which a session is found, each between spaces. What was said and asked comes before what was answered. */
 export function searchTextOf(episode: Episode, labels: string[]): string {
-  const calls = callsOf(episode).flatMap((call) => [call, ...(call.lookups ?? [])]);
+  const calls = episode.steps.flatMap(exchangesIn);
   const texts = [
     ...labels,
     ...calls.map(({ tool }) => tool),

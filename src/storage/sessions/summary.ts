@@ -1,10 +1,9 @@
 import { basename } from "node:path";
 import { type Usage, usageOf } from "../../core/evaluate/savings/usage.ts";
-import { callsOf, countTurns, type Episode, type Mode } from "../../core/sessions/episode.ts";
-import { sumOf } from "../../util/collections.ts";
+import { callsOf, countTurns, type Episode, exchangesIn, lookupsIn, type Mode } from "../../core/sessions/episode.ts";
 import { causeOf } from "../../util/errors.ts";
 import { serverOfFileName } from "../files/home.ts";
-import { effectsIn, readLog } from "./log.ts";
+import { effectsIn, firstUseMs, readLog } from "./log.ts";
 import { clipped, previewOf } from "./preview.ts";
 import { searchTextOf } from "./search.ts";
 
@@ -54,8 +53,10 @@ function rowOf({ place, changedUnixMs }: LogFile, episode: Episode, index: numbe
   const calls = callsOf(episode);
   const effectOf = effectsIn(episode);
   const [first] = calls;
-  const firstMs = first?.sentMs ?? 0;
-  const lastMs = calls.reduce((last, call) => Math.max(last, call.answeredMs ?? call.sentMs ?? 0), firstMs);
+  const firstMs = firstUseMs(episode);
+  const lastMs = episode.steps
+    .flatMap(exchangesIn)
+    .reduce((last, call) => Math.max(last, call.answeredMs ?? call.sentMs ?? 0), firstMs);
   const request = episode.steps.flatMap((step) => (step.kind === "user" ? [step.text] : []))[0]?.trim();
   return {
     // A compressed log keeps its ending, since the one that it was made from may still be there.
@@ -73,6 +74,6 @@ function rowOf({ place, changedUnixMs }: LogFile, episode: Episode, index: numbe
     calls: calls.length,
     writes: calls.filter(({ tool }) => effectOf(tool) === "write").length,
     failures: calls.filter(({ result }) => result?.failed).length,
-    lookups: sumOf(calls, ({ lookups = [] }) => lookups.filter(({ delivered }) => delivered).length),
+    lookups: episode.steps.flatMap(lookupsIn).filter(({ delivered }) => delivered).length,
   };
 }

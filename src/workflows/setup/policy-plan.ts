@@ -11,6 +11,13 @@ import { readPolicyFile, writePolicyFile } from "../../storage/formats/policy-fi
 import { type FlowInstall, installFlow, usesArbiter } from "./install.ts";
 import type { Configured } from "./mode.ts";
 
+/** What a user should know before switching on lookups on the message. */
+export const ON_PROMPT_NOTICE = [
+  "Each message that you send is logged for that server, and values in it may be passed to the server's read-only tools.",
+  "The host's prompt hook adds their results to the message, fenced as data. Claude Code puts them in a system message,",
+  "where text that a stranger wrote may sway the model more than it would in a tool's result.",
+].join("\n");
+
 export interface PolicyChange {
   name: string;
   file: string;
@@ -117,6 +124,9 @@ export function policyChangeInWords({ before = {}, after = {}, approves }: Polic
     ...old.filter((line) => !now.includes(line)).map((line) => `- ${line}`),
     ...now.filter((line) => !old.includes(line)).map((line) => `+ ${line}`),
     ...(approves.length > 0 ? [`Newly approved for lookups: ${approves.join(", ")}.`] : []),
+    ...(after.approved_on_prompt && !before.approved_on_prompt
+      ? ["Newly approved: lookups on the user's message.", ...ON_PROMPT_NOTICE.split("\n")]
+      : []),
   ];
 }
 

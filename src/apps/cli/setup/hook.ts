@@ -3,6 +3,7 @@ import { HOSTS } from "../../../hosts/known.ts";
 import { CONVERSATION_LIFETIME_HOURS } from "../../../integrations/hooks/record.ts";
 import { type DataLayout, dataLayout } from "../../../storage/files/home.ts";
 import { causeOf } from "../../../util/errors.ts";
+import { ON_PROMPT_NOTICE } from "../../../workflows/setup/policy-plan.ts";
 import { commandWith, type FlagsOf, listed } from "../../terminal/command.ts";
 import { consent } from "../../terminal/consent.ts";
 import { note, print, printJson, warn } from "../../terminal/output.ts";
@@ -48,6 +49,7 @@ export function proposalOf({ host, hooks, file }: HookPlan, layout: DataLayout):
     `Only you can read these files, and the hooks delete one that has not changed for ${CONVERSATION_LIFETIME_HOURS} hours.`,
     "A conversation that calls a wrapped server is copied into that server's session log, and stays there.",
     "The hooks send nothing off this machine.",
+    ...(hooks.addsContext ? ["", "If you approve a flow that was learned with --on-prompt:", ON_PROMPT_NOTICE] : []),
   ].join("\n");
 }
 

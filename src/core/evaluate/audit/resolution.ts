@@ -7,7 +7,7 @@ import { parsePath, select } from "../../json/path.ts";
 import { type Answered, cachedViews, treeAt } from "../../predict/binding/roots.ts";
 import { MAX_VALUES_AT_PATH } from "../../predict/binding/sources.ts";
 import type { SiteLookup } from "../../review/status.ts";
-import { callsOf, type Episode } from "../../sessions/episode.ts";
+import { callsOf, type Episode, exchangesIn } from "../../sessions/episode.ts";
 import { mayHaveTrained } from "../use.ts";
 import { type AuditFinding, MIN_SESSIONS } from "./finding.ts";
 
@@ -48,8 +48,8 @@ export function unresolved(
 }
 
 function resultsOf(episode: Episode, wanted: string): Answered[] {
-  return callsOf(episode)
-    .flatMap((call) => [call, ...(call.lookups ?? [])])
+  return episode.steps
+    .flatMap(exchangesIn)
     .flatMap(({ tool, args, result }) => (tool === wanted && result && !result.failed ? [{ tool, args, result }] : []));
 }
 

@@ -1,6 +1,6 @@
 import { addTo, entryOf, sumOf } from "../../../util/collections.ts";
 import { byText } from "../../../util/text.ts";
-import type { Episode } from "../../sessions/episode.ts";
+import { type Episode, shownIn } from "../../sessions/episode.ts";
 import { lastPathPart, mentions, scalarsOf, searchableTexts } from "../../sessions/mentions.ts";
 
 /** How far back a value is looked for, so that the work grows only with a session's length. */
@@ -26,8 +26,7 @@ export class Origins {
     const said: { text: string }[] = [];
     for (const step of steps) {
       if (step.kind === "user") said.push({ text: step.text.toLowerCase() });
-      if (step.kind !== "calls") continue;
-      for (const { tool, args } of step.calls) {
+      for (const { tool, args } of step.kind === "calls" ? step.calls : []) {
         for (const [argument, value] of Object.entries(args)) {
           const values = scalarsOf(value).slice(0, MAX_VALUES_CHECKED);
           const source = holderOf(values, results)?.tool;
@@ -36,8 +35,7 @@ export class Origins {
           if (source !== undefined) addTo(tally.sources, source);
         }
       }
-      const shown = step.calls.flatMap((call) => [call, ...(call.lookups ?? []).filter(({ delivered }) => delivered)]);
-      for (const { tool, result } of shown) {
+      for (const { tool, result } of shownIn(step)) {
         if (result && !result.failed) results.push({ tool, text: searchableTexts(result).join("\n").toLowerCase() });
       }
     }

@@ -1,5 +1,6 @@
 import { type JsonObject, stringifyJson } from "../../../core/json/json.ts";
 import type { Call, Episode, Step, ToolResult } from "../../../core/sessions/episode.ts";
+import { shownIn } from "../../../core/sessions/episode.ts";
 import { head, tail } from "./clip.ts";
 
 /** The most that a request may carry of a conversation. docs/reference/privacy.md promises these. */
@@ -90,10 +91,8 @@ export function* stepsWithHistory({ steps }: Episode): Generator<{ step: Step; p
   let history: History = { said: [], calls: [] };
   for (const [index, step] of steps.entries()) {
     yield { step, previous: steps[index - 1], history };
-    if (step.kind === "calls") {
-      const calls = step.calls.flatMap((call) => [call, ...(call.lookups ?? []).filter(({ delivered }) => delivered)]);
-      history = recent({ ...history, calls: [...history.calls, ...calls] });
-    } else if (step.kind !== "gap") {
+    history = recent({ ...history, calls: [...history.calls, ...shownIn(step)] });
+    if (step.kind === "user" || step.kind === "reply") {
       const role = step.kind === "user" ? "user" : "assistant";
       history = recent({ ...history, said: [...history.said, { role, text: step.text }] });
     }

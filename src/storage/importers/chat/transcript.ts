@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../core/json/json.ts";
 import { listAt, objectsAt, stringAt } from "../../../core/json/members.ts";
-import { type AgentCall, callKey, type HostChange, type Step } from "../../../core/sessions/episode.ts";
+import { type AgentCall, callKey, type HostChange, type Lookup, type Step } from "../../../core/sessions/episode.ts";
+import { takeOffAddedContext } from "../../../core/sessions/read-added-context.ts";
 import { takeOffAppendix } from "../../../core/sessions/read-appendix.ts";
 import { roleNamed } from "../../formats/roles.ts";
 import { Damage, type FileRecord, type Format } from "../records/format.ts";
@@ -23,12 +24,23 @@ export class Transcript {
   /** @param turnKey assistant messages that share a key are parts of one LLM turn */
   add({ role, cause, text, calls, answers }: ChatMessage, turnKey?: string): void {
     if (role === "gap") this.gap(cause);
-    if (role === "user" && (answers.length === 0 || text.trim())) this.#entries.push({ kind: "user", text });
+    if (role === "user" || role === "other") {
+      const { text: words, lookups } = takeOffAddedContext(text);
+      const isMessage = words.trim() !== "" || (answers.length === 0 && words === text);
+      if (role === "user" && isMessage) this.#entries.push({ kind: "user", text: words });
+      this.rodeOnMessage(lookups);
+    }
     if (role === "assistant") {
       this.#startTurn(turnKey).texts.push(text);
       for (const call of calls) this.#addCall(call);
     }
     for (const answer of answers) this.answer(answer);
+  }
+
+  /** A host may write these apart from the message. */
+  rodeOnMessage(lookups: Lookup[]): void {
+    const last = this.#entries.at(-1);
+    if (last?.kind === "user" && lookups.length > 0) last.lookups = [...(last.lookups ?? []), ...lookups];
   }
 
   /** The call that a tool's span carried out. One that no message asked for joins the latest turn. */

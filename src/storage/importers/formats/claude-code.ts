@@ -2,7 +2,9 @@ import { isJsonObject, type Json, type JsonObject, tryParseJson } from "../../..
 import { memberAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import { APPENDIX_KEY } from "../../../core/sessions/appendix.ts";
 import type { Episode, ToolResult } from "../../../core/sessions/episode.ts";
+import { takeOffAddedContext } from "../../../core/sessions/read-added-context.ts";
 import { joinBlocks } from "../../../core/sessions/read-appendix.ts";
+import { serverToolName } from "../../../core/sessions/tool.ts";
 import { personsWords } from "../../../hosts/prompts.ts";
 import { entryOf } from "../../../util/collections.ts";
 import { messageOf } from "../chat/message.ts";
@@ -65,6 +67,10 @@ class Thread {
     this.#startedUnixMs ??= Date.parse(stringAt(line, "timestamp") ?? "") || undefined;
     // After a compaction the model no longer holds the results before it.
     if (line.subtype === "compact_boundary" || line.isCompactSummary === true) this.#transcript.gap("reset");
+    if (stringAt(line, "attachment", "type") === "hook_additional_context") {
+      const added = [memberAt(line, "attachment", "content")].flat().filter((text) => typeof text === "string");
+      for (const text of added) this.#transcript.rodeOnMessage(takeOffAddedContext(text, serverToolName).lookups);
+    }
     const written = objectAt(line, "message");
     if (!written || line.isMeta === true || line.isCompactSummary === true || written.model === "<synthetic>") return;
     const message = messageOf(written);

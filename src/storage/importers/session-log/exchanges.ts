@@ -1,3 +1,4 @@
+import { MESSAGE_SITE } from "../../../core/flows/message-site.ts";
 import { canonicalJson, type Json, type JsonObject, stringifyJson } from "../../../core/json/json.ts";
 import { memberAt, objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import { APPENDIX_MARKER } from "../../../core/sessions/appendix.ts";
@@ -21,7 +22,7 @@ export class Exchanges {
   readonly #asked = new Set<string>();
   #lastAnswered: TrackedCall | undefined;
 
-  /** Takes one message. Returns the call, if it starts a new one of the agent's. */
+  /** Takes one message. Returns the call, if it starts a new one of the agent's, or one of `MESSAGE_SITE`. */
   take(message: JsonObject, entry: LogEntry, at: LogTime): TrackedCall | undefined {
     const id = canonicalJson(message.id ?? null);
     if (message.method === undefined) {
@@ -32,6 +33,10 @@ export class Exchanges {
       this.#asked.add(id);
     } else if (entry.from === "client" && message.method === "tools/call") {
       return this.#call(id, message, entry.conversation ?? "", at);
+    } else if (entry.from === "client" && message.method === "stretto/prompt") {
+      const tracked = { call: { tool: MESSAGE_SITE, args: {}, id: stringifyJson(message.id ?? null) }, sent: at };
+      this.#calls.set(id, tracked);
+      return tracked;
     } else if (entry.from === "client") {
       this.#hostRequest(id, message, at);
     } else if (entry.from === "proxy") {

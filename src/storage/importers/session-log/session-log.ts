@@ -1,6 +1,13 @@
 import { objectAt, objectsAt, stringAt } from "../../../core/json/members.ts";
 import type { HostBudget } from "../../../core/sessions/budget.ts";
-import { type Episode, HOST_CHANGES, MODES, type Mode } from "../../../core/sessions/episode.ts";
+import {
+  type AgentCall,
+  type Episode,
+  HOST_CHANGES,
+  MODES,
+  type Mode,
+  type Step,
+} from "../../../core/sessions/episode.ts";
 import { withoutHostArguments } from "../../../core/sessions/mcp.ts";
 import { budgetOf } from "../../../hosts/budget.ts";
 import { personsWords } from "../../../hosts/prompts.ts";
@@ -48,6 +55,8 @@ class SessionLog {
   readonly #exchanges = new Exchanges();
   readonly #conversations = new Map<string, Conversation>([[UNNAMED, { events: [] }]]);
 
+  /** Each message that was handed over, with the request that holds its lookups. */
+  readonly #prompts = new Map<Step & { kind: "user" }, AgentCall>();
   #client: string | undefined;
 
   constructor(header: LogHeader, fileName: string) {
@@ -73,7 +82,8 @@ class SessionLog {
         if (entry.from === "client") this.#client = stringAt(message, "params", "clientInfo", "name") ?? this.#client;
         if (!tracked) continue;
         const conversation = this.#conversationOf(entry);
-        conversation.events.push({ kind: "call", tracked });
+        if (message.method !== "tools/call") this.#prompted(conversation, tracked.call);
+        else conversation.events.push({ kind: "call", tracked });
         const meta = objectAt(message, "params", "_meta");
         conversation.budget ??= budgetOf(
           stringAt(meta, "io.modelcontextprotocol/clientInfo", "name") ?? this.#client,
@@ -83,10 +93,11 @@ class SessionLog {
     }
   }
 
-  /** One for each conversation that made a call. A log without calls is one episode, for its tool list. */
+  /** One for each conversation that made a call or handed over a message. A log without any is one episode, for its tool list. */
   episodes(): Episode[] {
+    for (const [step, { id, lookups }] of this.#prompts) Object.assign(step, { id }, lookups && { lookups });
     const all = [...this.#conversations];
-    const active = all.filter(([, { events }]) => events.some(({ kind }) => kind === "call"));
+    const active = all.filter(([, { events }]) => events.some((event) => event.kind === "call" || isHandedOver(event)));
     const tools = new Map(this.#exchanges.catalog.tools().map((tool) => [tool.name, tool]));
     return (active.length > 0 ? active : all.slice(0, 1)).map(
       ([key, { events, mode, holdoutShare, budget, heldBack }]) => {
@@ -112,8 +123,16 @@ class SessionLog {
   /** Whether nothing named the conversation. A library's session is one, and so is a fixed context file's. */
   #isShared(key: string, events: TimelineEvent[]): boolean {
     const { budget: libraryBudget, host_session } = this.#header;
-    const hasFixedContext = !host_session && events.some(({ kind }) => kind === "user");
+    const hasFixedContext =
+      !host_session &&
+      events.some((event) => (event.kind === "user" && !isHandedOver(event)) || event.kind === "reply");
     return NAMELESS.test(key) && !libraryBudget && !hasFixedContext;
+  }
+
+  /** The message is logged just before the request that hands it over. */
+  #prompted({ events }: Conversation, request: AgentCall): void {
+    const step = events.findLast((event) => event.kind === "user");
+    if (step && !this.#prompts.has(step)) this.#prompts.set(step, request);
   }
 
   #event(entry: LogEntry): void {
@@ -131,6 +150,8 @@ class SessionLog {
     return entryOf(this.#conversations, key, () => ({ events: [] }));
   }
 }
+
+const isHandedOver = (event: TimelineEvent) => event.kind === "user" && event.id !== undefined;
 
 /** A rule that changed on the way is taken to have held throughout, at its strictest. */
 function noteRules(conversation: Conversation, { held_back = [], max_size = Infinity }: LogEntry): void {

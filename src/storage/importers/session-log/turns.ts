@@ -1,4 +1,4 @@
-import type { AgentCall, Step } from "../../../core/sessions/episode.ts";
+import { type AgentCall, type Step, shownIn } from "../../../core/sessions/episode.ts";
 import { lastPathPart, mentions, scalarsOf, searchableTexts } from "../../../core/sessions/mentions.ts";
 
 /** No model answers this fast, so a call that follows a result this closely was asked for along with it. */
@@ -48,7 +48,7 @@ export function inferSteps(events: TimelineEvent[]): Step[] {
       if (event.kind === "gap" && (last?.kind !== "gap" || last.cause !== event.cause)) steps.push(event);
     } else {
       if (turn) turn.interrupted = true;
-      earlier.push(event.text);
+      earlier.push(event.text, ...shownIn(event).flatMap(({ result }) => (result ? searchableTexts(result) : [])));
       steps.push(event);
     }
   }
