@@ -4,6 +4,7 @@ import { z } from "zod";
 import { VERSION } from "../util/version.ts";
 import { Frame } from "./frame.ts";
 import { type Fields, isFields } from "./message.ts";
+import { PROMPT } from "./prompt.ts";
 import { FIRST_STATELESS_REVISION } from "./revision.ts";
 import type { Side } from "./side.ts";
 import { ToolPages } from "./tool-pages.ts";
@@ -44,6 +45,8 @@ export async function connectClient(server: Side, timeoutMs: number) {
   return {
     revision: client.getNegotiatedProtocolVersion() ?? FIRST_STATELESS_REVISION,
     callTool: (name: string, args: Fields) => request("tools/call", { name, arguments: args }),
+    /** Only a proxy answers this. */
+    prompt: (text: string) => request(PROMPT, { text }),
     /** Reads the pages that the proxy would read, also from a server that declares no tools. */
     async listTools(): Promise<Fields[]> {
       const tools = new Map<unknown, Fields>();

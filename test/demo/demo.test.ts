@@ -17,8 +17,12 @@ test("the demo shows a result with its lookups and fewer turns, and leaves nothi
   expect(stdout).toContain("The agent is scripted");
   expect(stdout).toContain(APPENDIX_MARKER);
   expect(stdout).not.toContain("\u001b");
-  const [before, after] = ["before", "after"].map((arm) => Number(new RegExp(`${arm} +█+ +(\\d+)`).exec(stdout)?.[1]));
+  const [before, after, sooner] = ["before", "after", "sooner"].map((arm) =>
+    Number(new RegExp(`${arm} +█+ +(\\d+)`).exec(stdout)?.[1]),
+  );
   expect(after).toBeLessThan(before);
+  expect(sooner).toBeLessThan(after);
+  expect(stdout).toMatch(/“I am (\S+)\. .*”\n +find_customer \{"email":"\1"\}/);
   expect([readdirSync(home), readdirSync(temporary)]).toEqual([[], []]);
 });
 

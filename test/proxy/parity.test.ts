@@ -4,10 +4,11 @@ import { expect, test } from "vitest";
 import { readSessions, wrapCallTool } from "../../src/apps/library/index.ts";
 import { replaySetup } from "../../src/core/replay/setup.ts";
 import { simulate } from "../../src/core/replay/simulate.ts";
-import { callKey, callsOf, type Episode } from "../../src/core/sessions/episode.ts";
+import { callKey, callsOf, type Episode, lookupsIn } from "../../src/core/sessions/episode.ts";
 import { runs } from "../support/fuzz.ts";
 import { scratch } from "../support/programs.ts";
 import { FLOW, flowFile, playLibrary, TOOLS } from "./support/library.ts";
+import { greeting, PROMPT_FLOW, promptFlowFile } from "./support/messages.ts";
 import { textResult } from "./support/peer.ts";
 import { memoryRig } from "./support/rig.ts";
 
@@ -35,9 +36,11 @@ const conversation = fc.array(member, { minLength: 1, maxLength: 3 });
 type Call = { tool: string; args: { id: string } };
 
 /** A server's results by id, and the turns of an agent that is given nothing. */
-function worldOf(members: any[], structured: boolean) {
+function worldOf(members: any[], structured: boolean, speaks = false) {
   const results = new Map<string, object>();
   const turns: Call[][] = [];
+  /** What the user says before a turn. */
+  const messages = new Map<Call[], string>();
   const add = (tool: string, id: string, data: object, isError = false): Call => {
     results.set(id, textResult(data, { isError, ...(structured && { structuredContent: data }) }));
     return { tool, args: { id } };
@@ -45,6 +48,7 @@ function worldOf(members: any[], structured: boolean) {
   for (const [m, { padding, loans, together, renews }] of members.entries()) {
     const ids: string[] = loans.map((_: unknown, i: number) => `loan-${m}-${i}`);
     turns.push([add("get_member", `m${m}`, { loans: ids, padding })]);
+    if (speaks) messages.set(turns.at(-1) ?? [], greeting(`m${m}`));
     const reads = [
       ids.map((id, i) => add("get_loan", id, { book: `book-of-${id}`, padding: loans[i].padding }, loans[i].fails)),
       ids.map((id, i) => add("get_book", `book-of-${id}`, { padding: loans[i].bookPadding })),
@@ -52,18 +56,19 @@ function worldOf(members: any[], structured: boolean) {
     for (const calls of reads) turns.push(...(together ? [calls] : calls.map((call) => [call])));
     if (renews) turns.push([add("renew", `renewal-${m}`, {})]);
   }
-  return { turns: turns.filter((calls) => calls.length > 0), resultOf: (id: string) => results.get(id) };
+  return { turns: turns.filter((calls) => calls.length > 0), messages, resultOf: (id: string) => results.get(id) };
 }
 type World = ReturnType<typeof worldOf>;
 
 /** Plays an agent that skips each call whose result it has been given since its last write. */
-async function play({ turns }: World, ask: (call: Call) => Promise<string[]>, endTurn = () => {}) {
+async function play({ turns, messages }: World, ask: (asked: Call | string) => Promise<string[]>) {
   const given = new Set<string>();
   for (const calls of turns) {
+    const message = messages.get(calls);
+    for (const key of message ? await ask(message) : []) given.add(key);
     if (calls[0].tool === "renew") given.clear();
     const answers = await Promise.all(calls.filter((call) => !given.has(callKey(call))).map(ask));
     for (const key of answers.flat()) given.add(key);
-    endTurn();
   }
 }
 
@@ -81,8 +86,11 @@ async function throughProxy(
   const logs = scratch();
   const rig = await memoryRig(["--record", logs, ...flags]);
   await playLibrary(rig, { client, answer: ({ params }) => world.resultOf(params?.arguments?.id) });
-  await play(world, async ({ tool, args }) => {
-    const block = (await rig.host.call(tool, args, meta)).result.content[1]?.text ?? "";
+  await play(world, async (asked) => {
+    const block =
+      (typeof asked === "string"
+        ? (await rig.host.request("stretto/prompt", { text: asked, _meta: meta })).result.content[0]?.text
+        : (await rig.host.call(asked.tool, asked.args, meta)).result.content[1]?.text) ?? "";
     return [...block.matchAll(/^(\w+ \{"id":"[\w-]+"\}):$/gm)].map(([, key]) => key);
   });
   await rig.close();
@@ -94,8 +102,10 @@ async function throughLibrary(world: World, options: object): Promise<Episode> {
   // Each answer comes in a task of its own, in the order of asking, as from the proxy's server.
   const callTool = (_: string, { id }: any) => new Promise((resolve) => setImmediate(resolve, world.resultOf(id)));
   const session = await wrapCallTool(callTool, { tools: TOOLS, record, deadlineMs: 60_000, ...options });
-  await play(world, async ({ tool, args }) => {
-    const { lookups } = await session.callTool(tool, args);
+  await play(world, async (asked) => {
+    const { lookups } = await (typeof asked === "string"
+      ? session.prompt(asked)
+      : session.callTool(asked.tool, asked.args));
     return lookups.map(({ name, args }) => callKey({ tool: name, args: args as any }));
   });
   await session.close();
@@ -106,21 +116,25 @@ const outline = (lookups: { key: string; delivered: boolean }[]) =>
   lookups.map(({ key, delivered }) => `${key}${delivered ? "" : " (left out)"}`).sort();
 
 function madeIn(episode: Episode): string[] {
-  const lookups = callsOf(episode).flatMap((call) => call.lookups ?? []);
+  const lookups = episode.steps.flatMap(lookupsIn);
   return outline(lookups.map((lookup) => ({ key: callKey(lookup), delivered: lookup.delivered })));
 }
 
 /** What replay makes of a session that was only recorded. It is told the turns, which a log this quick cannot show. */
-function replayed(world: World, episode: Episode): string[] {
+function replayed(world: World, episode: Episode, flow = FLOW): string[] {
+  const said = episode.steps.filter(({ kind }) => kind === "user");
   const recorded = callsOf(episode);
-  const steps = world.turns.map(({ length }) => ({ kind: "calls" as const, calls: recorded.splice(0, length) }));
-  const { recordings, options } = replaySetup(FLOW, [{ ...episode, steps }], { tools: episode.tools });
-  const { lookups } = simulate(recordings[0], FLOW, options);
+  const steps = world.turns.flatMap((turn) => [
+    ...said.splice(0, Number(world.messages.has(turn))),
+    { kind: "calls" as const, calls: recorded.splice(0, turn.length) },
+  ]);
+  const { recordings, options } = replaySetup(flow, [{ ...episode, steps }], { tools: episode.tools });
+  const { lookups } = simulate(recordings[0], flow, options);
   return outline(lookups.map(({ offer, delivered }) => ({ key: offer.key, delivered })));
 }
 
 const RUNS = runs(12);
-const serving = () => ["--flow", flowFile(), "--flow-deadline", "60000"];
+const serving = (flow = flowFile()) => ["--flow", flow, "--flow-deadline", "60000"];
 
 test.each(HOSTS)("under %s, the proxy, the library and replay make the same lookups", async (client, budget) => {
   const seen = new Set<string>();
@@ -151,6 +165,22 @@ test.each(HOSTS)(
     await fc.assert(property, RUNS);
   },
 );
+
+test.each(HOSTS)("under %s, all three make the same lookups on messages too", async (client, budget) => {
+  let onMessages = 0;
+  const property = fc.asyncProperty(conversation, async (members) => {
+    const world = worldOf(members, false, true);
+    const served = await throughProxy(world, client, serving(promptFlowFile()));
+    expect(replayed(world, await throughProxy(world, client, []), PROMPT_FLOW)).toEqual(madeIn(served));
+    const byLibrary = madeIn(await throughLibrary(world, { flow: PROMPT_FLOW, ...budget }));
+    expect(replayed(world, await throughLibrary(world, budget), PROMPT_FLOW)).toEqual(byLibrary);
+    // The library has one size for results and messages, as these hosts do.
+    if (client === "Visual Studio Code" || client === "some other host") expect(byLibrary).toEqual(madeIn(served));
+    onMessages += served.steps.filter((step) => step.kind === "user" && step.lookups).length;
+  });
+  await fc.assert(property, { ...RUNS, endOnFailure: true });
+  expect(onMessages).toBeGreaterThan(0);
+});
 
 test("where nothing names the conversation, replay makes the lookups that the proxy does", async () => {
   const property = fc.asyncProperty(conversation, async (members) => {

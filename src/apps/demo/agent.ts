@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, parseJson } from "../../core/json/json.ts";
 import { labelAt, listAt, stringAt } from "../../core/json/members.ts";
-import { type Call, callKey, type ToolResult } from "../../core/sessions/episode.ts";
-import { takeOffAppendix } from "../../core/sessions/read-appendix.ts";
+import { type Call, callKey, type Lookup, type ToolResult } from "../../core/sessions/episode.ts";
+import { lookupsIn, takeOffAppendix } from "../../core/sessions/read-appendix.ts";
 import type { ContextLine } from "../../runtime/conversation.ts";
 
 export interface CustomerRequest {
@@ -14,6 +14,8 @@ export interface CustomerRequest {
 export interface ToolCaller {
   callTool(call: Call): Promise<ToolResult>;
   note(line: ContextLine): void;
+  /** Gives the block of lookups on a message, where the host asks for them. */
+  prompt?(text: string): Promise<string>;
 }
 
 /** A call, with its result as the agent received it, or a reply. */
@@ -24,6 +26,8 @@ export class ScriptedAgent {
   readonly turns: DemoTurn[] = [];
   /** Lookups that it was shown and has had no use for. */
   readonly unused = new Map<string, string>();
+  /** The lookups that came with the first message. */
+  onMessage: { message: string; calls: Call[] } | undefined;
   readonly #host: ToolCaller;
 
   constructor(host: ToolCaller) {
@@ -31,7 +35,7 @@ export class ScriptedAgent {
   }
 
   async help({ email, wish, item }: CustomerRequest): Promise<void> {
-    this.#hear(`I am ${email}. ${wish === "track" ? `Where is my ${item}?` : `Please cancel my ${item}.`}`);
+    await this.#hear(`I am ${email}. ${wish === "track" ? `Where is my ${item}?` : `Please cancel my ${item}.`}`);
     const found = await this.#ask("find_customer", { email });
     const customer = await this.#ask("get_customer", { customer_id: stringAt(found, "id") ?? "" });
     const orders: Json[] = [];
@@ -42,7 +46,7 @@ export class ScriptedAgent {
       this.#reply(`Your ${item} is at ${stringAt(parcel, "at")}, ${labelAt(parcel, "days_left")} days away.`);
     } else {
       this.#reply(`Your ${item} has not left yet. Shall I cancel it?`);
-      this.#hear("Yes, please.");
+      await this.#hear("Yes, please.");
       await this.#ask("cancel_order", { order_id: stringAt(order, "id") ?? "" });
       this.#reply("It is cancelled.");
     }
@@ -58,12 +62,20 @@ export class ScriptedAgent {
     this.turns.push({ tool, args, received: received.text });
     this.#host.note({ event: "turn" });
     const { result, lookups } = takeOffAppendix(received);
-    for (const lookup of lookups) this.unused.set(callKey(lookup), lookup.result?.text ?? "");
+    this.#take(lookups);
     return parseJson(result.text);
   }
 
-  #hear(content: string): void {
+  async #hear(content: string): Promise<void> {
     this.#host.note({ role: "user", content });
+    const lookups = lookupsIn((await this.#host.prompt?.(content)) ?? "");
+    if (lookups.length > 0)
+      this.onMessage ??= { message: content, calls: lookups.map(({ tool, args }) => ({ tool, args })) };
+    this.#take(lookups);
+  }
+
+  #take(lookups: Lookup[]): void {
+    for (const lookup of lookups) this.unused.set(callKey(lookup), lookup.result?.text ?? "");
   }
 
   #reply(content: string): void {

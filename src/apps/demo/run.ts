@@ -1,8 +1,9 @@
+import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Flow } from "../../core/flows/format.ts";
 import { learnFlow } from "../../core/learn/learn.ts";
 import type { LaunchFlag } from "../../host-config/launch.ts";
-import { type DataLayout, dataLayout } from "../../storage/files/home.ts";
+import { dataLayout } from "../../storage/files/home.ts";
 import { writeFlowFile } from "../../storage/formats/flow-file.ts";
 import { fileStore } from "../../storage/sessions/store.ts";
 import { sumOf } from "../../util/collections.ts";
@@ -18,6 +19,8 @@ interface DemoPlan {
   shadow: number;
   /** Each of these is helped twice: once held out, and once served. */
   compared: number;
+  /** Whether they are helped a third time, with lookups on their messages too. */
+  onPrompt?: boolean;
   /** Stops the demo once the sessions under way have ended. */
   signal?: AbortSignal;
 }
@@ -34,7 +37,8 @@ interface DemoListener {
 export async function runDemo(home: string, plan: DemoPlan, listener: DemoListener = {}) {
   const layout = dataLayout(home);
   const waiting = requests();
-  const help = (requests: CustomerRequest[], flags: LaunchFlag[]) => runAll(layout, requests, flags, plan.signal);
+  const help = (requests: CustomerRequest[], flags: LaunchFlag[], onPrompt = false) =>
+    runAll(requests, (request) => runSession(layout, request, flags, onPrompt), plan.signal);
   const recorded = await help(waiting.splice(0, plan.recorded), []);
   listener.recorded?.(summaryOf(recorded));
   const { sample, tools } = await fileStore([layout.logs(SHOP)], { onWarning: console.error }).sample();
@@ -47,11 +51,19 @@ export async function runDemo(home: string, plan: DemoPlan, listener: DemoListen
   const compared = waiting.splice(0, plan.compared);
   const without = await help(compared, [flow, { name: "flow-holdout", value: "1" }]);
   const served = await help(compared, [flow]);
+  const promptFlow = { name: "flow", value: join(home, `${SHOP}.on-prompt.flow.json`) };
+  if (plan.onPrompt) await writeFlowFile(promptFlow.value, learnFlow(sample, { tools, onPrompt: true }).flow);
+  const prompted = await help(plan.onPrompt ? compared : [], [promptFlow], true);
   return {
     customers: compared.length,
     without: summaryOf(without),
     served: summaryOf(served),
     unusedLookups: sumOf(served, ({ unused }) => unused.size),
+    prompted: {
+      turns: summaryOf(prompted).turns,
+      example: prompted[0]?.onMessage,
+      unusedLookups: sumOf(prompted, ({ unused }) => unused.size),
+    },
   };
 }
 
@@ -65,10 +77,14 @@ function requests(): CustomerRequest[] {
   });
 }
 
-async function runAll(layout: DataLayout, requests: CustomerRequest[], flags: LaunchFlag[], signal?: AbortSignal) {
+async function runAll(
+  requests: CustomerRequest[],
+  run: (request: CustomerRequest) => Promise<ScriptedAgent>,
+  signal?: AbortSignal,
+) {
   const limit = pLimit(SESSIONS_AT_ONCE);
   const sessions = requests.map((request) =>
-    limit(() => (signal?.aborted ? Promise.reject(signal.reason) : runSession(layout, request, flags))),
+    limit(() => (signal?.aborted ? Promise.reject(signal.reason) : run(request))),
   );
   // Even after a failure, every proxy must be gone before its folder is removed.
   await Promise.allSettled(sessions);

@@ -13,16 +13,20 @@ import { type CustomerRequest, ScriptedAgent } from "./agent.ts";
 export const SHOP = "shop";
 const ANSWER_WAIT_MS = 60_000;
 
+const resultOf = (answer: object) => toolResultOf(parseJson(JSON.stringify(answer)));
+
 /** Plays the host for one conversation: starts the real proxy in front of the shop, and lets the agent work. */
 export async function runSession(
   layout: DataLayout,
   request: CustomerRequest,
   flowFlags: LaunchFlag[],
+  onPrompt = false,
 ): Promise<ScriptedAgent> {
   mkdirSync(layout.context, { recursive: true, mode: PRIVATE_FOLDER_MODE });
   const context = join(layout.context, `${crypto.randomUUID()}.jsonl`);
   const flags = [
-    ...recordingFlags(SHOP, layout).filter(({ name }) => name !== "context"),
+    // The logs compare one flow with its holdout, so the sessions of another stay out of them.
+    ...(onPrompt ? [] : recordingFlags(SHOP, layout).filter(({ name }) => name !== "context")),
     { name: "context", value: context },
     { name: "agent-model", value: "scripted" },
     ...flowFlags,
@@ -33,7 +37,8 @@ export async function runSession(
   try {
     const client = await connectClient(proxy, ANSWER_WAIT_MS);
     const agent = new ScriptedAgent({
-      callTool: async ({ tool, args }) => toolResultOf(parseJson(JSON.stringify(await client.callTool(tool, args)))),
+      callTool: async ({ tool, args }) => resultOf(await client.callTool(tool, args)),
+      prompt: onPrompt ? async (text) => resultOf(await client.prompt(text)).text : undefined,
       note: (line) => appendFileSync(context, `${JSON.stringify(line)}\n`, { mode: PRIVATE_FILE_MODE }),
     });
     await client.listTools();

@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { learnFlow } from "../../../src/core/learn/learn.ts";
+import type { Episode } from "../../../src/core/sessions/episode.ts";
 import { call, episode, times } from "../../support/episodes.ts";
 import { scratch } from "../../support/programs.ts";
 import { dataFor, delivered, TOOLS } from "./library.ts";
@@ -25,9 +26,10 @@ function question(n: number) {
   return episode(n, message, call("get_member", { id: member }, { name: "N" }), call("get_loan", { id: loan }, {}));
 }
 
-const learned = (make: typeof visit) => learnFlow(times(12, make), { tools: TOOLS, onPrompt: true }).flow;
-export const PROMPT_FLOW = learned(visit);
-export const GUARDED_FLOW = learned(question);
+const learned = (episodes: Episode[]) => learnFlow(episodes, { tools: TOOLS, onPrompt: true }).flow;
+export const VISITS = times(12, visit);
+export const PROMPT_FLOW = learned(VISITS);
+export const GUARDED_FLOW = learned(times(12, question));
 
 export function promptFlowFile(flow = PROMPT_FLOW, path = join(scratch(), "library.flow.json")): string {
   writeFileSync(path, JSON.stringify(flow));

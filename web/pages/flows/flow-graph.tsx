@@ -1,9 +1,10 @@
-import { Wrench, Zap } from "lucide-react";
+import { User, Wrench, Zap } from "lucide-react";
 import { type CSSProperties, useCallback, useMemo, useState } from "react";
 import { groupBy } from "../../../src/util/collections.ts";
 import { plural } from "../../../src/util/text.ts";
 import type { ShownLookup } from "../../lib/answers.ts";
 import { chance } from "../../lib/format.ts";
+import { isMessage, siteName } from "../../lib/site.ts";
 import { argumentLines, drawFlow } from "./graph-layout.ts";
 
 /** Below this, its text would be too small. */
@@ -74,9 +75,9 @@ function Outline(props: Props) {
 
 function Tool({ name, lookups, box }: { name: string; lookups: ShownLookup[]; box?: CSSProperties }) {
   return (
-    <div className="node" style={box} title={name}>
-      {lookups.some(({ tool }) => tool === name) ? <Zap className="ours" /> : <Wrench />}
-      <span className="tool">{name}</span>
+    <div className="node" style={box} title={siteName(name)}>
+      {isMessage(name) ? <User /> : lookups.some(({ tool }) => tool === name) ? <Zap className="ours" /> : <Wrench />}
+      <span className="tool">{siteName(name)}</span>
     </div>
   );
 }
@@ -91,7 +92,7 @@ function Binding({ lookup, box, selected, onSelect }: Props & { lookup: ShownLoo
       aria-pressed={lookup === selected}
       onClick={() => onSelect(lookup.binding)}
     >
-      <span className="unseen">After {lookup.site}, look up </span>
+      <span className="unseen">After {siteName(lookup.site)}, look up </span>
       <span className={box ? "unseen" : "tool"}>{lookup.tool}</span>
       {argumentLines(lookup).map((line) => (
         <span key={line} className="mono cut">

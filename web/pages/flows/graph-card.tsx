@@ -1,5 +1,4 @@
 import { useMemo, useRef, useState } from "react";
-import { MESSAGE_SITE } from "../../../src/core/flows/message-site.ts";
 import { conditionsOf } from "../../../src/core/review/wording.ts";
 import { plural } from "../../../src/util/text.ts";
 import { Badge } from "../../components/badge.tsx";
@@ -11,6 +10,7 @@ import { Panel, Part, Source } from "../../components/panel.tsx";
 import type { FlowSummary, ShownLookup } from "../../lib/answers.ts";
 import { count } from "../../lib/format.ts";
 import { reveal } from "../../lib/reveal.ts";
+import { siteName } from "../../lib/site.ts";
 import { FlowGraph } from "./flow-graph.tsx";
 
 export function GraphCard({ summary }: { summary: FlowSummary }) {
@@ -53,7 +53,7 @@ function LookupFacts({ lookup }: { lookup: ShownLookup }) {
   const { site, tool, active, only, sessions, tasks, made, used, evidence, followsLinks } = lookup;
   return (
     <Panel
-      kind={`After ${site === MESSAGE_SITE ? "the user's message" : site}, look up`}
+      kind={`After ${siteName(site)}, look up`}
       title={tool}
       badges={!active && <Badge>{lookup.isAllowed ? "Below the threshold" : "Left out by the policy"}</Badge>}
     >

@@ -1,5 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { ShownLookup } from "../../lib/answers.ts";
+import { siteName } from "../../lib/site.ts";
 
 const TOOL_HEIGHT_PX = 34;
 const LINE_PX = 19;
@@ -38,7 +39,8 @@ export function drawFlow(lookups: ShownLookup[], rankdir: "TB" | "LR"): Drawing 
   const names = [...new Set(lookups.flatMap(({ site, tool }) => [site, tool]))];
   // Ids are positions, since a tool may be named anything.
   const toolId = (name: string) => `tool${names.indexOf(name)}`;
-  for (const name of names) graph.setNode(toolId(name), { width: widthOf(name.length + 3), height: TOOL_HEIGHT_PX });
+  for (const name of names)
+    graph.setNode(toolId(name), { width: widthOf(siteName(name).length + 3), height: TOOL_HEIGHT_PX });
   const edges = lookups.flatMap((lookup, at) => {
     const lines = argumentLines(lookup);
     const width = widthOf(Math.max(MIN_LOOKUP_CHARS, ...lines.map((line) => line.length)));

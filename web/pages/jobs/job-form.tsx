@@ -69,6 +69,12 @@ function Parameters({ kind, server }: { kind: Kind; server: string }) {
             type="checkbox"
             hint="Lookups may fetch links in free text, which a stranger may have written."
           />
+          <Field
+            label="Look up on the user's message"
+            name="onPrompt"
+            type="checkbox"
+            hint="Lookups may take values from what the user types, and are added to that message."
+          />
         </>
       );
     case "replay":
@@ -131,6 +137,7 @@ function requestIn(kind: Kind, server: string, form: FormData): JobRequest {
         server,
         reads: form.has("reads") ? list("reads") : undefined,
         followLinks: form.has("followLinks"),
+        onPrompt: form.has("onPrompt"),
       };
     case "replay":
       return { kind, server, flow: text("flow"), threshold: share("threshold") };

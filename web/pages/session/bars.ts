@@ -11,6 +11,7 @@ export interface Bar {
 export function barsOf(rows: TimelineRow[]): (Bar | undefined)[] {
   let [turnMs, longestMs] = [0, 1];
   const spans = rows.map((row) => {
+    if (row.kind === "user" && "call" in row) turnMs = row.startMs ?? turnMs;
     if ((row.kind !== "call" && row.kind !== "lookup") || row.startMs === undefined) return undefined;
     if (row.kind === "call" && row.turn !== undefined) turnMs = row.startMs;
     if (row.endMs === undefined) return undefined;

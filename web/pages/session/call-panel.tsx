@@ -9,7 +9,7 @@ import { whyNoMore } from "./why-not.ts";
 import { EFFECTS, JUDGE } from "./words.ts";
 
 export function CallPanel({ call }: { call: CallDetail }) {
-  const { tool, effect, failed, args, result, judgement, handBack, lookups, inShadow } = call;
+  const { tool, effect, failed, args, result, judgement } = call;
   const badges = (
     <>
       <Badge tone={effect === "write" ? "warn" : "plain"}>{EFFECTS[effect]}</Badge>
@@ -29,15 +29,34 @@ export function CallPanel({ call }: { call: CallDetail }) {
           <p className="muted">No answer came.</p>
         )}
       </Part>
-      {handBack && (
-        <Part title={lookups.length > 0 ? "Why it carried no more lookups" : "Why it carried no lookup"}>
-          {inShadow && <p className="hint">In shadow, where lookups are decided and not made.</p>}
-          {whyNoMore(call, handBack).map((text) => (
-            <p key={text}>{text}</p>
-          ))}
-        </Part>
-      )}
+      <HandBack call={call} />
     </Panel>
+  );
+}
+
+/** A message of the user's that could carry lookups. */
+export function MessagePanel({ text, call }: { text: string; call: CallDetail }) {
+  return (
+    <Panel kind="Message" title="User">
+      <p className="prose" dir="auto">
+        {text}
+      </p>
+      <HandBack call={call} />
+    </Panel>
+  );
+}
+
+function HandBack({ call }: { call: CallDetail }) {
+  const { handBack, lookups, inShadow } = call;
+  return (
+    handBack && (
+      <Part title={lookups.length > 0 ? "Why it carried no more lookups" : "Why it carried no lookup"}>
+        {inShadow && <p className="hint">In shadow, where lookups are decided and not made.</p>}
+        {whyNoMore(call, handBack).map((text) => (
+          <p key={text}>{text}</p>
+        ))}
+      </Part>
+    )
   );
 }
 

@@ -2,13 +2,14 @@ import { plural } from "../../../src/util/text.ts";
 import { ChanceMeter } from "../../components/chance.tsx";
 import { Panel, Part, Source } from "../../components/panel.tsx";
 import type { CallDetail } from "../../lib/answers.ts";
+import { siteName } from "../../lib/site.ts";
 import { ArbiterNote, Reasons } from "./reasons.tsx";
 import { whyNot } from "./why-not.ts";
 
 export function PassedPanel({ call }: { call: CallDetail }) {
   const { tool, passed, morePassed, inShadow } = call;
   return (
-    <Panel kind={`After ${tool}${inShadow ? ", in shadow" : ""}`} title="Offered and not made">
+    <Panel kind={`After ${siteName(tool)}${inShadow ? ", in shadow" : ""}`} title="Offered and not made">
       {passed.map(({ tool, args, sources, reason }, at) => (
         <Part key={at} title={args === undefined ? `${at + 1}. ${tool}` : `${tool}(${args})`}>
           <p>{whyNot(reason, call)}</p>

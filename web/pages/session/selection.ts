@@ -10,7 +10,7 @@ export const keyOfCall = (call: number, lookup?: number): string =>
 export function keysOf(rows: TimelineRow[]): string[] {
   let others = 0;
   return rows.map((row) => {
-    if (row.kind === "call") return keyOfCall(row.call);
+    if (row.kind === "call" || (row.kind === "user" && "call" in row)) return keyOfCall(row.call);
     if (row.kind === "lookup") return keyOfCall(row.call, row.lookup);
     return row.kind === "passed" ? `passed-${row.call}` : `${row.kind}-${others++}`;
   });

@@ -6,7 +6,8 @@ import { Panel } from "../../components/panel.tsx";
 import type { SessionDetail, TimelineRow } from "../../lib/answers.ts";
 import { api, send } from "../../lib/api.ts";
 import { reveal } from "../../lib/reveal.ts";
-import { CallPanel } from "./call-panel.tsx";
+import { siteName } from "../../lib/site.ts";
+import { CallPanel, MessagePanel } from "./call-panel.tsx";
 import { LookupPanel } from "./lookup-panel.tsx";
 import { PassedPanel } from "./passed-panel.tsx";
 import { type GoTo, keyOfCall, keysOf } from "./selection.ts";
@@ -38,7 +39,7 @@ export function Trace({ session }: { session: SessionDetail }) {
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <section className="inspector" aria-label="Details" tabIndex={0}>
         {row && "call" in row && <CallDetails session={session} row={row} goTo={goTo} />}
-        {row && "text" in row && (
+        {row && "text" in row && !("call" in row) && (
           <Panel
             kind={row.kind === "user" ? "Message" : `Turn ${row.turn}`}
             title={row.kind === "user" ? "User" : "Agent"}
@@ -84,7 +85,8 @@ function CallDetails({ session: { session, revision }, row, goTo }: Props) {
     <Loaded query={query}>
       {(call) => {
         const lookup = row.kind === "lookup" ? call.lookups[row.lookup] : undefined;
-        if (lookup) return <LookupPanel lookup={lookup} carrier={call.tool} goTo={goTo} />;
+        if (lookup) return <LookupPanel lookup={lookup} carrier={siteName(call.tool)} goTo={goTo} />;
+        if (row.kind === "user") return <MessagePanel text={row.text} call={call} />;
         return row.kind === "passed" ? <PassedPanel call={call} /> : <CallPanel call={call} />;
       }}
     </Loaded>

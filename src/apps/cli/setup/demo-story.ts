@@ -4,12 +4,12 @@ import { describeSource, lookupsOf, slotName, slotsOf } from "../../../core/flow
 import type { Flow } from "../../../core/flows/format.ts";
 import { stringifyJson } from "../../../core/json/json.ts";
 import { APPENDIX_MARKER } from "../../../core/sessions/appendix.ts";
+import type { Call } from "../../../core/sessions/episode.ts";
 import { percent, plural, shellWord } from "../../../util/text.ts";
-import type { DemoTurn } from "../../demo/agent.ts";
 import type { DemoResult, RunSummary } from "../../demo/run.ts";
 import { table } from "../../terminal/table.ts";
 
-export const PLAN = { recorded: 10, shadow: 0, compared: 4 };
+export const PLAN = { recorded: 10, shadow: 0, compared: 4, onPrompt: true };
 
 const IN_COLOUR = process.stdout.isTTY && process.stdout.hasColors();
 const style = (format: Parameters<typeof styleText>[0]) => (text: string) =>
@@ -19,7 +19,7 @@ const [bold, dim, green] = [style("bold"), style("dim"), style("green")];
 /** All of this text is the demo's own, so it may carry colour, which `print` would spell out. */
 const say = (...lines: string[]) => void process.stdout.write(`${lines.join("\n")}\n`);
 const indented = (line: string) => `    ${line}`;
-const callLine = ({ tool, args }: Extract<DemoTurn, { tool: string }>) => `→ ${tool} ${stringifyJson(args)}`;
+const callLine = ({ tool, args }: Call) => `→ ${tool} ${stringifyJson(args)}`;
 
 export function begin(): void {
   say(
@@ -50,12 +50,18 @@ export function learned(flow: Flow): void {
   say(`${bold("3. Serve.")} ${PLAN.compared} new customers ask, once without the flow and once with it.`);
 }
 
-export function end({ without, served, unusedLookups }: DemoResult, keptIn: string | undefined): void {
+export function end({ without, served, unusedLookups, prompted }: DemoResult, keptIn: string | undefined): void {
   const carrier = served.example.find((turn) => "received" in turn && turn.received.includes(APPENDIX_MARKER));
   if (carrier && "received" in carrier) {
     const [own = "", ...added] = carrier.received.split("\n");
     const lines = [callLine(carrier), `← ${own}`, ...added.map((line) => `  ${green(line)}`)];
     say("   With it, one call brings what the agent would have asked for next:", "", ...lines.map(indented));
+  }
+  if (prompted.example) {
+    const { message, calls } = prompted.example;
+    const lines = [`“${message}”`, ...calls.map((call) => `  ${green(`${call.tool} ${stringifyJson(call.args)}`)}`)];
+    const how = "Learned with --on-prompt, lookups ride on the customer's message, before any turn:";
+    say("", `${bold("4. Start sooner.")} ${how}`, "", ...lines.map(indented));
   }
   const bar = (turns: number, paint = (text: string) => text) =>
     `${paint("█".repeat(turns))}${" ".repeat(without.turns - turns)} ${String(turns).padStart(2)}`;
@@ -64,8 +70,10 @@ export function end({ without, served, unusedLookups }: DemoResult, keptIn: stri
     bold("LLM turns"),
     indented(`before  ${bar(without.turns, dim)}`),
     indented(`after   ${bar(served.turns, green)}`),
+    indented(`sooner  ${bar(prompted.turns, green)}`),
     "",
     `${bold(`${percent(1 - served.turns / without.turns, 0)} fewer turns`)}, with ${plural(unusedLookups, "lookup")} unused. A flow only reads, so the agent made each write.`,
+    `With lookups on the message too: ${percent(1 - prompted.turns / without.turns, 0)} fewer, with ${prompted.unusedLookups} unused.`,
     "A script is more predictable than a model: expect less from a real agent.",
     "",
     bold("Next"),

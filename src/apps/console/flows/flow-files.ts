@@ -1,6 +1,7 @@
 import { lstat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Flow } from "../../../core/flows/format.ts";
+import { MESSAGE_SITE } from "../../../core/flows/message-site.ts";
 import { showFlow } from "../../../core/review/show.ts";
 import type { Policy } from "../../../runtime/policy.ts";
 import { listFolder } from "../../../storage/files/folders.ts";
@@ -59,14 +60,18 @@ export async function describeFlow(layout: DataLayout, id: string, policy: Polic
 }
 
 /** A flow's summary with a policy's threshold, and without the lookups of tools that the policy does not allow. */
-function showUnder({ threshold, tools, approved_tools }: Policy, flow: Flow) {
+function showUnder({ threshold, tools, approved_tools, approved_on_prompt }: Policy, flow: Flow) {
   // These costs give that threshold for a result of any size.
   const costs = threshold === undefined ? flow.costs : { turn: 1 - threshold, detour: threshold };
   const summary = showFlow({ ...flow, costs });
   const isAllowed = (tool: string) => [tools, approved_tools].every((list) => list?.includes(tool) ?? true);
+  const mayRide = approved_tools === undefined || approved_on_prompt === true;
   const sites = summary.sites.map(({ site, lookups }) => ({
     site,
-    lookups: lookups.map((it) => ({ ...it, isAllowed: isAllowed(it.tool), active: it.active && isAllowed(it.tool) })),
+    lookups: lookups.map((it) => {
+      const allowed = isAllowed(it.tool) && (mayRide || site !== MESSAGE_SITE);
+      return { ...it, isAllowed: allowed, active: it.active && allowed };
+    }),
   }));
   return { ...summary, sites };
 }

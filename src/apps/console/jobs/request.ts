@@ -19,7 +19,13 @@ const server = z
 const flow = z.string().min(1).max(MAX_NAME_CHARS).optional();
 
 export const jobRequestSchema = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("learn"), server, reads: names, followLinks: z.boolean().optional() }),
+  z.strictObject({
+    kind: z.literal("learn"),
+    server,
+    reads: names,
+    followLinks: z.boolean().optional(),
+    onPrompt: z.boolean().optional(),
+  }),
   z.strictObject({ kind: z.literal("replay"), server, flow, threshold: z.number().min(0).max(1).optional() }),
   z.strictObject({ kind: z.literal("promote"), server, flow }),
   z.strictObject({ kind: z.literal("audit"), server, flow }),

@@ -1,7 +1,8 @@
 // One session with its side logs, kept for a while since a reader goes from call to call.
 
+import { MESSAGE_SITE } from "../../../core/flows/message-site.ts";
 import { stringifyJson } from "../../../core/json/json.ts";
-import { type AgentCall, type Call, callKey, callsOf, type Lookup } from "../../../core/sessions/episode.ts";
+import { type AgentCall, type Call, callKey, type Lookup, type Step } from "../../../core/sessions/episode.ts";
 import { type Confirmation, readConfirmLog } from "../../../integrations/system-one/confirm/confirm-log.ts";
 import {
   type DecisionLine,
@@ -35,7 +36,7 @@ export interface KnownLookup extends Call, Partial<Omit<Lookup, keyof Call>> {
   omission?: string;
 }
 
-/** One of the agent's calls, with all that the side logs say of it. */
+/** One of the agent's calls, or a message that could carry lookups, with all that the side logs say of it. */
 export type KnownCall = Awaited<ReturnType<typeof load>>["calls"][number];
 
 const kept = new RecentMap<string, ReturnType<typeof load>>(KEPT_SESSIONS);
@@ -91,7 +92,7 @@ async function load(source: SessionSource) {
   const flowLines = await byCall(source.flowLog, readFlowLog, (line) => `${line.mode} ${line.call}`);
   const confirmations = await byCall(source.confirmLog, readConfirmLog, (line) => stringifyJson(line.id));
   const effectOf = effectsIn(episode);
-  const calls = callsOf(episode).map((call) => {
+  const calls = episode.steps.flatMap(carriersIn).map((call) => {
     const served = takeRun(flowLines.get(`serve ${call.id}`) ?? [], call.tool);
     const shadowed = takeRun(flowLines.get(`shadow ${call.id}`) ?? [], call.tool);
     const judged = confirmations.get(call.id);
@@ -108,6 +109,14 @@ async function load(source: SessionSource) {
     };
   });
   return { episode, calls, warnings: warnings.slice(0, MAX_WARNINGS) };
+}
+
+/** A step's calls. A message that was handed over for lookups counts as one, whose result is its text. */
+export function carriersIn(step: Step): AgentCall[] {
+  if (step.kind !== "user") return step.kind === "calls" ? step.calls : [];
+  const { id, text, lookups, atMs } = step;
+  const result = { text, failed: false };
+  return id === undefined && !lookups ? [] : [{ tool: MESSAGE_SITE, args: {}, id, result, lookups, sentMs: atMs }];
 }
 
 /** Takes the lines of the first run, since a host may use an id again. */

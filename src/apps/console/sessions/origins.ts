@@ -1,5 +1,6 @@
 // Where a lookup's arguments came from.
 
+import { MESSAGE_SITE } from "../../../core/flows/message-site.ts";
 import { stringifyJson } from "../../../core/json/json.ts";
 import type { Call, ToolResult } from "../../../core/sessions/episode.ts";
 import { mentions, scalarsOf, searchableTexts } from "../../../core/sessions/mentions.ts";
@@ -25,8 +26,11 @@ export function originsOf(calls: KnownCall[], index: number, lookup: KnownLookup
   const earlier = all.slice(0, own);
   const valuesOf = (arg: string) => scalarsOf(lookup.args[arg] ?? lookup.args[arg.split(".")[0] ?? ""] ?? null);
   if (lookup.offer) {
-    return lookup.offer.origins.map(({ arg, source, from_call: id }) => {
-      const isIt = (holder: Holder) => id !== undefined && holder.id === id;
+    return lookup.offer.origins.map(({ arg, source, from_tool, from_call: id }) => {
+      const saysIt = ({ tool, result }: Holder) =>
+        tool === MESSAGE_SITE && valuesOf(arg).some((value) => mentions(result?.text ?? "", value));
+      const isIt = (holder: Holder) =>
+        from_tool === MESSAGE_SITE ? saysIt(holder) : id !== undefined && holder.id === id;
       // Of parallel calls, a later one may have been answered first.
       const holder = earlier.findLast(isIt) ?? all.find(isIt);
       return { arg, source, from: holder && shownIn(holder, valuesOf(arg), / at arguments\b/.test(source)) };

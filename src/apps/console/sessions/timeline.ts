@@ -1,6 +1,7 @@
 import type { HostChange } from "../../../core/sessions/episode.ts";
 import { clipped, previewOf } from "../../../storage/sessions/preview.ts";
 import {
+  carriersIn,
   type JudgeOutcome,
   judgeOutcome,
   type KnownCall,
@@ -17,6 +18,7 @@ type CallLine = ReturnType<typeof lineOf>;
 /** `turn` is on the first row of each LLM turn. */
 export type TimelineRow =
   | { kind: "user" | "reply"; text: string; turn?: number }
+  | { kind: "user"; text: string; turn?: number; call: number; startMs?: number }
   | (CallLine & { kind: "call"; turn?: number; effect: KnownCall["effect"]; isAnswered: boolean; judge?: JudgeOutcome })
   | (CallLine & { kind: "lookup"; lookup: number; state: KnownLookup["state"]; chance?: number })
   | { kind: "passed"; call: number; count: number }
@@ -36,24 +38,32 @@ export async function timelineOf(source: SessionSource) {
       }
     } else {
       const turn = step.kind === "reply" ? ++turns : undefined;
-      rows.push({ kind: step.kind, text: clipped(step.text, MAX_MESSAGE_CHARS), turn });
+      const text = clipped(step.text, MAX_MESSAGE_CHARS);
+      const known = carriersIn(step).length > 0 ? calls[nextCall] : undefined;
+      if (known) rows.push({ kind: "user", text, call: nextCall, startMs: step.atMs }, ...rowsAfter(known, nextCall++));
+      else rows.push({ kind: step.kind, text, turn });
     }
   }
   return { rows, warnings };
 }
 
-/** `call` counts the agent's calls from 0, and the times count from the start of the log. */
+/** `call` counts the agent's calls and the messages that could carry lookups from 0, and the times count from the start of the log. */
 function lineOf(call: number, { tool, args, result, sentMs, answeredMs }: Omit<KnownCall["call"], "lookups">) {
   return { call, tool, preview: previewOf(args), failed: result?.failed ?? false, startMs: sentMs, endMs: answeredMs };
 }
 
 function rowsOf(known: KnownCall, index: number, turn: number | undefined): TimelineRow[] {
-  const { call, effect, lookups, confirmation } = known;
+  const { call, effect, confirmation } = known;
   const judge = confirmation && judgeOutcome(confirmation);
-  const rows: TimelineRow[] = [
+  return [
     { kind: "call", ...lineOf(index, call), turn, effect, isAnswered: !!call.result, judge },
+    ...rowsAfter(known, index),
   ];
-  for (const [at, lookup] of lookups.entries()) {
+}
+
+function rowsAfter(known: KnownCall, index: number): TimelineRow[] {
+  const rows: TimelineRow[] = [];
+  for (const [at, lookup] of known.lookups.entries()) {
     const { state, offer } = lookup;
     rows.push({ kind: "lookup", ...lineOf(index, lookup), lookup: at, state, chance: offer?.chance });
   }
