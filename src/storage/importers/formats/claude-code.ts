@@ -71,7 +71,8 @@ class Thread {
       const added = [memberAt(line, "attachment", "content")].flat().filter((text) => typeof text === "string");
       for (const text of added) this.#transcript.rodeOnMessage(takeOffAddedContext(text, serverToolName).lookups);
     }
-    const written = objectAt(line, "message");
+    // Other lines can hold copies of what was sent to the model.
+    const written = line.type === "user" || line.type === "assistant" ? objectAt(line, "message") : undefined;
     if (!written || line.isMeta === true || line.isCompactSummary === true || written.model === "<synthetic>") return;
     const message = messageOf(written);
     if (message.role === "user" && message.answers.length === 0) this.#noteRewind(stringAt(line, "parentUuid"));
