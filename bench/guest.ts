@@ -1,6 +1,6 @@
 // What lookups cost the agent on a server that cannot take them freely. The model takes no time, so saved turns earn nothing.
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -22,15 +22,19 @@ const SERVERS: Record<string, Weakness> = {
   "Serial: one call at a time, 300 ms a read": { partMs: 300, otherMs: 100, atOnce: 1 },
   "Slow: 600 ms a read": { partMs: 600, otherMs: 100 },
   "Slower than the deadline: 2.2 s a read": { partMs: 2200, otherMs: 100 },
-  "Rate-limited: 12 calls in 4 s": { partMs: 100, otherMs: 100, quota: { calls: 12, windowMs: 4000 } },
+  "Rate-limited: 12 calls in 4 s, 300 ms each": { partMs: 300, otherMs: 300, quota: { calls: 12, windowMs: 4000 } },
 };
 
 const home = mkdtempSync(join(tmpdir(), "stretto-bench-"));
 const env = cleanEnvironment(home);
 const [build] = BUILDS;
 
-/** Plays one kit through a proxy. `refused` names the agent's calls that failed. */
-async function converse(agent: StdioClient, kit: string) {
+/** Plays one kit through a new proxy process. `refused` names the agent's calls that failed. */
+async function converse(flags: string[], kit: string) {
+  // Without a model's pauses, only marks tell the turns apart.
+  const context = join(mkdtempSync(join(home, "context-")), "turns.jsonl");
+  const agent = new StdioClient([proxyOf(build), "--context", context, ...flags], env);
+  await agent.open();
   const random = seededRandom(hashText(kit));
   const tally = { waitedMs: 0, calls: 0, refused: [] as string[] };
   let seen = "";
@@ -39,40 +43,37 @@ async function converse(agent: StdioClient, kit: string) {
     seen += await agent.call(name, args).catch(() => void tally.refused.push(`${kit} ${name} ${JSON.stringify(args)}`));
     tally.waitedMs += performance.now() - startMs;
     tally.calls++;
+    appendFileSync(context, '{"event":"turn"}\n');
   };
   await call("list_parts", { kit });
   for (const id of partsOf(kit).filter((_, n) => n < 2 || random() < OTHER_PART_CHANCE)) {
     if (!seen.includes(`about\\":\\"${id}`)) await call("get_part", { id });
   }
   await call("order", { kit });
+  await agent.close();
   return tally;
-}
-
-async function withProxy<Result>(flags: string[], use: (agent: StdioClient) => Promise<Result>): Promise<Result> {
-  const agent = new StdioClient([proxyOf(build), ...flags], env);
-  await agent.open();
-  return use(agent).finally(() => agent.close());
 }
 
 async function learnFlow(): Promise<string> {
   const [logs, flow] = [join(home, "recorded"), join(home, "kits.flow.json")];
   const { url, stop } = await startServer({ partMs: 0, otherMs: 0 });
   for (let n = 0; n < RECORDED; n++) {
-    await withProxy(["--record", logs, "--upstream", url], (agent) => converse(agent, `recorded${n}`));
+    await converse(["--record", logs, "--upstream", url], `recorded${n}`);
   }
   stop();
   const learn = [join(build, "dist/stretto.js"), "learn", "--sessions", logs, "--out", flow];
   await promisify(execFile)(process.execPath, learn, { env });
+  if (!readFileSync(flow, "utf8").includes("$.parts")) throw new Error("The flow looks up no part.");
   return flow;
 }
 
-/** Each conversation gets a new proxy process, as it does under a host, and a new window of the quota. */
+/** Each conversation gets a new window of the quota. */
 async function play(weakness: Weakness, flags: string[]) {
   const { url, stop } = await startServer(weakness);
   const all = ["--record", mkdtempSync(join(home, "logs-")), "--upstream", url, ...flags];
   const tallies = [];
   for (let n = 0; n < CONVERSATIONS; n++) {
-    tallies.push(await withProxy(all, (agent) => converse(agent, `kit${n}`)));
+    tallies.push(await converse(all, `kit${n}`));
     await sleep(weakness.quota?.windowMs ?? 0);
   }
   stop();

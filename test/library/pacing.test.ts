@@ -107,7 +107,7 @@ test("a server that stops queueing gets more at once again", async () => {
   await pass(MINUTE_MS);
   weakness.atOnce = Infinity;
   const lookups = new Set();
-  for (let n = 0; n < 90; n++) lookups.add((await member()).lookups);
+  for (let n = 0; n < 60; n++) lookups.add((await member()).lookups);
   expect([...lookups]).toEqual([1, 2, 4, 8, 12]);
 });
 

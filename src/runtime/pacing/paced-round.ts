@@ -6,6 +6,8 @@ import type { Timing } from "./speed.ts";
 
 /** A lookup is sent only if it would meet the deadline when it takes this many times as long as usual. */
 const MARGIN = 1.15;
+/** From this chance on, a lookup is taken to be one that the agent would have waited for anyway. */
+const NEAR_CERTAIN = 0.85;
 /** The longest that a server is taken to go on with lookups that we gave up. */
 const MAX_BACKLOG_MS = 60_000;
 
@@ -22,6 +24,8 @@ export class PacedRound {
   readonly #others: number;
   readonly #waiting: Offer[];
   readonly #timings = new Map<Offer, Timing>();
+  /** The calls that it sends at once beyond the server's known limit, to see whether that still holds. */
+  #probeSlots = 0;
   #open = 0;
 
   /** `leftMs` is the time to the deadline. */
@@ -30,6 +34,7 @@ export class PacedRound {
     this.#leftMs = leftMs;
     this.#others = load.openCalls;
     const chosen = load.limits.update(() => this.#choose(lookups));
+    for (const offer of this.withheld.keys()) load.withheldChances.set(offer.key, this.#chanceOf(offer));
     this.#waiting = chosen.length > load.freeSlots ? chosen : lookups.filter((offer) => chosen.includes(offer));
   }
 
@@ -45,7 +50,10 @@ export class PacedRound {
     const sentMs = this.#elapsedMs();
     const isLate = this.#timings.size > 0 && next && sentMs + MARGIN * speed.costMs(next.tool) > this.#leftMs;
     if (!next || isLate) return [];
-    const taken = this.#waiting.splice(0, Math.min(this.#load.freeSlots, quota.allowance));
+    const taken = this.#waiting.splice(
+      0,
+      Math.min(this.#load.freeSlots + (this.#timings.size === 0 ? this.#probeSlots : 0), quota.allowance),
+    );
     this.#load.limits.update(() => taken.forEach(() => void quota.noteLookup()));
     for (const offer of taken) this.#timings.set(offer, { tool: offer.tool, sentMs });
     this.#addOpen(taken.length);
@@ -64,7 +72,7 @@ export class PacedRound {
     const { speed } = load.limits;
     const [timings, elapsedMs] = [[...this.#timings.values()], this.#elapsedMs()];
     this.#addOpen(-this.#open);
-    if (!cutShort) load.limits.update(() => speed.noteRound(timings, elapsedMs, this.#others));
+    if (!cutShort) load.limits.update(() => speed.noteRound(timings, elapsedMs, this.#others, this.#probeSlots > 0));
     const backlogMs = sumOf(timings, ({ tool, answeredMs }) => (answeredMs === undefined ? speed.costMs(tool) : 0));
     const busyMs = Math.min(backlogMs / speed.atOnce, MAX_BACKLOG_MS);
     load.busyUntilMs = Math.max(load.busyUntilMs, performance.now() + busyMs);
@@ -74,20 +82,27 @@ export class PacedRound {
 
   /** The likeliest lookups that fit the quota and the deadline, and that are worth the wait. */
   #choose(lookups: Offer[]): Offer[] {
-    const { freeSlots, creditMs, limits } = this.#load;
+    const { creditMs, limits } = this.#load;
     const { allowance } = limits.quota;
+    const { atOnce, wantsProbe } = limits.speed;
+    if (lookups.length > this.#load.freeSlots) limits.speed.noteHeldBack();
+    const isProbe = wantsProbe && this.#load.freeSlots === atOnce && Math.min(lookups.length, allowance) > atOnce;
+    this.#probeSlots = isProbe ? atOnce : 0;
+    const freeSlots = this.#load.freeSlots + this.#probeSlots;
     const chosen: Offer[] = [];
-    for (const offer of lookups.toSorted((a, b) => b.chance - a.chance)) {
+    for (const offer of lookups.toSorted((a, b) => this.#chanceOf(b) - this.#chanceOf(a))) {
       const durationMs = MARGIN * this.#durationMs([...chosen, offer], freeSlots);
+      // A probe is kept small, since it will most likely be queued.
+      const isFull = isProbe ? chosen.length >= freeSlots : freeSlots === 0;
       if (chosen.length >= allowance) this.withheld.set(offer, "over-rate-limit");
-      else if (freeSlots === 0 || (durationMs > 0 && durationMs > this.#leftMs)) this.withheld.set(offer, "too-slow");
+      else if (isFull || (durationMs > 0 && durationMs > this.#leftMs)) this.withheld.set(offer, "too-slow");
       else chosen.push(offer);
     }
-    if (lookups.length > freeSlots) limits.speed.noteHeldBack();
     while (this.#durationMs(chosen, freeSlots) > this.#worthMs(chosen) + creditMs) {
       const dearest = chosen.findLastIndex(({ tool }) => limits.speed.costMs(tool) > 0);
       for (const offer of chosen.splice(dearest, 1)) this.withheld.set(offer, "too-slow");
     }
+    if (chosen.length <= atOnce) this.#probeSlots = 0;
     return chosen;
   }
 
@@ -103,7 +118,14 @@ export class PacedRound {
 
   /** The wait that these may cost: the time that the agent is expected to spend on them itself, and a share more. */
   #worthMs(lookups: Offer[]): number {
-    return (1 + EXTRA_WAIT_SHARE) * sumOf(lookups, ({ tool, chance }) => chance * this.#load.limits.speed.costMs(tool));
+    const expectedMs = (offer: Offer) => this.#chanceOf(offer) * this.#load.limits.speed.costMs(offer.tool);
+    return (1 + EXTRA_WAIT_SHARE) * sumOf(lookups, expectedMs);
+  }
+
+  /** A flow learns chances for offers that are made at once. One that waits moves up its list, and looks likelier than it is. */
+  #chanceOf({ key, chance }: Offer): number {
+    const lowest = Math.min(chance, this.#load.withheldChances.get(key) ?? 1);
+    return lowest < NEAR_CERTAIN ? lowest : 1;
   }
 
   #addOpen(count: number): void {

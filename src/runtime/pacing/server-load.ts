@@ -1,12 +1,14 @@
+import { RecentMap } from "../../util/recent-map.ts";
 import type { LimitsStore } from "./limits.ts";
 import { Quota } from "./quota.ts";
 import { refusalIn, type ServerResult } from "./refusal.ts";
 import { Speed } from "./speed.ts";
 
 /** Lookups may add this share to the time that the agent would have waited for the server anyway. */
-export const EXTRA_WAIT_SHARE = 0.1;
+export const EXTRA_WAIT_SHARE = 0.05;
 /** The most of that which is saved up, or owed. */
 const MAX_CREDIT_MS = 2000;
+const MAX_WITHHELD = 1024;
 
 /** What is known of a server's limits. Every connection that a process has to the server shares it. */
 export class KnownLimits {
@@ -36,6 +38,8 @@ export class ServerLoad {
   openCalls = 0;
   /** A server that queues calls may go on with the lookups that we gave up until this `performance.now()`. */
   busyUntilMs = 0;
+  /** By key: the lowest chance of each lookup that was withheld. */
+  readonly withheldChances = new RecentMap<string, number>(MAX_WITHHELD);
   #creditMs = 0;
 
   constructor(limits = new KnownLimits()) {

@@ -13,8 +13,8 @@ const SLOWED = { times: 4, ms: 1000 };
  * the first sign must be clearer than later ones, unless it cost the deadline.
  */
 const QUEUED_SHARE = { first: 0.45, later: 0.55 };
-/** After this many rounds held back, twice as many calls are tried at once, in case the limit was wrong or has gone. */
-const ROUNDS_BEFORE_PROBE = 20;
+/** After this many rounds held back, one round tries twice as many calls at once, in case the limit was wrong or has gone. */
+const ROUNDS_BEFORE_PROBE = 50;
 const MAX_AT_ONCE = 16;
 
 /** A lookup that was sent. Its times count from the start of its round. */
@@ -36,6 +36,11 @@ export class Speed {
 
   get atOnce(): number {
     return this.#atOnce?.calls ?? Infinity;
+  }
+
+  /** Whether it is time to try twice as many at once. */
+  get wantsProbe(): boolean {
+    return (this.#atOnce?.rounds ?? 0) >= ROUNDS_BEFORE_PROBE;
   }
 
   get remembered(): Pick<ServerLimits, "slow_tools" | "at_once"> {
@@ -61,8 +66,8 @@ export class Speed {
     return ms > Math.max(SLOWED.times * usual, usual + SLOWED.ms);
   }
 
-  /** Learns from a round that ran to its end or to the deadline. `others` is how many calls were open as it began. */
-  noteRound(timings: Timing[], elapsedMs: number, others: number): void {
+  /** Learns from a round that ran to its end or to the deadline. `others` calls were open as it began. */
+  noteRound(timings: Timing[], elapsedMs: number, others: number, isProbe: boolean): void {
     for (const [tool, own] of groupBy(timings, ({ tool }) => tool)) {
       const first = own.find(({ answeredMs, failed }) => answeredMs !== undefined && !failed);
       const waitedMs = elapsedMs - (own.find(({ answeredMs }) => answeredMs === undefined)?.sentMs ?? elapsedMs);
@@ -71,19 +76,22 @@ export class Speed {
       else if (waitedMs > (this.#usualMs(tool) ?? 0)) this.noteCall(tool, waitedMs);
     }
     const costs = timings.flatMap(({ tool, failed }) => (failed ? [] : this.costMs(tool)));
-    const asked = Math.min(this.atOnce - others, sumOf(costs, Number) / Math.max(QUICK_MS, ...costs));
+    const tried = isProbe ? 2 * this.atOnce : this.atOnce;
+    const asked = Math.min(tried - others, sumOf(costs, Number) / Math.max(QUICK_MS, ...costs));
     const done = this.#doneAtOnce(timings);
     const isLater = this.#atOnce || timings.some(({ answeredMs }) => answeredMs === undefined);
     if (done > 0 && done < asked * QUEUED_SHARE[isLater ? "later" : "first"]) {
       this.#atOnce = { calls: Math.max(1, Math.round(done)) + others, rounds: 0 };
+    } else if (isProbe) {
+      // The next round probes again, until a queue shows.
+      const rounds = done > 0 || asked === 0 ? ROUNDS_BEFORE_PROBE : 0;
+      this.#atOnce = tried > MAX_AT_ONCE ? undefined : { calls: rounds ? tried : this.atOnce, rounds };
     }
   }
 
   /** A round had more lookups than the server is thought to take at once. */
   noteHeldBack(): void {
-    if (!this.#atOnce || ++this.#atOnce.rounds < ROUNDS_BEFORE_PROBE) return;
-    const calls = 2 * this.#atOnce.calls;
-    this.#atOnce = calls > MAX_AT_ONCE ? undefined : { calls, rounds: 0 };
+    if (this.#atOnce) this.#atOnce.rounds++;
   }
 
   /** The lower median, so that one quick call outweighs one that hung. */
