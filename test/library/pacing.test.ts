@@ -100,6 +100,13 @@ test("a call that the agent makes during lookups waits for one of them at most",
   await held;
 });
 
+test("calls that waited behind each other do not make their tool count as slow", async () => {
+  const { conversation, member } = serverWith({ atOnce: 1, loanMs: 70 });
+  const call = await conversation();
+  await Promise.all(Array.from({ length: 80 }, (_, n) => call("get_loan", `x${n}`)));
+  expect((await member()).lookups).toBe(12);
+});
+
 test("a server that stops queueing gets more at once again", async () => {
   const weakness = { atOnce: 1, loanMs: 1000 };
   const { member } = serverWith(weakness);

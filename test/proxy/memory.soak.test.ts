@@ -18,7 +18,8 @@ const CALLS_BETWEEN_COLLECTIONS = 500;
 const MAX_GROWTH_BYTES = 2 ** 19;
 
 test("memory is flat while recording and serving one long conversation among many short ones", async () => {
-  const context = join(scratch(), "context.jsonl");
+  const contexts = scratch();
+  const context = join(contexts, "{session}.jsonl");
   const serving = ["--flow", flowFile(), "--flow-per-session", "1000000"];
   const { child, stderr, status } = runProxy(
     ["--record", scratch(), "--context", context, ...serving, "--", process.execPath, support("bulk-server.mjs")],
@@ -41,7 +42,10 @@ test("memory is flat while recording and serving one long conversation among man
   }
   async function bytesInUseAfter(calls: number) {
     while (sent < calls) {
-      appendFileSync(context, `${JSON.stringify({ role: "user", content: `about member m${sent}` })}\n`);
+      appendFileSync(
+        join(contexts, "long.jsonl"),
+        `${JSON.stringify({ role: "user", content: `about member m${sent}` })}\n`,
+      );
       const lines = Array.from({ length: AT_ONCE }, (_, n) => {
         const name = n % 5 ? "get_book" : "get_member";
         const params = { name, arguments: { id: `m${++sent}` }, _meta: { threadId: n % 2 ? `t${sent}` : "long" } };

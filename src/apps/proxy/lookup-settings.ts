@@ -27,8 +27,7 @@ export async function lookupSettings(options: Options, serverCommand: string[]):
       ? (await import("../../integrations/system-one/live/plug-in.ts")).systemOne(options, policy, arbitrates)
       : undefined;
   const serverKey = [serverCommand, options.policy ?? options.flow];
-  const limitsFile = new LimitsFile(options.record ?? dataHome(), serverKey, warnOnce);
-  const limits = new KnownLimits(limitsFile);
+  const limits = new KnownLimits(new LimitsFile(options.record ?? dataHome(), serverKey, warnOnce));
   // Under --listen, each session of a command has a process of its own, though they all spend one quota.
   const upstreamLoad = options.upstream === undefined ? undefined : new ServerLoad(limits);
   // A host may keep STRETTO_HOME from us, but `wrap` puts both of these two levels below it.
@@ -47,7 +46,7 @@ export async function lookupSettings(options: Options, serverCommand: string[]):
       new Interceptor(connection, server, { ...parts, load: upstreamLoad ?? new ServerLoad(limits) }),
     openSinks(session) {
       const path = options.flowLog ?? (options.record && join(options.record, `${session}.flow.jsonl`));
-      return [path ? new FlowLogWriter(path, session, warnOnce) : undefined, plugIn?.sink, limitsFile];
+      return [path ? new FlowLogWriter(path, session, warnOnce) : undefined, plugIn?.sink];
     },
   };
 }

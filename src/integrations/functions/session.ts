@@ -28,12 +28,8 @@ const MAX_UNREAD_LINES = 1024;
 
 let sessionCount = 0;
 
-export interface Pacing {
+interface FunctionSettings {
   load: ServerLoad;
-  limitsFile?: Sink;
-}
-
-interface FunctionSettings extends Pacing {
   tools: Tool[];
   policy: Policy<ActiveFlow>;
   budget: HostBudget;
@@ -55,7 +51,7 @@ export class FunctionSession<Value> implements ToolSession<Value> {
   #closing: Promise<void> | undefined;
 
   constructor(callTool: CallTool<Value>, settings: FunctionSettings) {
-    const { tools, policy, budget, record, warn, load, limitsFile } = settings;
+    const { tools, policy, budget, record, warn, load } = settings;
     this.#callTool = callTool;
     this.#settings = settings;
     const byName = new Map<string, Tool>();
@@ -68,7 +64,7 @@ export class FunctionSession<Value> implements ToolSession<Value> {
       new SessionLogWriter(folder, header, warn),
       new FlowLogWriter(join(folder, `${session}.flow.jsonl`), session, warn),
     ];
-    this.#sink = allSinks(warningSink(warn), limitsFile, ...(record === undefined ? [] : logs(record)));
+    this.#sink = allSinks(warningSink(warn), ...(record === undefined ? [] : logs(record)));
     this.#runner = new Runner({ current: policy }, this.#sink, load);
     this.#runner.checkTools(this.#tools);
     this.#conversations = new Conversations({ sink: this.#sink, isSingle: true });

@@ -8,7 +8,7 @@ import { LimitsFile } from "../../storage/formats/limits-file.ts";
 import { printable } from "../../util/text.ts";
 import { withoutRepeats } from "../../util/warnings.ts";
 import { checkedFlow, checkedNumber, checkedTools } from "./checks.ts";
-import { FunctionSession, type Pacing } from "./session.ts";
+import { FunctionSession } from "./session.ts";
 import type { CallTool, Flow, Logger, ToolSession, WrapOptions } from "./types.ts";
 
 const STDERR: Logger = { warn: (text) => console.warn(`stretto: ${printable(text)}`) };
@@ -17,7 +17,7 @@ const STDERR: Logger = { warn: (text) => console.warn(`stretto: ${printable(text
 const warners = new WeakMap<Logger, (text: string) => void>();
 
 /** Sessions that serve one flow call the same tools, so what one finds out about their limits holds for the rest. */
-const pacings = new WeakMap<Flow, Pacing>();
+const loads = new WeakMap<Flow, ServerLoad>();
 
 /** Starts one conversation with your tools. It writes the same logs as the proxy, and makes the same lookups. */
 export async function wrapCallTool<Value>(
@@ -35,7 +35,7 @@ export async function wrapCallTool<Value>(
     warn,
     policy: policyOf(options, warn),
     budget: budgetOf(options),
-    ...pacingOf(options.flow, record, warn),
+    load: loadOf(options.flow, record, warn),
   });
 }
 
@@ -47,12 +47,12 @@ function warnSafely(logger: Logger, text: string): void {
   }
 }
 
-function pacingOf(flow: Flow | undefined, record: string | undefined, warn: (text: string) => void): Pacing {
-  if (!flow) return { load: new ServerLoad() };
-  const limitsFile = record === undefined ? undefined : new LimitsFile(record, "library", warn);
-  const pacing = pacings.get(flow) ?? { load: new ServerLoad(new KnownLimits(limitsFile)), limitsFile };
-  pacings.set(flow, pacing);
-  return pacing;
+function loadOf(flow: Flow | undefined, record: string | undefined, warn: (text: string) => void): ServerLoad {
+  if (!flow) return new ServerLoad();
+  const file = record === undefined ? undefined : new LimitsFile(record, "library", warn);
+  const load = loads.get(flow) ?? new ServerLoad(new KnownLimits(file));
+  loads.set(flow, load);
+  return load;
 }
 
 function policyOf(options: WrapOptions, warn: (text: string) => void): Policy<ActiveFlow> {

@@ -16,6 +16,5 @@ export interface ServerLimits {
 export interface LimitsStore {
   /** Undefined unless someone else has written since the last time. */
   readIfChanged(): ServerLimits | undefined;
-  /** Does not wait for the disk. */
   write(limits: ServerLimits): void;
 }

@@ -56,6 +56,7 @@ export class PacedRound {
     );
     this.#load.limits.update(() => taken.forEach(() => void quota.noteLookup()));
     for (const offer of taken) this.#timings.set(offer, { tool: offer.tool, sentMs });
+    if (taken.length > 0) this.#load.lastLookupMs = performance.now();
     this.#addOpen(taken.length);
     return taken;
   }

@@ -10,8 +10,6 @@ const LONGEST_PAUSE_MS = 15 * MINUTE_MS;
 const RATE_DAYS = [1, 7, 30];
 /** Lookups take this share of what the agent leaves, since its next conversation may need more. */
 const SPARE_SHARE = 0.5;
-/** A slow call is put down to lookups only this soon after them. */
-const SLOWING_MS = 10 * SECOND_MS;
 
 type Remembered = Pick<ServerLimits, "pause" | "rate" | "lookups_unix_ms">;
 
@@ -58,9 +56,9 @@ export class Quota {
     return this.#startPause("refused", waitMs);
   }
 
-  /** One of the agent's calls took far longer than usual. Returns a warning if that starts a pause. */
-  noteSlowing(tookMs: number): string | undefined {
-    return countIn(this.#lookups, tookMs + SLOWING_MS) > 0 ? this.#startPause("slowed") : undefined;
+  /** One of the agent's calls took far longer than usual after lookups. Returns a warning if that starts a pause. */
+  noteSlowing(): string | undefined {
+    return this.#startPause("slowed");
   }
 
   #rateInForce(): ServerLimits["rate"] {

@@ -8,6 +8,8 @@ import { Speed } from "./speed.ts";
 export const EXTRA_WAIT_SHARE = 0.05;
 /** The most of that which is saved up, or owed. */
 const MAX_CREDIT_MS = 2000;
+/** A slow call is put down to lookups only if it was sent this soon after them. */
+const SLOWING_MS = 10_000;
 const MAX_WITHHELD = 1024;
 
 /** What is known of a server's limits. Every connection that a process has to the server shares it. */
@@ -38,6 +40,7 @@ export class ServerLoad {
   openCalls = 0;
   /** A server that queues calls may go on with the lookups that we gave up until this `performance.now()`. */
   busyUntilMs = 0;
+  lastLookupMs = -Infinity;
   /** By key: the lowest chance of each lookup that was withheld. */
   readonly withheldChances = new RecentMap<string, number>(MAX_WITHHELD);
   #creditMs = 0;
@@ -64,7 +67,7 @@ export class ServerLoad {
   called(tool: string, warn: (text: string) => void): (result?: ServerResult) => void {
     const { quota, speed } = this.limits;
     const sentMs = performance.now();
-    const isQueued = this.freeSlots === 0;
+    const wasFirst = this.openCalls === 0 && sentMs >= this.busyUntilMs;
     this.openCalls++;
     return (result) => {
       this.openCalls--;
@@ -72,9 +75,9 @@ export class ServerLoad {
       const tookMs = performance.now() - sentMs;
       this.limits.update(() => {
         if (result.failed) return this.noteFailure(result, warn);
-        if (isQueued) return;
-        this.addCredit(EXTRA_WAIT_SHARE * tookMs);
-        const warning = speed.noteCall(tool, tookMs) && quota.noteSlowing(tookMs);
+        if (wasFirst) this.addCredit(EXTRA_WAIT_SHARE * tookMs);
+        const isSlow = speed.noteCall(tool, tookMs, wasFirst && this.openCalls === 0);
+        const warning = isSlow && sentMs - this.lastLookupMs < SLOWING_MS && quota.noteSlowing();
         if (warning) warn(warning);
       });
     };

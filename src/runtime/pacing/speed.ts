@@ -59,8 +59,10 @@ export class Speed {
     return ms < QUICK_MS ? 0 : ms;
   }
 
-  /** Takes the time of a call that did not wait behind another. Returns true if it was far slower than usual. */
-  noteCall(tool: string, ms: number): boolean {
+  /** Takes the time of a call. Returns true if it was far slower than usual. */
+  noteCall(tool: string, ms: number, wasAlone = true): boolean {
+    // Beside other calls it may have waited its turn, so its time can only show that the tool has become quicker.
+    if (!wasAlone && ms >= (this.#usualMs(tool) ?? 0)) return false;
     const usual = this.#usualMs(tool) ?? Infinity;
     this.#samples.set(tool, [...(this.#samples.get(tool) ?? []), ms].slice(-SAMPLES));
     return ms > Math.max(SLOWED.times * usual, usual + SLOWED.ms);
@@ -71,7 +73,7 @@ export class Speed {
     for (const [tool, own] of groupBy(timings, ({ tool }) => tool)) {
       const first = own.find(({ answeredMs, failed }) => answeredMs !== undefined && !failed);
       const waitedMs = elapsedMs - (own.find(({ answeredMs }) => answeredMs === undefined)?.sentMs ?? elapsedMs);
-      if (first?.answeredMs !== undefined) this.noteCall(tool, first.answeredMs - first.sentMs);
+      if (first?.answeredMs !== undefined) this.noteCall(tool, first.answeredMs - first.sentMs, others === 0);
       // It takes at least as long as we waited.
       else if (waitedMs > (this.#usualMs(tool) ?? 0)) this.noteCall(tool, waitedMs);
     }

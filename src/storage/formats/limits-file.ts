@@ -1,18 +1,15 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { z } from "zod";
-import type { Sink } from "../../runtime/events.ts";
 import type { LimitsStore, ServerLimits } from "../../runtime/pacing/limits.ts";
 import { causeOf } from "../../util/errors.ts";
 import { FORMAT_VERSIONS, newerNotice } from "../../util/format-versions.ts";
-import { within } from "../../util/wait.ts";
-import { writeFileAtomically } from "../files/atomic.ts";
+import { PRIVATE_FILE_MODE, PRIVATE_FOLDER_MODE } from "../files/atomic.ts";
 
 const { stretto_limits } = FORMAT_VERSIONS;
 /** Hidden, so that nothing takes its files for sessions. */
 const FOLDER = ".limits";
-const CLOSE_WAIT_MS = 1000;
 
 const count = z.int().min(0);
 const time = z.number().min(0).max(8.64e15);
@@ -28,12 +25,11 @@ const textOf = (limits: ServerLimits) => `${JSON.stringify({ stretto_limits, ...
 const NOTHING_KNOWN = textOf({ slow_tools: [] });
 
 /** One server's limits. There is no file until something is known, and deleting it forgets all. */
-export class LimitsFile implements LimitsStore, Sink {
+export class LimitsFile implements LimitsStore {
   readonly #path: string;
   readonly #warn: (text: string) => void;
-  /** What the file holds, or will hold once `#writing` is over. */
+  /** What the file held when it was last read or written. */
   #text = NOTHING_KNOWN;
-  #writing: Promise<void> | undefined;
   #isUnusable = false;
 
   /** `server` is whatever tells this server from others that use the folder. */
@@ -44,7 +40,7 @@ export class LimitsFile implements LimitsStore, Sink {
   }
 
   readIfChanged(): ServerLimits | undefined {
-    if (this.#writing || this.#isUnusable) return undefined;
+    if (this.#isUnusable) return undefined;
     try {
       const text = existsSync(this.#path) ? readFileSync(this.#path, "utf8") : NOTHING_KNOWN;
       if (text === this.#text) return undefined;
@@ -56,26 +52,19 @@ export class LimitsFile implements LimitsStore, Sink {
     }
   }
 
+  /** It is small and is not flushed, so it is written at once: a host may kill us right after the next result. */
   write(limits: ServerLimits): void {
     const text = textOf(limits);
     if (text === this.#text || this.#isUnusable) return;
     this.#text = text;
-    this.#writing ??= this.#flush();
-  }
-
-  /** It is a sink only so that a session's end waits for the last write. */
-  emit(): void {}
-
-  async close(): Promise<void> {
-    if (this.#writing) await within(CLOSE_WAIT_MS, this.#writing);
-  }
-
-  async #flush(): Promise<void> {
-    for (let written = ""; written !== this.#text && !this.#isUnusable; ) {
-      written = this.#text;
-      await writeFileAtomically(this.#path, written).catch((error) => this.#giveUp(causeOf(error)));
+    const temporary = `${this.#path}.${process.pid}.tmp`;
+    try {
+      mkdirSync(dirname(this.#path), { recursive: true, mode: PRIVATE_FOLDER_MODE });
+      writeFileSync(temporary, text, { mode: PRIVATE_FILE_MODE });
+      renameSync(temporary, this.#path);
+    } catch (error) {
+      this.#giveUp(`cannot write ${this.#path}: ${causeOf(error)}.`);
     }
-    this.#writing = undefined;
   }
 
   #giveUp(problem: string): void {
