@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isJsonObject } from "../../core/json/json.ts";
 import { type Request, textOf } from "../../mcp/message.ts";
@@ -12,6 +13,7 @@ import { RecentMap } from "../../util/recent-map.ts";
 
 const MAX_FOLLOWED_FILES = 4096;
 const MAX_OWNED_FILES = 65_536;
+const MAX_AWAITED_FILES = 1024;
 /** In the path of a context file, it stands for a hash of the caller's credential. */
 const CALLER_PLACEHOLDER = "{caller}";
 /** What a hook's key looks like, and with it any other name that is safe in a path as it stands. */
@@ -22,6 +24,8 @@ type Owner = Caller & { isHooked: boolean; contested?: boolean };
 
 /** By path, over all of the process's connections. */
 const owners = new RecentMap<string, Owner>(MAX_OWNED_FILES);
+/** The same for files that do not exist yet, most of which never will. */
+const ownersToBe = new RecentMap<string, Owner>(MAX_AWAITED_FILES);
 
 /** Finds the context file of each conversation on one connection. */
 export class ContextFiles {
@@ -69,7 +73,8 @@ export class ContextFiles {
           .digest("hex"),
       )
       .replaceAll(SESSION_PLACEHOLDER, safeName ?? "");
-    if (!mayRead(path, { ...caller, isHooked: hooked !== undefined })) return [];
+    const isThere = this.isFixed || this.#files.has(path) || existsSync(path);
+    if (!mayRead(path, isThere, { ...caller, isHooked: hooked !== undefined }) || !isThere) return [];
     const followed = this.#files.get(path);
     if (followed) return followed.readNew();
     const file = new ContextFile(path, warnOnce);
@@ -79,10 +84,11 @@ export class ContextFiles {
 }
 
 /** A path holds only one of a conversation's names, so two conversations can come to the same file. */
-function mayRead(path: string, reader: Owner): boolean {
+function mayRead(path: string, isThere: boolean, reader: Owner): boolean {
   // Some file systems ignore case.
-  const owner = owners.get(path.toLowerCase()) ?? reader;
-  owners.set(path.toLowerCase(), owner);
+  const key = path.toLowerCase();
+  const owner = owners.get(key) ?? ownersToBe.get(key) ?? reader;
+  (isThere ? owners : ownersToBe).set(key, owner);
   const isOwn = reader.isHooked ? reader.credential === owner.credential : identityOf(reader) === identityOf(owner);
   if (isOwn) return !owner.contested;
   // A hook writes only the words of the conversation that it saw.
