@@ -19,10 +19,10 @@ const TARGET = 1.1;
 /** The agent reads a kit's first two parts, and each other with this chance, so many lookups go unused. */
 const OTHER_PART_CHANCE = 0.45;
 const SERVERS: Record<string, Weakness> = {
-  "Serial: one call at a time, 300 ms a read": { partMs: 300, otherMs: 100, atOnce: 1 },
+  "Serial: one call at a time, 1 s a read": { partMs: 1000, otherMs: 100, atOnce: 1 },
   "Slow: 600 ms a read": { partMs: 600, otherMs: 100 },
   "Slower than the deadline: 2.2 s a read": { partMs: 2200, otherMs: 100 },
-  "Rate-limited: 12 calls in 4 s, 300 ms each": { partMs: 300, otherMs: 300, quota: { calls: 12, windowMs: 4000 } },
+  "Rate-limited: 12 calls in 8 s, 600 ms each": { partMs: 600, otherMs: 600, quota: { calls: 12, windowMs: 8000 } },
 };
 
 const home = mkdtempSync(join(tmpdir(), "stretto-bench-"));
