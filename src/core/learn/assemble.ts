@@ -17,7 +17,7 @@ import { argumentsOf, defaultsOf, readVoucher, type Tool } from "../sessions/too
 import { casesOf, hasRecordsInCommon } from "./cases.ts";
 import { codeFeatures } from "./code-features.ts";
 import { countHabit, sortedRecord } from "./counts.ts";
-import type { Explanation } from "./discover.ts";
+import type { Explanation } from "./explanation.ts";
 import type { FieldNames } from "./fields.ts";
 import { turnChars } from "./input.ts";
 import { sessionMarks } from "./sample.ts";

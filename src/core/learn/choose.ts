@@ -3,7 +3,7 @@ import { shellWord } from "../../util/text.ts";
 import { bindingName, slotsOf } from "../flows/bindings.ts";
 import { MESSAGE_SITE } from "../flows/format.ts";
 import type { RecordedCall } from "../replay/recording.ts";
-import type { Explained, Explanation } from "./discover.ts";
+import type { Explained, Explanation } from "./explanation.ts";
 import { plainness, withTies } from "./plainness.ts";
 import { countTasks, type TrainingSession } from "./training-session.ts";
 

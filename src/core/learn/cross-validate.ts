@@ -8,6 +8,9 @@ import { turnChars } from "./input.ts";
 import { FOLDS, foldOf, type TrainingSession } from "./training-session.ts";
 import { flowWith, play, type TrainingSetup } from "./training-setup.ts";
 
+/** Sizes count once unused results give back this much of the input that is saved. The rest is a margin for error. */
+const MAX_INPUT_GIVEN_BACK = 0.5;
+
 /** What a flow did on sessions of tasks that it had not learned from. */
 export interface Estimate {
   turns: number;
@@ -20,8 +23,9 @@ interface Tally {
   made: number;
   used: number;
   chances: number;
-  /** In turns: what its unused results added to the input, less what it saved. */
-  input: number;
+  /** Input, in turns: what its unused results added, and what its saved turns spared. */
+  added: number;
+  spared: number;
   /** In turns, with repeats of a task weighted down. */
   net: number;
   /** The sum of the squares of each task's net, which gives its standard error. */
@@ -61,7 +65,11 @@ export function crossValidate(
   const pays = (name: string, among = folds) =>
     total(name, "used", among) > 0 && total(name, "net", among) + Math.sqrt(total(name, "squares", among)) >= 0;
 
-  const bySize = new Set([...bindings].filter((name) => pays(name) && total(name, "input") > 0));
+  const overAll = (field: keyof Tally) => sumOf(bindings, (name) => (pays(name) ? total(name, field) : 0));
+  const mayRaiseInput = overAll("added") > MAX_INPUT_GIVEN_BACK * overAll("spared");
+  const bySize = new Set(
+    [...bindings].filter((name) => mayRaiseInput && pays(name) && total(name, "added") > total(name, "spared")),
+  );
   // A proxy that is not given the conversation is not told its name either.
   const isShared = ({ episode, heard }: TrainingSession) =>
     setup.scoringMode === "without_conversation" && (heard || episode.shared === true);
@@ -103,7 +111,16 @@ function tryFold(
   const flow = flowWith(setup, weights, new Set(bindings), fold, served?.bySize);
   const trial: Trial = { estimate: { turns: 0, saved: 0, detours: 0 }, tallies: new Map() };
   const tallyOf = (name: string) =>
-    entryOf(trial.tallies, name, () => ({ offered: 0, made: 0, used: 0, chances: 0, input: 0, net: 0, squares: 0 }));
+    entryOf(trial.tallies, name, () => ({
+      offered: 0,
+      made: 0,
+      used: 0,
+      chances: 0,
+      added: 0,
+      spared: 0,
+      net: 0,
+      squares: 0,
+    }));
   const charsPerTurn = turnChars(setup.trainingSet);
   const nets = new Map<Tally, Map<number, number>>();
   for (const session of setup.trainingSet.filter((each) => foldOf(each) === fold)) {
@@ -125,7 +142,8 @@ function tryFold(
       tally.made++;
       tally.used += 1 - detours;
       tally.chances += offer.chance;
-      tally.input += session.weight * ((detours * chars) / charsPerTurn - credit);
+      tally.added += (session.weight * detours * chars) / charsPerTurn;
+      tally.spared += session.weight * credit;
       const byTask = entryOf(nets, tally, () => new Map<number, number>());
       byTask.set(
         session.task,

@@ -1,6 +1,6 @@
 import { entryOf, groupBy } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
-import { assemble, type Binding, bindingName, followsLinks, slotName } from "../flows/bindings.ts";
+import { assemble, bindingName, followsLinks, slotName } from "../flows/bindings.ts";
 import { MESSAGE_SITE, type Source, type ValueSource } from "../flows/format.ts";
 import type { Json } from "../json/json.ts";
 import { type BoundCall, compileBinding } from "../predict/binding/bind.ts";
@@ -10,6 +10,7 @@ import type { RecordedCall } from "../replay/recording.ts";
 import { callKey } from "../sessions/episode.ts";
 import { defaultsOf, type Tool } from "../sessions/tool.ts";
 import { constantSource, isImpersonal, mayCount, recordNumbers, schemaOf } from "./constants.ts";
+import type { Explanation } from "./explanation.ts";
 import type { FieldNames } from "./fields.ts";
 import { type Filled, filledSlots, Sightings, soughtValues } from "./propose.ts";
 import { saidSources } from "./taggers.ts";
@@ -25,26 +26,6 @@ export interface Permissions {
   /** `TOOL.ARG`, for each argument that may be any constant. */
   constants: ReadonlySet<string>;
   followLinks: boolean;
-}
-
-/** One of the agent's reads that a binding would have made. */
-export interface Explained {
-  session: TrainingSession;
-  call: RecordedCall;
-}
-
-export interface Explanation {
-  binding: Binding;
-  name: string;
-  /** The flags without which the binding may not be used, such as `--follow-links`. */
-  needs: string[];
-  explains: Explained[];
-  /** All the calls that it gave on the results where it explained one. */
-  gave: number;
-  /** How many of the reads that it explains it would have spelled exactly as the agent did. */
-  exact: number;
-  /** Set where it stands for several variants: the share of their reads that it explains itself. */
-  usualShare?: number;
 }
 
 interface Anchor {

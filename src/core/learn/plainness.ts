@@ -3,7 +3,7 @@ import { sumOf } from "../../util/collections.ts";
 import { assemble, describeSource, slotName, slotsOf } from "../flows/bindings.ts";
 import { PATH_ROOTS, type Source, type ValueSource } from "../flows/format.ts";
 import { parsePath } from "../json/path.ts";
-import type { Explanation } from "./discover.ts";
+import type { Explanation } from "./explanation.ts";
 import { nameFit } from "./name-fit.ts";
 
 /** Among many bindings, an odd one often explains a read more by luck. */
@@ -18,8 +18,8 @@ function oddness(arg: string, source: ValueSource): number {
   const root = PATH_ROOTS.findIndex((name) => source.path.startsWith(name));
   const extras = [source.tool, source.list === "named", source.take, source.split].filter(Boolean).length;
   const depth = parsePath(source.path)?.steps.length ?? 0;
-  // The kinds of token have our own names, which say nothing of the argument.
-  const fit = source.path.startsWith("tokens") ? 0 : nameFit(arg, source.path);
+  // The members of these two views have our own names, which say nothing of the argument.
+  const fit = /^(?:tokens|lines\.\w+(?:\[\*\])*$)/.test(source.path) ? 0 : nameFit(arg, source.path);
   return 1 + root / 4 + 2 * extras - fit / 2 + depth / 100;
 }
 

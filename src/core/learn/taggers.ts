@@ -23,7 +23,7 @@ import { countTasks, FOLDS, foldOf, type TrainingSession } from "./training-sess
 
 const MIN_TASKS = 2;
 /** More sessions than this teach a tagger nothing new. They are in no order, so the first are an even sample. */
-const MAX_SESSIONS = 120;
+const MAX_SESSIONS = 250;
 const MAX_LIST_ITEMS = 16;
 const MAX_PIECES = 12;
 const STAND_IN = new RegExp(STAND_IN_PATTERN);

@@ -7,7 +7,7 @@ import { inEpoch } from "../replay/recording.ts";
 import type { Call } from "../sessions/episode.ts";
 import { argumentsOf, type Tool } from "../sessions/tool.ts";
 import { namesPosition, namesRecord } from "./constants.ts";
-import type { Explained, Explanation } from "./discover.ts";
+import type { Explained, Explanation } from "./explanation.ts";
 import type { TrainingSession } from "./training-session.ts";
 
 /** Above this share the other variants are too rare to matter. */

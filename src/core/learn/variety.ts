@@ -4,7 +4,7 @@ import { netTurns } from "../flows/costs.ts";
 import type { Flow } from "../flows/format.ts";
 import type { RecordedCall } from "../replay/recording.ts";
 import type { Estimate } from "./cross-validate.ts";
-import type { Explanation } from "./discover.ts";
+import type { Explanation } from "./explanation.ts";
 import { countTasks } from "./training-session.ts";
 
 /** A net saving under this share of the turns is not worth setting a flow up for. */

@@ -3,7 +3,7 @@ import { lookupsOf } from "../flows/bindings.ts";
 import type { Flow } from "../flows/format.ts";
 import { readVoucher, type Tool } from "../sessions/tool.ts";
 import { flagsInWords, type Suggestion } from "./choose.ts";
-import type { Explanation } from "./discover.ts";
+import type { Explanation } from "./explanation.ts";
 import type { TrainingSession } from "./training-session.ts";
 
 const MAX_TOOLS_NAMED = 8;

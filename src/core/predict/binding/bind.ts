@@ -7,8 +7,6 @@ import { type Call, keyWithDefaults } from "../../sessions/episode.ts";
 import type { Said } from "../mentions/said.ts";
 import { type BindContext, type Choice, chooser, combine } from "./sources.ts";
 
-const MIN_SAID_CHANCE = 0.1;
-
 /** Where one argument of an offered call came from. */
 export interface ArgumentOrigin {
   arg: string;
@@ -27,7 +25,7 @@ export interface BoundCall extends Call {
   values: Json[];
   /** The place in the source that it came from, if it came from a list or map. */
   place?: Match;
-  /** Where it passes values from the user's words: the chance that all are right, and the age of the newest. */
+  /** Where it passes values from the user's words: their mean chance, and the age of the newest. */
   said?: Omit<Said, "value">;
 }
 
@@ -47,9 +45,8 @@ export function compileBinding({ site, tool, args, defaults }: Binding): (contex
       const call = { tool, args: assemble<Json, Json>(filled, (fields) => fields) };
       const key = keyWithDefaults(call, defaults);
       const said = choices.flatMap((choice) => choice.said ?? []);
-      const chance = said.reduce((product, one) => product * one.chance, 1);
-      if (calls.has(key) || chance < MIN_SAID_CHANCE || new Set(said.map(({ value }) => value)).size < said.length)
-        continue;
+      const chance = said.reduce((product, one) => product * one.chance ** (1 / said.length), 1);
+      if (calls.has(key) || new Set(said.map(({ value }) => value)).size < said.length) continue;
       const varying = choices.filter((choice) => choice.at);
       calls.set(key, {
         ...call,

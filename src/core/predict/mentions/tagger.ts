@@ -6,7 +6,7 @@ import type { Flow } from "../../flows/format.ts";
 import { isQuoted, kindOf, neighbours, type ParsedMessage, type Span, shapeOf, type Token } from "./spans.ts";
 import { nameWordsOf } from "./speech.ts";
 
-const MIN_CHANCE = 0.15;
+const MIN_CHANCE = 0.1;
 const MAX_VALUES_PER_MESSAGE = 4;
 const WORDS_BEFORE = 3;
 const WORDS_AFTER = 2;
