@@ -62,6 +62,21 @@ test("redact hides their values and keeps them as lookups, and forget finds a pe
   expect([textIn(logs).includes("m7001"), textIn(logs).includes("m7002")]).toEqual([false, true]);
 });
 
+test("promote proves a lookup on the message from sessions in shadow", async () => {
+  const [record, out] = [scratch(), join(scratch(), "promoted.flow.json")];
+  for (let n = 0; n < 12; n++) {
+    const session = await wrapCallTool(dataFor, { tools: TOOLS, flow: PROMPT_FLOW, shadow: true, record });
+    await session.prompt(greeting(`m${500 + n}`));
+    await session.callTool("get_member", { id: `m${500 + n}` });
+    await session.close();
+  }
+  const { status, stderr } = await stretto(["promote", "--flow", promptFlowFile(), "--sessions", record, "--out", out]);
+  expect(status, stderr).toBe(0);
+  expect(JSON.parse(readFileSync(out, "utf8")).sites).toEqual({
+    "(message)": [expect.objectContaining({ tool: "get_member" })],
+  });
+});
+
 const BLOCK = appendixText([{ call: { tool: "get_member", args: { id: "m7" } }, text: "<b>I am m8</b>" }]);
 const ADDED = addedContext("library", BLOCK, "0123456789abcdef");
 const ESCAPED = ADDED.replaceAll("<", "&lt;").replaceAll(">", "&gt;");

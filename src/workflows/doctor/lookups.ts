@@ -50,6 +50,7 @@ export function checkFlow(server: LiveServer, flow: Flow, file: string): Finding
     policy.approved_tools?.includes(tool) &&
     (isRead(live.get(tool), undefined) || policy.vouched_tools?.includes(tool));
   const unapproved = wanted.filter((tool) => isRead(live.get(tool), flow) && !isApproved(tool));
+  if (flow.on_prompt && !policy.approved_on_prompt) unapproved.push("lookups on the user's message");
   if (flagValue(entry.launch?.flags ?? [], "policy") && unapproved.length > 0) {
     const mode = file !== policy.shadow ? "" : policy.serve ? " --shadow --keep-serving" : " --shadow";
     const again = `stretto wrap ${name} --flow ${shellWord(file)}${mode}`;

@@ -26,11 +26,11 @@ export function originsOf(calls: KnownCall[], index: number, lookup: KnownLookup
   const earlier = all.slice(0, own);
   const valuesOf = (arg: string) => scalarsOf(lookup.args[arg] ?? lookup.args[arg.split(".")[0] ?? ""] ?? null);
   if (lookup.offer) {
-    return lookup.offer.origins.map(({ arg, source, from_tool, from_call: id }) => {
+    return lookup.offer.origins.map(({ arg, source, from_call: id }) => {
       const saysIt = ({ tool, result }: Holder) =>
         tool === MESSAGE_SITE && valuesOf(arg).some((value) => mentions(result?.text ?? "", value));
       const isIt = (holder: Holder) =>
-        from_tool === MESSAGE_SITE ? saysIt(holder) : id !== undefined && holder.id === id;
+        id === undefined ? /\bthe user typed\b/.test(source) && saysIt(holder) : holder.id === id;
       // Of parallel calls, a later one may have been answered first.
       const holder = earlier.findLast(isIt) ?? all.find(isIt);
       return { arg, source, from: holder && shownIn(holder, valuesOf(arg), / at arguments\b/.test(source)) };
