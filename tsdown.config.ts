@@ -21,7 +21,15 @@ export default defineConfig([
     },
   },
   // A host starts the hook before every tool call, and Node starts one CommonJS file soonest.
-  { ...shared, entry: [HOOK], format: "cjs", checks: { legacyCjs: false }, dts: false },
+  // It loads no module of Node's that only unused code imports.
+  {
+    ...shared,
+    entry: [HOOK],
+    treeshake: { moduleSideEffects: false },
+    format: "cjs",
+    checks: { legacyCjs: false },
+    dts: false,
+  },
   // Bundled apart, so that it has no say in what the proxy loads at start. Its public types need no inference.
   { ...shared, entry: ["src/apps/library/index.ts"], outDir: "dist/library", dts: { oxc: true } },
 ]);

@@ -1,5 +1,4 @@
 // The hook's side of the lookups on a message. `hook-listener.ts` in the proxy's folder is the other.
-import { randomBytes } from "node:crypto";
 import { addedContext, CONTEXT_FENCE_CHARS } from "../../core/sessions/added-context.ts";
 import { DEFAULT_BUDGET } from "../../core/sessions/budget.ts";
 import type { Host } from "../../hosts/host.ts";
@@ -53,7 +52,11 @@ export async function askProxies({ host, hostPid, folder, conversation, text }: 
   }
 }
 
-const newFence = () => randomBytes(CONTEXT_FENCE_CHARS / 2).toString("hex");
+const newFence = () =>
+  process
+    .getBuiltinModule("node:crypto")
+    .randomBytes(CONTEXT_FENCE_CHARS / 2)
+    .toString("hex");
 
 async function greet(channel: Channel, host: Host, conversation: string): Promise<Greeted[]> {
   const timer = setTimeout(() => channel.close(), GREETING_MS);

@@ -83,7 +83,8 @@ function wasScheduled(prompt: string, file: string): boolean {
   const descriptor = openSync(file, "r");
   readSync(descriptor, tail, 0, tail.length, size - tail.length);
   closeSync(descriptor);
-  return tail.includes(`"${idOfPrompt(prompt)}"`);
+  // Most files hold no id at all, and then the hash need not be loaded.
+  return /"[\da-f]{32}"/.test(tail.toString("latin1")) && tail.includes(`"${idOfPrompt(prompt)}"`);
 }
 
 /** An agent and its subagents work on the same files. */

@@ -1,6 +1,5 @@
 // What the hook program leaves in the context folder for the proxy. The hook runs before every tool call, so this
 // file imports nothing heavy.
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { HOST_ARGUMENT } from "../../core/sessions/host-argument.ts";
 
@@ -48,5 +47,6 @@ function withSortedKeys(_key: string, value: unknown): unknown {
 }
 
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 32);
+  // Loaded only here, since that takes longer than the rest of the hook's work on a prompt.
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex").slice(0, 32);
 }
