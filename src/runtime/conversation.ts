@@ -31,6 +31,8 @@ export class Conversation implements ConversationRef {
   readNew: () => ContextLine[] = () => [];
   /** What was said: the user's first message and the latest ones. */
   readonly said: Utterance[] = [];
+  /** Those of them that a reset has followed. */
+  readonly beforeReset = new WeakSet<Utterance>();
   /** Told of each message from now on, in full. */
   onHear: ((utterance: Utterance) => void) | undefined;
   onChange: ((change: HostChange) => void) | undefined;
@@ -72,6 +74,7 @@ export class Conversation implements ConversationRef {
       else if (line.role !== undefined) this.#hear({ role: line.role, content: line.content });
       else {
         sink.emit({ type: line.event, conversation: this });
+        if (line.event === "reset") for (const utterance of this.said) this.beforeReset.add(utterance);
         if (line.event !== "turn") this.onChange?.(line.event);
       }
     }

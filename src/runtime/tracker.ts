@@ -118,8 +118,11 @@ export class Tracker {
     const shared = !this.#conversation.isNamed;
     const speculator = flow.speculator({ toolOf, isResting: this.#isResting, isHeldBack, shared }, lane?.speculator);
     if (lane) return { ...lane, flow };
-    const { said, isAnonymous } = this.#conversation;
-    for (const { role, content } of isAnonymous ? [] : said) speculator.hear(role, content);
+    const { said, beforeReset, isAnonymous } = this.#conversation;
+    for (const utterance of isAnonymous ? [] : said) {
+      speculator.hear(utterance.role, utterance.content);
+      if (beforeReset.has(utterance)) speculator.gap("reset");
+    }
     return { flow, speculator, tickets: new Map([...this.#open].map((call) => [call, speculator.called(call)])) };
   }
 }

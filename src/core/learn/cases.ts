@@ -1,5 +1,6 @@
 import { entryOf } from "../../util/collections.ts";
 import type { Binding } from "../flows/bindings.ts";
+import { MESSAGE_SITE } from "../flows/format.ts";
 import { type BoundCall, compileBinding } from "../predict/binding/bind.ts";
 import type { Answered } from "../predict/binding/roots.ts";
 import { inEpoch, isEarly } from "../replay/recording.ts";
@@ -43,6 +44,9 @@ export function casesOf(binding: Binding, trainingSet: TrainingSession[]): Case[
 /** Whether different sources lead to the same records, as many orders lead to one product. */
 export function hasRecordsInCommon(cases: Case[]): boolean {
   const sources = new Map<string, Set<string>>();
-  for (const { call, source } of cases) entryOf(sources, call.key, () => new Set()).add(source.key);
+  for (const { call, source, session } of cases) {
+    // All messages have one key, so their tasks tell them apart.
+    entryOf(sources, call.key, () => new Set()).add(source.tool === MESSAGE_SITE ? `${session.task}` : source.key);
+  }
   return [...sources.values()].filter(({ size }) => size > 1).length > MAX_SHARE_IN_COMMON * sources.size;
 }

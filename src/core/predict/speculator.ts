@@ -90,6 +90,7 @@ export class Speculator {
   gap(cause?: HostChange): void {
     if (cause) this.#state.memory.forget();
     else this.#state.memory.writes++;
+    if (cause === "reset") this.#state.memory.reset();
     this.#dropClaims();
     this.#state.memory.steps = [];
   }

@@ -89,8 +89,11 @@ function templateChooser({ template }: TemplateSource): (context: BindContext) =
   return (context) =>
     parts
       .reduce<Choice[][]>((combinations, choose) => combine(combinations, choose(context)), [[]])
-      .map((choices) => {
+      .flatMap((choices) => {
         const value = choices.map((choice) => String(choice.value)).join("");
+        const [start] = choices;
+        // Typed words that are no link must not become one by being put together.
+        if (start?.said && isLink(value) && !isLink(start.value)) return [];
         const { said, ...filled }: Choice = Object.assign({}, ...choices);
         return { ...filled, value, said: said && { ...said, value } };
       });

@@ -3,6 +3,7 @@ import { entryOf, sumOf } from "../../../util/collections.ts";
 import { logistic } from "../../../util/odds.ts";
 import { BASE_RATE } from "../../flows/evidence.ts";
 import type { Flow } from "../../flows/format.ts";
+import { isLink } from "../../results/links.ts";
 import { isQuoted, kindOf, neighbours, type ParsedMessage, type Span, shapeOf, type Token } from "./spans.ts";
 import { nameWordsOf } from "./speech.ts";
 
@@ -54,11 +55,17 @@ export class SpanFeatures {
     let term = this.#terms.get(token);
     if (term === undefined) {
       const place = this.#words.get(token.text.toLowerCase());
-      term = place ? `word ${place}` : token.isWord ? shapeOf(token.text.slice(0, 1)) : token.text;
+      term = place ? `word ${place}` : outlineOf(token);
       this.#terms.set(token, term);
     }
     return term;
   }
+}
+
+/** Only a single mark stands as itself. A word too long to be a value could be a key. */
+function outlineOf({ text, isWord }: Token): string {
+  if (isWord) return shapeOf(text.slice(0, 1));
+  return text.length > 2 ? "(long)" : text;
 }
 
 /** Whether a feature tells what a span, or an uncommon word beside it, looks like. */
@@ -94,15 +101,19 @@ export class Taggers {
       });
     const best: typeof scored = [];
     for (const one of scored.filter(({ chance }) => chance >= MIN_CHANCE).sort((a, b) => b.chance - a.chance)) {
-      const clashes = ({ span }: typeof one) =>
-        span.text === one.span.text ||
-        (span.first <= one.span.last &&
-          one.span.first <= span.last &&
-          (span.part === undefined || one.span.part === undefined));
-      if (best.length < MAX_VALUES_PER_MESSAGE && !best.some(clashes)) best.push(one);
+      if (best.length === MAX_VALUES_PER_MESSAGE) break;
+      // A run of several words can be a link too, or start with one.
+      if (!model.kinds.includes("link") && isLink(one.span.text)) continue;
+      if (!best.some(({ span }) => clash(span, one.span))) best.push(one);
     }
     return best.sort((a, b) => a.span.first - b.span.first).map(({ span, chance }) => ({ value: span.text, chance }));
   }
+}
+
+/** Whether two spans are the same value or overlap. The parts of one word do not. */
+function clash(a: Span, b: Span): boolean {
+  const areParts = a.part !== undefined && b.part !== undefined;
+  return a.text === b.text || (a.first <= b.last && b.first <= a.last && !areParts);
 }
 
 // Learning makes many flows that share their taggers, and replays the same messages under each.

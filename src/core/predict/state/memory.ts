@@ -13,7 +13,7 @@ import { type Phrase, phraseOf, Speech } from "../mentions/speech.ts";
 import type { Candidate } from "./candidates.ts";
 import type { CompiledFlow, Rule } from "./compiled-flow.ts";
 import { featureFacts } from "./features.ts";
-import { isStep } from "./steps.ts";
+import { isOpeningStep, isStep } from "./steps.ts";
 
 /** A result stays a source of offers for this many of the agent's calls. */
 const SOURCE_LIFE_CALLS = 10;
@@ -108,6 +108,12 @@ export class Memory {
     this.steps = [];
   }
 
+  /** The conversation starts afresh, perhaps with another person: no earlier result, step or typed value counts. */
+  reset(): void {
+    this.#latest = [];
+    this.#messages = [];
+  }
+
   /** The agent's hold on a read, unless a write has come since. */
   current(key: string): Holding | undefined {
     const holding = this.holdings.get(key);
@@ -135,7 +141,10 @@ export class Memory {
     lookup?: { owner: object; chance: number },
   ): Observation | undefined {
     this.steps = withStep(this.steps, callStep(call.tool, result.failed));
-    if (result.failed) return undefined;
+    if (result.failed) {
+      if (isOpeningStep(plan.flow, call.tool)) this.#latest = this.#latest.filter(({ tool }) => tool !== call.tool);
+      return undefined;
+    }
     const visible = this.visible(scope, lookup?.owner);
     const source: Observation = {
       tool: call.tool,

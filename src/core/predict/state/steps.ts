@@ -27,6 +27,11 @@ export function isStep({ on_prompt }: Flow, tool: string, result: ToolResult): b
   return !!on_prompt && Object.hasOwn(on_prompt.steps, tool) && succeeded(result, on_prompt.steps[tool]);
 }
 
+/** A step that waits for no other is how a person says who they are, so a later attempt that fails undoes it. */
+export function isOpeningStep(flow: Flow, tool: string): boolean {
+  return !!flow.on_prompt && Object.hasOwn(flow.on_prompt.steps, tool) && conditionsOn(flow, tool).length === 0;
+}
+
 /** The conditions on a tool: each lists tools, one of which must have succeeded. */
 export function conditionsOn({ on_prompt }: Flow, tool: string): string[][] {
   return (on_prompt && Object.hasOwn(on_prompt.only_after, tool) && on_prompt.only_after[tool]) || [];
