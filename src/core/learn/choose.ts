@@ -35,78 +35,100 @@ function isWorthSuggesting({ needs, explains, binding }: Explanation, trainingSe
   return tasksOf(explains) >= MIN_CONSTANT_SHARE * countTasks(callers);
 }
 
-/**
- * Picks a small set of bindings that explains the agent's reads: again and again, the one that explains the most of
- * what is left. A read that follows from a write is explained apart, since only the write tells which record changed.
- * So is one that follows from a message, since a lookup on the message can come sooner.
- */
-export function chooseBindings(
-  explanations: Explanation[],
-  trainingSet: TrainingSession[],
-  isRead: (tool: string) => boolean,
-) {
-  const covered = new Map<boolean | string, Set<RecordedCall>>();
-  const coveredFor = ({ binding: { site } }: Explanation) =>
-    entryOf(covered, site === MESSAGE_SITE ? site : isRead(site), () => new Set());
-  const left = (explanation: Explanation) =>
-    explanation.explains.filter(({ call }) => !coveredFor(explanation).has(call));
+/** A binding that was picked, with the reads that no earlier pick explained. */
+interface Gain {
+  explanation: Explanation;
+  added: Explained[];
+}
 
-  function cover(candidates: Explanation[], minTasks = MIN_TASKS) {
-    const picks: { explanation: Explanation; added: Explained[] }[] = [];
+/**
+ * The reads that are explained so far. A read that follows from a write is explained apart, since only the write tells
+ * which record changed. So is one that follows from a message, since a lookup on the message can come sooner.
+ */
+class Coverage {
+  readonly #covered = new Map<boolean | string, Set<RecordedCall>>();
+  readonly #isRead: (tool: string) => boolean;
+
+  constructor(isRead: (tool: string) => boolean) {
+    this.#isRead = isRead;
+  }
+
+  left(explanation: Explanation): Explained[] {
+    const covered = this.#coveredFor(explanation);
+    return explanation.explains.filter(({ call }) => !covered.has(call));
+  }
+
+  add(explanation: Explanation): void {
+    for (const { call } of explanation.explains) this.#coveredFor(explanation).add(call);
+  }
+
+  /** Again and again, picks the binding that explains the most of what is left. */
+  pickFrom(candidates: Explanation[], minTasks = MIN_TASKS): Gain[] {
+    const picks: Gain[] = [];
     let open = candidates;
     while (picks.length < MAX_BINDINGS) {
       const gains = open
-        .map((explanation) => ({ explanation, added: left(explanation) }))
-        .filter(({ added }) => tasksOf(added) >= minTasks)
-        .map((gain) => ({
-          ...gain,
-          worth: sumOf(gain.added, ({ session }) => session.weight) * plainness(gain.explanation),
-        }));
-      const [best] = gains.toSorted((a, b) => b.worth - a.worth);
+        .map((explanation) => ({ explanation, added: this.left(explanation) }))
+        .filter(({ added }) => tasksOf(added) >= minTasks);
+      const [best] = gains.map((gain) => ({ ...gain, worth: worthOf(gain) })).sort((a, b) => b.worth - a.worth);
       if (!best) break;
       picks.push(best);
-      for (const { call } of best.added) coveredFor(best.explanation).add(call);
+      this.add(best.explanation);
       open = gains.map(({ explanation }) => explanation);
     }
     return picks;
   }
 
-  const chosen = cover(explanations.filter(({ needs }) => needs.length === 0)).map(({ explanation }) => explanation);
+  #coveredFor({ binding: { site } }: Explanation): Set<RecordedCall> {
+    return entryOf(this.#covered, site === MESSAGE_SITE ? site : this.#isRead(site), () => new Set());
+  }
+}
+
+const worthOf = ({ explanation, added }: Gain) =>
+  sumOf(added, ({ session }) => session.weight) * plainness(explanation);
+
+/** Picks a small set of bindings that explains the agent's reads. */
+export function chooseBindings(
+  explanations: Explanation[],
+  trainingSet: TrainingSession[],
+  isRead: (tool: string) => boolean,
+) {
+  const coverage = new Coverage(isRead);
+  const allowed = explanations.filter(({ needs }) => needs.length === 0);
+  const chosen = coverage.pickFrom(allowed).map(({ explanation }) => explanation);
   // One sighting is enough for a second way to reach a result that a chosen binding already reads, as with two searches.
   const twins = new Map<string, string>();
   const models = new Map(chosen.toReversed().map((explanation) => [shapeOf(explanation), explanation.name]));
-  for (const explanation of explanations.filter(({ needs }) => needs.length === 0)) {
+  for (const explanation of allowed.filter((each) => isRead(each.binding.site) && readsResult(each))) {
     const model = models.get(shapeOf(explanation));
-    const added = left(explanation);
-    if (model === undefined || added.length === 0 || !isRead(explanation.binding.site) || !readsResult(explanation))
-      continue;
-    for (const { call } of added) coveredFor(explanation).add(call);
+    if (model === undefined || coverage.left(explanation).length === 0) continue;
+    coverage.add(explanation);
     twins.set(explanation.name, model);
     chosen.push(explanation);
   }
+  const needingFlags = explanations.filter(
+    (each) => tasksOf(each.explains) >= MIN_TASKS && isWorthSuggesting(each, trainingSet),
+  );
+  return {
+    chosen: chosen.map((explanation) => withTies(explanation, explanations)),
+    twins,
+    suggestions: suggestionsFrom(coverage.pickFrom(needingFlags)),
+    /** For each further binding that one task alone showed, the reads that it would explain. */
+    seenOnce: () => coverage.pickFrom(allowed, 1).map(({ added }) => added.map(({ call }) => call)),
+  };
+}
+
+function suggestionsFrom(picks: Gain[]): Suggestion[] {
   const byFlags = new Map<string, { flags: string[]; tool: string; added: Explained[] }>();
-  for (const { explanation, added } of cover(
-    explanations.filter((each) => tasksOf(each.explains) >= MIN_TASKS && isWorthSuggesting(each, trainingSet)),
-  )) {
+  for (const { explanation, added } of picks) {
     const { needs: flags, binding } = explanation;
     entryOf(byFlags, `${binding.tool} ${flags}`, () => ({ flags, tool: binding.tool, added: [] })).added.push(...added);
   }
-  const suggestions: Suggestion[] = [...byFlags.values()].map(({ flags, tool, added }) => ({
+  const suggestions = [...byFlags.values()].map(({ flags, tool, added }) => ({
     flags,
     tool,
     calls: new Set(added.map(({ call }) => call)).size,
     sessions: new Set(added.map(({ session }) => session)).size,
   }));
-  /** For each further binding that one task alone showed, the reads that it would explain. */
-  const seenOnce = () =>
-    cover(
-      explanations.filter(({ needs }) => needs.length === 0),
-      1,
-    ).map(({ added }) => added.map(({ call }) => call));
-  return {
-    chosen: chosen.map((explanation) => withTies(explanation, explanations)),
-    twins,
-    suggestions: suggestions.sort((a, b) => b.calls - a.calls),
-    seenOnce,
-  };
+  return suggestions.sort((a, b) => b.calls - a.calls);
 }

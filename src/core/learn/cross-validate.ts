@@ -43,6 +43,13 @@ export interface Verdicts {
   estimate: Estimate;
 }
 
+interface Fold extends Trial {
+  fold: number;
+  weights: Weights;
+  /** The bindings that the other folds taught. */
+  known: string[];
+}
+
 /** Replays each fold of tasks under weights fitted on the others. */
 export function crossValidate(
   setup: TrainingSetup,
@@ -50,7 +57,7 @@ export function crossValidate(
   bindings: ReadonlySet<string>,
   from: Weights,
 ): Verdicts {
-  const folds = Array.from({ length: FOLDS }, (_, fold) => {
+  const folds = Array.from({ length: FOLDS }, (_, fold): Fold => {
     const taughtElsewhere = (name: string) =>
       [...(setup.support.get(name) ?? [])].some((task) => foldOf({ task }) !== fold);
     const known = [...bindings].filter((name) => taughtElsewhere(setup.twins.get(name) ?? name));
@@ -59,46 +66,55 @@ export function crossValidate(
     setup.onStep();
     return { fold, weights, known, ...trial };
   });
-  const total = (name: string, field: keyof Tally, among = folds) =>
-    sumOf(among, ({ tallies }) => tallies.get(name)?.[field] ?? 0);
-  // With few tasks a small loss is mostly noise, and dropping on it cost more than it saved. One standard error is allowed.
-  const pays = (name: string, among = folds) =>
-    total(name, "used", among) > 0 && total(name, "net", among) + Math.sqrt(total(name, "squares", among)) >= 0;
+  const paying = [...bindings].filter((name) => pays(folds, name));
+  const bySize = raisingInput(folds, paying);
+  return {
+    paying: new Map(paying.map((name) => [name, figuresOf(folds, name, bySize.has(name))])),
+    estimate: estimateOf(setup, folds, bySize),
+  };
+}
 
-  const overAll = (field: keyof Tally) => sumOf(bindings, (name) => (pays(name) ? total(name, field) : 0));
-  const mayRaiseInput = overAll("added") > MAX_INPUT_GIVEN_BACK * overAll("spared");
-  const bySize = new Set(
-    [...bindings].filter((name) => mayRaiseInput && pays(name) && total(name, "added") > total(name, "spared")),
-  );
+const total = (trials: Trial[], name: string, field: keyof Tally) =>
+  sumOf(trials, ({ tallies }) => tallies.get(name)?.[field] ?? 0);
+
+/** With few tasks a small loss is mostly noise, and dropping on it cost more than it saved. One standard error is allowed. */
+function pays(trials: Trial[], name: string): boolean {
+  const standardError = Math.sqrt(total(trials, name, "squares"));
+  return total(trials, name, "used") > 0 && total(trials, name, "net") + standardError >= 0;
+}
+
+/** The bindings whose size must count. There are none if the flow as a whole clearly spares input. */
+function raisingInput(trials: Trial[], names: string[]): Set<string> {
+  const overAll = (field: keyof Tally) => sumOf(names, (name) => total(trials, name, field));
+  if (overAll("added") <= MAX_INPUT_GIVEN_BACK * overAll("spared")) return new Set();
+  return new Set(names.filter((name) => total(trials, name, "added") > total(trials, name, "spared")));
+}
+
+function figuresOf(trials: Trial[], name: string, bySize: boolean): Omit<Scoring, "weights"> {
+  const made = total(trials, name, "made");
+  return {
+    offered: total(trials, name, "offered"),
+    made,
+    used: total(trials, name, "used"),
+    chance: Math.round((100 * total(trials, name, "chances")) / made) / 100 || 0,
+    ...(bySize && { by_size: true }),
+  };
+}
+
+/** A fold's estimate drops only what the other folds condemn, or it would be marking its own work. */
+function estimateOf(setup: TrainingSetup, folds: Fold[], bySize: ReadonlySet<string>): Estimate {
   // A proxy that is not given the conversation is not told its name either.
   const isShared = ({ episode, heard }: TrainingSession) =>
     setup.scoringMode === "without_conversation" && (heard || episode.shared === true);
-  // A fold's estimate drops only what the other folds condemn, or it would be marking its own work.
   const estimates = folds.map((own) => {
     const others = folds.filter((other) => other !== own);
-    const kept = own.known.filter((name) => pays(name, others));
-    const changed = own.known.some((name) => total(name, "made", [own]) > 0 && !kept.includes(name));
+    const kept = own.known.filter((name) => pays(others, name));
+    const changed = own.known.some((name) => total([own], name, "made") > 0 && !kept.includes(name));
     const isAsTried = !changed && bySize.size === 0 && !setup.trainingSet.some(isShared);
     return (isAsTried ? own : tryFold(setup, own.fold, own.weights, kept, { isShared, bySize })).estimate;
   });
-  const paying = [...bindings]
-    .filter((name) => pays(name))
-    .map((name): [string, Omit<Scoring, "weights">] => {
-      const made = total(name, "made");
-      const chance = Math.round((100 * total(name, "chances")) / made) / 100 || 0;
-      return [
-        name,
-        {
-          offered: total(name, "offered"),
-          made,
-          used: total(name, "used"),
-          chance,
-          ...(bySize.has(name) && { by_size: true as const }),
-        },
-      ];
-    });
   const sum = (field: keyof Estimate) => sumOf(estimates, (estimate) => estimate[field]);
-  return { paying: new Map(paying), estimate: { turns: sum("turns"), saved: sum("saved"), detours: sum("detours") } };
+  return { turns: sum("turns"), saved: sum("saved"), detours: sum("detours") };
 }
 
 function tryFold(

@@ -28,6 +28,7 @@ const MAX_LIST_ITEMS = 16;
 const MAX_PIECES = 12;
 const STAND_IN = new RegExp(STAND_IN_PATTERN);
 const ONE_WORD_KINDS = ["name", "12", "a1", "a@b", "a1@b"].map(kindOf);
+const PLAIN_WORDS = /^[\p{L}\p{N} ]*$/u;
 const MIN_WEIGHT = 0.05;
 
 export interface LearnedTaggers {
@@ -64,20 +65,12 @@ export function learnTaggers(
   const features = new SpanFeatures(words);
   const examples = new Examples();
   const usages = trainingSet.flatMap((session) => usagesIn(session, tools)).filter(({ typed }) => typed.length > 0);
-  const kindsByArg = groupBy(usages, ({ arg }) => arg);
+  const usagesByArg = groupBy(usages, ({ arg }) => arg);
   const drafts = [...groupBy(usages, ({ tool, arg }) => taggerName(tool, arg))].flatMap(([name, own]) => {
     const { tool = "", arg = "" } = own[0] ?? {};
     if (countTasks(own.map(({ session }) => session)) < MIN_TASKS) return [];
-    // Arguments of one name take the same kinds of value, but a link is followed only where agents followed one.
-    const kindsOf = (some: Usage[] = []) => some.flatMap(({ typed }) => typed.map(kindOf));
-    const borrowed = kindsOf(kindsByArg.get(arg)).filter((kind) => kind !== "link");
-    // A redacted copy hides what values look like, so only the words around them can teach.
-    const isHidden = own.filter(({ typed }) => typed.some((value) => STAND_IN.test(value))).length > own.length / 2;
-    const draft = {
-      tool,
-      arg,
-      kinds: [...new Set([...kindsOf(own), ...borrowed, ...(isHidden ? ONE_WORD_KINDS : [])])].sort(byText),
-    };
+    const isHidden = isRedacted(own);
+    const draft = { tool, arg, kinds: kindsOf(own, usagesByArg.get(arg) ?? []) };
     for (const { session, passed } of own.slice(0, MAX_SESSIONS)) {
       for (const message of messagesOf(session).map(parsedMessage)) {
         for (const span of draft.kinds.flatMap((kind) => message.spansOf(kind))) {
@@ -110,40 +103,50 @@ export function learnTaggers(
   return { all: modelsWithout(), byFold: Array.from({ length: FOLDS }, (_, fold) => modelsWithout(fold)) };
 }
 
+/** A redacted copy hides what values look like, so only the words around them can teach. */
+function isRedacted(usages: Usage[]): boolean {
+  return usages.filter(({ typed }) => typed.some((value) => STAND_IN.test(value))).length > usages.length / 2;
+}
+
+/** Arguments of one name take the same kinds of value, but a link is followed only where agents followed one. */
+function kindsOf(own: Usage[], namesakes: Usage[]): string[] {
+  const typedKinds = (usages: Usage[]) => usages.flatMap(({ typed }) => typed.map(kindOf));
+  const borrowed = typedKinds(namesakes).filter((kind) => kind !== "link");
+  return [...new Set([...typedKinds(own), ...borrowed, ...(isRedacted(own) ? ONE_WORD_KINDS : [])])].sort(byText);
+}
+
 function usagesIn(session: TrainingSession, tools: Map<string, Tool>): Usage[] {
   const usages = new Map<string, Usage>();
   const heard: ToolResult[] = [];
-  const isTyped = (value: string) =>
-    heard.some(
-      (message) =>
-        message.text.includes(value) &&
-        parsedMessage(message)
-          .spansOf(kindOf(value))
-          .some(({ text }) => text === value),
-    );
+  const isTyped = (value: string) => heard.some((message) => holdsSpan(message, value));
   for (const entry of session.entries) {
     if (entry.kind === "user") heard.push(entry.message);
     if (heard.length > MAX_MESSAGES) heard.shift();
     for (const call of "calls" in entry ? entry.calls : []) {
       for (const slot of call.write ? [] : filledSlots(call)) {
         const [tool, arg] = [call.tool, slotName(slot)];
-        const usage = entryOf(
-          usages,
-          taggerName(tool, arg),
-          (): Usage => ({ session, tool, arg, passed: new Set(), typed: [] }),
+        const unused = (): Usage => ({ session, tool, arg, passed: new Set(), typed: [] });
+        const usage = entryOf(usages, taggerName(tool, arg), unused);
+        const values = valuesIn(slot.value, MAX_LIST_ITEMS).flatMap((whole) =>
+          isTyped(whole) ? whole : [whole, ...valuesInTemplate(whole, tools.get(tool), slot)],
         );
-        const inTemplate = (value: string) =>
-          piecesOf(value).length > MAX_PIECES || /^[\p{L}\p{N} ]*$/u.test(value)
-            ? []
-            : piecesOf(value).filter((piece) => !isDescribed(piece, tools.get(tool), slot));
-        for (const value of valuesIn(slot.value, MAX_LIST_ITEMS).flatMap((whole) =>
-          isTyped(whole) ? whole : [whole, ...inTemplate(whole)],
-        )) {
-          usage.passed.add(value);
-          if (isTyped(value) && call.result?.failed === false) usage.typed.push(value);
-        }
+        for (const value of values) usage.passed.add(value);
+        if (call.result?.failed === false) usage.typed.push(...values.filter(isTyped));
       }
     }
   }
   return [...usages.values()];
+}
+
+function holdsSpan(message: ToolResult, value: string): boolean {
+  if (!message.text.includes(value)) return false;
+  const spans = parsedMessage(message).spansOf(kindOf(value));
+  return spans.some(({ text }) => text === value);
+}
+
+/** The pieces of a text that could have been put into a template. Plain words and long texts are no templates. */
+function valuesInTemplate(text: string, tool: Tool | undefined, slot: Filled): string[] {
+  const pieces = piecesOf(text);
+  if (pieces.length > MAX_PIECES || PLAIN_WORDS.test(text)) return [];
+  return pieces.filter((piece) => !isDescribed(piece, tool, slot));
 }

@@ -9,7 +9,7 @@ import type { Decision, HandBack, JudgedOffer, Offer, Omission, Outcome, Verdict
 import { type Decider, scoreListing, scoringModeOf } from "./score.ts";
 import type { CompiledFlow } from "./state/compiled-flow.ts";
 import type { Holding, Memory, Scope } from "./state/memory.ts";
-import { conditionsOn } from "./state/steps.ts";
+import { jumpsStep } from "./state/steps.ts";
 import type { UserRequest } from "./state/user-request.ts";
 
 const MAX_ROUNDS = 12;
@@ -114,14 +114,13 @@ export class Run {
       carrier: this.#trigger.site,
       holding: (key) => memory.current(key) ?? claimed.get(key),
     };
-    const steps = plan.taggers ? memory.visible(this.#trigger.scope, this).flatMap((seen) => seen.steps) : [];
-    const jumpsStep = (tool: string) =>
-      conditionsOn(plan.flow, tool).some((anyOf) => !anyOf.some((step) => steps.includes(step)));
+    const { scope } = this.#trigger;
+    const steps = plan.taggers ? memory.visible(scope, this).flatMap((seen) => seen.steps) : [];
     const best = new Map<string, Offer>();
     for (const listing of memory.listings) {
       if (best.size >= MAX_OFFERS) break;
       if (listing.source.owner && listing.source.owner !== this) continue;
-      if (this.#trigger.scope?.has(listing.source) === false || jumpsStep(listing.rule.lookup.tool)) continue;
+      if (scope?.has(listing.source) === false || jumpsStep(plan.flow, listing.rule.lookup.tool, steps)) continue;
       for (const offer of scoreListing(plan.flow, listing, situation, options.decider ?? "reach")) {
         offer.threshold = options.threshold ?? offer.threshold;
         if (offer.chance > (best.get(offer.key)?.chance ?? -1)) best.set(offer.key, offer);

@@ -25,17 +25,14 @@ export function fitsHole(value: Json, template: TemplateSource["template"], plac
     typeof part === "string" ? part : "",
   );
   const quote = /['"]$/.exec(before)?.[0];
-  const opened =
-    quote &&
-    template
-      .slice(0, place)
-      .filter((part) => typeof part === "string")
-      .join("")
-      .split(quote).length %
-      2 ===
-      0;
-  if (opened && after.startsWith(quote)) return QUOTED.test(text);
+  if (quote && after.startsWith(quote) && leavesOpen(template.slice(0, place), quote)) return QUOTED.test(text);
   // A mark next to the hole divides this template, so the value may not hold it.
   const divides = [before.at(-1), after.at(0)].some((mark) => mark && text.includes(mark));
   return BARE.test(text) && !KEYWORD.test(text) && !divides;
+}
+
+/** Whether the fixed text of these parts holds an odd number of this quotation mark. */
+function leavesOpen(parts: TemplateSource["template"], quote: string): boolean {
+  const fixed = parts.filter((part) => typeof part === "string").join("");
+  return [...fixed].filter((mark) => mark === quote).length % 2 === 1;
 }

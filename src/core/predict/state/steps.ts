@@ -32,6 +32,11 @@ export function isOpeningStep(flow: Flow, tool: string): boolean {
   return !!flow.on_prompt && Object.hasOwn(flow.on_prompt.steps, tool) && conditionsOn(flow, tool).length === 0;
 }
 
+/** Whether a call of this tool would come before a step that it waits for. `done` are the steps that have succeeded. */
+export function jumpsStep(flow: Flow, tool: string, done: string[]): boolean {
+  return conditionsOn(flow, tool).some((anyOf) => !anyOf.some((step) => done.includes(step)));
+}
+
 /** The conditions on a tool: each lists tools, one of which must have succeeded. */
 export function conditionsOn({ on_prompt }: Flow, tool: string): string[][] {
   return (on_prompt && Object.hasOwn(on_prompt.only_after, tool) && on_prompt.only_after[tool]) || [];
