@@ -1,0 +1,218 @@
+import { MESSAGE_SITE } from "../core/flows/message-site.ts";
+import { NO_SPACE, type Space, spaceOnMessage } from "../core/predict/delivery.ts";
+import type { Run } from "../core/predict/run.ts";
+import { type Guard, guardOf } from "../util/warnings.ts";
+import type { ActiveFlow, PolicySource } from "./active-flow.ts";
+import type { Carrier, OpenCall, OpenPrompt, Ranker, ToolList } from "./adapter.ts";
+import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
+import { LimitReporter } from "./limit-reporter.ts";
+import { LookupRun, type StartedRun } from "./lookup-run.ts";
+import type { ServerLoad } from "./pacing/server-load.ts";
+import { DEFAULT_DEADLINE_MS, ROLES, type Role } from "./policy.ts";
+import { Repeats } from "./repeats.ts";
+import { Resting } from "./resting.ts";
+import type { Tracker } from "./tracker.ts";
+import type { Writes } from "./writes.ts";
+
+/** What sets the runs on a message apart from those on a result. */
+interface Trigger {
+  open: OpenCall;
+  tracker: Tracker;
+  carrier: Carrier;
+  waitMs: number;
+  wants(flow: ActiveFlow): boolean;
+  start(role: Role, flow: ActiveFlow): StartedRun | undefined;
+}
+
+/** Starts a connection's runs of lookups when nothing stands in their way, and takes in how they ended. */
+export class Runs {
+  /** The runs under way, each with its conversation's tracker. */
+  readonly active = new Map<LookupRun, Tracker>();
+  /** Once set, no result is held. */
+  released = false;
+  readonly #policy: PolicySource;
+  readonly #sink: Sink;
+  readonly #load: ServerLoad;
+  readonly #writes: Writes;
+  readonly #ranker: Ranker | undefined;
+  readonly #warn = (text: string) => this.#sink.emit({ type: "warning", text });
+  readonly #guarded: Guard = guardOf(this.#warn);
+  readonly resting = new Resting(this.#warn);
+  readonly repeats = new Repeats(this.#warn);
+  readonly #limits: LimitReporter;
+
+  constructor(policy: PolicySource, sink: Sink, load: ServerLoad, writes: Writes, ranker?: Ranker) {
+    this.#policy = policy;
+    this.#sink = sink;
+    this.#load = load;
+    this.#writes = writes;
+    this.#ranker = ranker;
+    this.#limits = new LimitReporter(sink);
+  }
+
+  /** Returns true if a run will call `carrier.send`. */
+  onResult(open: OpenCall, tracker: Tracker, carrier: Carrier, waitMs: number): boolean {
+    const start: Trigger["start"] = (role, flow) => this.#startOnResult(open, tracker, carrier, role, flow);
+    return this.#startRuns({ open, tracker, carrier, waitMs, wants: () => true, start });
+  }
+
+  onMessage(open: OpenCall, tracker: Tracker, { text, budget, waitMs = Infinity, send }: OpenPrompt): void {
+    const { userMessages } = open.conversation;
+    const space = () => {
+      const whole = spaceOnMessage(budget);
+      return { ...whole, size: Math.min(whole.size, this.#policy.current.max_chars ?? Infinity) };
+    };
+    const start: Trigger["start"] = (role, flow) => {
+      // While it waited for the tool list, a later message may have come, perhaps another person's.
+      if (open.conversation.userMessages !== userMessages && !open.conversation.isAnonymous) return undefined;
+      this.#restrict(open, tracker, flow);
+      const run = tracker.prompted(role, text, space());
+      return run && this.#unlessHindered(open, tracker, role, { flow, run, space: space() });
+    };
+    const carrier = { result: { text, failed: false }, space, send };
+    if (!this.#startRuns({ open, tracker, carrier, waitMs, wants: (flow) => flow.onPrompt, start })) send([]);
+  }
+
+  /** Says which of the flows' lookups the rule on reads forbids, once the server's tools are known. */
+  checkTools(tools: ToolList): void {
+    for (const role of tools.known ? ROLES : []) {
+      const notice = this.#policy.current[role]?.refusalNotice((name) => tools.get(name));
+      if (notice) this.#warn(notice);
+    }
+  }
+
+  fetchTools({ server }: OpenCall): Promise<void> | undefined {
+    const fetching = server.ready ? server.fetchTools?.() : undefined;
+    return fetching?.then(() => this.#guarded("checking the tools", () => this.checkTools(server.tools)));
+  }
+
+  #startRuns(trigger: Trigger): boolean {
+    const { open, tracker, carrier } = trigger;
+    const { loading, current } = this.#policy;
+    this.#follow(open, tracker);
+    // The policy that is being read may give either role a flow.
+    const roles = loading ? ROLES : tracker.roles;
+    if (roles.length === 0) tracker.abandoned(open.call);
+    const waitMs = Math.min(trigger.waitMs, current.deadline_ms ?? DEFAULT_DEADLINE_MS);
+    for (const role of roles) {
+      const run = this.#newRun(open, tracker, role, carrier, waitMs);
+      const wantedFlow = () => [tracker.flowOf(role)].find((flow) => flow && trigger.wants(flow));
+      const begin = () =>
+        run.begin(() => {
+          const flow = wantedFlow();
+          if (flow) open.conversation.listen();
+          return flow && trigger.start(role, flow);
+        });
+      const beginWithTools = () => {
+        this.#follow(open, tracker);
+        const needsTools = role === "serve" && wantedFlow() && !carrier.result.failed;
+        const fetching = needsTools ? this.fetchTools(open) : undefined;
+        return fetching ? void fetching.then(begin) : begin();
+      };
+      if (this.released) run.end("done");
+      else if (loading) void loading.then(() => this.#guarded("adding lookups", beginWithTools));
+      else beginWithTools();
+    }
+    return carrier.send !== undefined && roles.includes("serve");
+  }
+
+  #follow({ conversation }: OpenCall, tracker: Tracker): void {
+    if (this.#policy.loading) return;
+    tracker.follow(this.#policy.current);
+    const tags = conversation.tagsUnder(this.#policy.current);
+    if (tags.mode) this.#sink.emit({ type: "mode", tags });
+  }
+
+  #newRun(open: OpenCall, tracker: Tracker, role: Role, carrier: Carrier, waitMs: number): LookupRun {
+    const run: LookupRun = new LookupRun({
+      open,
+      role,
+      carrier,
+      waitMs,
+      load: this.#load,
+      sink: this.#sink,
+      warn: this.#warn,
+      guarded: this.#guarded,
+      ranker: open.call.tool === MESSAGE_SITE ? undefined : this.#ranker,
+      onDecision: (made) => this.#decided(tracker, { after: open, role, ...made }),
+      onNeedsUser: (tool) => this.resting.retire(tool),
+      onEnd: (how, lookups) => {
+        this.active.delete(run);
+        tracker.abandoned(open.call, [role]);
+        if (role === "serve" && (how === "done" || how === "deadline") && !this.released)
+          this.#learnFrom(tracker, lookups);
+      },
+    });
+    this.active.set(run, tracker);
+    return run;
+  }
+
+  #startOnResult(open: OpenCall, tracker: Tracker, carrier: Carrier, role: Role, flow: ActiveFlow) {
+    const { call } = open;
+    const { result } = carrier;
+    const cannotCarry = result.failed || (role === "serve" && !carrier.send);
+    const maxSize = !cannotCarry && tracker.mayOffer(role, call.tool) ? this.#restrict(open, tracker, flow) : Infinity;
+    const space = cannotCarry ? undefined : carrier.space(role, maxSize);
+    const run = tracker.returned(role, call, result, space ?? NO_SPACE);
+    if (!run) return undefined;
+    if (!result.failed && flow.isTooDeep(call.tool, result)) {
+      this.#warn(`a result of ${call.tool} nests past the limit of 256 levels, so no lookups are made from it`);
+    }
+    return this.#unlessHindered(open, tracker, role, { flow, run, space }, result.failed);
+  }
+
+  #unlessHindered(
+    open: OpenCall,
+    tracker: Tracker,
+    role: Role,
+    { flow, run, space }: { flow: ActiveFlow; run: Run; space: Space | undefined },
+    failed = false,
+  ): StartedRun | undefined {
+    const { server } = open;
+    const unlisted = server.tools.known ? undefined : "no-tool-list";
+    const unready = role === "shadow" ? undefined : server.ready ? unlisted : "not-initialized";
+    const obstacle = failed ? "call-failed" : this.#writes.anyBesides(tracker) ? "write-in-flight" : unready;
+    if (space && !obstacle) return { flow, run, space };
+    run.abandon();
+    this.handBack(open, tracker, role, obstacle ?? "result-cannot-carry");
+    return undefined;
+  }
+
+  /** Brings the host's rules up to date before a run. Returns the size that they allow its result. */
+  #restrict(open: OpenCall, tracker: Tracker, flow: ActiveFlow): number {
+    const { call, conversation, server } = open;
+    const restrictions = open.restrictions?.();
+    tracker.restrictions = restrictions;
+    if (!restrictions) return Infinity;
+    const maxSize = restrictions.maxSize(server.tools.get(call.tool) ?? { name: call.tool });
+    this.#limits.rules(conversation, flow, server.tools, restrictions, maxSize);
+    return maxSize;
+  }
+
+  #learnFrom(tracker: Tracker, lookups: LookupReport[]): void {
+    for (const tool of new Set(lookups.flatMap(({ offer, id }) => (id ? offer.tool : [])))) {
+      const worked = lookups.some(
+        ({ offer, result, why }) => offer.tool === tool && result?.failed === false && why !== "not-text",
+      );
+      this.resting.noteRun(tool, worked);
+    }
+    const delivered = lookups.flatMap(({ offer, result, delivered }) => (delivered && result ? { offer, result } : []));
+    for (const { offer } of delivered) this.repeats.delivered(tracker, offer.key);
+    tracker.delivered(delivered);
+  }
+
+  handBack(open: OpenCall, tracker: Tracker, role: Role, handBack: DecisionEvent["decision"]["handBack"]): void {
+    this.#decided(tracker, { after: open, role, decision: { round: 0, offers: [], lookups: [], handBack }, ms: 0 });
+  }
+
+  #decided(tracker: Tracker, event: Omit<DecisionEvent, "type" | "decider" | "explores">): void {
+    const wanted = tracker.flowOf(event.role)?.decider ?? "reach";
+    // An arbiter is fitted on results only.
+    const onMessage = event.after.call.tool === MESSAGE_SITE;
+    const decider = wanted === "arbiter" && (onMessage || !this.#ranker) ? "reach" : wanted;
+    if (decider !== wanted && !onMessage) this.#warn("the flow adds an arbiter. Restart the proxy to use it");
+    this.#limits.budgets(event.decision);
+    const explores = this.#policy.current.explore !== undefined;
+    this.#sink.emit({ type: "decision", ...event, decider, explores });
+  }
+}
