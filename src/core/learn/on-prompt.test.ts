@@ -106,6 +106,15 @@ test("a link that the user typed is followed only where the agents followed one"
   expect(flowInWords(showFlow(paths))).not.toContain("Look twice");
 });
 
+test("flow-show gives no evidence on typed values for a lookup that takes none", () => {
+  const [typed] = flow.sites["(message)"];
+  const weights = { "said.sure": 2, "named.value": 1 };
+  const scored = (args) => ({ ...typed, args, with_conversation: { ...typed.with_conversation, weights } });
+  const evidence = (args) =>
+    showFlow({ ...flow, sites: { find: [scored(args)] } }).sites[0].lookups[0].evidence.map(({ weight }) => weight);
+  expect([evidence(typed.args), evidence({ id: { path: "$.id" } })]).toEqual([[2], [1]]);
+});
+
 test("an opening read with no argument rides on the first message", () => {
   const opening = flowFrom(
     times(12, (i) => ({ ...episode(i, `Good day, ${NAMES[i]} here`, made("news", {})), task: `${i}` })),

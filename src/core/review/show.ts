@@ -1,9 +1,9 @@
 import { groupBy, sumOf } from "../../util/collections.ts";
 import { byText } from "../../util/text.ts";
-import { followsLinks, followsTypedLinks, lookupsOf, toolsLookedUp } from "../flows/bindings.ts";
+import { followsLinks, followsTypedLinks, lookupsOf, pathsIn, saidIn, toolsLookedUp } from "../flows/bindings.ts";
 import { thresholdOf } from "../flows/costs.ts";
 import { BASE_RATE, describeEvidence } from "../flows/evidence.ts";
-import type { Flow } from "../flows/format.ts";
+import type { Flow, FlowLookup } from "../flows/format.ts";
 import type { Evidence } from "../predict/offer.ts";
 import { conditionsOn } from "../predict/state/steps.ts";
 import { type LookupStatus, type SiteLookup, sourcesOf, statusOf } from "./status.ts";
@@ -67,14 +67,21 @@ function showLookup(flow: Flow, placed: SiteLookup) {
     /** In cross-validation. */
     made: shown.scoring?.made ?? 0,
     used: shown.scoring?.used ?? 0,
-    evidence: weightiest(shown),
+    evidence: weightiest(shown, lookup),
   };
 }
 
 /** The strongest evidence for the lookup, then against it. Shared weights are left out: they may never bear on it. */
-function weightiest({ scoring }: LookupStatus): Evidence[] {
+function weightiest({ scoring }: LookupStatus, { args }: FlowLookup): Evidence[] {
   const { [BASE_RATE]: _, ...weights } = scoring?.weights ?? {};
-  const own = Object.entries(weights).map(([id, weight]) => ({ name: describeEvidence(id), weight }));
+  // A lookup also holds what other lookups of its tool learned, about values that it never takes.
+  const canHold = (id: string) =>
+    /^(?:said|message)\./.test(id)
+      ? saidIn(args).length > 0
+      : !/^(?:other-)?named\./.test(id) || pathsIn(args).length > 0 || saidIn(args).length === 0;
+  const own = Object.entries(weights)
+    .filter(([id]) => canHold(id))
+    .map(([id, weight]) => ({ name: describeEvidence(id), weight }));
   return [1, -1].flatMap((sign) =>
     own
       .filter(({ weight }) => weight * sign >= MIN_WEIGHT_SHOWN)
