@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { anyFence } from "../support/fences.ts";
 import { ROOT, runNode } from "../support/programs.ts";
 import { folderOf } from "../support/sessions.ts";
 
@@ -55,6 +56,7 @@ test("the code in the library's guide, and then in the README, prints what the g
   const given = code.slice(code.indexOf("const functions"), code.indexOf("// Record"));
   const cwd = project({ "guide.mjs": code, "readme.mjs": given + fenceIn("README.md", "js") });
   for (const file of ["guide.mjs", "readme.mjs"]) {
-    expect(await runNode(join(cwd, file), [], { cwd })).toEqual({ status: 0, stdout: output, stderr: "" });
+    const ran = await runNode(join(cwd, file), [], { cwd });
+    expect({ ...ran, stdout: anyFence(ran.stdout) }).toEqual({ status: 0, stdout: anyFence(output), stderr: "" });
   }
 });

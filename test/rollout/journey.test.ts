@@ -19,7 +19,7 @@ async function work(user: User, conversations: number, env = {}): Promise<number
     let [given, calls] = [[] as string[], 0];
     const ask = async (tool: string, args: Record<string, string>) => {
       const held = given.indexOf(appendixHeading({ tool, args }));
-      if (held >= 0) return JSON.parse(given[held + 1]);
+      if (held >= 0) return JSON.parse(given[held + 2]);
       calls++;
       const { content }: any = await client.callTool({
         name: tool,

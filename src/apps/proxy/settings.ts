@@ -3,6 +3,7 @@ import { secretsIn } from "../../core/redact/known-secrets.ts";
 import type { Options } from "../../integrations/proxy/options.ts";
 import type { ProxySettings } from "../../integrations/proxy/session.ts";
 import { warn } from "../../mcp/stderr.ts";
+import { StrettoError } from "../../util/errors.ts";
 
 /** Loads what the flags need, and nothing else. Throws a `StrettoError` if a file that they name will not do. */
 export async function loadSettings(options: Options): Promise<ProxySettings> {
@@ -16,7 +17,13 @@ export async function loadSettings(options: Options): Promise<ProxySettings> {
     const { ContextFiles } = await import("../../integrations/proxy/context-files.ts");
     const { SESSION_PLACEHOLDER } = await import("../../storage/formats/context-file.ts");
     if (listen !== undefined && !context.includes(SESSION_PLACEHOLDER)) {
-      warn(`the --context file is not read, since every host would share it. Put ${SESSION_PLACEHOLDER} in its path.`);
+      const [problem, next] = [
+        "the --context file is not read, since every host would share it",
+        `Put ${SESSION_PLACEHOLDER} in its path.`,
+      ];
+      // Without the conversation, the judge would let every write pass.
+      if (options.confirmJudge === "enforce") throw new StrettoError(`cannot enforce confirmations: ${problem}`, next);
+      warn(`${problem}. ${next}`);
     } else settings.openContext = (startedUnixMs, session) => new ContextFiles(context, startedUnixMs, session);
   }
   const intercepts = [options.policy, options.flow, options.confirmJudge].some((flag) => flag !== undefined);
