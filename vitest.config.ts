@@ -7,6 +7,8 @@ for (const name of ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"]) del
 const BROWSER = "{src,test}/**/*.browser.test.ts";
 /** Scale, memory, huge messages, whole corpora and the conformance suite. */
 const SOAK = "{src,test}/**/*.soak.test.ts";
+/** Each goes through every command, doc page or transport, a seeded series of runs, or a whole journey. */
+const SWEEP = "test/**/*.sweep.test.ts";
 const PYTHON = "test/**/*.python.test.ts";
 /** These install things first, and have configs of their own. */
 const INSTALLING = "test/{real-hosts,install}/**";
@@ -21,9 +23,10 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { name: "process", include: ["test/**/*.test.ts"], exclude: [BROWSER, SOAK, PYTHON, INSTALLING] },
+        test: { name: "process", include: ["test/**/*.test.ts"], exclude: [BROWSER, SOAK, SWEEP, PYTHON, INSTALLING] },
       },
       { extends: true, test: { name: "browser", include: [BROWSER] } },
+      { extends: true, test: { name: "sweep", include: [SWEEP] } },
       { extends: true, test: { name: "soak", include: [SOAK] } },
       { extends: true, test: { name: "python", include: [PYTHON] } },
     ],
