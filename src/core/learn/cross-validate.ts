@@ -10,6 +10,8 @@ import { flowWith, play, type TrainingSetup } from "./training-setup.ts";
 
 /** Sizes count once unused results give back this much of the input that is saved. The rest is a margin for error. */
 const MAX_INPUT_GIVEN_BACK = 0.5;
+/** With fewer sessions, chance alone passes that mark, so there the input must really rise. */
+const MIN_SESSIONS_FOR_MARGIN = 30;
 
 /** What a flow did on sessions of tasks that it had not learned from. */
 export interface Estimate {
@@ -67,7 +69,7 @@ export function crossValidate(
     return { fold, weights, known, ...trial };
   });
   const paying = [...bindings].filter((name) => pays(folds, name));
-  const bySize = raisingInput(folds, paying);
+  const bySize = raisingInput(folds, paying, setup.trainingSet.length);
   return {
     paying: new Map(paying.map((name) => [name, figuresOf(folds, name, bySize.has(name))])),
     estimate: estimateOf(setup, folds, bySize),
@@ -84,9 +86,9 @@ function pays(trials: Trial[], name: string): boolean {
 }
 
 /** The bindings whose size must count. There are none if the flow as a whole clearly spares input. */
-function raisingInput(trials: Trial[], names: string[]): Set<string> {
+function raisingInput(trials: Trial[], names: string[], sessions: number): Set<string> {
   const overAll = (field: keyof Tally) => sumOf(names, (name) => total(trials, name, field));
-  if (overAll("added") <= MAX_INPUT_GIVEN_BACK * overAll("spared")) return new Set();
+  if (overAll("added") <= (sessions < MIN_SESSIONS_FOR_MARGIN ? 1 : MAX_INPUT_GIVEN_BACK) * overAll("spared")) return new Set();
   return new Set(names.filter((name) => total(trials, name, "added") > total(trials, name, "spared")));
 }
 
