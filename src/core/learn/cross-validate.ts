@@ -88,7 +88,8 @@ function pays(trials: Trial[], name: string): boolean {
 /** The bindings whose size must count. There are none if the flow as a whole clearly spares input. */
 function raisingInput(trials: Trial[], names: string[], sessions: number): Set<string> {
   const overAll = (field: keyof Tally) => sumOf(names, (name) => total(trials, name, field));
-  if (overAll("added") <= (sessions < MIN_SESSIONS_FOR_MARGIN ? 1 : MAX_INPUT_GIVEN_BACK) * overAll("spared")) return new Set();
+  if (overAll("added") <= (sessions < MIN_SESSIONS_FOR_MARGIN ? 1 : MAX_INPUT_GIVEN_BACK) * overAll("spared"))
+    return new Set();
   return new Set(names.filter((name) => total(trials, name, "added") > total(trials, name, "spared")));
 }
 
