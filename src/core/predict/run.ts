@@ -239,7 +239,9 @@ export class Run {
   #limit(offer: Offer, expectedChars: number): Verdict | undefined {
     const objection = this.#state.objection(offer);
     if (objection) return objection;
-    const { perCall = DEFAULT_PER_CALL, perRequest = DEFAULT_PER_REQUEST, perSession = Infinity } = this.#state.options;
+    const { perCall = DEFAULT_PER_CALL, perSession = Infinity, ...options } = this.#state.options;
+    // A user who set a limit for the whole conversation meant that one, not ours.
+    const perRequest = options.perRequest ?? (perSession < Infinity ? perSession : DEFAULT_PER_REQUEST);
     if (this.#made >= perCall) return "over-call-limit";
     if (this.#state.request.lookups >= perRequest) return "over-request-limit";
     if (this.#state.lookupsMade >= perSession) return "over-session-limit";

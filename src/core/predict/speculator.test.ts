@@ -154,6 +154,11 @@ describe("the budget of a request", () => {
     expect(askAfter(41)).toEqual(times(41, (i) => (i % 20 === 0 ? 4 : 0)));
   });
 
+  test("has no default where the conversation has a limit of its own", () => {
+    const { ask } = serve({ perSession: 72, threshold: 0.01 });
+    expect(times(19, (i) => ask("get_member", { member: `m${100 + i}` })).flat()).toHaveLength(72);
+  });
+
   test("is given as the reason when it is used up", () => {
     const { offers, handBack } = serve({ perRequest: 0 }).start("get_member", MEMBER).decide();
     expect([offers[0].verdict, handBack]).toEqual(["over-request-limit", "over-budget"]);
