@@ -162,7 +162,8 @@ async function retail(): Promise<string[][]> {
 }
 
 try {
-  const rows = [...learning(), deciding(), ...(existsSync(RETAIL) ? await retail() : [])];
+  const generated = process.argv[2] === "retail" ? [] : [...learning(), deciding()];
+  const rows = [...generated, ...(existsSync(RETAIL) ? await retail() : [])];
   if (!existsSync(RETAIL)) console.error("Skipping retail, since the corpus is not beside this checkout.");
   console.log(`${markdownTable([["Measure", "Result", "Target"], ...rows])}\n\n${machine()}`);
 } finally {
