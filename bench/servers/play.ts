@@ -1,59 +1,41 @@
 // Plays both the host and the servers around real proxies, and counts only what passes between them.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { appendFileSync, mkdtempSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { appendFileSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Flow } from "../../src/core/flows/format.ts";
 import { plainName } from "../../src/core/flows/servers.ts";
-import { parseJson, stringifyJson } from "../../src/core/json/json.ts";
 import type { RecordedResults } from "../../src/core/replay/recorded-results.ts";
 import { inEpoch, type Recording } from "../../src/core/replay/recording.ts";
 import { type Call, callKey, type ToolResult } from "../../src/core/sessions/episode.ts";
 import { lookupsIn } from "../../src/core/sessions/read-appendix.ts";
-import type { Tool } from "../../src/core/sessions/tool.ts";
-import { PROXY, ROOT } from "../../test/support/programs.ts";
-import { cleanEnvironment } from "../proxy/contenders.ts";
+import { type Served, startServer } from "./puppets.ts";
 
 /** For the proxies to find each other. A host's model takes longer to make its first call. */
 const MEETING_MS = 1000;
 
-/** What is read of any message. */
-interface Message {
-  id: string;
-  method: string;
-  params: { name: string; arguments: Call["args"] };
-  result: { content: { text: string }[] };
-}
-
-interface Served {
-  name: string;
-  tools: Tool[];
-  flow: Flow;
-}
-
 /** A turn is saved when earlier lookups hold all its calls. A lookup that answers no call is a detour. */
-export async function play(recordings: Recording[], results: RecordedResults, servers: Served[], parent: string) {
+export async function startAgent(results: RecordedResults, servers: Served[], parent: string) {
   const home = mkdtempSync(join(parent, "h"));
   const totals = { turns: 0, saved: 0, detours: 0 };
-  let [recording, epoch] = [recordings[0], 0];
+  /** By request id, which is the same for every agent: the milliseconds of each call that was alone in its turn. */
+  const times = new Map<string, number>();
   /** The agent's open calls, with the results that they had. */
   const asked = new Map<string, ToolResult | undefined>();
+  let [playing, played, epoch]: [Recording, number, number] = [undefined as never, 0, 0];
   const answer = (id: string, call: Call) => {
     if (!asked.has(id)) totals.detours++;
-    return asked.get(id) ?? results.answer(recording, epoch, callKey(call)) ?? results.standIn(recording, call.tool);
+    return asked.get(id) ?? results.answer(playing, epoch, callKey(call)) ?? results.standIn(playing, call.tool);
   };
-  const proxies = await Promise.all(servers.map((server) => startProxy(server, home, answer)));
+  const running = await Promise.all(servers.map((server) => startServer(server, home, answer)));
+  const ownerOf = (tool: string) =>
+    running.find((_, i) => servers[i].tools.some(({ name }) => name === tool)) ?? running[0];
   await sleep(MEETING_MS);
-  let ids = 0;
-  for (const [number, next] of recordings.entries()) {
-    [recording, epoch] = [next, 0];
-    const sessionId = `conversation-number-${number}`;
+
+  /** `pauseMs` stands for the model, before each turn of calls. */
+  async function play(recording: Recording, pauseMs = 0): Promise<void> {
+    [playing, epoch] = [recording, 0];
+    const sessionId = `conversation-number-${++played}`;
     const [held, made] = [new Set<string>(), new Set<string>()];
-    for (const entry of recording.entries) {
+    for (const [turn, entry] of recording.entries.entries()) {
       if (entry.kind === "user" || entry.kind === "reply") {
         const line = { role: entry.kind === "user" ? "user" : "assistant", content: entry.text };
         appendFileSync(join(home, `${sessionId}.jsonl`), `${JSON.stringify(line)}\n`);
@@ -69,62 +51,23 @@ export async function play(recordings: Recording[], results: RecordedResults, se
       });
       if (remaining.length === 0 && entry.calls.length > 0) totals.saved++;
       epoch += remaining.filter(({ write }) => write).length;
-      const answers = remaining.map(({ tool, args, result }) => {
-        const owner = Math.max(
-          0,
-          servers.findIndex(({ tools }) => tools.some(({ name }) => name === tool)),
-        );
-        asked.set(`call-${++ids}`, result);
-        return proxies[owner].request(`call-${ids}`, "tools/call", {
-          name: tool,
-          arguments: args,
-          _meta: { sessionId },
-        });
-      });
-      for (const { content } of await Promise.all(answers)) {
+      if (pauseMs) await sleep(pauseMs);
+      const before = performance.now();
+      const answers = await Promise.all(
+        remaining.map(({ tool, args, result }, i) => {
+          const id = `call-${played}-${turn}-${i}`;
+          asked.set(id, result);
+          return ownerOf(tool).request(id, "tools/call", { name: tool, arguments: args, _meta: { sessionId } });
+        }),
+      );
+      if (asked.size === 1) for (const id of asked.keys()) times.set(id, performance.now() - before);
+      for (const { content } of answers) {
         for (const { tool, args } of lookupsIn(content[1]?.text ?? ""))
           held.add(inEpoch(epoch, callKey({ tool: plainName(tool), args })));
       }
       asked.clear();
     }
   }
-  await Promise.all(proxies.map(({ close }) => close()));
-  return totals;
+  const close = () => Promise.all(running.map((server) => server.close()));
+  return { play, close, totals, times, logs: join(home, "logs") };
 }
-
-async function startProxy({ name, tools, flow }: Served, home: string, answer: (id: string, call: Call) => ToolResult) {
-  const [socketPath, flowPath] = [join(home, name), join(home, `${name}.flow.json`)];
-  writeFileSync(flowPath, JSON.stringify(flow));
-  const listener = createServer().listen(socketPath);
-  const flags = ["--server-name", name, "--flow", flowPath, "--flow-deadline", "60000"];
-  const puppet = [process.execPath, join(ROOT, "test/proxy/support/puppet-server.mjs"), socketPath];
-  const child = spawn(
-    process.execPath,
-    [PROXY, ...flags, "--context", join(home, "{session}.jsonl"), "--", ...puppet],
-    {
-      env: cleanEnvironment(home),
-      stdio: ["pipe", "pipe", "inherit"],
-    },
-  );
-  const [socket] = await once(listener, "connection");
-  listener.close();
-  onMessages(socket, ({ id, method, params }) => {
-    if (id === undefined) return;
-    if (method !== "tools/call") return send(socket, { id, result: { tools } });
-    const { text, failed } = answer(id, { tool: params.name, args: params.arguments });
-    send(socket, { id, result: { content: [{ type: "text", text }], isError: failed } });
-  });
-  const waiting = new Map<string, (result: Message["result"]) => void>();
-  onMessages(child.stdout, ({ id, result }) => waiting.get(id)?.(result));
-  const request = (id: string, method: string, params: object) =>
-    new Promise<Message["result"]>((resolve) => {
-      waiting.set(id, resolve);
-      send(child.stdin, { id, method, params });
-    }).finally(() => waiting.delete(id));
-  await request("list", "tools/list", {});
-  return { request, close: () => once(child.stdin.end() && child, "close") };
-}
-
-const send = (to: Writable, message: object) => void to.write(`${stringifyJson({ jsonrpc: "2.0", ...message })}\n`);
-const onMessages = (input: Readable, take: (message: Message) => void) =>
-  createInterface({ input }).on("line", (line) => take(parseJson(line) as unknown as Message));

@@ -1,5 +1,6 @@
 // Lists a kit's parts and describes them. `get_parts` stands for a whole round of lookups, and `ping` sets its speed.
 import { createInterface } from "node:readline";
+import { after } from "./delay.mjs";
 
 const tools = ["list_parts", "get_part"].map((name) => ({
   name,
@@ -22,5 +23,5 @@ createInterface({ input: process.stdin }).on("line", (line) => {
   serverMs = params.serverMs ?? serverMs;
   if (method !== "tools/call") return reply({ tools });
   const result = { content: [{ type: "text", text: JSON.stringify(TOOLS[params.name](params.arguments)) }] };
-  return serverMs > 0 ? setTimeout(reply, serverMs, result) : reply(result);
+  after(serverMs, () => reply(result));
 });

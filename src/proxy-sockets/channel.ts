@@ -4,8 +4,6 @@ import type { Socket } from "node:net";
 const MAX_LINE_CHARS = 4 * 2 ** 20;
 /** What may wait for a peer that has stopped reading. */
 const MAX_UNSENT_BYTES = 4 * MAX_LINE_CHARS;
-/** How long a line that is not urgent waits for another. Each write wakes the peer, which costs more than the line. */
-const GATHERING_MS = 1;
 
 export type Line = Record<string, unknown>;
 
@@ -17,8 +15,6 @@ export class Channel {
   readonly #unread: (Line | undefined)[] = [];
   #reader: ((line: Line | undefined) => void) | undefined;
   #unended = "";
-  #gathered = "";
-  #gathering: NodeJS.Timeout | undefined;
 
   /** It is closed after `lifetimeMs` at the latest. */
   constructor(socket: Socket, lifetimeMs: number) {
@@ -32,10 +28,9 @@ export class Channel {
     });
   }
 
-  send(line: Line, isUrgent = true): void {
-    this.#gathered += `${JSON.stringify(line)}\n`;
-    if (isUrgent) this.#flush();
-    else this.#gathering ??= setTimeout(() => this.#flush(), GATHERING_MS).unref();
+  send(line: Line): void {
+    this.#socket.write(`${JSON.stringify(line)}\n`);
+    if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.close();
   }
 
   /** Undefined once it has ended. */
@@ -68,13 +63,6 @@ export class Channel {
 
   close(): void {
     this.#socket.destroy();
-  }
-
-  #flush(): void {
-    clearTimeout(this.#gathering);
-    this.#socket.write(this.#gathered);
-    [this.#gathered, this.#gathering] = ["", undefined];
-    if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.close();
   }
 
   #take(chunk: string): void {

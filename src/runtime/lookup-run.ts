@@ -35,6 +35,8 @@ interface LookupRunParts {
   guarded: Guard;
   ranker: Ranker | undefined;
   onDecision(made: Pick<DecisionEvent, "decision" | "ms" | "ranking">): void;
+  /** Set on a run of one round, for a sibling. Called as soon as the server has answered, before any bookkeeping. */
+  onAnswered?(lookups: LookupReport[]): void;
   onNeedsUser(tool: string): void;
   /** Called once, just before the result is sent. */
   onEnd(how: RunEnd, lookups: LookupReport[]): void;
@@ -109,7 +111,6 @@ export class LookupRun {
   /** Takes the round loop to its next stop. `ranked` answers a stop that asked for a ranking. */
   #advance(ranked?: { offers: Offer[]; log?: JsonObject }, startedMs = performance.now()): void {
     if (!this.#active) return void this.end("done");
-    if (!ranked) this.open.conversation.listen();
     const stop = this.#active.rounds.next(ranked?.offers).value;
     if (!stop) this.end("done");
     else if ("decision" in stop) this.#make(stop.decision, performance.now() - startedMs, ranked?.log);
@@ -200,8 +201,14 @@ export class LookupRun {
   }
 
   #advanceIfIdle(): void {
-    if (this.#round?.isIdle) this.#endRound(false);
-    if (!this.#round && this.#asking === 0) this.#advance();
+    const { onAnswered } = this.#parts;
+    if (this.#round?.isIdle) {
+      onAnswered?.(this.#lookups);
+      this.#endRound(false);
+    }
+    if (this.#round || this.#asking > 0) return;
+    if (!onAnswered) this.open.conversation.listen();
+    this.#advance();
   }
 
   #endRound(cutShort: boolean): void {

@@ -4,11 +4,11 @@ import { readVoucher } from "../core/sessions/tool.ts";
 import type { PolicySource } from "./active-flow.ts";
 import type { Carrier, OpenCall, OpenPrompt, Ranker, ToolList } from "./adapter.ts";
 import type { Conversation } from "./conversation.ts";
-import type { CallRef, Sink } from "./events.ts";
+import type { Sink } from "./events.ts";
 import type { ServerLoad } from "./pacing/server-load.ts";
 import { DEFAULT_DEADLINE_MS } from "./policy.ts";
 import { Runs } from "./runs.ts";
-import type { Ask, SiblingEnding, Siblings } from "./siblings.ts";
+import type { CallElsewhere, Siblings } from "./siblings.ts";
 import type { Tracker } from "./tracker.ts";
 import { type Write, Writes } from "./writes.ts";
 
@@ -56,11 +56,11 @@ export class Runner {
     tracker.called(call, this.#gaps);
     const mayWrite = !this.#isRead(call, open.server.tools);
     // Siblings must hear of a write before the answers that it cuts short.
-    open.siblings?.called(open, mayWrite);
+    open.siblings?.called(call, mayWrite);
     const write = this.#beginIfWrite(open, tracker);
     this.#sink.emit({ type: "sent", id, call });
     const answered = this.#runs.onCall(open, tracker, mayWrite);
-    const abandon = abandoner(tracker, { id, call, conversation: open.conversation }, open.siblings);
+    const abandon = abandoner(tracker, call, open.siblings);
     return {
       isWrite: write !== undefined,
       returned: (carrier) => {
@@ -71,7 +71,7 @@ export class Runner {
         // Some hosts give up on a call after a few seconds.
         const leftMs = Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - (performance.now() - sentMs));
         const isHeld = this.#runs.onResult(open, tracker, carrier, leftMs);
-        if (!isHeld) open.siblings?.ended(open, carrier.result);
+        if (!isHeld) open.siblings?.ended(carrier.result);
         return isHeld;
       },
       ended: (why) => {
@@ -96,20 +96,22 @@ export class Runner {
   }
 
   /** The agent has made this call of a sibling. Without a call, a sibling is answering the message that was heard last. */
-  calledElsewhere(open: Omit<OpenCall, "call">, call?: Call, isWrite = false): SiblingEnding {
+  calledElsewhere(open: Omit<OpenCall, "call">, call: Call | undefined, isWrite: boolean): CallElsewhere {
     const tracker = this.#trackerOf(open);
     tracker.follow(this.#policy.current);
     if (call) {
       open.conversation.called();
       this.#runs.onSiblingCall(tracker, call, isWrite);
     }
-    return tracker.elsewhere(call, isWrite);
-  }
-
-  /** Makes lookups for a sibling, as far as this server's policy, rules and limits allow. */
-  asked(open: Omit<OpenCall, "call">, ask: Ask): void {
-    this.writes.expire();
-    this.#runs.onAsk({ ...open, call: { tool: "", args: {} } }, this.#trackerOf(open), ask);
+    const carrying = { ...open, call: { tool: "", args: {} } };
+    return {
+      asked: (ask) => {
+        this.writes.expire();
+        this.#runs.onAsk(carrying, tracker, ask);
+      },
+      cancel: () => this.cancel(open.id),
+      ended: tracker.elsewhere(call, isWrite),
+    };
   }
 
   /** The model was shown this result before the conversation reached us. */
@@ -152,7 +154,7 @@ export class Runner {
     const { conversation, server, siblings } = open;
     const tracker = this.#trackers.get(conversation) ?? this.#runs.newTracker(conversation, server.tools);
     if (!conversation.isAnonymous) this.#trackers.set(conversation, tracker);
-    tracker.siblings = siblings;
+    if (siblings) tracker.siblings = siblings;
     return tracker;
   }
 
@@ -178,9 +180,9 @@ export class Runner {
 }
 
 /** A closure made inside `called` would keep the request's bytes for as long as the write is in flight. */
-function abandoner(tracker: Tracker, open: CallRef, siblings: Siblings | undefined): () => void {
+function abandoner(tracker: Tracker, call: Call, siblings: Siblings | undefined): () => void {
   return () => {
-    tracker.abandoned(open.call);
-    siblings?.ended(open);
+    tracker.abandoned(call);
+    siblings?.ended();
   };
 }

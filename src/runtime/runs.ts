@@ -178,7 +178,7 @@ export class Runs {
       const begin = () =>
         run.begin(() => {
           const flow = wantedFlow();
-          if (flow) open.conversation.listen();
+          if (flow && !trigger.answer) open.conversation.listen();
           return flow && trigger.start(role, flow);
         });
       const beginWithTools = () => {
@@ -214,6 +214,7 @@ export class Runs {
       guarded: this.#guarded,
       ranker: open.call.tool === MESSAGE_SITE ? undefined : this.#ranker,
       onDecision: (made) => answer || this.#decided(tracker, { after: open, role, ...made }),
+      onAnswered: answer && ((lookups) => answer("done", lookups)),
       onNeedsUser: (tool) => this.#resting.retire(tool),
       onEnd: (how, lookups) => {
         this.#active.delete(run);
@@ -222,7 +223,7 @@ export class Runs {
           this.#learnFrom(tracker, lookups);
         if (answer) answer(how, lookups);
         else if (role === "serve")
-          open.siblings?.ended(open, how === "cancelled" ? undefined : carrier.result, deliveredOf(lookups));
+          open.siblings?.ended(how === "cancelled" ? undefined : carrier.result, deliveredOf(lookups));
       },
     });
     this.#active.set(run, tracker);

@@ -1,12 +1,12 @@
 // What an adapter gives the runner under a flow across servers. Siblings are the proxies of a conversation's other servers.
 import type { AskedLookup, Delivered, Offer } from "../core/predict/offer.ts";
-import type { ToolResult } from "../core/sessions/episode.ts";
+import type { Call, ToolResult } from "../core/sessions/episode.ts";
 import type { CallRef } from "./events.ts";
 
 /** `declined` says that the lookup was never made, and `barred` that no call of its tool would be. */
 export type SiblingAnswer = ToolResult | "unanswered" | "declined" | "barred";
 
-/** One conversation's siblings. Their tools are named with their servers. */
+/** The siblings of one call, or of one message of the user's. Their tools are named with their servers. */
 export interface Siblings {
   /** Whether a lookup of this tool can be asked for now. */
   reaches(tool: string): boolean;
@@ -18,10 +18,10 @@ export interface Siblings {
     waitMs: number,
     onAnswers: (answers: SiblingAnswer[]) => void,
   ): { ids: string[]; cancel(): void };
-  /** Tells them of one of the agent's calls. */
-  called(open: CallRef, isWrite: boolean): void;
-  /** Tells them what the agent gets for that call, or with a message. Only the first time counts. */
-  ended(open: CallRef, result?: ToolResult, delivered?: Delivered[]): void;
+  /** Tells them of the agent's call. */
+  called(call: Call, isWrite: boolean): void;
+  /** Tells them what the agent gets for the call, or with the message. Only the first time counts. */
+  ended(result?: ToolResult, delivered?: Delivered[]): void;
 }
 
 /** What a sibling asks of this server. */
@@ -30,9 +30,18 @@ export interface Ask {
   /** The other servers whose values they carry, and `MESSAGE_SITE` for those of the user's message. */
   from: string[];
   waitMs: number;
-  /** Called once. */
+  /** Only the first time counts. */
   answer(answers: SiblingAnswer[]): void;
 }
 
 /** Takes what a sibling gave the agent: a result, if one came, and the lookups in it. */
 export type SiblingEnding = (result?: ToolResult, delivered?: (AskedLookup & { result: ToolResult })[]) => void;
+
+/** A call that the agent has made of a sibling, or a message that a sibling is answering. */
+export interface CallElsewhere {
+  /** Makes lookups for it, as far as this server's policy, rules and limits allow. */
+  asked(ask: Ask): void;
+  /** Gives up the lookups that are under way. */
+  cancel(): void;
+  ended: SiblingEnding;
+}

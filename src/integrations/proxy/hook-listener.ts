@@ -5,7 +5,7 @@ import { findHost } from "../../hosts/known.ts";
 import { Frame } from "../../mcp/frame.ts";
 import { type Request, textOf } from "../../mcp/message.ts";
 import { PROMPT } from "../../mcp/prompt.ts";
-import { CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "../../mcp/revision.ts";
+import { PROTOCOL_VERSION_KEY } from "../../mcp/revision.ts";
 import { warnOnce } from "../../mcp/stderr.ts";
 import type { Channel, Line } from "../../proxy-sockets/channel.ts";
 import type { ProxySocket } from "../../proxy-sockets/sockets.ts";
@@ -14,6 +14,7 @@ import { causeOf } from "../../util/errors.ts";
 import { RecentMap } from "../../util/recent-map.ts";
 import { exactParam } from "./answers.ts";
 import type { Connection } from "./connection.ts";
+import { isStatelessKey, withKeys } from "./trigger.ts";
 
 const MAX_CONVERSATIONS = 256;
 const CONVERSATION_KEY = /^\w[\w-]{0,199}$/;
@@ -42,11 +43,7 @@ export class HookListener {
   /** The host lists or calls tools, so the server has started. */
   used(frame: Frame, request: Request, conversation?: string): void {
     if (conversation !== undefined) this.#served.set(conversation, true);
-    this.#meta ??= Object.fromEntries(
-      Object.entries(exactParam(frame, request, "_meta")).filter(
-        ([key]) => key === PROTOCOL_VERSION_KEY || key === CLIENT_INFO_KEY,
-      ),
-    );
+    this.#meta ??= withKeys(exactParam(frame, request, "_meta"), isStatelessKey);
     this.#listenIfWanted();
     void this.#parts.policy.loading?.then(() => this.#listenIfWanted());
   }

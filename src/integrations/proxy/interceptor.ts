@@ -4,16 +4,17 @@ import { DEFAULT_BUDGET } from "../../core/sessions/budget.ts";
 import { withoutHostArguments } from "../../core/sessions/mcp.ts";
 import type { Host } from "../../hosts/host.ts";
 import { hostOfCall } from "../../hosts/known.ts";
-import { cancelledId, type Frame } from "../../mcp/frame.ts";
+import { cancelledId, type Frame, type Origin } from "../../mcp/frame.ts";
 import { fieldsOf, INITIALIZED, type Message, type Request, type RequestId, textOf } from "../../mcp/message.ts";
 import type { OversizedMessage } from "../../mcp/oversized.ts";
 import { promptAnswer } from "../../mcp/prompt.ts";
-import { CLIENT_INFO_KEY, statelessRevision } from "../../mcp/revision.ts";
+import { CLIENT_INFO_KEY } from "../../mcp/revision.ts";
 import type { Side } from "../../mcp/side.ts";
 import { guarded } from "../../mcp/stderr.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
 import type { OpenCall, Restrictions } from "../../runtime/adapter.ts";
 import { blockOf } from "../../runtime/block.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
 import type { ServerLoad } from "../../runtime/pacing/server-load.ts";
 import { Runner } from "../../runtime/runner.ts";
 import { RecentMap } from "../../util/recent-map.ts";
@@ -21,9 +22,10 @@ import { type Answer, endedTask, exactParam, finalResultOf, startedTask, wasCutO
 import type { Connection, Prompt } from "./connection.ts";
 import { Deliverer } from "./deliverer.ts";
 import { LiveTools } from "./live-tools.ts";
-import { OwnRequests, type Trigger } from "./own-requests.ts";
+import { OwnRequests } from "./own-requests.ts";
 import type { PlugIn } from "./plug-in.ts";
-import type { SiblingCalls, SiblingHooks } from "./sibling-calls.ts";
+import type { CallSource, SiblingCalls, SiblingHooks } from "./sibling-calls.ts";
+import { isStateless, type Trigger, triggerOf } from "./trigger.ts";
 
 const MAX_CREDENTIALS = 64;
 const MAX_FOLLOWED_REQUESTS = 4096;
@@ -77,16 +79,19 @@ export class Interceptor {
     this.#siblingHooks = {
       policy,
       runner: this.#runner,
-      openFor: (trigger, host, agent) => this.#openFor(trigger, this.#hostOf(trigger.request) ?? host, agent),
+      openFor: (trigger, source) =>
+        this.#openFor(trigger, { ...source, host: this.#hostOf(trigger.meta) ?? source.host }),
     };
     this.#deliverer = new Deliverer(connection, policy, followsFile);
     this.server =
       plugIn?.gate?.(server, {
         id: connection.id,
         conversationOf: (frame, call) => connection.conversationOf(frame, call),
-        toolOf: (frame, name) => this.#toolsOf(frame).get(name),
-        toolsKnown: (frame, request) =>
-          this.#mayAsk(request) ? this.#toolsOf(frame).fetch({ frame, request }) : undefined,
+        toolOf: (frame, name) => this.#toolsOf(frame.context).get(name),
+        toolsKnown: (frame, request) => {
+          const trigger = triggerOf(frame, request);
+          return this.#mayAsk(trigger) ? this.#toolsOf(frame.context).fetch(trigger) : undefined;
+        },
       }) ?? server;
   }
 
@@ -112,9 +117,9 @@ export class Interceptor {
 
   /** `text` is what the person wrote, which the conversation has heard. */
   prompted({ frame, request, hook, answer }: Prompt, text: string): void {
-    const host = hook?.host ?? this.#hostOf(request);
+    const host = hook?.host ?? this.#hostOf(request.params._meta);
     const budget = host?.budget ?? DEFAULT_BUDGET;
-    const open = this.#openFor({ frame, request }, host);
+    const open = this.#openForHost(frame, request, host);
     const block = (lookups: Delivered[]) => blockOf(open.siblings ? asHostNames(lookups, host) : lookups);
     this.#runner.prompted({
       ...open,
@@ -157,19 +162,26 @@ export class Interceptor {
     this.#runner.release();
   }
 
+  /** Takes in what siblings have said, which came before whatever the host says now. */
+  catchUp(): void {
+    this.#siblings?.catchUp();
+  }
+
   close(): void {
     this.#isClosed = true;
     this.#siblings?.close();
   }
 
   /** The server has started, so siblings may ask it for lookups. `trigger` is a request for its tools. */
-  #meetSiblings(trigger?: Trigger): void {
+  #meetSiblings(trigger?: Trigger, conversation?: Conversation): void {
     if (this.#isClosed) return;
     const { openSiblings, policy } = this.#parts;
     this.#siblings ??= openSiblings?.(this.#connection, this.#siblingHooks);
-    if (trigger) this.#siblings?.used(trigger);
+    if (trigger) this.#siblings?.used(trigger, conversation);
     if (this.#siblings) return;
-    void policy.loading?.then(() => guarded("finding the host's other proxies", () => this.#meetSiblings(trigger)));
+    void policy.loading?.then(() =>
+      guarded("finding the host's other proxies", () => this.#meetSiblings(trigger, conversation)),
+    );
   }
 
   #asked(frame: Frame, request: Request): void {
@@ -179,8 +191,8 @@ export class Interceptor {
       this.#initializing = !shared;
       if (!shared) this.#client = textOf(fieldsOf(request.params.clientInfo).name);
     } else if (request.method === "tools/list") {
-      this.#meetSiblings({ frame, request });
-      const tools = this.#toolsOf(frame);
+      this.#meetSiblings(triggerOf(frame, request));
+      const tools = this.#toolsOf(frame.context);
       const addPage = tools.hostAsks(request);
       const take: Awaited["take"] = (answer, isSent) => {
         if (!answer) return false;
@@ -194,29 +206,34 @@ export class Interceptor {
     }
   }
 
-  #hostOf({ params }: Request): Host | undefined {
-    const meta = fieldsOf(params._meta);
+  #hostOf(given: unknown): Host | undefined {
+    const meta = fieldsOf(given);
     return hostOfCall(textOf(fieldsOf(meta[CLIENT_INFO_KEY]).name) ?? this.#client, meta);
   }
 
-  #openFor(trigger: Trigger, host: Host | undefined, toldAgent?: string): Omit<OpenCall, "call"> {
-    const { frame, request, elsewhere } = trigger;
-    const tools = this.#toolsOf(frame);
-    const conversation = elsewhere?.conversation ?? this.#connection.conversationOf(frame, request);
-    if (!elsewhere) this.#meetSiblings(request.method === "tools/call" ? trigger : undefined);
+  #openForHost(frame: Frame, request: Request, host: Host | undefined): Omit<OpenCall, "call"> {
+    const trigger = triggerOf(frame, request);
+    const conversation = this.#connection.conversationOf(frame, request);
+    this.#meetSiblings(request.method === "tools/call" ? trigger : undefined, conversation);
+    return this.#openFor(trigger, { conversation, host });
+  }
+
+  #openFor(trigger: Trigger, source: CallSource): Omit<OpenCall, "call"> {
+    const { conversation, host, via, agent = this.#connection.agentOf(conversation) } = source;
+    const tools = this.#toolsOf(trigger.origin);
+    const tags = { conversation: conversation.label, ...(via === undefined ? { for: trigger.id } : { via }) };
     if (this.#runner.hasFlows) this.#followOpenCalls();
-    const agent = toldAgent ?? this.#connection.agentOf(conversation);
     return {
-      id: request.id,
+      id: trigger.id,
       conversation,
       server: {
         tools,
-        ready: this.#mayAsk(request),
+        ready: this.#mayAsk(trigger),
         fetchTools: () => tools.fetch(trigger),
-        callTool: (call, onAnswer) => this.#requests.lookUp(trigger, call, onAnswer),
+        callTool: (call, onAnswer) => this.#requests.lookUp(trigger, call, tags, onAnswer),
       },
       restrictions: () => host && this.#parts.restrictionsOf?.(host, agent),
-      siblings: this.#siblings?.of(trigger, conversation, host, agent),
+      siblings: via === undefined ? this.#siblings?.of(trigger, { conversation, host, agent }) : undefined,
     };
   }
 
@@ -244,8 +261,8 @@ export class Interceptor {
   /** Tells the runner of a call. Its arguments and its result are parsed only if lookups `mayFollow`. */
   #follow(frame: Frame, request: Request, mayFollow: boolean): Awaited {
     const tool = textOf(request.params.name) ?? "";
-    const host = this.#hostOf(request);
-    const opened = this.#openFor({ frame, request }, host);
+    const host = this.#hostOf(request.params._meta);
+    const opened = this.#openForHost(frame, request, host);
     const given = mayFollow ? exactParam(frame, request, "arguments") : {};
     const open: OpenCall = {
       ...opened,
@@ -314,15 +331,15 @@ export class Interceptor {
     return this.#connection.relay.awaited.some((id) => !this.#runner.holds(id));
   }
 
-  #mayAsk(request: Request): boolean {
-    return !this.#initializing || statelessRevision(request.params) !== undefined;
+  #mayAsk(trigger: Trigger): boolean {
+    return !this.#initializing || isStateless(trigger);
   }
 
   #toolsChanged(): void {
     for (const tools of this.#tools.values()) tools.changed();
   }
 
-  #toolsOf({ context: { credential } }: Frame): LiveTools {
+  #toolsOf({ credential }: Origin): LiveTools {
     const tools = this.#tools.get(credential) ?? new LiveTools(this.#requests);
     this.#tools.set(credential, tools);
     return tools;

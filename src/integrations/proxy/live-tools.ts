@@ -7,7 +7,8 @@ import { warnOnce } from "../../mcp/stderr.ts";
 import { MAX_TOOLS, ToolPages } from "../../mcp/tool-pages.ts";
 import { Signal } from "../../util/wait.ts";
 import { type Answer, exactValueAt } from "./answers.ts";
-import type { OwnRequests, Trigger } from "./own-requests.ts";
+import type { OwnRequests } from "./own-requests.ts";
+import { isStateless, type Trigger } from "./trigger.ts";
 
 const PAGE_WAIT_MS = 10_000;
 const RETRY_MS = 30_000;
@@ -59,7 +60,8 @@ export class LiveTools {
     const inTurn = cursor === this.#hostListing?.pages.cursor ? this.#hostListing : undefined;
     const listing = inTurn ?? this.#newListing();
     return (answer) => {
-      if (this.#addPage(listing, answer) && inTurn) this.#completeIfLast(listing, request, answer);
+      if (this.#addPage(listing, answer) && inTurn)
+        this.#completeIfLast(listing, statelessRevision(request.params) !== undefined, answer);
     };
   }
 
@@ -83,7 +85,7 @@ export class LiveTools {
         if (listing.changes !== this.#changes) this.#endFetch();
         else if (!answer || !this.#addPage(listing, answer))
           this.#endFetch(textOf(answer?.response.error?.message) ?? "its answer holds no list");
-        else if (this.#completeIfLast(listing, trigger.request, answer)) this.#endFetch();
+        else if (this.#completeIfLast(listing, isStateless(trigger), answer)) this.#endFetch();
         else this.#fetchPage(trigger, listing);
       },
     });
@@ -120,11 +122,11 @@ export class LiveTools {
     return true;
   }
 
-  #completeIfLast(listing: ListPass, request: Request, { frame, response }: Answer): boolean {
+  #completeIfLast(listing: ListPass, expires: boolean, { frame, response }: Answer): boolean {
     if (listing.pages.cursor !== undefined) return false;
     const lifetimeMs = Math.max(LEAST_LIFETIME_MS, numberAt(exactValueAt(frame, response, ["result", "ttlMs"])) ?? 0);
     this.#tools = listing.tools;
-    this.#freshUntilMs = statelessRevision(request.params) ? Date.now() + lifetimeMs : Number.POSITIVE_INFINITY;
+    this.#freshUntilMs = expires ? Date.now() + lifetimeMs : Number.POSITIVE_INFINITY;
     return true;
   }
 }

@@ -1,35 +1,18 @@
 import { type JsonObject, stringifyJson } from "../../core/json/json.ts";
 import type { Call } from "../../core/sessions/episode.ts";
-import { cancelFrame, errorFrame, Frame, type FrameContext, originOf } from "../../mcp/frame.ts";
+import { cancelFrame, errorFrame, Frame, type FrameContext } from "../../mcp/frame.ts";
 import { INVALID_REQUEST, type Request, type RequestId } from "../../mcp/message.ts";
-import {
-  CLIENT_CAPABILITIES_KEY,
-  CLIENT_INFO_KEY,
-  PROTOCOL_VERSION_KEY,
-  statelessRevision,
-} from "../../mcp/revision.ts";
 import { guarded } from "../../mcp/stderr.ts";
 import type { LookupAnswer, SentLookup } from "../../runtime/adapter.ts";
-import type { Conversation } from "../../runtime/conversation.ts";
 import type { EntryTags } from "../../runtime/events.ts";
 import { randomTag } from "../../util/tag.ts";
-import { type Answer, exactParam, finalResultOf } from "./answers.ts";
+import { type Answer, finalResultOf } from "./answers.ts";
 import type { Connection } from "./connection.ts";
+import type { Trigger } from "./trigger.ts";
 
 /** No host's id can be expected to start like this. */
 const ID_PREFIX = `"stretto-${randomTag()}-`;
 const ASKS_THE_USER = new Set(["elicitation/create", "sampling/createMessage"]);
-const PROTOCOL_KEYS = /^(?:[\w.-]+\.)?(?:modelcontextprotocol|mcp)(?:\.[\w-]+)?\//;
-/** These name one call of the host's, so they would be wrong on ours. */
-const KEYS_OF_ONE_CALL = new Set(["progressToken", "claudecode/toolUseId", "callId"]);
-
-/** The host's call on whose account we make a request. */
-export interface Trigger {
-  frame: Frame;
-  request: Request;
-  /** Set on one that stands for a call which the host made of a sibling. `via` is that one's server. */
-  elsewhere?: { conversation: Conversation; via: string };
-}
 
 export interface OwnRequest {
   method: string;
@@ -63,10 +46,10 @@ export class OwnRequests {
   send(trigger: Trigger, request: OwnRequest): RequestId {
     const id = `${ID_PREFIX}${++this.#count}"`;
     const own: Request = { kind: "request", id, method: request.method, params: request.params };
-    const traced = guarded("tracing a lookup", () => this.#connection.observer?.requesting(own, trigger.request.id));
-    const _meta = traced ? { ...metaOf(trigger), ...traced } : metaOf(trigger);
-    const params = stringifyJson(_meta ? { ...request.params, _meta } : request.params);
-    const context = { own: true, ...originOf(trigger.frame) };
+    const traced = guarded("tracing a lookup", () => this.#connection.observer?.requesting(own, trigger.id));
+    const _meta = traced ? { ...trigger.meta, ...traced } : trigger.meta;
+    const params = stringifyJson(Object.keys(_meta).length > 0 ? { ...request.params, _meta } : request.params);
+    const context = { own: true, ...trigger.origin };
     if (traced) context.traceHeaders = { ...context.traceHeaders, ...traced };
     const frame = new Frame(`{"jsonrpc":"2.0","id":${id},"method":"${request.method}","params":${params}}`, context);
     this.#open.set(id, { ...request, context });
@@ -75,14 +58,11 @@ export class OwnRequests {
   }
 
   /** Calls a tool on account of the host's call. */
-  lookUp(trigger: Trigger, call: Call, onAnswer: (answer: LookupAnswer) => void): SentLookup {
-    const { frame, request, elsewhere } = trigger;
+  lookUp(trigger: Trigger, call: Call, tags: EntryTags, onAnswer: (answer: LookupAnswer) => void): SentLookup {
     const id = this.send(trigger, {
       method: "tools/call",
       params: { name: call.tool, arguments: call.args },
-      tags: elsewhere
-        ? { conversation: elsewhere.conversation.label, via: elsewhere.via }
-        : { conversation: this.#connection.conversationOf(frame, request).label, for: request.id },
+      tags,
       onAnswer: (answer) =>
         onAnswer((answer && finalResultOf(answer)) ?? (answer?.frame.isSkimmed ? "too-large" : "unanswered")),
       onInterruption: () => onAnswer("needs-user"),
@@ -121,21 +101,4 @@ export class OwnRequests {
     }
     return true;
   }
-}
-
-/**
- * The trigger's vendor and trace keys, by which a server may scope its state. A stateless request also names the
- * revision, and declares no capabilities, so that the server can ask nothing of the user and start no task.
- */
-function metaOf({ frame, request }: Trigger): JsonObject | undefined {
-  if (request.params._meta === undefined) return undefined;
-  const meta = Object.entries(exactParam(frame, request, "_meta"));
-  const copied = meta.filter(
-    ([key]) =>
-      key === PROTOCOL_VERSION_KEY ||
-      key === CLIENT_INFO_KEY ||
-      !(PROTOCOL_KEYS.test(key) || KEYS_OF_ONE_CALL.has(key)),
-  );
-  if (statelessRevision(request.params)) copied.push([CLIENT_CAPABILITIES_KEY, {}]);
-  return copied.length > 0 ? Object.fromEntries(copied) : undefined;
 }

@@ -171,6 +171,7 @@ export class ProxySession implements Connection {
 
   conversationNamed({ names: given, hooked }: ConversationNames, origin: Origin): Conversation {
     this.#policy?.refresh?.();
+    this.#interceptor?.catchUp();
     const names = [...given];
     // A hook that repeats a name on the wire adds nothing, so a call that it missed stays in the same conversation.
     if (hooked !== undefined && !names.some(([, value]) => value === hooked)) names.unshift(["hook", hooked]);

@@ -3,9 +3,8 @@ import { qualified, serverOf } from "../../core/flows/servers.ts";
 import { type JsonObject, stringifyJson } from "../../core/json/json.ts";
 import type { Host } from "../../hosts/host.ts";
 import { findHost } from "../../hosts/known.ts";
-import { Frame, type Origin, originOf, TRACE_KEYS } from "../../mcp/frame.ts";
-import type { Request } from "../../mcp/message.ts";
-import { CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "../../mcp/revision.ts";
+import { TRACE_KEYS } from "../../mcp/frame.ts";
+import { CLIENT_CAPABILITIES_KEY } from "../../mcp/revision.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
 import type { OpenCall } from "../../runtime/adapter.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
@@ -14,10 +13,11 @@ import type { Siblings } from "../../runtime/siblings.ts";
 import { Member } from "../siblings/member.ts";
 import { type ToldCaller, unpackArgs } from "../siblings/messages.ts";
 import type { Neighbourhood, Resident } from "../siblings/neighbourhood.ts";
-import { exactParam } from "./answers.ts";
 import type { Connection } from "./connection.ts";
 import { NAME_PATHS } from "./conversation-names.ts";
-import type { Trigger } from "./own-requests.ts";
+import { isStatelessKey, type Trigger, withKeys } from "./trigger.ts";
+
+const NAME_KEYS = NAME_PATHS.map(([first]) => first);
 
 export interface SiblingParts {
   server: string;
@@ -26,11 +26,19 @@ export interface SiblingParts {
   join(resident: Resident): Neighbourhood;
 }
 
+/** Whose call it is. `via` is set on one that the host made of a sibling, and is that one's server. */
+export interface CallSource {
+  conversation: Conversation;
+  host: Host | undefined;
+  agent?: string;
+  via?: string;
+}
+
 /** What the interceptor lends. */
 export interface SiblingHooks {
   policy: PolicySource;
   runner: Runner;
-  openFor(trigger: Trigger, host: Host | undefined, agent: string | undefined): Omit<OpenCall, "call">;
+  openFor(trigger: Trigger, source: CallSource): Omit<OpenCall, "call">;
 }
 
 export class SiblingCalls {
@@ -38,8 +46,8 @@ export class SiblingCalls {
   readonly #parts: SiblingParts;
   readonly #hooks: SiblingHooks;
   readonly #member: Member;
-  /** What the host's latest request to this server came with. A lookup for a sibling is sent the same way. */
-  #latest: { origin: Origin; meta: JsonObject } = { origin: {}, meta: {} };
+  /** The host's latest request to this server. A lookup for a sibling is sent the same way. */
+  #latest: Omit<Trigger, "id"> = { origin: {}, meta: {} };
   /** By conversation: the `_meta` of its latest call here, by which the server may scope its state. */
   readonly #metas = new WeakMap<Conversation, JsonObject>();
   #count = 0;
@@ -55,15 +63,10 @@ export class SiblingCalls {
       {
         sink,
         lot,
-        spans: (other) => this.#servers.includes(other),
+        spans: (other) => this.#spans(other),
         sourcesOf: ({ binding }) => hooks.policy.current.serve?.sourcesOf(binding) ?? [],
         calledElsewhere: (caller, via, call, isWrite) =>
           hooks.runner.calledElsewhere(this.#open(caller, via), call, isWrite),
-        asked: (caller, via, ask) => {
-          const open = this.#open(caller, via);
-          hooks.runner.asked(open, ask);
-          return () => hooks.runner.cancel(open.id);
-        },
       },
       join,
     );
@@ -73,22 +76,21 @@ export class SiblingCalls {
     this.#member.leave();
   }
 
-  /** The host has listed or called tools. */
-  used({ frame, request }: Trigger): void {
-    const meta = metaOf(frame, request);
-    const origin = { ...originOf(frame), traceHeaders: undefined };
-    this.#latest = { origin, meta: only(meta, (key) => key === PROTOCOL_VERSION_KEY || key === CLIENT_INFO_KEY) };
-    if (request.method !== "tools/call") return;
-    const lasting = only(meta, (key) => !TRACE_KEYS.includes(key));
-    this.#metas.set(this.#connection.conversationOf(frame, request), lasting);
+  catchUp(): void {
+    this.#member.catchUp();
+  }
+
+  /** The host has listed tools, or has called one in this conversation. */
+  used(trigger: Trigger, conversation?: Conversation): void {
+    this.#latest = trigger;
+    if (conversation) this.#metas.set(conversation, trigger.meta);
   }
 
   /** Undefined unless a flow in use spans servers. */
-  of({ frame, request }: Trigger, conversation: Conversation, host?: Host, agent?: string): Siblings | undefined {
-    if (this.#servers.length === 0 || conversation.isAnonymous) return undefined;
+  of(trigger: Trigger, { conversation, host, agent }: CallSource): Siblings | undefined {
+    if (!this.#spans(this.#parts.server) || conversation.isAnonymous) return undefined;
     // The rest of `_meta` may be meant for this server alone.
-    const naming = (key: string) => NAME_PATHS.some(([first]) => first === key);
-    const meta = stringifyJson(only(metaOf(frame, request), naming));
+    const meta = stringifyJson(withKeys(trigger.meta, (key) => NAME_KEYS.includes(key)));
     const caller = { ...this.#connection.namesOf(conversation), agent, host: host?.id, meta };
     return this.#member.siblings(conversation, caller);
   }
@@ -98,28 +100,21 @@ export class SiblingCalls {
     return serverOf(tool) === undefined ? tool : qualified(this.#parts.server, tool);
   }
 
-  get #servers(): string[] {
+  #spans(server: string): boolean {
     const { serve, shadow } = this.#hooks.policy.current;
-    return [...(serve?.flow.servers ?? []), ...(shadow?.flow.servers ?? [])];
+    return serve?.flow.servers?.includes(server) === true || shadow?.flow.servers?.includes(server) === true;
   }
 
   /** Stands for the call that the host would have sent this server in that conversation. */
-  #open({ names, hooked, agent, host, meta }: ToldCaller, via: string): Omit<OpenCall, "call"> {
-    const { origin } = this.#latest;
+  #open({ names, hooked, agent, host, meta: naming }: ToldCaller, via: string): Omit<OpenCall, "call"> {
+    const origin = { ...this.#latest.origin, traceHeaders: undefined };
     const conversation = this.#connection.conversationNamed({ names, hooked }, origin);
-    const _meta = { ...this.#metas.get(conversation), ...this.#latest.meta, ...unpackArgs(meta) };
-    const [id, params] = [
-      `stretto-for-${++this.#count}`,
-      Object.keys(_meta).length > 0 ? { _meta } : ({} as JsonObject),
-    ];
-    const frame = new Frame(stringifyJson({ jsonrpc: "2.0", id, method: "tools/call", params }), origin);
-    const request = frame.messages[0] as Request;
-    return this.#hooks.openFor({ frame, request, elsewhere: { conversation, via } }, findHost(host), agent);
+    const meta = {
+      ...withKeys(this.#metas.get(conversation) ?? {}, (key) => !TRACE_KEYS.includes(key)),
+      ...withKeys(this.#latest.meta, (key) => isStatelessKey(key) || key === CLIENT_CAPABILITIES_KEY),
+      ...unpackArgs(naming),
+    };
+    const trigger = { id: `"stretto-for-${++this.#count}"`, origin, meta };
+    return this.#hooks.openFor(trigger, { conversation, host: findHost(host), agent, via });
   }
 }
-
-const metaOf = (frame: Frame, request: Request) =>
-  request.params._meta === undefined ? {} : exactParam(frame, request, "_meta");
-
-const only = (meta: JsonObject, keeps: (key: string) => boolean): JsonObject =>
-  Object.fromEntries(Object.entries(meta).filter(([key]) => keeps(key)));

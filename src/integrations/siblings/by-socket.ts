@@ -4,8 +4,15 @@ import type { Channel, Line } from "../../proxy-sockets/channel.ts";
 import { connectToProxies, type ProxySocket } from "../../proxy-sockets/sockets.ts";
 import { causeOf } from "../../util/errors.ts";
 import { VERSION } from "../../util/version.ts";
-import { messageSchema, type Standing, standingSchema } from "./messages.ts";
-import type { Neighbour, Neighbourhood, Resident } from "./neighbourhood.ts";
+import type { SiblingMessage } from "./messages.ts";
+import {
+  addNote,
+  type Neighbour,
+  type Neighbourhood,
+  type Note,
+  type Resident,
+  type Standing,
+} from "./neighbourhood.ts";
 
 const KIND = "sibling";
 const GREETING_MS = 30_000;
@@ -40,8 +47,9 @@ export class SocketNeighbourhood implements Neighbourhood {
     return [...this.#links.values()];
   }
 
-  announce(): void {
-    for (const { channels } of this.#links.values()) channels[0].send({ standing: this.#resident.standing }, false);
+  announce(note?: Note): void {
+    const line = note ? { note } : { standing: this.#resident.standing };
+    for (const { channels } of this.#links.values()) channels[0].send(line);
   }
 
   leave(): void {
@@ -67,31 +75,29 @@ export class SocketNeighbourhood implements Neighbourhood {
     }
   }
 
-  async #follow(channel: Channel, { version, pid, standing: given }: Line = {}): Promise<void> {
-    const standing = standingSchema.safeParse(given).data;
+  async #follow(channel: Channel, greeting: Line = {}): Promise<void> {
+    const { version, pid } = greeting;
+    const standing = greeting.standing as Standing | undefined;
     if (typeof version === "string" && version !== VERSION) {
       warnOnce(`another proxy of this host is of stretto ${version}, so the two share no lookups. Restart the host.`);
     }
     if (version !== VERSION || typeof pid !== "number" || !standing || this.#hasLeft) return channel.close();
-    const send: Link["send"] = (message) => channel.send(message, message.kind !== "called" || message.isWrite);
+    const send: Link["send"] = (message) => channel.send(message);
     const link = this.#links.get(pid) ?? { standing, channels: [channel], send };
     if (!link.channels.includes(channel)) link.channels.push(channel);
     this.#links.set(pid, link);
     // It may have changed since the greeting.
     link.channels[0].send({ standing: this.#resident.standing });
-    let isUnderstood = true;
     await channel.follow((line) => {
-      const { data } = "standing" in line ? standingSchema.safeParse(line.standing) : messageSchema.safeParse(line);
-      isUnderstood &&= data !== undefined;
-      if (!data || !isUnderstood) channel.close();
-      else if ("kind" in data) this.#resident.receive(link, data);
-      else link.standing = data;
+      if (line.kind) this.#resident.receive(link, line as SiblingMessage);
+      else if (line.note) addNote(link.standing, line.note as Note);
+      else if (line.standing) link.standing = line.standing as Standing;
     });
     for (const each of link.channels) each.close();
     if (this.#links.get(pid) !== link) return;
     this.#links.delete(pid);
     this.#resident.lost(link);
     // It may only have been too slow to read what it was sent.
-    if (isUnderstood && !this.#hasLeft) this.#dial();
+    if (!this.#hasLeft) this.#dial();
   }
 }

@@ -1,75 +1,44 @@
 // What siblings say to each other. Arguments and structures travel as JSON text, which keeps every digit.
-import { z } from "zod";
+// Both ends are one user's and of one version, so a message is not checked against these types.
 import { emptyIfTooDeep } from "../../core/json/depth.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson, tryParseJson } from "../../core/json/json.ts";
 import type { ToolResult } from "../../core/sessions/episode.ts";
+import type { Caller } from "../../runtime/conversations.ts";
+import type { SiblingAnswer } from "../../runtime/siblings.ts";
 import { orUndefined } from "../../util/errors.ts";
 
 /** The arguments and results in one message. They fit a socket's line, however they are escaped. */
 const MAX_MESSAGE_CHARS = 600_000;
 
 /** A conversation, as the proxy that the agent called knows it. */
-const caller = z.object({
-  names: z.array(z.tuple([z.string(), z.string()])),
+export interface ToldCaller {
+  names: Caller["names"];
   /** The name that a hook gave it, and its kind of subagent. */
-  hooked: z.string().optional(),
-  agent: z.string().optional(),
-  host: z.string().optional(),
+  hooked?: string;
+  agent?: string;
+  host?: string;
   /** The members of `_meta` that name it. */
-  meta: z.string().optional(),
-});
+  meta?: string;
+}
 
-/** Each tool is named with its server. */
-const call = z.object({ tool: z.string(), args: z.string() });
-const lookup = call.extend({ chance: z.number() });
-const result = z.object({
-  text: z.string(),
-  failed: z.boolean(),
-  structured: z.string().optional(),
-  resources: z.array(z.string()).optional(),
-  attached: z.string().optional(),
-});
-const delivered = z.array(lookup.extend({ result }));
-const id = z.number();
+/** The tool is named with its server. */
+export interface PackedCall {
+  tool: string;
+  args: string;
+}
 
-export const messageSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("called"), id, caller, call, isWrite: z.boolean() }),
-  z.object({ kind: z.literal("ended"), id, result: result.optional(), delivered }),
-  z.object({ kind: z.literal("prompted"), caller, delivered }),
-  z.object({
-    kind: z.literal("ask"),
-    id,
-    caller,
-    lookups: z.array(lookup),
-    from: z.array(z.string()),
-    waitMs: z.number(),
-  }),
-  z.object({ kind: z.literal("cancel"), id }),
-  z.object({
-    kind: z.literal("answers"),
-    id,
-    answers: z.array(z.union([result, z.enum(["unanswered", "declined", "barred"])])),
-  }),
-]);
+export type PackedLookup = PackedCall & { chance: number };
+export type PackedResult = Omit<ToolResult, "structured"> & { structured?: string };
+export type PackedAnswer = PackedResult | Exclude<SiblingAnswer, ToolResult>;
 
-/** What a proxy says of itself, by which the others tell whose sibling it is. */
-export const standingSchema = z.object({
-  server: z.string(),
-  /** The same for the proxies of one host process and project. A listener's sessions have none. */
-  host: z.string().optional(),
-  /** Whether it answers for any conversation of its caller's, as a listener's stateless session does. */
-  isShared: z.boolean(),
-  startedMs: z.number(),
-  /** The latest conversations that called it, and those that a sibling told it of. */
-  called: z.array(z.string()),
-  told: z.array(z.string()),
-  lot: z.object({ seed: z.number(), seededMs: z.number(), nameless: z.number(), activeMs: z.number() }),
-});
-
-export type SiblingMessage = z.infer<typeof messageSchema>;
-export type Standing = z.infer<typeof standingSchema>;
-export type ToldCaller = z.infer<typeof caller>;
-type PackedResult = z.infer<typeof result>;
+export type SiblingMessage =
+  /** Without a call, the sender is answering the message that was heard last. */
+  | { kind: "called"; id: number; caller: ToldCaller; call?: PackedCall; isWrite: boolean }
+  | { kind: "ended"; id: number; result?: PackedResult; delivered: (PackedLookup & { result: PackedResult })[] }
+  /** `callId` is the id of the `called` whose result is to carry the lookups. */
+  | { kind: "ask"; id: number; callId: number; lookups: PackedLookup[]; from: string[]; waitMs: number }
+  | { kind: "cancel"; id: number }
+  | { kind: "answers"; id: number; answers: PackedAnswer[] };
 
 /** Fills one message. What there is no room for, or nests too deep, is left out. */
 export class Packer {

@@ -1,9 +1,37 @@
 // Which of the proxies around one belong to a conversation. Where that is in doubt, none does.
-import { isUniqueName } from "../../runtime/lot.ts";
-import type { SiblingMessage, Standing } from "./messages.ts";
+import { isUniqueName, type LotState } from "../../runtime/lot.ts";
+import type { SiblingMessage } from "./messages.ts";
 
 /** A host connects to all its servers within this time. */
 const CONNECTING_MS = 60_000;
+const MAX_NAMES = 256;
+
+/** What a proxy says of itself, by which the others tell whose sibling it is. */
+export interface Standing {
+  server: string;
+  /** The same for the proxies of one host process and project. A listener's sessions have none. */
+  host?: string;
+  /** Whether it answers for any conversation of its caller's, as a listener's stateless session does. */
+  isShared: boolean;
+  startedMs: number;
+  /** The conversations that called it, and those that a sibling told it of, the latest first. */
+  called: string[];
+  told: string[];
+  lot: LotState;
+}
+
+/** One more conversation for a standing. */
+export interface Note {
+  how: "called" | "told";
+  name: string;
+}
+
+/** Returns false if the standing already has it. */
+export function addNote(standing: Standing, { how, name }: Note): boolean {
+  if (standing[how].includes(name)) return false;
+  if (standing[how].unshift(name) > MAX_NAMES) standing[how].pop();
+  return true;
+}
 
 /** Another proxy. Messages reach it in order, and never before `send` has returned. */
 export interface Neighbour {
@@ -22,8 +50,8 @@ export interface Resident {
 /** The proxies of one host process, or a listener's sessions that have one caller. */
 export interface Neighbourhood {
   neighbours(): Neighbour[];
-  /** The resident's standing has changed. */
-  announce(): void;
+  /** The resident's standing has changed: by this note, if that is all. */
+  announce(note?: Note): void;
   leave(): void;
 }
 

@@ -31,7 +31,8 @@ export class Quota {
     if (this.isPaused) return 0;
     const { per_minute = Infinity, per_second = Infinity } = this.#rateInForce() ?? {};
     const perMinute = Math.min(per_minute, this.cap ?? Infinity);
-    return Math.min(perMinute - countIn(this.#lookups, MINUTE_MS), per_second - countIn(this.#lookups, SECOND_MS));
+    const left = (limit: number, ms: number) => (limit < Infinity ? limit - countIn(this.#lookups, ms) : limit);
+    return Math.min(left(perMinute, MINUTE_MS), left(per_second, SECOND_MS));
   }
 
   get remembered(): Remembered {
@@ -98,6 +99,7 @@ function countIn(times: number[], lastMs: number): number {
 }
 
 function addNow(times: number[]): void {
-  times.splice(0, times.length - countIn(times, MINUTE_MS));
-  times.push(Date.now());
+  const now = Date.now();
+  while ((times[0] ?? now) <= now - MINUTE_MS) times.shift();
+  times.push(now);
 }
