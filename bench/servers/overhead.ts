@@ -18,24 +18,33 @@ interface LoggedLookup {
 export async function overheadTable(domains: Domain[], folder: string): Promise<string[][]> {
   const rows = [["Domain", "Calls", "Lookups in a result", "Overhead, own server", "Overhead, on siblings", "Ratio"]];
   for (const { name, recordings, results, one, across } of domains) {
-    const layouts = [[{ ...one[0], flow: undefined }], one, across];
-    const agents = await Promise.all(layouts.map((servers) => startAgent(results, servers.map((server) => ({ ...server, ms: SERVER_MS })), folder)));
+    const layouts = [one, one.map(({ flow, ...bare }) => bare), across];
+    const agents = await Promise.all(
+      layouts.map((servers) =>
+        startAgent(
+          results,
+          servers.map((server) => ({ ...server, ms: SERVER_MS })),
+          folder,
+        ),
+      ),
+    );
     for (const [number, recording] of recordings.entries()) {
-      for (const turn of agents.keys()) await agents[(number + turn) % agents.length].play(recording, PAUSE_MS);
+      for (const agent of number % 2 ? agents : agents.toReversed()) await agent.play(recording, PAUSE_MS);
     }
-    await Promise.all(agents.map(({ close }) => close()));
-    const [bare, ...proxied] = agents;
-    const [own, crossing] = proxied.map(({ logs }) => lookupsByCall(logs));
+    const [alone, bare, together] = await Promise.all(agents.map(({ close }) => close()));
+    const proxied = [alone, together];
+    const [own, crossing] = [agents[0], agents[2]].map(({ logs }) => lookupsByCall(logs));
     const roundsOf = (lookups: LoggedLookup[] = []) => lookups.map(({ round }) => round);
     const calls = [...crossing].filter(
       ([id, lookups]) =>
         lookups.some(({ tool }) => serverOf(tool)) &&
         String(roundsOf(lookups)) === String(roundsOf(own.get(id))) &&
-        proxied.every(({ times }) => times.has(id)),
+        proxied.every((byId) => byId.has(id)),
     );
-    const bareMs = median([...bare.times.values()]);
-    const overheads = proxied.map(({ times }) =>
-      median(calls.map(([id, lookups]) => Number(times.get(id)) - (1 + new Set(roundsOf(lookups)).size) * bareMs)),
+    // The way through a server's pipes is there without a proxy too.
+    const pipesMs = median([...bare.values()]);
+    const overheads = proxied.map((byId) =>
+      median(calls.map(([id, lookups]) => Number(byId.get(id)) - (1 + new Set(roundsOf(lookups)).size) * pipesMs)),
     );
     rows.push([
       name,

@@ -7,7 +7,7 @@ import type { RecordedResults } from "../../src/core/replay/recorded-results.ts"
 import { inEpoch, type Recording } from "../../src/core/replay/recording.ts";
 import { type Call, callKey, type ToolResult } from "../../src/core/sessions/episode.ts";
 import { lookupsIn } from "../../src/core/sessions/read-appendix.ts";
-import { type Served, startServer } from "./puppets.ts";
+import { nowMs, type Served, type Span, startServer } from "./puppets.ts";
 
 /** For the proxies to find each other. A host's model takes longer to make its first call. */
 const MEETING_MS = 1000;
@@ -16,8 +16,8 @@ const MEETING_MS = 1000;
 export async function startAgent(results: RecordedResults, servers: Served[], parent: string) {
   const home = mkdtempSync(join(parent, "h"));
   const totals = { turns: 0, saved: 0, detours: 0 };
-  /** By request id, which is the same for every agent: the milliseconds of each call that was alone in its turn. */
-  const times = new Map<string, number>();
+  /** By request id, which is the same for every agent: each call that was alone in its turn. */
+  const calls = new Map<string, Span>();
   /** The agent's open calls, with the results that they had. */
   const asked = new Map<string, ToolResult | undefined>();
   let [playing, played, epoch]: [Recording, number, number] = [undefined as never, 0, 0];
@@ -52,7 +52,7 @@ export async function startAgent(results: RecordedResults, servers: Served[], pa
       if (remaining.length === 0 && entry.calls.length > 0) totals.saved++;
       epoch += remaining.filter(({ write }) => write).length;
       if (pauseMs) await sleep(pauseMs);
-      const before = performance.now();
+      const sentMs = nowMs();
       const answers = await Promise.all(
         remaining.map(({ tool, args, result }, i) => {
           const id = `call-${played}-${turn}-${i}`;
@@ -60,7 +60,7 @@ export async function startAgent(results: RecordedResults, servers: Served[], pa
           return ownerOf(tool).request(id, "tools/call", { name: tool, arguments: args, _meta: { sessionId } });
         }),
       );
-      if (asked.size === 1) for (const id of asked.keys()) times.set(id, performance.now() - before);
+      if (asked.size === 1) for (const id of asked.keys()) calls.set(id, [sentMs, nowMs()]);
       for (const { content } of answers) {
         for (const { tool, args } of lookupsIn(content[1]?.text ?? ""))
           held.add(inEpoch(epoch, callKey({ tool: plainName(tool), args })));
@@ -68,6 +68,21 @@ export async function startAgent(results: RecordedResults, servers: Served[], pa
       asked.clear();
     }
   }
-  const close = () => Promise.all(running.map((server) => server.close()));
-  return { play, close, totals, times, logs: join(home, "logs") };
+
+  /** Gives, for each call that was alone in its turn, the milliseconds in which no server was at work. */
+  async function close(): Promise<Map<string, number>> {
+    const work = (await Promise.all(running.map((server) => server.close()))).flat().sort(([a], [b]) => a - b);
+    return new Map([...calls].map(([id, span]) => [id, uncovered(span, work)]));
+  }
+  return { play, close, totals, logs: join(home, "logs") };
+}
+
+/** `others` are in order. */
+function uncovered([fromMs, toMs]: Span, others: Span[]): number {
+  let [ms, coveredToMs] = [0, fromMs];
+  for (const [start, end] of others.filter(([start]) => start >= fromMs && start < toMs)) {
+    ms += Math.max(0, start - coveredToMs);
+    coveredToMs = Math.max(coveredToMs, end);
+  }
+  return ms + toMs - coveredToMs;
 }

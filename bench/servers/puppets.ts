@@ -1,7 +1,7 @@
 // A server whose answers come from this process, behind a real proxy or bare.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -10,7 +10,7 @@ import type { Flow } from "../../src/core/flows/format.ts";
 import { parseJson, stringifyJson } from "../../src/core/json/json.ts";
 import type { Call, ToolResult } from "../../src/core/sessions/episode.ts";
 import type { Tool } from "../../src/core/sessions/tool.ts";
-import { PROXY, ROOT } from "../../test/support/programs.ts";
+import { PROXY } from "../../test/support/programs.ts";
 import { cleanEnvironment } from "../proxy/contenders.ts";
 import { after } from "./delay.mjs";
 
@@ -21,6 +21,10 @@ interface Message {
   params: { name: string; arguments: Call["args"] };
   result: { content: { text: string }[] };
 }
+
+/** By the steady clock that all processes share. */
+export type Span = [fromMs: number, toMs: number];
+export const nowMs = () => Number(process.hrtime.bigint()) / 1e6;
 
 /** Without a flow, it has no proxy. */
 export interface Served {
@@ -42,7 +46,7 @@ export async function startServer(
   const flags = ["--server-name", name, "--flow", flowPath, "--flow-deadline", "60000"];
   const recording = ["--record", join(home, "logs"), "--context", join(home, "{session}.jsonl")];
   const proxy = flow ? [PROXY, ...flags, ...recording, "--", process.execPath] : [];
-  const child = spawn(process.execPath, [...proxy, join(ROOT, "test/proxy/support/puppet-server.mjs"), socketPath], {
+  const child = spawn(process.execPath, [...proxy, join(import.meta.dirname, "timed-puppet.mjs"), socketPath], {
     env: cleanEnvironment(home),
     stdio: ["pipe", "pipe", "inherit"],
   });
@@ -62,7 +66,12 @@ export async function startServer(
       send(child.stdin, { id, method, params });
     }).finally(() => waiting.delete(id));
   await request("list", "tools/list", {});
-  return { request, close: () => once(child.stdin.end() && child, "close") };
+  /** Gives the spans in which the server was at work. */
+  const close = async (): Promise<Span[]> => {
+    await once(child.stdin.end() && child, "close");
+    return JSON.parse(readFileSync(`${socketPath}.spans`, "utf8"));
+  };
+  return { request, close };
 }
 
 const send = (to: Writable, message: object) => void to.write(`${stringifyJson({ jsonrpc: "2.0", ...message })}\n`);

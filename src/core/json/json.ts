@@ -1,5 +1,8 @@
 import { orUndefined } from "../../util/errors.ts";
 
+/** Counts the exact numbers that `JSON.stringify` has met. */
+let exactNumbersMet = 0;
+
 /** A number that JavaScript would round or spell differently, such as `9007199254740993` or `1.0`. */
 export class ExactNumber {
   readonly digits: string;
@@ -14,6 +17,7 @@ export class ExactNumber {
 
   /** Only for reports that go through `JSON.stringify`. Anything sent to a server goes through `stringifyJson`. */
   toJSON(): number | string {
+    exactNumbersMet++;
     const value = Number(this.digits);
     return String(value) === numberIdentity(this) ? value : this.digits;
   }
@@ -79,10 +83,15 @@ function withDigits(rounded: Json, quoted: Json): Json {
 
 export const tryParseJson = (text: string): Json | undefined => orUndefined(() => parseJson(text));
 
-/** Compact JSON, with every number's digits as they were read. */
+/** Like `JSON.stringify`, but every number has the digits that were read. */
 export function stringifyJson(value: Json): string {
-  return serialise(value, Object.keys, String);
+  // The engine's own is many times faster, and most values hold no exact number.
+  const metBefore = exactNumbersMet;
+  const text = JSON.stringify(value);
+  return exactNumbersMet === metBefore ? text : serialise(value, definedKeys, String);
 }
+
+const definedKeys = (object: JsonObject) => Object.keys(object).filter((key) => object[key] !== undefined);
 
 /** Compact JSON that is the same for equal values: keys are sorted, and `1.0` is `1`. */
 export function canonicalJson(value: Json): string {

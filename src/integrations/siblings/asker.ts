@@ -7,7 +7,14 @@ import type { CallRef, Sink } from "../../runtime/events.ts";
 import type { SiblingAnswer, Siblings } from "../../runtime/siblings.ts";
 import { randomTag } from "../../util/tag.ts";
 import { logSiblingLookup } from "./lookup-log.ts";
-import { type PackedAnswer, type PackedLookup, Packer, type ToldCaller, unpackResult } from "./messages.ts";
+import {
+  type PackedAnswer,
+  type PackedLookup,
+  Packer,
+  type SiblingMessage,
+  type ToldCaller,
+  unpackResult,
+} from "./messages.ts";
 import type { Neighbour } from "./neighbourhood.ts";
 
 /** How long a tool is not asked for once its proxy has barred it. */
@@ -69,9 +76,7 @@ export class Asker implements Siblings {
       const result = packer.result(its);
       return result ? this.#pack(offer, packer).map((lookup) => ({ ...lookup, result })) : [];
     });
-    const result = given && packer.result(given);
-    for (const { neighbour } of this.#parts.siblings.values())
-      neighbour.send({ kind: "ended", id: this.#callId, result, delivered });
+    this.#tellAll({ kind: "ended", id: this.#callId, result: given && packer.result(given), delivered });
   }
 
   ask(
@@ -128,11 +133,13 @@ export class Asker implements Siblings {
   #tell(given?: Call, isWrite = false): void {
     if (this.#state !== "untold") return;
     this.#state = "told";
-    const { caller, siblings } = this.#parts;
     // A call that is too large to tell of is still a read or a write.
     const call = given && { tool: this.#wholeName(given.tool), args: new Packer().args(given.args) ?? "{}" };
-    for (const { neighbour } of siblings.values())
-      neighbour.send({ kind: "called", id: this.#callId, caller, call, isWrite });
+    this.#tellAll({ kind: "called", id: this.#callId, caller: this.#parts.caller, call, isWrite });
+  }
+
+  #tellAll(message: SiblingMessage): void {
+    for (const { neighbour } of this.#parts.siblings.values()) neighbour.send(message);
   }
 
   /** Gives none if there is no room for it. */

@@ -52,6 +52,10 @@ export class SocketNeighbourhood implements Neighbourhood {
     for (const { channels } of this.#links.values()) channels[0].send(line);
   }
 
+  catchUp(): void {
+    for (const { channels } of this.#links.values()) for (const channel of channels) channel.catchUp();
+  }
+
   leave(): void {
     this.#hasLeft = true;
     this.#stopListening();
@@ -82,7 +86,8 @@ export class SocketNeighbourhood implements Neighbourhood {
       warnOnce(`another proxy of this host is of stretto ${version}, so the two share no lookups. Restart the host.`);
     }
     if (version !== VERSION || typeof pid !== "number" || !standing || this.#hasLeft) return channel.close();
-    const send: Link["send"] = (message) => channel.send(message);
+    // The end of a call goes out just before its result goes to the host.
+    const send: Link["send"] = (message) => channel.send(message, message.kind === "ended");
     const link = this.#links.get(pid) ?? { standing, channels: [channel], send };
     if (!link.channels.includes(channel)) link.channels.push(channel);
     this.#links.set(pid, link);

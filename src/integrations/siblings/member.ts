@@ -22,8 +22,6 @@ import {
 } from "./neighbourhood.ts";
 
 const MAX_OPEN_CALLS = 4096;
-/** The end of a call reaches us just before its result reaches the host, which is not to wait for a core meanwhile. */
-const YIELDING_MS = 1;
 
 /** What a member needs of its proxy. */
 export interface LocalProxy {
@@ -51,8 +49,6 @@ export class Member implements Resident {
   readonly #neighbourhood: Neighbourhood;
   readonly #dealings = new Map<Neighbour, Dealings>();
   readonly #barred = new WeakMap<ConversationRef, Map<string, number>>();
-  /** The end of a sibling's call that has yet to be taken in. */
-  #unheard: { take(): void; timer: NodeJS.Timeout } | undefined;
 
   constructor(
     identity: Pick<Standing, "server" | "host" | "isShared" | "startedMs">,
@@ -85,7 +81,6 @@ export class Member implements Resident {
   }
 
   receive(from: Neighbour, message: SiblingMessage): void {
-    this.catchUp();
     const dealings = this.#with(from);
     dealings.isSilent = false;
     guarded("hearing from another proxy", () => {
@@ -93,23 +88,15 @@ export class Member implements Resident {
       else if (message.kind === "answers") dealings.ourAsks.get(message.id)?.(message.answers);
       else if (message.kind === "cancel") dealings.itsAsks.get(message.id)?.();
       else if (message.kind === "called") this.#called(dealings, message);
-      else {
-        const timer = setTimeout(() => this.catchUp(), YIELDING_MS).unref();
-        this.#unheard = { take: () => this.#ended(dealings, message), timer };
-      }
+      else this.#ended(dealings, message);
     });
   }
 
   catchUp(): void {
-    const unheard = this.#unheard;
-    if (!unheard) return;
-    this.#unheard = undefined;
-    clearTimeout(unheard.timer);
-    guarded("hearing from another proxy", unheard.take);
+    this.#neighbourhood.catchUp?.();
   }
 
   lost(neighbour: Neighbour): void {
-    this.catchUp();
     const dealings = this.#with(neighbour);
     dealings.isSilent = true;
     guarded("going on without another proxy", () => {

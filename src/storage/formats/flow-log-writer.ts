@@ -110,13 +110,5 @@ export class FlowLogWriter implements Sink {
 
 /** The text of a line, without its newline. */
 export function flowLogLine(line: FlowLogLine): string {
-  return stringifyJson(withoutUndefined({ stretto_flow_log, ...line }));
-}
-
-function withoutUndefined(fields: object): JsonObject {
-  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
-  // Every list in a line holds our own objects. What came from a server is inside an object, and stays as it is.
-  return Object.fromEntries(
-    present.map(([key, value]) => [key, Array.isArray(value) ? value.map(withoutUndefined) : value]),
-  );
+  return stringifyJson({ stretto_flow_log, ...line });
 }
