@@ -1,48 +1,25 @@
 // What finding a result's values costs, as ratios to plain JSON parsing in the same run.
-import { stringify } from "yaml";
-import { parseJson } from "../src/core/json/json.ts";
-import { viewsOf } from "../src/core/results/views.ts";
-import { AWKWARD_RESULTS, filled } from "./support/awkward.ts";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import type { Group } from "./results/measure.ts";
+import { BUILDS, COMPARED_HEADINGS, change } from "./support/builds.ts";
+import { markdownTable } from "./support/markdown.ts";
 
-function records(count: number) {
-  return Array.from({ length: count }, (_, index) => ({
-    id: `k${1000 + index}`,
-    title: "A short title",
-    size: index + 0.5,
-    open: index % 2 === 0,
-    tags: ["red", "green"],
-  }));
-}
+/** The engine compiles the same code better in one process than in the next, by up to a tenth. */
+const PROCESSES = 4;
 
-/** The least of several timings, since a busy machine only ever adds to one. */
-function milliseconds(work: () => unknown, repeats = 1): number {
-  const timings = Array.from({ length: 5 }, () => {
-    const start = performance.now();
-    for (let count = 0; count < repeats; count++) work();
-    return (performance.now() - start) / repeats;
+const script = [...process.execArgv, join(import.meta.dirname, "results/measure.ts")];
+const runs = Array.from({ length: PROCESSES }, (): Group[] =>
+  JSON.parse(execFileSync(process.execPath, script, { encoding: "utf8" })),
+);
+for (const [group, { title, rows }] of runs[0].entries()) {
+  const least = (msIn: (one: Group) => number) => Math.min(...runs.map((run) => msIn(run[group])));
+  const unit = least(({ unitMs }) => unitMs);
+  const cells = rows.map(({ name }, row) => {
+    const ratios = BUILDS.map((_, build) => least(({ rows }) => rows[row].ms[build]) / unit);
+    const shown = ratios.map((ratio) => `${Number(ratio.toPrecision(3))}×`);
+    return [name, ...shown, ...ratios.slice(1).map((other) => change(ratios[0], other))];
   });
-  return Math.min(...timings);
+  console.log(`${title} (1× is ${unit.toPrecision(2)} ms)\n`);
+  console.log(`${markdownTable([["Result", "Time", ...COMPARED_HEADINGS], ...cells])}\n`);
 }
-
-function compare(title: string, baseline: string, texts: Record<string, string>, repeats: number): void {
-  const unit = milliseconds(() => parseJson(baseline), repeats);
-  console.log(`\n${title} (1× is ${unit.toPrecision(2)} ms)\n\n| Result | Time |\n|---|--:|`);
-  for (const [name, text] of Object.entries(texts)) {
-    const ratio = milliseconds(() => viewsOf({ text, failed: false }), repeats) / unit;
-    console.log(`| ${name} | ${ratio.toFixed(1)}× |`);
-  }
-}
-
-const twenty = records(20);
-const ordinary = {
-  JSON: JSON.stringify(twenty),
-  "JSON Lines": twenty.map((record) => JSON.stringify(record)).join("\n"),
-  "Python literal": JSON.stringify(twenty).replaceAll('"', "'"),
-  YAML: stringify(twenty),
-  "labelled lines": twenty.map(({ id, title }) => `Id: ${id}, Title: ${title}`).join("\n"),
-  "tagged lines": twenty.map(({ id }) => `[FILE] ${id}.txt`).join("\n"),
-};
-
-compare("Results of 20 records, against parsing them as JSON", ordinary.JSON, ordinary, 200);
-const large = filled(`${JSON.stringify(twenty).slice(1, -1)},`, "[", "0]");
-compare("Awkward results of up to 4 MiB, against parsing 4 MiB of ordinary JSON", large, AWKWARD_RESULTS, 1);

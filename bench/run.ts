@@ -7,8 +7,8 @@ import { parseArgs } from "node:util";
 import { BUILDS } from "./support/builds.ts";
 import { compareRuns } from "./support/compare.ts";
 
-/** These start built programs only, so they alternate between the two builds sample by sample. */
-const INTERLEAVED = ["hook", "proxy"];
+/** These alternate between the two builds sample by sample. */
+const INTERLEAVED = ["hook", "proxy", "results"];
 /** These time nothing, or compare only with this build. */
 const WITHOUT_RATIOS = ["arbiter", "auto", "cost", "priors", "guest", "rollout", "fleet", "servers", "telemetry"];
 

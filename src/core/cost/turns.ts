@@ -70,9 +70,10 @@ export function turnsOf(episode: Episode): Turn[] {
     ({ usage }) => (usage?.tokens?.cacheRead ?? usage?.tokens?.cacheWrite) !== undefined,
   );
   let [unseen, latest, last] = [unseenAtStart, first?.usage, 0];
-  return estimates.map(({ usage, opening, ...turn }): Turn => {
+  return estimates.map((turn): Turn => {
+    const { usage, opening, step, afterReset, ms, waitMs } = turn;
     const counts = usage?.tokens;
-    if (turn.afterReset) unseen = unseenAtStart;
+    if (afterReset) unseen = unseenAtStart;
     if (counts) [unseen, latest] = [counts.input - turn.context, usage];
     const context = Math.max(0, turn.context + unseen);
     // Conversations share their opening, so even the first turn finds that in the cache.
@@ -82,7 +83,10 @@ export function turnsOf(episode: Episode): Turn[] {
     const cached = Math.min(context, read ?? (isUncached(latest?.tokens) ? 0 : cacheable));
     last = context;
     return {
-      ...turn,
+      step,
+      afterReset,
+      ms,
+      waitMs,
       model: usage?.model ?? latest?.model ?? episode.agent ?? UNNAMED,
       context,
       lacksPrompt: !first,
@@ -118,7 +122,7 @@ function estimatesOf({ steps, tools }: Episode): Estimate[] {
   let [context, afterReset] = [opening, false];
   const add = (step: number, turn: Partial<Estimate>) => {
     const isFirst = afterReset || turns.length === 0;
-    turns.push({ step, context, output: 0, waitMs: 0, afterReset, ...(isFirst && { opening }), ...turn });
+    turns.push({ step, context, output: 0, waitMs: 0, afterReset, opening: isFirst ? opening : undefined, ...turn });
     afterReset = false;
   };
   for (const [index, step] of steps.entries()) {

@@ -25,6 +25,16 @@ test("any JSON reads as JSON.parse reads it", () => {
   );
 });
 
+test("a value is written the same with an exact number beside it, and an undefined member is left out", () => {
+  fc.assert(
+    fc.property(fc.jsonValue(), (value) => {
+      const object: any = { value, absent: undefined };
+      expect(stringifyJson([object, parseJson("1.0")])).toBe(`[${stringifyJson(object)},1.0]`);
+    }),
+    runs(500),
+  );
+});
+
 test("a string that looks like a number stays a string, whatever stands around it", () => {
   const string = fc.string({ unit: fc.constantFrom('"', "\\", ",", ":", "[", "\n", "1.0", "-0", "1e5") });
   fc.assert(

@@ -39,6 +39,7 @@ export const readLiteral: DocumentFormat = (text) => readJson(text) ?? readPytho
 
 /** Documents among other text: JSON Lines, text blocks that each hold one, or one after a line of prose. */
 export const readEmbedded: DocumentFormat = (text) => {
+  if (!text.includes("{") && !text.includes("[")) return undefined;
   const documents: Json[] = [];
   let rest = "";
   let restFrom = 0;
@@ -80,6 +81,7 @@ const FENCE = /^(?:```|~~~)[`~]{0,5} ?(\w{0,20})[ \t]{0,20}$/gm;
 
 /** Documents in Markdown code fences. */
 export const readFenced: DocumentFormat = (text) => {
+  if (!text.includes("```") && !text.includes("~~~")) return undefined;
   const documents: Json[] = [];
   let rest = "";
   let restFrom = 0;

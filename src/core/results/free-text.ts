@@ -1,6 +1,6 @@
 import { MAX_TEXT_CHARS, MAX_TOKENS_PER_KIND } from "./limits.ts";
 import { isRootedPath } from "./line.ts";
-import { LINKS } from "./links.ts";
+import { LINKS, MAY_HOLD_LINK } from "./links.ts";
 
 const WORD = /[\p{L}\p{N}_#@~./\\][\p{L}\p{N}\p{M}_@~./\\:+%-]*/gu;
 const QUOTED =
@@ -31,7 +31,7 @@ export class FreeText {
     const text = whole.length > this.charsLeft ? wholeWords(whole.slice(0, this.charsLeft)) : whole;
     this.charsLeft -= whole.length;
     if (!MAY_HOLD_TOKEN.test(text)) return;
-    const unlinked = /[:.]\S|localhost/i.test(text) ? text.replace(LINKS, (link) => this.takeLink(link)) : text;
+    const unlinked = MAY_HOLD_LINK.test(text) ? text.replace(LINKS, (link) => this.takeLink(link)) : text;
     for (const line of unlinked.split("\n")) this.searchLine(line.trim());
   }
 

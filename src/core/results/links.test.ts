@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isLink, listsOnlyLinks } from "./links.ts";
+import { runs } from "../../../test/support/fuzz.ts";
+import { isLink, LINKS, listsOnlyLinks, MAY_HOLD_LINK } from "./links.ts";
 import { viewsOf } from "./views.ts";
 
 const BARE = [
@@ -57,4 +59,19 @@ test.each([
 ])("%s is no link", (value) => {
   expect(isLink(value)).toBe(false);
   if (!value.includes("://")) expect(viewsOf({ text: `Please see ${value}.`, failed: false }).links).toBeUndefined();
+});
+
+test("the quick test passes every text that holds a link", () => {
+  const words = ["a", "é", "lan", "COM", "xn--a", "www", "localhost", "ftp", "1", "80", "1.2"];
+  const marks = [".", ".", ":", "::", "://", "/", "?", "#", "[", "]", "-", " "];
+  let withLinks = 0;
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom(...words, ...marks), maxLength: 12 }), (text) => {
+      if (!text.match(LINKS)) return;
+      withLinks++;
+      expect(text).toMatch(MAY_HOLD_LINK);
+    }),
+    runs(20_000),
+  );
+  expect(withLinks).toBeGreaterThan(100);
 });

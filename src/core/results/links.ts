@@ -28,6 +28,12 @@ export const LINKS = new RegExp(
   "giu",
 );
 
+/** Matches every text in which `LINKS` finds one. It starts at a mark and not at every word, so it is far quicker. */
+export const MAY_HOLD_LINK = new RegExp(
+  String.raw`\.(?:${COMMON_ENDINGS}|\d{1,3}\.\d|[^\s./?]{2,70}(?:\.(?::\d{1,5})?)?[/?])|:\/\/|www\.|localhost|\[[\da-f]{0,4}:`,
+  "iu",
+);
+
 const STARTS_AS_LINK = new RegExp(
   String.raw`^[\s<(]{0,8}(?:(?:[\w.-]{1,24}[:+]){0,2}(?:https?:|(?:s?ftps?|wss?|ssh|git|smb):\/\/)|www\.|` +
     String.raw`(?:[\w+.-]{1,24}:)?[/\\]{2}(?:[^\s/]{1,256}@|[^\s/\\.]{1,63}\.)|` +

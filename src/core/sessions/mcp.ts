@@ -55,10 +55,8 @@ export function toolOf(entry: Json): Tool | undefined {
   const mark = objectAt(entry, "annotations")?.readOnlyHint ?? undefined;
   const taskSupport = stringAt(entry, "execution", "taskSupport");
   const visibility = memberAt(entry, "_meta", "ui", "visibility");
-  const marks = Object.entries({
-    ...Object.fromEntries(META_MARKS.map((key) => [key, memberAt(entry, "_meta", key)])),
-    ui: visibility === undefined ? undefined : { visibility },
-  }).flatMap(([key, value]) => (value === undefined ? [] : [[key, value] as const]));
+  const marks = META_MARKS.map((key) => [key, memberAt(entry, "_meta", key)]).filter(([, mark]) => mark !== undefined);
+  if (visibility !== undefined) marks.push(["ui", { visibility }]);
   return {
     name,
     ...(description !== undefined && { description }),
