@@ -71,6 +71,11 @@ export class Channel {
     });
   }
 
+  /** Closes it once all has been sent. */
+  end(): void {
+    this.#socket.end();
+  }
+
   close(): void {
     this.#socket.destroy();
   }

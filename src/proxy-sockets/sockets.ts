@@ -15,11 +15,12 @@ const folderIn = (contextFolder: string) => join(contextFolder, "sockets");
 
 /** A proxy's one socket. Each connection goes to whoever listens for the `kind` of its first line. */
 export class ProxySocket {
-  readonly contextFolder: string;
+  readonly contextFolder: () => string;
   readonly #listeners = new Map<unknown, (channel: Channel, greeting: Line) => void>();
   #stop: (() => void) | undefined;
 
-  constructor(contextFolder: string) {
+  /** The folder is asked for only when it is needed, since a user may have no home. */
+  constructor(contextFolder: () => string) {
     this.contextFolder = contextFolder;
   }
 
@@ -31,7 +32,11 @@ export class ProxySocket {
   ): () => void {
     this.#listeners.set(kind, onChannel);
     try {
-      this.#stop ??= listenForHost(this.contextFolder, (channel) => void this.#route(channel).catch(onError), onError);
+      this.#stop ??= listenForHost(
+        this.contextFolder(),
+        (channel) => void this.#route(channel).catch(onError),
+        onError,
+      );
     } catch (error) {
       onError(error);
     }

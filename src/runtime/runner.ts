@@ -54,7 +54,7 @@ export class Runner {
     const tracker = this.#trackerOf(open);
     tracker.follow(this.#policy.current);
     tracker.called(call, this.#gaps);
-    const mayWrite = !this.#isRead(call, open.server.tools);
+    const mayWrite = !this.isRead(call.tool, open.server.tools);
     // Siblings must hear of a write before the answers that it cuts short.
     open.siblings?.called(call, mayWrite);
     const write = this.#beginIfWrite(open, tracker);
@@ -114,6 +114,15 @@ export class Runner {
     };
   }
 
+  /** The agent has begun a write on a server that no flow here spans. Returns what to call at its end. */
+  wroteOutside(conversation: Conversation, call: Call): (() => void) | undefined {
+    const tracker = this.#trackers.get(conversation);
+    if (!tracker) return undefined;
+    this.#runs.onSiblingCall(tracker, call, true);
+    const ended = tracker.elsewhere(call, true);
+    return () => ended();
+  }
+
   /** The model was shown this result before the conversation reached us. */
   recall(conversation: Conversation, tools: ToolList, call: Call, result: ToolResult): void {
     const tracker = this.#trackerOf({ conversation, server: { tools } });
@@ -123,6 +132,11 @@ export class Runner {
     };
     if (this.#policy.loading) void this.#policy.loading.then(give).catch(() => {});
     else give();
+  }
+
+  isRead(tool: string, tools: ToolList): boolean {
+    const { serve, shadow } = this.#policy.current;
+    return (serve ?? shadow)?.isRead(tool, tools.get(tool)) ?? readVoucher(tools.get(tool), false) !== undefined;
   }
 
   checkTools(tools: ToolList): void {
@@ -158,13 +172,8 @@ export class Runner {
     return tracker;
   }
 
-  #isRead({ tool }: Call, tools: ToolList): boolean {
-    const { serve, shadow } = this.#policy.current;
-    return (serve ?? shadow)?.isRead(tool, tools.get(tool)) ?? readVoucher(tools.get(tool), false) !== undefined;
-  }
-
   #beginIfWrite({ call, server: { tools } }: OpenCall, owner: Tracker): Write | undefined {
-    const provesRead = () => this.#isRead(call, tools);
+    const provesRead = () => this.isRead(call.tool, tools);
     if (tools.known || tools.get(call.tool)) return provesRead() ? undefined : this.#beginWrite(owner);
     if (!provesRead()) return this.#beginWrite(owner);
     // Only the flow says that it reads, and the list that is on its way may say otherwise.

@@ -10,6 +10,7 @@ import { importAcross } from "../../src/storage/importers/across.ts";
 import { lookupsAt, SILENCE } from "../proxy/support/library.ts";
 import { textResult } from "../proxy/support/peer.ts";
 import { logIn, memoryRig } from "../proxy/support/rig.ts";
+import { scratch } from "../support/programs.ts";
 import {
   ALL_TOOLS,
   chainOf,
@@ -24,7 +25,7 @@ import {
   SHARES,
   TOOLS,
 } from "./support/office.ts";
-import { NAME, office } from "./support/rigs.ts";
+import { NAME, office, playOffice } from "./support/rigs.ts";
 
 const CUSTOMER = ["crm::get_customer customer-of-t1"];
 const REFUND: OfficeCall = ["billing", "refund", "r1"];
@@ -261,4 +262,26 @@ test("a server that was not approved for the user's message gets no value of it 
   await crm.host.request("stretto/prompt", params);
   expect([approved_on_prompt, lookupsAt(desk.server)]).toEqual([true, []]);
   expect(delivered(await ticket("t777"))).toEqual(chainOf("t777"));
+});
+
+test("a write on a server outside the flow holds lookups back, and makes stale those of its own conversation only", async () => {
+  const { ticket } = await office();
+  const policy = join(scratch(), "none.json");
+  const wiki = await memoryRig(["--listen", "127.0.0.1:0", "--server-name", "wiki", "--policy", policy]);
+  onTestFinished(async () => void (await wiki.close()));
+  await playOffice(
+    wiki,
+    "billing",
+    onCalls(({ arguments: { id } }) => (id === "slow" ? SILENCE : undefined)),
+  );
+  await ticket("t1");
+  await wiki.host.call("get_invoice", { id: "i" }, { sessionId: NAME });
+  await wiki.host.call("refund", { id: "r" }, { sessionId: `${NAME}-other` });
+  expect(delivered(await ticket("t1"))).toEqual([]);
+  const writing = wiki.host.call("refund", { id: "slow" }, { sessionId: NAME });
+  const { id } = await wiki.server.sees(({ params }) => params?.arguments?.id === "slow");
+  expect(delivered(await ticket("t1"))).toEqual([]);
+  wiki.server.send({ id, result: textResult("") });
+  await writing;
+  expect(delivered(await ticket("t1"))).toEqual(chainOf("t1"));
 });

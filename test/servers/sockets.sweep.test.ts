@@ -157,6 +157,25 @@ test("a write on a sibling makes this proxy's lookups stale, in a conversation t
   await vi.waitFor(async () => expect(await again()).toEqual(chainOf("same")));
 });
 
+test("so does a write through a proxy that only records, even one that is killed before the write ends", async () => {
+  const { start, reaches, folder, sockets } = host();
+  const flags = ["--server-name", "wiki", "--context", join(folder, "{session}.jsonl")];
+  const wiki = await realRig([...flags, "--policy", join(folder, "none.json")]);
+  const hanging = { answer: ({ params }: any) => (params?.arguments?.id === "slow" ? SILENCE : undefined) };
+  const [desk] = await Promise.all([start("desk"), start("crm"), playOffice(wiki, "billing", hanging)]);
+  await reaches(desk, customerOf("t"));
+  const again = async () => delivered(await desk.host.call("get_ticket", { id: "same" }));
+  expect([await again(), await again()]).toEqual([customerOf("same"), []]);
+  await wiki.host.call("refund", { id: "r" });
+  await vi.waitFor(async () => expect(await again()).toEqual(customerOf("same")), { timeout: 30_000 });
+  wiki.host.send({ id: "w", method: "tools/call", params: { name: "refund", arguments: { id: "slow" } } });
+  await reaches(desk, []);
+  expect(readdirSync(sockets)).toHaveLength(2);
+  wiki.child.kill("SIGKILL");
+  await vi.waitFor(async () => expect(await again()).toContain(customerOf("same")[0]), { timeout: 20_000 });
+  await once(wiki.server.output.end(), "close");
+});
+
 test("a proxy with one server's flow and no holdout opens no socket", async () => {
   const folder = scratch();
   const flags = ["--server-name", "library", "--record", scratch(), "--context", join(folder, "{session}.jsonl")];

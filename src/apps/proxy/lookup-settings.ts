@@ -6,15 +6,16 @@ import { Interceptor, type InterceptorParts } from "../../integrations/proxy/int
 import { type Options, shownPlace } from "../../integrations/proxy/options.ts";
 import { policyOfFlags } from "../../integrations/proxy/policy-flags.ts";
 import type { ProxySettings } from "../../integrations/proxy/session.ts";
+import { noticesBySocket, noticesInProcess } from "../../integrations/siblings/write-notices.ts";
 import { warn, warnOnce } from "../../mcp/stderr.ts";
 import { ProxySocket } from "../../proxy-sockets/sockets.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
 import { KnownLimits, ServerLoad } from "../../runtime/pacing/server-load.ts";
-import { isWebAddress } from "../../storage/files/home.ts";
+import { dataLayout, isWebAddress } from "../../storage/files/home.ts";
 import { SESSION_PLACEHOLDER } from "../../storage/formats/context-file.ts";
 import { FlowLogWriter } from "../../storage/formats/flow-log-writer.ts";
 import { PolicyWatcher, type Prepare } from "../../storage/formats/policy-watcher.ts";
-import { StrettoError } from "../../util/errors.ts";
+import { causeOf, StrettoError } from "../../util/errors.ts";
 import type { FlowParts } from "./flow-parts.ts";
 
 const DEFAULT_POLL_SECONDS = 30;
@@ -25,13 +26,15 @@ export async function lookupSettings(options: Options, serverCommand: string[]):
   const { context, listen, serverName, domain } = options;
   const server = serverName ?? domain;
   const isHooked = listen === undefined && context?.includes(SESSION_PLACEHOLDER);
-  const socket = isHooked && context ? new ProxySocket(dirname(context)) : undefined;
+  const socket = new ProxySocket(() => (isHooked && context ? dirname(context) : dataLayout().context));
+  const failed = (error: unknown) => warnOnce(`cannot hear of other servers' writes: ${causeOf(error)}.`);
+  const notices = listen === undefined ? noticesBySocket(socket, failed) : noticesInProcess;
   const prepare: Prepare = async (flow, { holdout }) => {
     forFlows ??= (await import("./flow-parts.ts")).flowParts(options, serverCommand);
     // Siblings also agree on the draw of a conversation that has no unique name.
     const drawsTogether = holdout && options.record && listen === undefined && process.platform !== "win32";
     if (server === undefined || !(flow.servers || drawsTogether)) return;
-    openSiblings ??= (await import("./sibling-parts.ts")).siblingOpener(options, server, socket);
+    openSiblings ??= (await import("./sibling-parts.ts")).siblingOpener(options, server, socket, notices);
   };
   const source = options.policy ?? policyOfFlags(options);
   const isRemote = isWebAddress(options.policy ?? options.flow ?? "");
@@ -62,13 +65,14 @@ export async function lookupSettings(options: Options, serverCommand: string[]):
     followsFile: options.policy !== undefined || isRemote,
     plugIn,
     restrictionsOf,
+    postWrite: (write) => notices.post({ ...write, server: server ?? "" }),
     openSiblings: (connection, hooks) => openSiblings?.(connection, hooks),
   };
-  const hookParts = socket && { socket, server: server ?? "", policy };
+  const hookParts = { socket, server: server ?? "", policy };
   const starter = starterUnder(options, policy, warnOnce);
   return {
     policy,
-    openHookListener: hookParts ? (connection) => new HookListener(connection, hookParts) : undefined,
+    openHookListener: isHooked ? (connection) => new HookListener(connection, hookParts) : undefined,
     asksModel: plugIn !== undefined && options.oracle !== "replay",
     openInterceptor: (connection, server) =>
       new Interceptor(connection, server, { ...parts, load: upstreamLoad ?? new ServerLoad(limits) }),

@@ -26,6 +26,7 @@ import { OwnRequests } from "./own-requests.ts";
 import type { PlugIn } from "./plug-in.ts";
 import type { CallSource, SiblingCalls, SiblingHooks } from "./sibling-calls.ts";
 import { isStateless, type Trigger, triggerOf } from "./trigger.ts";
+import { type PostWrite, WriteTeller } from "./write-teller.ts";
 
 const MAX_CREDENTIALS = 64;
 const MAX_FOLLOWED_REQUESTS = 4096;
@@ -37,6 +38,7 @@ export interface InterceptorParts {
   followsFile: boolean;
   plugIn?: PlugIn;
   restrictionsOf?(host: Host, agent: string | undefined): Restrictions | undefined;
+  postWrite: PostWrite;
   /** Undefined until a policy has a use for siblings. */
   openSiblings?(connection: Connection, hooks: SiblingHooks): SiblingCalls | undefined;
 }
@@ -62,6 +64,7 @@ export class Interceptor {
   readonly #deliverer: Deliverer;
   readonly #tools = new RecentMap<string | undefined, LiveTools>(MAX_CREDENTIALS);
   readonly #awaited = new Map<RequestId, Awaited>();
+  readonly #writes: WriteTeller;
   readonly #siblingHooks: SiblingHooks;
   #siblings: SiblingCalls | undefined;
   #isClosed = false;
@@ -76,6 +79,7 @@ export class Interceptor {
     this.#parts = parts;
     this.#requests = new OwnRequests(connection);
     this.#runner = new Runner(policy, connection.sink, load, plugIn?.ranker);
+    this.#writes = new WriteTeller(connection, policy, parts.postWrite);
     this.#siblingHooks = {
       policy,
       runner: this.#runner,
@@ -170,6 +174,7 @@ export class Interceptor {
   close(): void {
     this.#isClosed = true;
     this.#siblings?.close();
+    this.#writes.close();
   }
 
   /** The server has started, so siblings may ask it for lookups. `trigger` is a request for its tools. */
@@ -239,14 +244,19 @@ export class Interceptor {
 
   #called(frame: Frame, request: Request): void {
     // Finding its conversation also looks for a new policy.
-    this.#connection.conversationOf(frame, request);
-    if (this.#runner.hasFlows || this.#parts.plugIn)
-      return void this.#await(request.id, this.#follow(frame, request, true));
-    // While nothing looks at calls, the runner need hear of one only if it may be a write that is under way when a flow comes.
+    const conversation = this.#connection.conversationOf(frame, request);
+    const isWatched = this.#runner.hasFlows || this.#parts.plugIn;
+    this.#await(request.id, isWatched ? this.#follow(frame, request, true) : this.#followLater(frame, request));
+    const isRead = this.#runner.isRead(textOf(request.params.name) ?? "", this.#toolsOf(frame.context));
+    if (!isRead) this.#writes.began(request.id, conversation);
+  }
+
+  /** While nothing looks at calls, the runner need hear of one only if it may be a write that is under way when a flow comes. */
+  #followLater(frame: Frame, request: Request): Awaited {
     const follow = () => this.#follow(frame, request, false);
     const take: Awaited["take"] = (answer, isSent) =>
       (!answer || wasCutOff(answer) || startedTask(answer) !== undefined) && follow().take(answer, isSent);
-    this.#await(request.id, { follow, take, cancelled: () => follow().cancelled?.() });
+    return { follow, take, cancelled: () => follow().cancelled?.() };
   }
 
   #followOpenCalls(): void {
@@ -300,6 +310,7 @@ export class Interceptor {
   #answer(id: RequestId, answer: Answer | undefined, isSent = true): boolean {
     const awaited = this.#awaited.get(id);
     this.#awaited.delete(id);
+    this.#writes.ended(id);
     return awaited?.take(answer, isSent) === true;
   }
 
@@ -307,6 +318,7 @@ export class Interceptor {
     if (id === undefined) return;
     const awaited = this.#awaited.get(id);
     this.#awaited.delete(id);
+    this.#writes.ended(id);
     const onLateAnswer = awaited?.cancelled?.();
     if (onLateAnswer) this.#await(id, { take: onLateAnswer });
     this.#runner.cancel(id);

@@ -8,21 +8,26 @@ import { CLIENT_CAPABILITIES_KEY } from "../../mcp/revision.ts";
 import type { PolicySource } from "../../runtime/active-flow.ts";
 import type { OpenCall } from "../../runtime/adapter.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
+import { isUniqueName } from "../../runtime/lot.ts";
 import type { Runner } from "../../runtime/runner.ts";
 import type { Siblings } from "../../runtime/siblings.ts";
+import { RecentMap } from "../../util/recent-map.ts";
 import { Member } from "../siblings/member.ts";
 import { type ToldCaller, unpackArgs } from "../siblings/messages.ts";
 import type { Neighbourhood, Resident } from "../siblings/neighbourhood.ts";
+import type { WriteNotice, WriteNotices } from "../siblings/write-notices.ts";
 import type { Connection } from "./connection.ts";
 import { NAME_PATHS } from "./conversation-names.ts";
 import { isStatelessKey, type Trigger, withKeys } from "./trigger.ts";
 
+const MAX_CONVERSATIONS = 256;
 const NAME_KEYS = NAME_PATHS.map(([first]) => first);
 
 export interface SiblingParts {
   server: string;
   /** The same for the proxies of one host process and project. A listener's sessions have none. */
   host: string | undefined;
+  notices: WriteNotices;
   join(resident: Resident): Neighbourhood;
 }
 
@@ -50,13 +55,16 @@ export class SiblingCalls {
   #latest: Omit<Trigger, "id"> = { origin: {}, meta: {} };
   /** By conversation: the `_meta` of its latest call here, by which the server may scope its state. */
   readonly #metas = new WeakMap<Conversation, JsonObject>();
+  /** By name: the conversations that may hold lookups across servers. */
+  readonly #followed = new RecentMap<string, Conversation>(MAX_CONVERSATIONS);
+  readonly #stopWatching: () => void;
   #count = 0;
 
   constructor(connection: Connection, hooks: SiblingHooks, parts: SiblingParts) {
     this.#connection = connection;
     this.#parts = parts;
     this.#hooks = hooks;
-    const { server, host, join } = parts;
+    const { server, host, notices, join } = parts;
     const { sink, lot, shared: isShared, startedUnixMs: startedMs } = connection;
     this.#member = new Member(
       { server, host, isShared, startedMs },
@@ -70,9 +78,11 @@ export class SiblingCalls {
       },
       join,
     );
+    this.#stopWatching = notices.watch((notice) => this.#wroteOutside(notice));
   }
 
   close(): void {
+    this.#stopWatching();
     this.#member.leave();
   }
 
@@ -89,6 +99,7 @@ export class SiblingCalls {
   /** Undefined unless a flow in use spans servers. */
   of(trigger: Trigger, { conversation, host, agent }: CallSource): Siblings | undefined {
     if (!this.#spans(this.#parts.server) || conversation.isAnonymous) return undefined;
+    this.#follow(conversation);
     // The rest of `_meta` may be meant for this server alone.
     const meta = stringifyJson(withKeys(trigger.meta, (key) => NAME_KEYS.includes(key)));
     const caller = { ...this.#connection.namesOf(conversation), agent, host: host?.id, meta };
@@ -105,10 +116,25 @@ export class SiblingCalls {
     return serve?.flow.servers?.includes(server) === true || shadow?.flow.servers?.includes(server) === true;
   }
 
+  #follow(conversation: Conversation): void {
+    this.#followed.set(this.#connection.namesOf(conversation).names[0]?.[1] ?? "", conversation);
+  }
+
+  /** It never begins a conversation here, since that may be another window's. */
+  #wroteOutside({ server, hostProcess, name, told }: WriteNotice): () => void {
+    const signs = [isUniqueName(name), hostProcess === this.#connection.hostProcess];
+    // A listener's hosts are many, and any of them may give any name.
+    const isOurs = this.#parts.host === undefined ? signs.every(Boolean) : signs.some(Boolean);
+    const conversation = isOurs && !told.includes(this.#parts.server) ? this.#followed.get(name) : undefined;
+    const call = { tool: qualified(server, ""), args: {} };
+    return (conversation && this.#hooks.runner.wroteOutside(conversation, call)) ?? (() => {});
+  }
+
   /** Stands for the call that the host would have sent this server in that conversation. */
   #open({ names, hooked, agent, host, meta: naming }: ToldCaller, via: string): Omit<OpenCall, "call"> {
     const origin = { ...this.#latest.origin, traceHeaders: undefined };
     const conversation = this.#connection.conversationNamed({ names, hooked }, origin);
+    this.#follow(conversation);
     const meta = {
       ...withKeys(this.#metas.get(conversation) ?? {}, (key) => !TRACE_KEYS.includes(key)),
       ...withKeys(this.#latest.meta, (key) => isStatelessKey(key) || key === CLIENT_CAPABILITIES_KEY),

@@ -69,7 +69,7 @@ export class SocketNeighbourhood implements Neighbourhood {
 
   #dial(): void {
     const known = [process.pid, ...this.#links.keys()];
-    for (const channel of connectToProxies(this.#socket.contextFolder, process.ppid, GREETING_MS, known)) {
+    for (const channel of connectToProxies(this.#socket.contextFolder(), process.ppid, GREETING_MS, known)) {
       this.#dialling.add(channel);
       channel
         .ask(this.#greeting())
