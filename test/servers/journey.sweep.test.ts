@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { seededRandom } from "../../src/util/random.ts";
 import { connect, User } from "../hosts/user.ts";
-import { FLOW as LIBRARY_FLOW } from "../proxy/support/library.ts";
+import { flowFile, FLOW as LIBRARY_FLOW } from "../proxy/support/library.ts";
 import { work } from "./support/agent.ts";
 import { chainOf, delivered, type OfficeCall, readsFor, SERVERS } from "./support/office.ts";
 import { officeEntries } from "./support/rigs.ts";
@@ -124,7 +124,12 @@ test("the unattended loop serves across the pairs that were allowed, and only of
   const user = newUser();
   await user.ok("wrap", "--yes");
   await converse(user, 0, 20);
-  await user.ok("wrap", ...SERVERS, "--auto", "--share", "desk:crm", "--yes");
+  await user.ok("wrap", "desk", "--flow", flowFile(), "--yes");
+  const joined = await user.run(["wrap", ...SERVERS, "--auto", "--share", "desk:crm", "--yes"]);
+  expect([joined.status, joined.stderr.match(/\w+ stops serving its own flow/g)]).toEqual([
+    0,
+    ["desk stops serving its own flow"],
+  ]);
   expect(await user.ok("auto", "crm")).toMatch(/billing\+crm\+desk: Serving 1 lookup.*--share crm:billing/s);
   expect(JSON.parse(user.read(".stretto/policies/billing.json")).approved_shares).toEqual(["desk:crm"]);
   await session(user, async (call) => {

@@ -20,7 +20,7 @@ export function bare(text: string): string {
 
 /** `Label: value`. The value is empty where the line is only a heading. */
 export function labelled(text: string): Field | undefined {
-  const match = LABEL.exec(text);
+  const match = text.includes(":") || text.includes("：") ? LABEL.exec(text) : null;
   const label = match?.[1];
   // In "Name (id: 7)" the colon belongs to the aside, and in "Name - Price: 7" to a later part.
   if (!match || !label || /[(（[][^)）\]]*$/.test(label) || SEPARATOR.test(label)) return undefined;

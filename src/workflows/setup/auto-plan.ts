@@ -50,6 +50,10 @@ export async function planAuto(selection: Selection, change: ModeChange, asked: 
   checkShares(asked.shares ?? [], selection.servers);
   const draft = await planWrap(selection, { ...change, auto }, layout);
   auto.groups = await groupsIn(draft, selection.servers.length > 1, asked.shares !== undefined);
+  for (const name of await displaced(draft, auto.groups))
+    setup.onWarning(
+      `${name} stops serving its own flow, since one loop learns anew for all the servers named. To keep that flow, give --auto to ${name} alone.`,
+    );
   const entries = groupBy(draft.entries ?? [], ({ entry }) => entry.name);
   const isOthers = ({ host, file }: ConfiguredServer) =>
     file.path !== host.userConfig() && !selection.config && selection.servers.length === 0;
@@ -103,6 +107,16 @@ async function groupsIn({ layout, policies: { planned } }: WrapPlan, areNamed: b
     if (servers) groups.set(name, groupName(servers));
   }
   return groups;
+}
+
+/** The servers whose flow their group's loop cannot take over. */
+async function displaced({ policies: { planned } }: WrapPlan, groups: Map<string, string>): Promise<Set<string>> {
+  const names = new Set<string>();
+  for (const { name, before } of planned) {
+    const flow = groups.has(name) && before?.serve && (await readFlowFile(before.serve).catch(() => undefined));
+    if (flow && !flow.servers) names.add(name);
+  }
+  return names;
 }
 
 /** As the server lists them now, or else as it last did in a session. A text says why they are not known. */
