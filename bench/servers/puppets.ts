@@ -12,7 +12,7 @@ import type { Call, ToolResult } from "../../src/core/sessions/episode.ts";
 import type { Tool } from "../../src/core/sessions/tool.ts";
 import { PROXY } from "../../test/support/programs.ts";
 import { cleanEnvironment } from "../proxy/contenders.ts";
-import { after } from "./delay.mjs";
+import { after } from "./delay.ts";
 
 /** What is read of any message. */
 interface Message {

@@ -1,7 +1,7 @@
 const NEVER_SET = new Int32Array(new SharedArrayBuffer(4));
 
 /** Like `setTimeout`, which rounds to a millisecond: more than is being measured. */
-export function after(ms, work) {
+export function after(ms: number, work: () => void): void {
   if (ms === 0) return void work();
   const dueMs = performance.now() + ms;
   setTimeout(() => {
