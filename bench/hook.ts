@@ -7,7 +7,7 @@ import { BUILDS, COMPARED_HEADINGS, comparedCells } from "./support/builds.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
 import { median } from "./support/statistics.ts";
 
-const ROUNDS = 60;
+const ROUNDS = 150;
 const folder = mkdtempSync(join(tmpdir(), "stretto-bench-"));
 const EVENTS = {
   "a tool call": { hook_event_name: "PreToolUse", tool_name: "t", tool_use_id: "1" },

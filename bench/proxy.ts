@@ -4,10 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DEFAULT_DEADLINE_MS } from "../src/runtime/policy.ts";
 import { type Matchup, startMatchups } from "./proxy/contenders.ts";
-import { interleaved, LARGE, roundTrip, SMALL, startAndMemory } from "./proxy/measure.ts";
+import { LARGE, roundTrip, SMALL, startAndMemory } from "./proxy/measure.ts";
 import { learnFlow, servedCall, slowestAwkwardCall } from "./proxy/served.ts";
 import { BUILDS, COMPARED_HEADINGS, comparedCells } from "./support/builds.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
+import { interleaved } from "./support/statistics.ts";
 
 /** The most that ours may take, as a multiple of the other's. */
 const STDIO_TARGETS = { small: 1.4, large: 1.4, start: 1.4, memory: 1.25 };

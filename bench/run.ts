@@ -8,7 +8,7 @@ import { BUILDS } from "./support/builds.ts";
 import { compareRuns } from "./support/compare.ts";
 
 /** These alternate between the two builds sample by sample. */
-const INTERLEAVED = ["hook", "proxy", "results"];
+const INTERLEAVED = ["console", "hook", "proxy", "results"];
 /** These time nothing, or compare only with this build. */
 const WITHOUT_RATIOS = ["arbiter", "auto", "cost", "priors", "guest", "rollout", "fleet", "servers", "telemetry"];
 

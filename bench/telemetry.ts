@@ -8,9 +8,9 @@ import { join } from "node:path";
 import { sumOf } from "../src/util/collections.ts";
 import { type Client, StdioClient } from "./proxy/clients.ts";
 import { cleanEnvironment, proxyOf, STDIO_SERVER } from "./proxy/contenders.ts";
-import { interleaved } from "./proxy/measure.ts";
 import { BUILDS } from "./support/builds.ts";
 import { machine, markdownTable } from "./support/markdown.ts";
+import { interleaved } from "./support/statistics.ts";
 
 const [WARM_UP, ROUNDS, CALLS] = [1024, 5, 512];
 /** The most that spans and metrics may add, as a share of the round trip without them. */

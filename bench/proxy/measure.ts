@@ -1,33 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { median } from "../support/statistics.ts";
+import { interleaved, median } from "../support/statistics.ts";
 import type { Client } from "./clients.ts";
 import type { Matchup } from "./contenders.ts";
 
-const STARTS = 15;
+const STARTS = 31;
 const SETTLE_MS = 200;
-export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 20, calls: 100 };
-export const LARGE = { bytes: 1_000_000, warmUp: 5, rounds: 12, calls: 5 };
+export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 20, calls: 100, processes: 7 };
+export const LARGE = { bytes: 1_000_000, warmUp: 5, rounds: 12, calls: 5, processes: 1 };
 
 /** Text as tools return it: lines, quotes and a little that is not ASCII. */
 function payload(bytes: number): string {
   const line = 'The parcel marked "fragile" left the depot in Zürich at noon and is due on Friday, 14 March.\n';
   return line.repeat(Math.round(bytes / Buffer.byteLength(JSON.stringify(line))));
-}
-
-/** Runs the contenders in turn, with another going first each round, and gives the median of each one's samples. */
-export async function interleaved<T>(
-  contenders: T[],
-  rounds: number,
-  sample: (one: T) => Promise<number[]>,
-): Promise<number[]> {
-  const samples = contenders.map((): number[] => []);
-  for (let round = 0; round < rounds; round++) {
-    for (let turn = 0; turn < contenders.length; turn++) {
-      const at = (round + turn) % contenders.length;
-      samples[at].push(...(await sample(contenders[at])));
-    }
-  }
-  return samples.map(median);
 }
 
 /** Milliseconds from starting the process to the answer to initialize, and megabytes when it then sits idle. */
@@ -48,8 +32,18 @@ export async function startAndMemory({ launchers }: Matchup): Promise<{ start: n
   return { start, memory: [...resident.values()].map(median) };
 }
 
-/** The median milliseconds of a call that carries `bytes` each way, one call at a time. */
-export async function roundTrip(
+/**
+ * The median milliseconds of a call that carries `bytes` each way, one call at a time. A small call's time differs by
+ * a tenth from one process to the next, so each figure is scaled from the median of its ratios to the last launcher's.
+ */
+export async function roundTrip(matchup: Matchup, size: typeof SMALL): Promise<number[]> {
+  const runs: number[][] = [];
+  for (let run = 0; run < size.processes; run++) runs.push(await roundTripOnce(matchup, size));
+  const baselineMs = median(runs.map((run) => run[run.length - 1]));
+  return matchup.launchers.map((_, at) => baselineMs * median(runs.map((run) => run[at] / run[run.length - 1])));
+}
+
+async function roundTripOnce(
   { launchers }: Matchup,
   { bytes, warmUp, rounds, calls }: typeof SMALL,
 ): Promise<number[]> {

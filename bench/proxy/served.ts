@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { AWKWARD_RESULTS } from "../support/awkward.ts";
+import { interleaved } from "../support/statistics.ts";
 import { type Client, StdioClient } from "./clients.ts";
 import { cleanEnvironment, proxyOf, SERVER, STDIO_SERVER } from "./contenders.ts";
-import { interleaved } from "./measure.ts";
 
 const RECORDED_SESSIONS = 8;
 const LOOKUPS = 8;

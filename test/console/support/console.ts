@@ -9,6 +9,7 @@ const POLL_MS = 50;
 export const CONSOLE = join(ROOT, "dist/stretto-console.js");
 
 export interface Start {
+  program?: string;
   /** The data directory. */
   home?: string;
   /** The user's home folder, where the hosts' configs are. */
@@ -23,7 +24,7 @@ export type Running = Awaited<ReturnType<typeof startConsole>>;
 /** Starts the built console on a free loopback port. */
 export async function startConsole(start: Start = {}) {
   const { home = scratch(), userHome = scratch(), listen = ["--listen", "127.0.0.1:0"], args = [], env } = start;
-  const child = spawn(process.execPath, [CONSOLE, ...listen, ...args], {
+  const child = spawn(process.execPath, [start.program ?? CONSOLE, ...listen, ...args], {
     cwd: userHome,
     env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR, HOME: userHome, STRETTO_HOME: home, ...env },
     stdio: ["ignore", "pipe", "pipe"],
