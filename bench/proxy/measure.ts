@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { interleaved, median } from "../support/statistics.ts";
+import { interleaved, median, pairedMedians } from "../support/statistics.ts";
 import type { Client } from "./clients.ts";
 import type { Matchup } from "./contenders.ts";
 
-const STARTS = 31;
+const STARTS = 42;
 const SETTLE_MS = 200;
-export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 20, calls: 100, processes: 7 };
+export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 24, calls: 100, processes: 5 };
 export const LARGE = { bytes: 1_000_000, warmUp: 5, rounds: 12, calls: 5, processes: 1 };
 
 /** Text as tools return it: lines, quotes and a little that is not ASCII. */
@@ -32,15 +32,11 @@ export async function startAndMemory({ launchers }: Matchup): Promise<{ start: n
   return { start, memory: [...resident.values()].map(median) };
 }
 
-/**
- * The median milliseconds of a call that carries `bytes` each way, one call at a time. A small call's time differs by
- * a tenth from one process to the next, so each figure is scaled from the median of its ratios to the last launcher's.
- */
+/** The milliseconds of a call that carries `bytes` each way, one at a time. It differs from one process to the next. */
 export async function roundTrip(matchup: Matchup, size: typeof SMALL): Promise<number[]> {
   const runs: number[][] = [];
   for (let run = 0; run < size.processes; run++) runs.push(await roundTripOnce(matchup, size));
-  const baselineMs = median(runs.map((run) => run[run.length - 1]));
-  return matchup.launchers.map((_, at) => baselineMs * median(runs.map((run) => run[at] / run[run.length - 1])));
+  return pairedMedians(runs);
 }
 
 async function roundTripOnce(

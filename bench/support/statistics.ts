@@ -4,18 +4,27 @@ export function median(values: number[]): number {
   return (low + high) / 2;
 }
 
-/** Runs the contenders in turn, with another going first each round, and gives the median of each one's samples. */
+/**
+ * Each contender's typical figure, from rounds that hold one for each. A machine's speed drifts, so each is scaled
+ * from the median of its ratios to the last contender's in the same round.
+ */
+export function pairedMedians(rounds: number[][]): number[] {
+  const last = rounds[0].length - 1;
+  const baseline = median(rounds.map((round) => round[last]));
+  return rounds[0].map((_, at) => baseline * median(rounds.map((round) => round[at] / round[last])));
+}
+
+/** Runs the contenders in turn. Who goes first changes, and who follows whom, since one's work may spill into the next turn. */
 export async function interleaved<T>(
   contenders: T[],
   rounds: number,
   sample: (one: T) => Promise<number[]>,
 ): Promise<number[]> {
-  const samples = contenders.map((): number[] => []);
+  const figures: number[][] = [];
   for (let round = 0; round < rounds; round++) {
-    for (let turn = 0; turn < contenders.length; turn++) {
-      const at = (round + turn) % contenders.length;
-      samples[at].push(...(await sample(contenders[at])));
-    }
+    const order = contenders.map((_, turn) => ((round >> 1) + turn) % contenders.length);
+    figures.push([]);
+    for (const at of round % 2 ? order.reverse() : order) figures[round][at] = median(await sample(contenders[at]));
   }
-  return samples.map(median);
+  return pairedMedians(figures);
 }
