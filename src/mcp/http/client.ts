@@ -18,7 +18,8 @@ export type Headers = Record<string, string>;
 export interface Outgoing {
   method: "GET" | "POST" | "DELETE";
   headers: Headers;
-  signal: AbortSignal;
+  /** Is given each request as it starts. Destroying one also ends its response. */
+  onStart(request: ClientRequest): void;
   body?: Buffer;
   /** Defaults to the server's URL. */
   url?: URL;
@@ -71,7 +72,7 @@ export class HttpClient {
     return this.login !== undefined && this.#host !== undefined;
   }
 
-  /** Resolves when the response's headers have come, however long that takes. Aborting also ends the response. */
+  /** Resolves when the response's headers have come, however long that takes. */
   async request(first: Outgoing): Promise<HttpMessage> {
     let outgoing = first;
     let url = outgoing.url ?? this.url;
@@ -134,10 +135,9 @@ export class HttpClient {
   }
 
   #send(url: URL, outgoing: Outgoing, callerHeaders?: Headers, cookie?: string): Promise<IncomingMessage> {
-    const { method, headers, traceHeaders, body, signal } = outgoing;
+    const { method, headers, traceHeaders, body, onStart } = outgoing;
     const credentials = { ...callerHeaders, ...this.#credentials };
     return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
       const request = this.#routes(url)(method, url.pathname + url.search, {
         "user-agent": `stretto/${VERSION}`,
         ...traceHeaders,
@@ -145,9 +145,7 @@ export class HttpClient {
         ...(cookie && { cookie: withOwnCookies(cookie, credentials.cookie) }),
         ...headers,
       });
-      const abort = () => request.destroy(signal.reason);
-      signal.addEventListener("abort", abort);
-      request.on("close", () => signal.removeEventListener("abort", abort));
+      onStart(request);
       if (!request.reusedSocket) limitConnecting(request);
       request.on("error", reject).on("response", resolve).end(body);
     });
@@ -171,6 +169,13 @@ function decompressed(response: IncomingMessage): HttpMessage {
   pipeline(response, body, () => {});
   return Object.assign(body, { headers, statusCode, statusMessage });
 }
+
+export const abortedBy = (signal: AbortSignal) => (request: ClientRequest) => {
+  const abort = () => request.destroy(signal.reason);
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  request.on("close", () => signal.removeEventListener("abort", abort));
+};
 
 function limitConnecting(request: ClientRequest): void {
   const giveUp = () => request.destroy(new Error(`no connection after ${CONNECT_TIMEOUT_MS / 1000} s`));

@@ -1,6 +1,6 @@
 import { isLoopback } from "../address.ts";
 import { readBody } from "./body.ts";
-import { HttpClient } from "./client.ts";
+import { abortedBy, HttpClient } from "./client.ts";
 import { networkCause } from "./failure.ts";
 import { routesIn } from "./network.ts";
 
@@ -29,7 +29,7 @@ export function oauthFetch(server: URL, waitMs: number, env = process.env): Fetc
         method: isPost ? "POST" : "GET",
         headers: Object.fromEntries(request.headers),
         body: isPost ? Buffer.from(await request.arrayBuffer()) : undefined,
-        signal,
+        onStart: abortedBy(signal),
       });
       let size = 0;
       const body = await readBody(response, (bytes) => {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../message.ts";
 import { TooLarge } from "../oversized.ts";
 import { type Cursor, EVENT_STREAM_TYPE, type HttpMessage, mediaType } from "./body.ts";
-import { type Headers, isSuccess } from "./client.ts";
+import { abortedBy, type Headers, isSuccess } from "./client.ts";
 import type { Exchange } from "./exchange.ts";
 import { networkCause, readFailure, type UpstreamFailure } from "./failure.ts";
 import { isStatelessError, SESSION_HEADER, VERSION_HEADER } from "./mirror.ts";
@@ -208,7 +208,7 @@ export class HttpSession {
 
   #request(method: "GET" | "DELETE", signal: AbortSignal, own?: Headers): Promise<HttpMessage> {
     const headers = { ...this.#headers, ...own };
-    return this.#traffic.client.request({ method, headers, signal });
+    return this.#traffic.client.request({ method, headers, onStart: abortedBy(signal) });
   }
 
   #failureOf(response: HttpMessage): Promise<UpstreamFailure> {

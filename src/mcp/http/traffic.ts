@@ -68,10 +68,10 @@ export class Traffic {
     exchange.settled.fire();
   }
 
-  post({ frame: { bytes, context }, signal }: Exchange, own: Headers, url?: URL): Promise<HttpMessage> {
+  post({ frame: { bytes, context }, onPost: onStart }: Exchange, own: Headers, url?: URL): Promise<HttpMessage> {
     const [headers, body] = [{ ...POST_HEADERS, ...own }, singleLine(bytes)];
     const { callerHeaders, traceHeaders } = context;
-    return this.client.request({ method: "POST", url, headers, body, signal, callerHeaders, traceHeaders });
+    return this.client.request({ method: "POST", url, headers, body, onStart, callerHeaders, traceHeaders });
   }
 
   /** Delivers the messages of a successful response, which is JSON or a stream, until it ends. */
@@ -111,7 +111,7 @@ export class Traffic {
     const [first] = exchange.frame.messages;
     // A stateless probe is expected to fail at an older server, and the relay reports on its own requests.
     const expected = exchange.frame.context.own || (first?.kind === "request" && first.method === DISCOVER);
-    if (!expected && !exchange.signal.aborted) this.warn(text);
+    if (!expected && !exchange.aborted) this.warn(text);
     for (const id of [...exchange.unanswered]) this.#answer(exchange, errorFrame(id, text, INTERNAL_ERROR, context));
     exchange.abort();
   }

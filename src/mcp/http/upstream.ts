@@ -153,7 +153,7 @@ class Upstream implements Side {
       const exchange = this.#queue.shift();
       const message = exchange?.frame.messages[0];
       if (!exchange || !message) return;
-      const hold = exchange.signal.aborted ? undefined : this.#dispatch(exchange, message);
+      const hold = exchange.aborted ? undefined : this.#dispatch(exchange, message);
       this.#holding = hold !== undefined;
       void hold?.then(() => {
         this.#holding = false;
