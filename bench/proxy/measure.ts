@@ -5,7 +5,7 @@ import type { Matchup } from "./contenders.ts";
 
 const STARTS = 42;
 const SETTLE_MS = 200;
-export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 24, calls: 100, processes: 5 };
+export const SMALL = { bytes: 1000, warmUp: 2000, rounds: 24, calls: 100, processes: 11 };
 export const LARGE = { bytes: 1_000_000, warmUp: 5, rounds: 12, calls: 5, processes: 1 };
 
 /** Text as tools return it: lines, quotes and a little that is not ASCII. */

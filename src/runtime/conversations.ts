@@ -60,7 +60,7 @@ export class Conversations {
     const isShared = this.#options.shared === true && caller.credential === undefined;
     if (entry?.drawnAs !== drawnAs)
       entry = { conversation: this.#begin(caller, this.lot.draw(drawnAs, isShared)), drawnAs };
-    if (entry !== this.#latest) this.#remembered.set(key, entry);
+    this.#remembered.set(key, entry);
     this.#latest = entry;
     entry.conversation.readNew = readNew;
     entry.conversation.listen();

@@ -46,6 +46,15 @@ describe("a session", () => {
     expect(host.messages.filter(({ id }) => id === 1)).toEqual([]);
   });
 
+  test("never posts a call that is cancelled before it has gone out", async () => {
+    const { host, upstream } = await throughUpstream();
+    const messages = [rpc("w", "tools/call", { name: "write" }), cancellation("w")];
+    host.proxy.child.stdin.write(messages.map((message) => `${JSON.stringify(message)}\n`).join(""));
+    expect(valueIn(await host.call("write"))).toEqual({ writes: 1 });
+    expect(upstream.calls("write")).toHaveLength(1);
+    expect(host.proxy.stderr()).toBe("");
+  });
+
   test("carries a batch", async () => {
     const { host } = await throughUpstream(undefined, "2025-03-26");
     const answers = Promise.all([host.answerTo("a"), host.answerTo("b")]);

@@ -103,7 +103,9 @@ export class Interceptor {
   get alters(): boolean {
     const { policy, followsFile, plugIn } = this.#parts;
     if (plugIn?.gate || policy.current.serve || this.#requests.anySent) return true;
-    return followsFile && (policy.loading !== undefined || [...this.#awaited.values()].some((open) => open.isListing));
+    if (!followsFile) return false;
+    for (const open of this.#awaited.values()) if (open.isListing) return true;
+    return policy.loading !== undefined;
   }
 
   fromHost(frame: Frame): void {
@@ -303,8 +305,9 @@ export class Interceptor {
     const twice = this.#awaited.has(id);
     if (twice) this.#answer(id, undefined);
     this.#awaited.set(id, twice ? { ...awaited, take: () => awaited.take(undefined, true) } : awaited);
-    const [oldest] = this.#awaited.keys();
-    if (oldest !== undefined && this.#awaited.size > MAX_FOLLOWED_REQUESTS) this.#answer(oldest, undefined);
+    if (this.#awaited.size <= MAX_FOLLOWED_REQUESTS) return;
+    const [oldest = id] = this.#awaited.keys();
+    this.#answer(oldest, undefined);
   }
 
   #answer(id: RequestId, answer: Answer | undefined, isSent = true): boolean {

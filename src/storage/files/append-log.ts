@@ -22,7 +22,9 @@ const OPEN_FLAGS = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND |
 export class AppendLog {
   readonly path: string;
   readonly #onFailure: (message: string) => void;
-  #queue: Buffer[] = [];
+  /** Text is encoded with its batch, and not while a message is on its way. Until then a character counts as a byte. */
+  readonly #queue: (Buffer | string)[] = [];
+  #unwritten: Buffer[] = [];
   #queuedBytes = 0;
   #file: FileHandle | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -57,9 +59,8 @@ export class AppendLog {
   }
 
   #enqueue(part: Buffer | string): void {
-    const bytes = typeof part === "string" ? Buffer.from(part) : part;
-    this.#queue.push(bytes);
-    this.#queuedBytes += bytes.length;
+    this.#queue.push(part);
+    this.#queuedBytes += part.length;
   }
 
   async #finish(): Promise<void> {
@@ -75,35 +76,28 @@ export class AppendLog {
       this.#writing = this.#flush();
       await this.#writing;
       this.#timer = undefined;
-      if (this.#queue.length > 0) this.#schedule(this.#failing ? RETRY_MS : GATHER_MS);
+      if (this.#queuedBytes > 0) this.#schedule(this.#failing ? RETRY_MS : GATHER_MS);
     }, delayMs).unref();
   }
 
   async #flush(): Promise<void> {
-    if (this.#queue.length === 0) return;
+    const bytes = this.#queuedBytes;
+    if (bytes === 0) return;
+    const encoded = this.#queue.splice(0).map((part) => (typeof part === "string" ? Buffer.from(part) : part));
+    this.#unwritten = [...this.#unwritten, ...encoded];
     try {
       this.#file ??= await this.#open();
-      for (let left = this.#queuedBytes; left > 0; ) {
-        const { bytesWritten } = await this.#file.writev([...this.#queue]);
+      while (this.#unwritten.length > 0) {
+        const { bytesWritten } = await this.#file.writev(this.#unwritten);
         if (bytesWritten === 0) throw new Error("the disk took nothing");
-        this.#forget(bytesWritten);
-        left -= bytesWritten;
+        this.#unwritten = withoutFirst(bytesWritten, this.#unwritten);
       }
+      this.#queuedBytes -= bytes;
       this.#failing = false;
     } catch (error) {
       this.#failing = true;
       this.#report(causeOf(error));
     }
-  }
-
-  #forget(bytes: number): void {
-    this.#queuedBytes -= bytes;
-    let left = bytes;
-    this.#queue = this.#queue.flatMap((part) => {
-      const written = Math.min(left, part.length);
-      left -= written;
-      return written === part.length ? [] : part.subarray(written);
-    });
   }
 
   async #open(): Promise<FileHandle> {
@@ -118,4 +112,13 @@ export class AppendLog {
       `cannot write the log ${this.path}: ${cause}. Calls go on; records are dropped until that is mended.`,
     );
   }
+}
+
+function withoutFirst(bytes: number, parts: Buffer[]): Buffer[] {
+  let left = bytes;
+  return parts.flatMap((part) => {
+    const written = Math.min(left, part.length);
+    left -= written;
+    return written === part.length ? [] : part.subarray(written);
+  });
 }

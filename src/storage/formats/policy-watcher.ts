@@ -69,10 +69,15 @@ export class PolicyWatcher implements PolicySource {
   }
 
   refresh(): void {
-    if (this.loading || [...this.#stamps].every(([path, stamp]) => stampOf(path) === stamp)) return;
+    if (this.loading || !this.#hasChanged()) return;
     this.loading = this.#load().finally(() => {
       this.loading = undefined;
     });
+  }
+
+  #hasChanged(): boolean {
+    for (const [path, stamp] of this.#stamps) if (stampOf(path) !== stamp) return true;
+    return false;
   }
 
   async #load(): Promise<void> {

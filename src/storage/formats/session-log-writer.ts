@@ -75,19 +75,19 @@ export class SessionLogWriter implements Sink {
         conversation: event.conversation.label,
       });
     } else if (event.type === "turn" || event.type === "reset" || event.type === "write") {
-      this.#append("context", { conversation: event.conversation.label }, [`,"event":"${event.type}"}\n`]);
+      this.#append("context", { conversation: event.conversation.label }, `,"event":"${event.type}"}\n`);
     } else if (event.type === "usage") {
       const used = JSON.stringify({ event: "usage", model: event.model, usage: event.usage });
-      this.#append("context", { conversation: event.conversation.label }, [`,${used.slice(1)}\n`]);
+      this.#append("context", { conversation: event.conversation.label }, `,${used.slice(1)}\n`);
     } else if (event.type === "rules") {
       const rules = JSON.stringify({ event: "rules", held_back: event.heldBack, max_size: event.maxSize });
-      this.#append("proxy", { conversation: event.conversation.label }, [`,${rules.slice(1)}\n`]);
+      this.#append("proxy", { conversation: event.conversation.label }, `,${rules.slice(1)}\n`);
     } else if (event.type === "mode") {
-      this.#append("proxy", event.tags, [',"event":"mode"}\n']);
+      this.#append("proxy", event.tags, ',"event":"mode"}\n');
     } else if (event.type === "gap") {
       this.#begin();
       this.#dropped = false;
-      this.#append("proxy", undefined, [GAP]);
+      this.#append("proxy", undefined, GAP);
     }
   }
 
@@ -99,7 +99,7 @@ export class SessionLogWriter implements Sink {
 
   /** `json` must be valid JSON on one line. It is embedded as it is, except that bytes which are not UTF-8 are replaced. */
   #message(from: Origin, json: Buffer, tags?: EntryTags): void {
-    this.#append(from, tags, [',"message":', isUtf8(json) ? json : json.toString(), ENTRY_END]);
+    this.#append(from, tags, ',"message":', [isUtf8(json) ? json : json.toString(), ENTRY_END]);
   }
 
   /** A line that is not JSON. It is escaped slice by slice, since escapes can make it six times as long. */
@@ -110,7 +110,7 @@ export class SessionLogWriter implements Sink {
     for (let at = 0; at < line.length; at += RAW_SLICE_BYTES) {
       slices.push(escaped(decoder.write(line.subarray(at, at + RAW_SLICE_BYTES))));
     }
-    this.#append(from, undefined, [',"raw":"', ...slices, escaped(decoder.end()), '"}\n']);
+    this.#append(from, undefined, ',"raw":"', [...slices, escaped(decoder.end()), '"}\n']);
   }
 
   close(): Promise<void> {
@@ -121,12 +121,12 @@ export class SessionLogWriter implements Sink {
     return Math.floor((steadyUs() - this.#clockUs) / 1000);
   }
 
-  #append(from: Origin, tags: EntryTags | undefined, rest: (Buffer | string)[]): void {
+  #append(from: Origin, tags: EntryTags | undefined, text: string, rest: (Buffer | string)[] = []): void {
     const atUs = steadyUs() - this.#clockUs;
     const atMs = Math.floor(atUs / 1000);
     const us = from === "client" || from === "context" ? atUs % 1000 : undefined;
     const gap = this.#dropped ? opening(atMs, "proxy") + GAP : "";
-    const parts = [gap + opening(atMs, from, tags, us), ...rest];
+    const parts = [gap + opening(atMs, from, tags, us) + text, ...rest];
     if (this.#prelude) {
       this.#prelude = Buffer.concat([this.#prelude, ...parts.map((part) => Buffer.from(part))]);
       if (this.#prelude.length > MAX_PRELUDE_BYTES) this.#begin();
