@@ -1,13 +1,14 @@
 import type { Socket } from "node:net";
 import { entryOf } from "../util/collections.ts";
+import { catchUp, postpone } from "../util/postpone.ts";
 
 /** A message of 100,000 characters fits, however it is escaped. */
 const MAX_LINE_CHARS = 4 * 2 ** 20;
 /** What may wait for a peer that has stopped reading. */
 const MAX_UNSENT_BYTES = 4 * MAX_LINE_CHARS;
 
-/** Starts a line that the peer need not read at once, and that it leaves for this long. */
-const LATER = { mark: " ", ms: 1 };
+/** Starts a line that the peer need not read at once. */
+const LATER_MARK = " ";
 
 /** One line may go to several peers. */
 const texts = new WeakMap<Line, string>();
@@ -22,7 +23,6 @@ export class Channel {
   readonly #unread: (Line | undefined)[] = [];
   #reader: ((line: Line | undefined) => void) | undefined;
   #unended = "";
-  #left: { line: string; timer: NodeJS.Timeout } | undefined;
 
   /** It is closed after `lifetimeMs` at the latest. */
   constructor(socket: Socket, lifetimeMs: number) {
@@ -31,15 +31,15 @@ export class Channel {
     socket.on("data", (chunk: string) => this.#take(chunk));
     socket.on("close", () => {
       clearTimeout(this.#timer);
-      this.catchUp();
+      catchUp();
       this.#unread.push(undefined);
       this.#deliver();
     });
   }
 
-  /** A line that `canWait` is there for the peer to `catchUp` on, but takes no core from a process that is woken next. */
+  /** A line that `canWait` is postponed by the peer, so that it takes no core from a process that is woken next. */
   send(line: Line, canWait = false): void {
-    this.#socket.write((canWait ? LATER.mark : "") + entryOf(texts, line, () => `${JSON.stringify(line)}\n`));
+    this.#socket.write((canWait ? LATER_MARK : "") + entryOf(texts, line, () => `${JSON.stringify(line)}\n`));
     if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.close();
   }
 
@@ -80,22 +80,14 @@ export class Channel {
     this.#socket.destroy();
   }
 
-  catchUp(): void {
-    const left = this.#left;
-    this.#left = undefined;
-    clearTimeout(left?.timer);
-    if (left) this.#parse([left.line]);
-  }
-
   #take(chunk: string): void {
-    this.catchUp();
     const lines = chunk.split("\n");
     lines[0] = this.#unended + lines[0];
     this.#unended = lines.pop() ?? "";
     if (this.#unended.length > MAX_LINE_CHARS) this.close();
-    const [line = ""] = lines;
-    if (lines.length > 1 || !line.startsWith(LATER.mark)) this.#parse(lines);
-    else this.#left = { line, timer: setTimeout(() => this.catchUp(), LATER.ms).unref() };
+    if (lines.every((line) => line.startsWith(LATER_MARK))) return void postpone(() => this.#parse(lines));
+    catchUp();
+    this.#parse(lines);
   }
 
   #parse(lines: string[]): void {

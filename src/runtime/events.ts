@@ -36,7 +36,7 @@ export interface EntryTags {
   holdoutShare?: number;
   /** On a lookup: the id of the agent's call that carries it. */
   for?: string;
-  /** On a lookup that a sibling made for this proxy: its server. It is logged once it is over, `waitedMs` after it was sent. */
+  /** On a lookup that a sibling made for this proxy, and on its answer: that server. Each is logged `waitedMs` late. */
   on?: string;
   waitedMs?: number;
   /** On a lookup that this proxy made for a sibling: its server. */

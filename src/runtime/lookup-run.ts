@@ -3,13 +3,13 @@ import type { Space } from "../core/predict/delivery.ts";
 import type { Decision, Offer, Outcome } from "../core/predict/offer.ts";
 import type { Rounds, Run } from "../core/predict/run.ts";
 import { groupBy } from "../util/collections.ts";
+import { catchUp, postpone } from "../util/postpone.ts";
 import type { Guard } from "../util/warnings.ts";
 import type { ActiveFlow } from "./active-flow.ts";
-import type { Carrier, LookupAnswer, OpenCall, Ranker, SentLookup } from "./adapter.ts";
+import type { Carrier, OpenCall, Ranker } from "./adapter.ts";
 import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
-import { PacedRound } from "./pacing/paced-round.ts";
-import type { ServerLoad } from "./pacing/server-load.ts";
 import type { Role } from "./policy.ts";
+import { type RoundParts, ServerRound } from "./server-round.ts";
 import type { SiblingAnswer } from "./siblings.ts";
 
 /** The share of the time left that a sibling gets, so that a slow one leaves some for the other servers' next rounds. */
@@ -24,20 +24,19 @@ export interface StartedRun {
   space: Space;
 }
 
-interface LookupRunParts {
+/** What all the runs of a connection share. */
+export interface RunParts extends RoundParts {
+  guarded: Guard;
+}
+
+interface LookupRunParts extends RunParts {
   open: OpenCall;
   role: Role;
   carrier: Carrier;
   waitMs: number;
-  load: ServerLoad;
   sink: Sink;
-  warn(text: string): void;
-  guarded: Guard;
   ranker: Ranker | undefined;
   onDecision(made: Pick<DecisionEvent, "decision" | "ms" | "ranking">): void;
-  /** Set on a run of one round, for a sibling. Called as soon as the server has answered, before any bookkeeping. */
-  onAnswered?(lookups: LookupReport[]): void;
-  onNeedsUser(tool: string): void;
   /** Called once, just before the result is sent. */
   onEnd(how: RunEnd, lookups: LookupReport[]): void;
 }
@@ -54,11 +53,12 @@ export class LookupRun {
   readonly #heldMs = performance.now();
   readonly #timer: NodeJS.Timeout;
   readonly #lookups: LookupReport[] = [];
-  readonly #sent: Pick<SentLookup, "cancel">[] = [];
+  /** The rounds on its own server, and the asks of siblings. */
+  readonly #sent: { cancel(): void }[] = [];
   /** The siblings that have yet to answer in this round. */
   #asking = 0;
   #active: (StartedRun & { rounds: Rounds }) | undefined;
-  #round: PacedRound | undefined;
+  #round: ServerRound | undefined;
   #rounds = 0;
   #over = false;
 
@@ -94,8 +94,9 @@ export class LookupRun {
     guarded("adding lookups", () => onEnd(how, this.#lookups));
     const space = this.#active?.space;
     if (role === "serve" && how !== "cancelled") carrier.send?.(delivered, space);
+    catchUp();
     guarded("logging lookups", () => {
-      for (const sent of this.#sent) sent.cancel("the result that was to carry it has gone");
+      for (const sent of this.#sent) sent.cancel();
       if (this.#rounds === 0) return;
       const delivery = delivered.length > 0 ? space?.delivery : undefined;
       const heldMs = role === "serve" ? performance.now() - this.#heldMs : 0;
@@ -130,26 +131,37 @@ export class LookupRun {
   }
 
   #make(decision: Decision, ms: number, ranking: JsonObject | undefined): void {
-    const { role, load, onDecision } = this.#parts;
+    const { role, guarded, onDecision } = this.#parts;
     this.#rounds++;
-    const byServer = groupBy(role === "serve" ? decision.lookups : [], ({ tool }) =>
-      this.#active?.flow.siblingOf(tool),
-    );
+    const lookups = decision.lookups.map((offer) => ({ offer, round: decision.round, delivered: false }));
+    const byServer = groupBy(role === "serve" ? lookups : [], ({ offer }) => this.#active?.flow.siblingOf(offer.tool));
     const own = byServer.get(undefined);
-    if (own) {
-      this.#round = new PacedRound(load, own, this.#leftMs());
-      this.#active?.run.withdraw(decision, this.#round.withheld);
-    }
-    for (const offer of decision.lookups) this.#lookups.push({ offer, round: decision.round, delivered: false });
-    for (const [server, offers] of byServer) if (server !== undefined) this.#ask(server, offers);
-    this.#sendWhatFits();
-    onDecision({ decision, ms, ranking });
-    if (role === "shadow" || ((this.#round?.isIdle ?? true) && this.#asking === 0)) this.end("done");
+    if (own) this.#beginRound(decision, own);
+    this.#lookups.push(...lookups.filter(({ offer }) => decision.lookups.includes(offer)));
+    for (const [server, its] of byServer) if (server !== undefined) this.#ask(server, its);
+    this.#round?.sendWhatFits();
+    const tell = () => onDecision({ decision, ms, ranking });
+    if (this.#asking > 0) return void postpone(() => guarded("logging lookups", tell));
+    tell();
+    if (this.#round?.isIdle ?? true) this.end("done");
   }
 
-  #ask(server: string, offers: Offer[]): void {
+  #beginRound(decision: Decision, lookups: LookupReport[]): void {
+    this.#round = new ServerRound(this.#parts, this.open.server, lookups, this.#leftMs(), {
+      step: (work) => this.#step(work),
+      onSent: (id, call) => this.#parts.sink.emit({ type: "sent", id, call }),
+      onAnswer: ({ offer, result }) => {
+        this.#active?.run.settle(offer, result);
+        this.#advanceIfIdle();
+      },
+    });
+    this.#sent.push(this.#round);
+    this.#active?.run.withdraw(decision, this.#round.withheld);
+  }
+
+  #ask(server: string, lookups: LookupReport[]): void {
     const sentMs = performance.now();
-    const lookups = this.#lookups.filter(({ offer }) => offers.includes(offer));
+    const offers = lookups.map(({ offer }) => offer);
     const settle = (answers: SiblingAnswer[]) => {
       for (const [i, lookup] of lookups.entries()) {
         const answer = answers[i];
@@ -174,48 +186,16 @@ export class LookupRun {
     }
   }
 
-  #sendWhatFits(): void {
-    const offers = this.#round?.take() ?? [];
-    for (const lookup of this.#lookups) if (offers.includes(lookup.offer)) this.#send(lookup);
-  }
-
-  #send(lookup: LookupReport): void {
-    const sentMs = performance.now();
-    const sent = this.open.server.callTool(lookup.offer, (answer) => {
-      lookup.ms = performance.now() - sentMs;
-      if (answer === "needs-user") this.#parts.onNeedsUser(lookup.offer.tool);
-      this.#step(() => this.#settle(lookup, answer));
-    });
-    lookup.id = sent.id;
-    this.#sent.push(sent);
-    this.#parts.sink.emit({ type: "sent", id: sent.id, call: lookup.offer });
-  }
-
-  #settle(lookup: LookupReport, answer: LookupAnswer): void {
-    if (typeof answer !== "string") lookup.result = answer;
-    else if (answer === "too-large") lookup.why = answer;
-    this.#active?.run.settle(lookup.offer, lookup.result);
-    this.#round?.answered(lookup.offer, lookup.result, this.#parts.warn);
-    this.#sendWhatFits();
-    this.#advanceIfIdle();
-  }
-
   #advanceIfIdle(): void {
-    const { onAnswered } = this.#parts;
-    if (this.#round?.isIdle) {
-      onAnswered?.(this.#lookups);
-      this.#endRound(false);
-    }
+    if (this.#round?.isIdle) this.#endRound(false);
     if (this.#round || this.#asking > 0) return;
-    if (!onAnswered) this.open.conversation.listen();
+    this.open.conversation.listen();
     this.#advance();
   }
 
   #endRound(cutShort: boolean): void {
-    if (!this.#round) return;
-    this.#round.end(cutShort);
+    this.#round?.end(cutShort);
     this.#round = undefined;
-    for (const lookup of this.#lookups) if (lookup.id === undefined) lookup.why = "not-sent";
   }
 
   #leftMs(): number {
@@ -224,7 +204,7 @@ export class LookupRun {
 
   #finish(how: RunEnd): Outcome | undefined {
     const run = this.#active?.run;
-    if (this.#parts.role === "shadow") return void run?.endInShadow();
+    if (this.#parts.role === "shadow") return void run?.endUndelivered();
     return how === "done" || how === "deadline" ? run?.finish() : void run?.abandon();
   }
 }

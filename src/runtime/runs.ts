@@ -1,25 +1,27 @@
 import { MESSAGE_SITE } from "../core/flows/message-site.ts";
 import { NO_SPACE, type Space, spaceOnMessage } from "../core/predict/delivery.ts";
-import type { JudgedOffer, Offer } from "../core/predict/offer.ts";
+import type { Offer } from "../core/predict/offer.ts";
 import type { Run } from "../core/predict/run.ts";
 import { type Call, callKey } from "../core/sessions/episode.ts";
+import { catchUp } from "../util/postpone.ts";
 import { type Guard, guardOf } from "../util/warnings.ts";
 import type { ActiveFlow, PolicySource } from "./active-flow.ts";
 import type { Carrier, OpenCall, OpenPrompt, Ranker, ToolList } from "./adapter.ts";
+import { AskedRun } from "./asked-run.ts";
 import type { Conversation } from "./conversation.ts";
 import type { DecisionEvent, LookupReport, Sink } from "./events.ts";
 import { LimitReporter } from "./limit-reporter.ts";
-import { LookupRun, type RunEnd, type StartedRun } from "./lookup-run.ts";
+import { LookupRun, type RunEnd, type RunParts, type StartedRun } from "./lookup-run.ts";
 import type { ServerResult } from "./pacing/refusal.ts";
 import type { ServerLoad } from "./pacing/server-load.ts";
 import { DEFAULT_DEADLINE_MS, ROLES, type Role } from "./policy.ts";
 import { Repeats } from "./repeats.ts";
 import { Resting } from "./resting.ts";
-import type { Ask, SiblingAnswer } from "./siblings.ts";
+import type { Ask } from "./siblings.ts";
 import { Tracker } from "./tracker.ts";
 import type { Writes } from "./writes.ts";
 
-/** What sets the runs on a result, on a message and for a sibling apart. */
+/** What sets the runs on a result and on a message apart. */
 interface Trigger {
   open: OpenCall;
   tracker: Tracker;
@@ -27,14 +29,14 @@ interface Trigger {
   waitMs: number;
   wants(flow: ActiveFlow): boolean;
   start(role: Role, flow: ActiveFlow): StartedRun | undefined;
-  /** Set on a run for a sibling, which delivers the lookups and logs the decisions. */
-  answer?(how: RunEnd, lookups: LookupReport[]): void;
 }
+
+type AnyRun = LookupRun | AskedRun;
 
 /** Starts a connection's runs of lookups when nothing stands in their way, and takes in how they ended. */
 export class Runs {
   /** The runs under way, each with its conversation's tracker. */
-  readonly #active = new Map<LookupRun, Tracker>();
+  readonly #active = new Map<AnyRun, Tracker>();
   /** Once set, no result is held. */
   #released = false;
   /** What ends each of the agent's calls that counts toward the server's load. */
@@ -49,6 +51,7 @@ export class Runs {
   readonly #resting = new Resting(this.#warn);
   readonly #repeats = new Repeats(this.#warn);
   readonly #limits: LimitReporter;
+  readonly #parts: RunParts;
 
   constructor(policy: PolicySource, sink: Sink, load: ServerLoad, writes: Writes, ranker?: Ranker) {
     this.#policy = policy;
@@ -57,6 +60,7 @@ export class Runs {
     this.#writes = writes;
     this.#ranker = ranker;
     this.#limits = new LimitReporter(sink);
+    this.#parts = { load, warn: this.#warn, guarded: this.#guarded, onNeedsUser: (tool) => this.#resting.retire(tool) };
   }
 
   newTracker(conversation: Conversation, tools: ToolList): Tracker {
@@ -99,24 +103,24 @@ export class Runs {
     if (!this.#startRuns({ open, tracker, carrier, waitMs, wants: (flow) => flow.onPrompt, start })) send([]);
   }
 
-  onAsk(open: OpenCall, tracker: Tracker, { lookups, from, waitMs, answer }: Ask): void {
-    let offers: Offer[] = [];
-    const start: Trigger["start"] = (_, flow) => {
-      this.#restrict(open, tracker, flow);
-      const isFree = open.server.ready && open.server.tools.known && !this.#writes.anyBesides(tracker);
-      const asked = isFree ? tracker.asked(lookups) : undefined;
-      offers = asked?.offers ?? [];
-      return asked && { flow, run: asked.run, space: NO_SPACE };
+  onAsk(open: OpenCall, tracker: Tracker, ask: Ask): void {
+    catchUp();
+    const waitMs = Math.min(ask.waitMs, this.#policy.current.deadline_ms ?? DEFAULT_DEADLINE_MS);
+    const run = new AskedRun(this.#parts, open, { ...ask, waitMs }, (how, lookups) =>
+      this.#ended(run, tracker, how, lookups),
+    );
+    const wantedFlow = () => {
+      const flow = tracker.flowOf("serve");
+      return flow?.server !== undefined && ask.from.every((source) => flow.takesFrom(source)) ? flow : undefined;
     };
-    this.#startRuns({
-      open,
-      tracker,
-      carrier: { result: { text: "", failed: false }, space: () => NO_SPACE },
-      waitMs,
-      wants: (flow) => flow.server !== undefined && from.every((source) => flow.takesFrom(source)),
-      start,
-      answer: (how, made) => answer(lookups.map((_, i) => answerOn(offers[i], made, how))),
-    });
+    this.#beginWhenReady(run, tracker, wantedFlow, () =>
+      run.begin(() => {
+        const flow = wantedFlow();
+        if (flow) this.#restrict(open, tracker, flow);
+        const isFree = open.server.ready && open.server.tools.known && !this.#writes.anyBesides(tracker);
+        return flow && isFree ? tracker.asked(ask.lookups) : undefined;
+      }),
+    );
   }
 
   /** The agent has made this call of a sibling. */
@@ -169,29 +173,36 @@ export class Runs {
     const { loading, current } = this.#policy;
     this.#follow(open, tracker);
     // The policy that is being read may give either role a flow.
-    const roles: readonly Role[] = trigger.answer ? ["serve"] : loading ? ROLES : tracker.roles;
+    const roles = loading ? ROLES : tracker.roles;
     if (roles.length === 0) tracker.abandoned(open.call);
     const waitMs = Math.min(trigger.waitMs, current.deadline_ms ?? DEFAULT_DEADLINE_MS);
     for (const role of roles) {
       const run = this.#newRun(trigger, role, waitMs);
       const wantedFlow = () => [tracker.flowOf(role)].find((flow) => flow && trigger.wants(flow));
-      const begin = () =>
+      const needsTools = () => role === "serve" && wantedFlow() && !carrier.result.failed;
+      this.#beginWhenReady(run, tracker, needsTools, () =>
         run.begin(() => {
           const flow = wantedFlow();
-          if (flow && !trigger.answer) open.conversation.listen();
+          if (flow) open.conversation.listen();
           return flow && trigger.start(role, flow);
-        });
-      const beginWithTools = () => {
-        this.#follow(open, tracker);
-        const needsTools = role === "serve" && wantedFlow() && !carrier.result.failed;
-        const fetching = needsTools ? this.#fetchTools(open) : undefined;
-        return fetching ? void fetching.then(begin) : begin();
-      };
-      if (this.#released) run.end("done");
-      else if (loading) void loading.then(() => this.#guarded("adding lookups", beginWithTools));
-      else beginWithTools();
+        }),
+      );
     }
     return carrier.send !== undefined && roles.includes("serve");
+  }
+
+  /** A run waits for a policy that is being read, and then for the server's tools. */
+  #beginWhenReady(run: AnyRun, tracker: Tracker, needsTools: () => unknown, begin: () => void): void {
+    this.#active.set(run, tracker);
+    const beginWithTools = () => {
+      this.#follow(run.open, tracker);
+      const fetching = needsTools() ? this.#fetchTools(run.open) : undefined;
+      return fetching ? void fetching.then(begin) : begin();
+    };
+    const { loading } = this.#policy;
+    if (this.#released) run.end("done");
+    else if (loading) void loading.then(() => this.#guarded("adding lookups", beginWithTools));
+    else beginWithTools();
   }
 
   #follow({ conversation }: OpenCall, tracker: Tracker): void {
@@ -202,32 +213,29 @@ export class Runs {
     if (tags.mode) this.#sink.emit({ type: "mode", tags });
   }
 
-  #newRun({ open, tracker, carrier, answer }: Trigger, role: Role, waitMs: number): LookupRun {
+  #newRun({ open, tracker, carrier }: Trigger, role: Role, waitMs: number): LookupRun {
     const run: LookupRun = new LookupRun({
+      ...this.#parts,
       open,
       role,
       carrier,
       waitMs,
-      load: this.#load,
-      sink: answer ? { emit() {} } : this.#sink,
-      warn: this.#warn,
-      guarded: this.#guarded,
+      sink: this.#sink,
       ranker: open.call.tool === MESSAGE_SITE ? undefined : this.#ranker,
-      onDecision: (made) => answer || this.#decided(tracker, { after: open, role, ...made }),
-      onAnswered: answer && ((lookups) => answer("done", lookups)),
-      onNeedsUser: (tool) => this.#resting.retire(tool),
+      onDecision: (made) => this.#decided(tracker, { after: open, role, ...made }),
       onEnd: (how, lookups) => {
-        this.#active.delete(run);
+        this.#ended(run, tracker, how, role === "serve" ? lookups : []);
         tracker.abandoned(open.call, [role]);
-        if (role === "serve" && (how === "done" || how === "deadline") && !this.#released)
-          this.#learnFrom(tracker, lookups);
-        if (answer) answer(how, lookups);
-        else if (role === "serve")
+        if (role === "serve")
           open.siblings?.ended(how === "cancelled" ? undefined : carrier.result, deliveredOf(lookups));
       },
     });
-    this.#active.set(run, tracker);
     return run;
+  }
+
+  #ended(run: AnyRun, tracker: Tracker, how: RunEnd, lookups: LookupReport[]): void {
+    this.#active.delete(run);
+    if ((how === "done" || how === "deadline") && !this.#released) this.#learnFrom(tracker, lookups);
   }
 
   #startOnResult(open: OpenCall, tracker: Tracker, carrier: Carrier, role: Role, flow: ActiveFlow) {
@@ -303,9 +311,3 @@ export class Runs {
 
 const deliveredOf = (lookups: LookupReport[]) =>
   lookups.flatMap(({ offer, result, delivered }) => (delivered && result ? { offer, result } : []));
-
-function answerOn(offer: Partial<JudgedOffer> | undefined, made: LookupReport[], how: RunEnd): SiblingAnswer {
-  const { id, result } = made.find((lookup) => lookup.offer === offer) ?? {};
-  if (id !== undefined) return (how !== "overtaken" && result) || "unanswered";
-  return offer?.verdict === "not-allowed" || offer?.verdict === "held-back" ? "barred" : "declined";
-}

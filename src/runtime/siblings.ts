@@ -30,7 +30,7 @@ export interface Ask {
   /** The other servers whose values they carry, and `MESSAGE_SITE` for those of the user's message. */
   from: string[];
   waitMs: number;
-  /** Only the first time counts. */
+  /** Called once. */
   answer(answers: SiblingAnswer[]): void;
 }
 

@@ -57,6 +57,20 @@ test("a chain crosses two servers, whose own proxies make and log its lookups", 
   ]);
 });
 
+test("the logs are whole and in order though the proxies end right after the result", async () => {
+  const { ticket, logs, close } = await office();
+  await ticket("t1");
+  await close();
+  const from = (server: string, kind?: string) => logIn(join(logs, server), kind);
+  expect(from("desk", ".flow").map(({ kind, round }) => round ?? kind)).toEqual([0, 1, 2, "run"]);
+  const senders = (server: string, count: number) =>
+    from(server)
+      .slice(-count)
+      .map(({ from, on }) => on ?? from);
+  expect(senders("desk", 8)).toEqual(["server", "crm", "crm", "billing", "billing", "billing", "billing", "proxy"]);
+  expect(senders("billing", 4)).toEqual(["proxy", "proxy", "server", "server"]);
+});
+
 test.each([
   ["claude-code", "mcp__crm__get_customer"],
   ["codex-mcp-client", "mcp__crm__get_customer"],

@@ -68,8 +68,6 @@ export interface Trigger {
   site: string;
   failed: boolean;
   scope: Scope;
-  /** The lookups that a sibling asks for. The run makes only these, and leaves their delivery to that sibling. */
-  asked?: Offer[];
 }
 
 interface Attempt {
@@ -104,7 +102,6 @@ export class Run {
    * A stop with offers may be answered with the same offers at other chances.
    */
   *rounds(): Rounds {
-    if (this.#trigger.asked) return void (yield { decision: this.decide(this.#trigger.asked) });
     for (;;) {
       const offers = this.offers();
       const ranked = offers.length > 0 ? yield { offers } : undefined;
@@ -201,7 +198,6 @@ export class Run {
 
   /** Ends the run. The agent is taken to hold what this returns as delivered, so send it at once. */
   finish(): Outcome {
-    if (this.#trigger.asked) this.#attempts.length = 0;
     this.#takeInAnswers();
     const { memory, claimed } = this.#state;
     const outcome: Outcome = { delivered: [], omitted: [] };
@@ -232,8 +228,8 @@ export class Run {
     this.#state.memory.release(this, new Set());
   }
 
-  /** Ends a run in shadow, where the lookups were decided and not made. They are not offered again before a write. */
-  endInShadow(): void {
+  /** Ends a run in shadow, or one for a sibling to deliver. Its lookups are not offered again before a write. */
+  endUndelivered(): void {
     this.#attempts.length = 0;
   }
 
@@ -262,6 +258,7 @@ export class Run {
 
   /** On the low side, so that a lookup that might fit is still tried. */
   #expectedChars(offer: Offer): number {
+    if (this.#spaceLeft === Infinity) return 0;
     const typical = this.#state.plan.rules.get(offer.binding)?.lookup.result_chars ?? 0;
     return appendixEntry(offer, "").length + typical / 2;
   }

@@ -138,11 +138,11 @@ export class Speculator {
     this.returned(this.called(call), result, NO_SPACE).abandon();
   }
 
-  /** Starts a run that makes those of a sibling's lookups which this server's own rules and limits allow. */
+  /** Starts a run that is to `decide` which of a sibling's lookups this server's own rules and limits allow. */
   asked(lookups: AskedLookup[]): { run: Run; offers: Offer[] } {
     const unexplained = { binding: "", threshold: this.#state.options.threshold ?? 0, evidence: [], origins: [] };
     const offers = lookups.map((lookup) => ({ ...lookup, ...unexplained, key: this.#keyOf(lookup) }));
-    const trigger = { site: "", failed: false, scope: undefined, asked: offers };
+    const trigger = { site: "", failed: false, scope: undefined };
     return { run: new Run(this.#state, trigger, { ...NO_SPACE, size: Infinity }), offers };
   }
 

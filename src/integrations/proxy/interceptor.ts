@@ -163,14 +163,13 @@ export class Interceptor {
     return this.#requests.anySent && !this.#hostAwaitsServer();
   }
 
+  answersSibling(frame: Frame): boolean {
+    return this.#siblings !== undefined && this.#requests.answersSibling(frame);
+  }
+
   /** Whatever is held must be sent now. */
   release(): void {
     this.#runner.release();
-  }
-
-  /** Takes in what siblings have said, which came before whatever the host says now. */
-  catchUp(): void {
-    this.#siblings?.catchUp();
   }
 
   close(): void {

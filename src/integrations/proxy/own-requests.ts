@@ -39,6 +39,11 @@ export class OwnRequests {
     return id?.startsWith(ID_PREFIX) === true;
   }
 
+  /** Whether it answers a lookup that a sibling has asked for. */
+  answersSibling({ messages: [first] }: Frame): boolean {
+    return first?.kind === "response" && this.#open.get(first.id)?.tags?.via !== undefined;
+  }
+
   get anySent(): boolean {
     return this.#count > 0;
   }

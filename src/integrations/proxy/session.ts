@@ -14,6 +14,7 @@ import { type Caller, Conversations } from "../../runtime/conversations.ts";
 import { allSinks, type EntryTags, type Sender, type Sink, warningSink } from "../../runtime/events.ts";
 import type { Lot } from "../../runtime/lot.ts";
 import { type SessionHeader, SessionLogWriter, sessionId } from "../../storage/formats/session-log-writer.ts";
+import { catchUp, postpone } from "../../util/postpone.ts";
 import type { Connection, Prompt } from "./connection.ts";
 import type { ContextFiles } from "./context-files.ts";
 import { type ConversationNames, namesOnTheWire } from "./conversation-names.ts";
@@ -57,6 +58,12 @@ const isToolListing = (message: Message): message is Request =>
 
 const mayQuoteSecrets = (message: Message) =>
   message.kind === "response" ? !message.result || message.result.isError : message.method === "notifications/message";
+
+/** A lookup for a sibling is logged later, since that sibling is holding the agent's result for it. */
+function recording(record: () => void, isForSibling = false): void {
+  if (isForSibling) postpone(() => recording(record));
+  else guarded("recording a message", record);
+}
 
 /** One host connection with its server, its conversations and its log. It starts relaying at once. */
 export class ProxySession implements Connection {
@@ -117,6 +124,7 @@ export class ProxySession implements Connection {
       interceptor?.close();
       if (ending.advice) warnOnce(`${ending.reason}. ${ending.advice}`);
       guarded("reading the conversation", () => this.#conversations.close(this.#readerFor({ names: [] })));
+      catchUp();
       await this.sink.close();
       return ending;
     });
@@ -148,7 +156,7 @@ export class ProxySession implements Connection {
     if (!text) return void send(promptAnswer(request));
     const answer = (answer: Frame) => {
       send(answer);
-      guarded("recording a message", () => this.#record("proxy", answer));
+      recording(() => this.#record("proxy", answer));
       this.observer?.sentToHost(answer);
     };
     const isTaken = guarded("hearing a message", () => {
@@ -171,7 +179,8 @@ export class ProxySession implements Connection {
 
   conversationNamed({ names: given, hooked }: ConversationNames, origin: Origin): Conversation {
     this.#policy?.refresh?.();
-    this.#interceptor?.catchUp();
+    // What siblings have said came before whatever the host says now.
+    catchUp();
     const names = [...given];
     // A hook that repeats a name on the wire adds nothing, so a call that it missed stays in the same conversation.
     if (hooked !== undefined && !names.some(([, value]) => value === hooked)) names.unshift(["hook", hooked]);
@@ -195,10 +204,12 @@ export class ProxySession implements Connection {
 
   sendOwn(direction: "toHost" | "toServer", frame: Frame, tags?: EntryTags): void {
     this.relay[direction](frame);
-    guarded("recording a message", () => this.#record("proxy", frame, tags));
+    recording(() => this.#record("proxy", frame, tags), tags?.via !== undefined);
   }
 
   #record(from: Sender, frame: Frame, tags?: EntryTags, incidental = from !== "client"): void {
+    // What was postponed came first, and may have entries of its own.
+    catchUp();
     if (!this.#records) return;
     const line = from === "client" ? singleLine(frame.bytes) : this.#withoutSecrets(frame);
     if (frame.isJson) this.sink.emit({ type: "message", from, json: line, tags, incidental });
@@ -238,14 +249,14 @@ export class ProxySession implements Connection {
     return {
       alters: () => interceptor?.alters === true,
       fromHost: (frame) => {
-        guarded("recording a message", () => this.#recordHost(frame));
+        recording(() => this.#recordHost(frame));
         if (observer) guarded("tracing a request", () => this.#observeHost(frame));
         if (interceptor) guarded("following a call", () => interceptor.fromHost(frame));
         const listing = this.#hookListener && frame.messages.find(isToolListing);
         if (listing) guarded("listening for hooks", () => this.#hookListener?.used(frame, listing));
       },
       fromServer: (frame, isSent) => {
-        guarded("recording a message", () => this.#recordServer(frame));
+        recording(() => this.#recordServer(frame), interceptor?.answersSibling(frame));
         if (observer) guarded("tracing a request", () => observer.fromServer(frame));
         return (interceptor && guarded("adding lookups", () => interceptor.fromServer(frame, isSent))) === true;
       },

@@ -86,10 +86,6 @@ export class SiblingCalls {
     this.#member.leave();
   }
 
-  catchUp(): void {
-    this.#member.catchUp();
-  }
-
   /** The host has listed tools, or has called one in this conversation. */
   used(trigger: Trigger, conversation?: Conversation): void {
     this.#latest = trigger;

@@ -5,6 +5,7 @@ import type { Call, ToolResult } from "../../core/sessions/episode.ts";
 import { guarded, warnOnce } from "../../mcp/stderr.ts";
 import type { CallRef, Sink } from "../../runtime/events.ts";
 import type { SiblingAnswer, Siblings } from "../../runtime/siblings.ts";
+import { catchUp, postpone } from "../../util/postpone.ts";
 import { randomTag } from "../../util/tag.ts";
 import { logSiblingLookup } from "./lookup-log.ts";
 import {
@@ -96,24 +97,25 @@ export class Asker implements Siblings {
     sibling?.neighbour.send({ kind: "ask", id, callId: this.#callId, lookups, from, waitMs: ANSWERING_SHARE * waitMs });
 
     const ids = offers.map((_, i) => `"${ID_PREFIX}-${id}-${i + 1}"`);
-    const close = (answers: PackedAnswer[]) => {
+    const close = () => {
       clearTimeout(timer);
-      if (!sibling?.ourAsks.delete(id)) return false;
-      const tags = {
-        conversation: open.conversation.label,
-        for: open.id,
-        on: server,
-        waitedMs: performance.now() - sentMs,
-      };
+      return sibling?.ourAsks.delete(id) === true;
+    };
+    const log = (answers: PackedAnswer[], answeredMs: number) => {
+      const tags = { conversation: open.conversation.label, for: open.id, on: server };
       for (const [i, lookup] of lookups.entries()) {
         const answer = answers[i] ?? "unanswered";
         if (answer === "declined" || answer === "barred") continue;
-        logSiblingLookup(sink, ids[i] ?? "", lookup, answer === "unanswered" ? undefined : answer, tags);
+        logSiblingLookup(sink, ids[i] ?? "", lookup, answer === "unanswered" ? undefined : answer, tags, {
+          sentMs,
+          answeredMs,
+        });
       }
-      return true;
     };
     const settle = (answers: PackedAnswer[]) => {
-      guarded("logging lookups", () => close(answers));
+      const answeredMs = performance.now();
+      catchUp();
+      if (close()) postpone(() => guarded("logging lookups", () => log(answers, answeredMs)));
       for (const [i, { tool }] of offers.entries())
         if (answers[i] === "barred") barred.set(tool, Date.now() + BARRED_MS);
       onAnswers(answers.map((answer) => (typeof answer === "string" ? answer : unpackResult(answer))));
@@ -126,7 +128,12 @@ export class Asker implements Siblings {
     };
     const timer = setTimeout(giveUp, sibling ? waitMs : 0);
     sibling?.ourAsks.set(id, settle);
-    return { ids, cancel: () => void (close([]) && sibling?.neighbour.send({ kind: "cancel", id })) };
+    const cancel = () => {
+      if (!close()) return;
+      log([], performance.now());
+      sibling?.neighbour.send({ kind: "cancel", id });
+    };
+    return { ids, cancel };
   }
 
   /** Siblings hear of a message only once it brings lookups, since most bring none. */

@@ -52,10 +52,6 @@ export class SocketNeighbourhood implements Neighbourhood {
     for (const { channels } of this.#links.values()) channels[0].send(line);
   }
 
-  catchUp(): void {
-    for (const { channels } of this.#links.values()) for (const channel of channels) channel.catchUp();
-  }
-
   leave(): void {
     this.#hasLeft = true;
     this.#stopListening();

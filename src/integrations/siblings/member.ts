@@ -92,10 +92,6 @@ export class Member implements Resident {
     });
   }
 
-  catchUp(): void {
-    this.#neighbourhood.catchUp?.();
-  }
-
   lost(neighbour: Neighbour): void {
     const dealings = this.#with(neighbour);
     dealings.isSilent = true;
@@ -147,7 +143,6 @@ export class Member implements Resident {
   #answer({ neighbour, itsCalls, itsAsks }: Dealings, { id, callId, lookups, from, waitMs }: Packed<"ask">): void {
     let isOpen = true;
     const answer = (given: SiblingAnswer[]) => {
-      if (!isOpen) return;
       isOpen = false;
       itsAsks.delete(id);
       const packer = new Packer();

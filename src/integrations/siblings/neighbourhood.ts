@@ -52,8 +52,6 @@ export interface Neighbourhood {
   neighbours(): Neighbour[];
   /** The resident's standing has changed: by this note, if that is all. */
   announce(note?: Note): void;
-  /** Gives the resident whatever has arrived and was left for later. */
-  catchUp?(): void;
   leave(): void;
 }
 

@@ -71,7 +71,8 @@ export class PacedRound {
   end(cutShort: boolean): void {
     const load = this.#load;
     const { speed } = load.limits;
-    const [timings, elapsedMs] = [[...this.#timings.values()], this.#elapsedMs()];
+    const timings = [...this.#timings.values()];
+    const elapsedMs = Math.max(0, ...timings.map(({ answeredMs }) => answeredMs ?? this.#elapsedMs()));
     this.#addOpen(-this.#open);
     if (!cutShort) load.limits.update(() => speed.noteRound(timings, elapsedMs, this.#others, this.#probeSlots > 0));
     const backlogMs = sumOf(timings, ({ tool, answeredMs }) => (answeredMs === undefined ? speed.costMs(tool) : 0));

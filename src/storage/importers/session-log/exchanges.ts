@@ -27,7 +27,7 @@ export class Exchanges {
   take(message: JsonObject, entry: LogEntry, at: LogTime): TrackedCall | undefined {
     const id = canonicalJson(message.id ?? null);
     if (message.method === undefined) {
-      if (entry.from === "server") this.#answer(id, message, at);
+      if (entry.from === "server") this.#answer(id, message, { ...at, ms: at.ms - (entry.waited_ms ?? 0) });
       else if (entry.from === "client" || (message.error && this.#asked.has(id))) this.#asked.delete(id);
       else this.#replaceAnswer(id, message, at);
     } else if (entry.from === "server") {

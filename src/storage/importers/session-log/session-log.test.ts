@@ -307,3 +307,12 @@ test("a turn has the counts that follow its end, and one without calls here ride
     undefined,
   ]);
 });
+
+test("a sibling's lookup has the times at which it was sent and answered, however late it was logged", async () => {
+  const read = await episode(
+    ...[call(1, 1, "a"), answer(2, 1)],
+    entry(20, "proxy", request("s", "b"), { on: "crm", for: 1, waited_ms: 17 }),
+    entry(20, "server", { id: "s", result: content("B") }, { on: "crm", waited_ms: 4 }),
+  );
+  expect(callsOf(read)[0].lookups).toMatchObject([{ tool: "crm::b", sentMs: 3, answeredMs: 16 }]);
+});
