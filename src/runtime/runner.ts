@@ -70,8 +70,9 @@ export class Runner {
         const deadlineMs = this.#policy.current.deadline_ms ?? DEFAULT_DEADLINE_MS;
         // Some hosts give up on a call after a few seconds.
         const leftMs = Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - (performance.now() - sentMs));
+        open.siblings?.returned(carrier.result);
         const isHeld = this.#runs.onResult(open, tracker, carrier, leftMs);
-        if (!isHeld) open.siblings?.ended(carrier.result);
+        if (!isHeld) open.siblings?.ended();
         return isHeld;
       },
       ended: (why) => {
@@ -110,7 +111,7 @@ export class Runner {
         this.#runs.onAsk(carrying, tracker, ask);
       },
       cancel: () => this.cancel(open.id),
-      ended: tracker.elsewhere(call, isWrite),
+      ...tracker.elsewhere(call, isWrite),
     };
   }
 
@@ -119,7 +120,7 @@ export class Runner {
     const tracker = this.#trackers.get(conversation);
     if (!tracker) return undefined;
     this.#runs.onSiblingCall(tracker, call, true);
-    const ended = tracker.elsewhere(call, true);
+    const { ended } = tracker.elsewhere(call, true);
     return () => ended();
   }
 

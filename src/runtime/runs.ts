@@ -226,8 +226,7 @@ export class Runs {
       onEnd: (how, lookups) => {
         this.#ended(run, tracker, how, role === "serve" ? lookups : []);
         tracker.abandoned(open.call, [role]);
-        if (role === "serve")
-          open.siblings?.ended(how === "cancelled" ? undefined : carrier.result, deliveredOf(lookups));
+        if (role === "serve") open.siblings?.ended(deliveredOf(lookups));
       },
     });
     return run;

@@ -20,8 +20,10 @@ export interface Siblings {
   ): { ids: string[]; cancel(): void };
   /** Tells them of the agent's call. */
   called(call: Call, isWrite: boolean): void;
-  /** Tells them what the agent gets for the call, or with the message. Only the first time counts. */
-  ended(result?: ToolResult, delivered?: Delivered[]): void;
+  /** The server has answered it. */
+  returned(result: ToolResult): void;
+  /** Tells them of the lookups that the agent gets with the result or the message. Only the first time counts. */
+  ended(delivered?: Delivered[]): void;
 }
 
 /** What a sibling asks of this server. */
@@ -34,14 +36,17 @@ export interface Ask {
   answer(answers: SiblingAnswer[]): void;
 }
 
-/** Takes what a sibling gave the agent: a result, if one came, and the lookups in it. */
-export type SiblingEnding = (result?: ToolResult, delivered?: (AskedLookup & { result: ToolResult })[]) => void;
+/** Takes in what a sibling gives the agent. */
+export interface SiblingOutcome {
+  /** Its server is done with the call. Only the first time counts, and `ended` stands for it. */
+  returned(result?: ToolResult): void;
+  ended(delivered?: (AskedLookup & { result: ToolResult })[]): void;
+}
 
 /** A call that the agent has made of a sibling, or a message that a sibling is answering. */
-export interface CallElsewhere {
+export interface CallElsewhere extends SiblingOutcome {
   /** Makes lookups for it, as far as this server's policy, rules and limits allow. */
   asked(ask: Ask): void;
   /** Gives up the lookups that are under way. */
   cancel(): void;
-  ended: SiblingEnding;
 }

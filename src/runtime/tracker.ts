@@ -7,7 +7,7 @@ import type { ActiveFlow } from "./active-flow.ts";
 import type { Restrictions, ToolList } from "./adapter.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Policy, ROLES, type Role } from "./policy.ts";
-import type { SiblingEnding, Siblings } from "./siblings.ts";
+import type { SiblingOutcome, Siblings } from "./siblings.ts";
 
 interface Lane {
   flow: ActiveFlow;
@@ -81,18 +81,26 @@ export class Tracker {
   }
 
   /** The agent has made this call of a sibling. Without a call, a sibling is answering the message that was heard last. */
-  elsewhere(call?: Call, isWrite?: boolean): SiblingEnding {
+  elsewhere(call?: Call, isWrite?: boolean): SiblingOutcome {
     const lanes = [...this.#lanes].flatMap(([role, { flow, speculator }]) =>
       flow.server === undefined ? [] : { role, speculator, ticket: call && speculator.called(call, isWrite) },
     );
-    return (result, delivered = []) => {
-      for (const { role, speculator, ticket } of lanes) {
+    let isOpen = true;
+    const returned: SiblingOutcome["returned"] = (result) => {
+      for (const { speculator, ticket } of isOpen ? lanes : []) {
         if (ticket && result) speculator.returned(ticket, result, NO_SPACE).abandon();
         else if (ticket) speculator.abandoned(ticket);
+      }
+      isOpen = false;
+    };
+    const ended: SiblingOutcome["ended"] = (delivered = []) => {
+      returned();
+      for (const { role, speculator, ticket } of lanes) {
         if (role === "serve") speculator.deliveredElsewhere(delivered, ticket);
         else for (const lookup of delivered) speculator.given(lookup, lookup.result);
       }
     };
+    return { returned, ended };
   }
 
   asked(lookups: AskedLookup[]): ReturnType<Speculator["asked"]> | undefined {

@@ -1,7 +1,7 @@
 // A process that has just woken another should go to sleep, since the system tends to give both the same core.
 
 /** Long enough for the other to do its part. A timer of 1 ms may fire at once. */
-const POSTPONE_MS = 4;
+export const POSTPONE_MS = 4;
 
 const postponed: (() => void)[] = [];
 let timer: NodeJS.Timeout | undefined;

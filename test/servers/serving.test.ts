@@ -105,6 +105,13 @@ test("a write leaves the lookups current on a server that the sessions show to b
   expect(delivered(await call(readsFor("t1")[1]))).toEqual(chainOf("t1").slice(0, 2));
 });
 
+test("a write's own result brings lookups on siblings", async () => {
+  const closing = (ticket: string): OfficeCall[] => [["desk", "close_ticket", ticket], ...readsFor(ticket).slice(1)];
+  const { call } = await office({ flow: learnOffice(episodes(12, closing)) });
+  expect(delivered(await call(closing("t1")[0]))).toEqual(chainOf("t1"));
+  expect(delivered(await call(readsFor("t1")[1]))).toEqual([]);
+});
+
 test("nothing is looked up while a sibling's write is under way, and a write that begins drops what was", async () => {
   let isSilent = true;
   const silent = onCalls(() => (isSilent ? SILENCE : undefined));
@@ -115,12 +122,12 @@ test("nothing is looked up while a sibling's write is under way, and a write tha
   expect(delivered(await waiting)).toEqual([]);
   expect(delivered(await ticket("t1"))).toEqual([]);
   expect(lookupsAt(crm.server).length).toBe(1);
+  isSilent = false;
   billing.server.send({
     id: billing.server.messages.find(({ params }) => params?.name === "refund").id,
     result: textResult(""),
   });
   await refunded;
-  isSilent = false;
   expect(delivered(await ticket("t3"))).toEqual(expect.arrayContaining(chainOf("t3")));
 });
 

@@ -5,7 +5,7 @@ import type { Call, ToolResult } from "../../core/sessions/episode.ts";
 import { guarded, warnOnce } from "../../mcp/stderr.ts";
 import type { CallRef, Sink } from "../../runtime/events.ts";
 import type { SiblingAnswer, Siblings } from "../../runtime/siblings.ts";
-import { catchUp, postpone } from "../../util/postpone.ts";
+import { catchUp, POSTPONE_MS, postpone } from "../../util/postpone.ts";
 import { randomTag } from "../../util/tag.ts";
 import { logSiblingLookup } from "./lookup-log.ts";
 import {
@@ -22,6 +22,7 @@ import type { Neighbour } from "./neighbourhood.ts";
 const BARRED_MS = 60_000;
 /** The share of our wait after which a sibling is to answer with what it has. */
 const ANSWERING_SHARE = 0.9;
+const TELLING = "telling other proxies of a call";
 const ID_PREFIX = `stretto-${randomTag()}`;
 
 let count = 0;
@@ -52,7 +53,12 @@ export interface AskerParts {
 export class Asker implements Siblings {
   readonly #parts: AskerParts;
   readonly #callId = ++count;
-  #state: "untold" | "told" | "ended" = "untold";
+  /** What the siblings have been told last. */
+  #state: "untold" | "called" | "returned" | "ended" = "untold";
+  #isWrite = false;
+  #result: ToolResult | undefined;
+  /** A result that has to wait is told of meanwhile. One that does not is told of with its lookups, in one message. */
+  #resultTimer: NodeJS.Timeout | undefined;
 
   constructor(parts: AskerParts) {
     this.#parts = parts;
@@ -65,19 +71,31 @@ export class Asker implements Siblings {
 
   called(call: Call, isWrite: boolean): void {
     this.#parts.onCall();
-    this.#tell(call, isWrite);
+    this.#isWrite = isWrite;
+    this.#tell(call);
   }
 
-  ended(given?: ToolResult, lookups: Delivered[] = []): void {
+  returned(result: ToolResult): void {
+    this.#result = result;
+  }
+
+  ended(lookups: Delivered[] = []): void {
     if (lookups.length > 0) this.#tell();
-    if (this.#state !== "told") return;
+    const state = this.#state;
+    if (state === "untold" || state === "ended") return;
     this.#state = "ended";
-    const packer = new Packer();
-    const delivered = lookups.flatMap(({ offer, result: its }) => {
-      const result = packer.result(its);
-      return result ? this.#pack(offer, packer).map((lookup) => ({ ...lookup, result })) : [];
-    });
-    this.#tellAll({ kind: "ended", id: this.#callId, result: given && packer.result(given), delivered });
+    const tell = () => {
+      const packer = new Packer();
+      const delivered = lookups.flatMap(({ offer, result: its }) => {
+        const result = packer.result(its);
+        return result ? this.#pack(offer, packer).map((lookup) => ({ ...lookup, result })) : [];
+      });
+      const result = state === "called" && this.#result ? packer.result(this.#result) : undefined;
+      this.#tellAll({ kind: "ended", id: this.#callId, result, delivered });
+    };
+    // Siblings must hear that the call is over before the agent's next one. If they have, the host goes first.
+    if (state === "called") tell();
+    else postpone(() => guarded(TELLING, tell));
   }
 
   ask(
@@ -94,7 +112,10 @@ export class Asker implements Siblings {
     const sibling = lookups.length === offers.length && !found?.isSilent ? found : undefined;
     const from = [...new Set(offers.flatMap(sourcesOf))];
     this.#tell();
+    // They make no lookups until they hear that a write is over.
+    if (this.#isWrite) this.#tellResult();
     sibling?.neighbour.send({ kind: "ask", id, callId: this.#callId, lookups, from, waitMs: ANSWERING_SHARE * waitMs });
+    this.#resultTimer ??= setTimeout(() => guarded(TELLING, () => this.#tellResult()), POSTPONE_MS).unref();
 
     const ids = offers.map((_, i) => `"${ID_PREFIX}-${id}-${i + 1}"`);
     const close = () => {
@@ -137,12 +158,18 @@ export class Asker implements Siblings {
   }
 
   /** Siblings hear of a message only once it brings lookups, since most bring none. */
-  #tell(given?: Call, isWrite = false): void {
+  #tell(given?: Call): void {
     if (this.#state !== "untold") return;
-    this.#state = "told";
+    this.#state = "called";
     // A call that is too large to tell of is still a read or a write.
     const call = given && { tool: this.#wholeName(given.tool), args: new Packer().args(given.args) ?? "{}" };
-    this.#tellAll({ kind: "called", id: this.#callId, caller: this.#parts.caller, call, isWrite });
+    this.#tellAll({ kind: "called", id: this.#callId, caller: this.#parts.caller, call, isWrite: this.#isWrite });
+  }
+
+  #tellResult(): void {
+    if (this.#state !== "called" || !this.#result) return;
+    this.#state = "returned";
+    this.#tellAll({ kind: "returned", id: this.#callId, result: new Packer().result(this.#result) });
   }
 
   #tellAll(message: SiblingMessage): void {

@@ -82,7 +82,7 @@ export class SocketNeighbourhood implements Neighbourhood {
       warnOnce(`another proxy of this host is of stretto ${version}, so the two share no lookups. Restart the host.`);
     }
     if (version !== VERSION || typeof pid !== "number" || !standing || this.#hasLeft) return channel.close();
-    // The end of a call goes out just before its result goes to the host.
+    // The end of a call goes out just as its result goes to the host.
     const send: Link["send"] = (message) => channel.send(message, message.kind === "ended");
     const link = this.#links.get(pid) ?? { standing, channels: [channel], send };
     if (!link.channels.includes(channel)) link.channels.push(channel);

@@ -88,6 +88,7 @@ export class Member implements Resident {
       else if (message.kind === "answers") dealings.ourAsks.get(message.id)?.(message.answers);
       else if (message.kind === "cancel") dealings.itsAsks.get(message.id)?.();
       else if (message.kind === "called") this.#called(dealings, message);
+      else if (message.kind === "returned") this.#returned(dealings, message);
       else this.#ended(dealings, message);
     });
   }
@@ -131,13 +132,15 @@ export class Member implements Resident {
     itsCalls.set(id, this.#local.calledElsewhere(caller, server, call && this.#unpack(call), isWrite));
   }
 
-  #ended({ itsCalls }: Dealings, { id, result, delivered }: Packed<"ended">): void {
-    const call = itsCalls.get(id);
-    itsCalls.delete(id);
-    call?.ended(
-      result && unpackResult(result),
-      delivered.map((it) => ({ ...this.#unpack(it), chance: it.chance, result: unpackResult(it.result) })),
-    );
+  #returned({ itsCalls }: Dealings, { id, result }: Omit<Packed<"returned">, "kind">): void {
+    itsCalls.get(id)?.returned(result && unpackResult(result));
+  }
+
+  #ended(dealings: Dealings, { id, result, delivered }: Packed<"ended">): void {
+    this.#returned(dealings, { id, result });
+    const call = dealings.itsCalls.get(id);
+    dealings.itsCalls.delete(id);
+    call?.ended(delivered.map((it) => ({ ...this.#unpack(it), chance: it.chance, result: unpackResult(it.result) })));
   }
 
   #answer({ neighbour, itsCalls, itsAsks }: Dealings, { id, callId, lookups, from, waitMs }: Packed<"ask">): void {

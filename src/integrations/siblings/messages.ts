@@ -34,6 +34,8 @@ export type PackedAnswer = PackedResult | Exclude<SiblingAnswer, ToolResult>;
 export type SiblingMessage =
   /** Without a call, the sender is answering the message that was heard last. */
   | { kind: "called"; id: number; caller: ToldCaller; call?: PackedCall; isWrite: boolean }
+  /** Only for a result that waits for a sibling's lookups. Any other comes with `ended`. */
+  | { kind: "returned"; id: number; result?: PackedResult }
   | { kind: "ended"; id: number; result?: PackedResult; delivered: (PackedLookup & { result: PackedResult })[] }
   /** `callId` is the id of the `called` whose result is to carry the lookups. */
   | { kind: "ask"; id: number; callId: number; lookups: PackedLookup[]; from: string[]; waitMs: number }

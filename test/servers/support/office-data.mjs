@@ -7,6 +7,6 @@ export const TOOLS = {
 };
 
 export function dataFor(name, id) {
-  if (name === "get_ticket") return { customer: `customer-of-${id}` };
+  if (name === "get_ticket" || name === "close_ticket") return { customer: `customer-of-${id}` };
   return name === "get_customer" ? { invoices: [`invoice-a-${id}`, `invoice-b-${id}`] } : { done: name };
 }
