@@ -7,6 +7,7 @@ import { plainName } from "../../src/core/flows/servers.ts";
 import { learnFlow } from "../../src/core/learn/learn.ts";
 import { callsOf } from "../../src/core/sessions/episode.ts";
 import { importAcross } from "../../src/storage/importers/across.ts";
+import { POSTPONE_MS } from "../../src/util/postpone.ts";
 import { lookupsAt, SILENCE } from "../proxy/support/library.ts";
 import { textResult } from "../proxy/support/peer.ts";
 import { logIn, memoryRig } from "../proxy/support/rig.ts";
@@ -87,6 +88,22 @@ test("what one proxy delivered no other delivers again, until a write on any of 
   expect(delivered(await ticket("t1"))).toEqual([]);
   await call(["desk", "close_ticket", "t0"]);
   expect(delivered(await call(readsFor("t1")[1]))).toEqual(chainOf("t1").slice(0, 2));
+});
+
+test("siblings hear of the lookups of a result that had to wait for them", async () => {
+  const late = {
+    answer: ({ id, method, params }: any, server: any) => {
+      if (method !== "tools/call") return undefined;
+      setTimeout(() => server.send({ id, result: textResult(params.arguments.id) }), 10 * POSTPONE_MS);
+      return SILENCE;
+    },
+  };
+  const { ticket, call, logs, close } = await office({ scripts: { billing: late } });
+  expect(delivered(await ticket("t1"))).toEqual(chainOf("t1"));
+  await call(readsFor("t1")[1]);
+  await close();
+  // The owner would decline a repeat, but it is not even asked.
+  expect(logIn(join(logs, "crm"), ".flow").at(-1)).toMatchObject({ kind: "run", lookups: [] });
 });
 
 test("a write leaves the lookups current on a server that the sessions show to be independent", async () => {
