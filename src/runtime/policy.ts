@@ -57,3 +57,5 @@ export const ROLES = ["shadow", "serve"] as const;
 export type Role = (typeof ROLES)[number];
 
 export const DEFAULT_DEADLINE_MS = 2000;
+
+export const deadlineMsOf = ({ deadline_ms }: Policy<unknown>): number => deadline_ms ?? DEFAULT_DEADLINE_MS;

@@ -6,7 +6,7 @@ import type { Carrier, OpenCall, OpenPrompt, Ranker, ToolList } from "./adapter.
 import type { Conversation } from "./conversation.ts";
 import type { Sink } from "./events.ts";
 import type { ServerLoad } from "./pacing/server-load.ts";
-import { DEFAULT_DEADLINE_MS } from "./policy.ts";
+import { deadlineMsOf } from "./policy.ts";
 import { Runs } from "./runs.ts";
 import type { CallElsewhere, Siblings } from "./siblings.ts";
 import type { Tracker } from "./tracker.ts";
@@ -67,7 +67,7 @@ export class Runner {
         answered(carrier.isOwn ? undefined : carrier.result);
         if (write) this.writes.end(write);
         if (!carrier.isOwn) this.#sink.emit({ type: "result", of: open, result: carrier.result, isWrite: !!write });
-        const deadlineMs = this.#policy.current.deadline_ms ?? DEFAULT_DEADLINE_MS;
+        const deadlineMs = deadlineMsOf(this.#policy.current);
         // Some hosts give up on a call after a few seconds.
         const leftMs = Math.max(LEAST_DEADLINE_SHARE * deadlineMs, 2 * deadlineMs - (performance.now() - sentMs));
         open.siblings?.returned(carrier.result);

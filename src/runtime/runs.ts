@@ -14,7 +14,7 @@ import { LimitReporter } from "./limit-reporter.ts";
 import { LookupRun, type RunEnd, type RunParts, type StartedRun } from "./lookup-run.ts";
 import type { ServerResult } from "./pacing/refusal.ts";
 import type { ServerLoad } from "./pacing/server-load.ts";
-import { DEFAULT_DEADLINE_MS, ROLES, type Role } from "./policy.ts";
+import { deadlineMsOf, ROLES, type Role } from "./policy.ts";
 import { Repeats } from "./repeats.ts";
 import { Resting } from "./resting.ts";
 import type { Ask } from "./siblings.ts";
@@ -105,7 +105,7 @@ export class Runs {
 
   onAsk(open: OpenCall, tracker: Tracker, ask: Ask): void {
     catchUp();
-    const waitMs = Math.min(ask.waitMs, this.#policy.current.deadline_ms ?? DEFAULT_DEADLINE_MS);
+    const waitMs = Math.min(ask.waitMs, deadlineMsOf(this.#policy.current));
     const run = new AskedRun(this.#parts, open, { ...ask, waitMs }, (how, lookups) =>
       this.#ended(run, tracker, how, lookups),
     );
@@ -175,7 +175,7 @@ export class Runs {
     // The policy that is being read may give either role a flow.
     const roles = loading ? ROLES : tracker.roles;
     if (roles.length === 0) tracker.abandoned(open.call);
-    const waitMs = Math.min(trigger.waitMs, current.deadline_ms ?? DEFAULT_DEADLINE_MS);
+    const waitMs = Math.min(trigger.waitMs, deadlineMsOf(current));
     for (const role of roles) {
       const run = this.#newRun(trigger, role, waitMs);
       const wantedFlow = () => [tracker.flowOf(role)].find((flow) => flow && trigger.wants(flow));

@@ -7,7 +7,7 @@ import type { CallRef, Sink } from "../../runtime/events.ts";
 import type { SiblingAnswer, Siblings } from "../../runtime/siblings.ts";
 import { catchUp, POSTPONE_MS, postpone } from "../../util/postpone.ts";
 import { randomTag } from "../../util/tag.ts";
-import { logSiblingLookup } from "./lookup-log.ts";
+import { logAsk } from "./lookup-log.ts";
 import {
   type PackedAnswer,
   type PackedLookup,
@@ -122,17 +122,8 @@ export class Asker implements Siblings {
       clearTimeout(timer);
       return sibling?.ourAsks.delete(id) === true;
     };
-    const log = (answers: PackedAnswer[], answeredMs: number) => {
-      const tags = { conversation: open.conversation.label, for: open.id, on: server };
-      for (const [i, lookup] of lookups.entries()) {
-        const answer = answers[i] ?? "unanswered";
-        if (answer === "declined" || answer === "barred") continue;
-        logSiblingLookup(sink, ids[i] ?? "", lookup, answer === "unanswered" ? undefined : answer, tags, {
-          sentMs,
-          answeredMs,
-        });
-      }
-    };
+    const log = (answers: PackedAnswer[], answeredMs: number) =>
+      logAsk(sink, { open, server, ids, lookups, sentMs }, answers, answeredMs);
     const settle = (answers: PackedAnswer[]) => {
       const answeredMs = performance.now();
       catchUp();

@@ -132,14 +132,14 @@ export class Member implements Resident {
     itsCalls.set(id, this.#local.calledElsewhere(caller, server, call && this.#unpack(call), isWrite));
   }
 
-  #returned({ itsCalls }: Dealings, { id, result }: Omit<Packed<"returned">, "kind">): void {
+  #returned({ itsCalls }: Dealings, { id, result }: Packed<"returned">): void {
     itsCalls.get(id)?.returned(result && unpackResult(result));
   }
 
-  #ended(dealings: Dealings, { id, result, delivered }: Packed<"ended">): void {
-    this.#returned(dealings, { id, result });
-    const call = dealings.itsCalls.get(id);
-    dealings.itsCalls.delete(id);
+  #ended({ itsCalls }: Dealings, { id, result, delivered }: Packed<"ended">): void {
+    const call = itsCalls.get(id);
+    itsCalls.delete(id);
+    if (result) call?.returned(unpackResult(result));
     call?.ended(delivered.map((it) => ({ ...this.#unpack(it), chance: it.chance, result: unpackResult(it.result) })));
   }
 

@@ -1,4 +1,4 @@
-import { DEFAULT_DEADLINE_MS, type Policy } from "../../runtime/policy.ts";
+import { deadlineMsOf, type Policy } from "../../runtime/policy.ts";
 import { limitsIn } from "../../storage/formats/limits-file.ts";
 import { causeOf } from "../../util/errors.ts";
 
@@ -14,7 +14,7 @@ export interface CurrentLimits {
 
 /** The limits in force for the server that logs to this folder. */
 export function currentLimits(logs: string, policy: Policy | undefined, warn: (text: string) => void) {
-  const deadlineMs = policy?.deadline_ms ?? DEFAULT_DEADLINE_MS;
+  const deadlineMs = deadlineMsOf(policy ?? {});
   const isInForce = (limit: { until_unix_ms: number }) => limit.until_unix_ms > Date.now();
   const endOf = (limit: { until_unix_ms: number }) => new Date(limit.until_unix_ms).toISOString();
   try {
